@@ -1,0 +1,103 @@
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{FileError, FileErrorKind, Files, ScenePath};
+
+/// A directory's entries, by their names in lower case.
+type Listing = HashMap<String, Vec<OsString>>;
+
+/// A scene's folder on disk. No path reaches outside it, through `..` or through a link.
+#[derive(Debug)]
+pub struct Folder {
+    root: PathBuf,
+    /// Kept so that many misspelt paths do not each list a large directory.
+    listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+}
+
+impl Folder {
+    /// The largest file that is read. Decentraland's servers take none over 50 MB.
+    pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+    /// Fails if `path` does not exist.
+    pub fn new(path: impl AsRef<Path>) -> io::Result<Self> {
+        Ok(Self { root: path.as_ref().canonicalize()?, listings: Mutex::default() })
+    }
+
+    /// Opens the file that `path` means, if it is within the size limit.
+    pub fn open(&self, path: &ScenePath) -> Result<File, FileError> {
+        let open = || -> Result<File, FileErrorKind> {
+            let file = File::open(self.locate(path)?)?;
+            if file.metadata()?.len() > Self::MAX_FILE_BYTES {
+                return Err(FileErrorKind::TooLarge { limit: Self::MAX_FILE_BYTES });
+            }
+            Ok(file)
+        };
+        open().map_err(|kind| path.error(kind))
+    }
+
+    /// The exact spelling wins. Failing that, just one file may match in another letter case.
+    fn locate(&self, path: &ScenePath) -> Result<PathBuf, FileErrorKind> {
+        let found = match self.root.join(path.as_str()).canonicalize() {
+            Ok(exact) => self.confine(exact)?,
+            Err(_) => match &self.matches_in_any_case(path)?[..] {
+                [] => return Err(FileErrorKind::Missing),
+                [only] => only.clone(),
+                [one, other, ..] => return Err(FileErrorKind::Ambiguous(self.name(one)?, self.name(other)?)),
+            },
+        };
+        // Opening a pipe would block for ever.
+        if found.is_file() { Ok(found) } else { Err(FileErrorKind::NotAFile) }
+    }
+
+    fn matches_in_any_case(&self, path: &ScenePath) -> Result<Vec<PathBuf>, FileErrorKind> {
+        let mut matches = vec![self.root.clone()];
+        for name in path.as_str().to_lowercase().split('/') {
+            for directory in std::mem::take(&mut matches).into_iter().filter(|found| found.is_dir()) {
+                for spelling in self.listing(&directory)?.get(name).into_iter().flatten() {
+                    matches.push(self.confine(directory.join(spelling).canonicalize()?)?);
+                }
+            }
+            matches.sort_unstable();
+            matches.dedup();
+        }
+        Ok(matches)
+    }
+
+    fn listing(&self, directory: &Path) -> io::Result<Arc<Listing>> {
+        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(listing) = listings.get(directory) {
+            return Ok(listing.clone());
+        }
+        let mut listing = Listing::new();
+        for entry in fs::read_dir(directory)? {
+            let name = entry?.file_name();
+            listing.entry(name.to_string_lossy().to_lowercase()).or_default().push(name);
+        }
+        Ok(listings.entry(directory.to_owned()).or_insert(listing.into()).clone())
+    }
+
+    fn confine(&self, canonical: PathBuf) -> Result<PathBuf, FileErrorKind> {
+        if canonical.starts_with(&self.root) { Ok(canonical) } else { Err(FileErrorKind::OutsideScene) }
+    }
+
+    fn name(&self, found: &Path) -> Result<ScenePath, FileErrorKind> {
+        let relative = found.strip_prefix(&self.root).map_err(|_| FileErrorKind::OutsideScene)?;
+        ScenePath::new(&relative.to_string_lossy()).map_err(|error| error.kind)
+    }
+}
+
+impl Files for Folder {
+    fn resolve(&self, path: &ScenePath) -> Result<ScenePath, FileError> {
+        self.locate(path).and_then(|found| self.name(&found)).map_err(|kind| path.error(kind))
+    }
+
+    fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
+        let mut contents = Vec::new();
+        self.open(path)?.take(Self::MAX_FILE_BYTES).read_to_end(&mut contents).map_err(|error| path.error(error))?;
+        Ok(contents)
+    }
+}

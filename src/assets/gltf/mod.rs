@@ -1,0 +1,90 @@
+//! Reads the parts of a glTF or GLB file.
+//!
+//! The `gltf` crate parses the container and the JSON. Its readers index without checking and its validation refuses
+//! valid files for extensions that do not bear on bounds, so every index and range is checked here as it is used.
+
+mod accessors;
+mod document;
+mod nodes;
+mod skin;
+
+use std::collections::HashMap;
+
+use glam::{DAffine3, DVec3};
+use gltf::json::mesh::{Primitive, Semantic};
+use gltf::json::validation::Checked;
+use gltf::json::{Accessor, Index};
+
+use self::accessors::Accessors;
+use self::document::{Document, item};
+use self::nodes::Nodes;
+use super::model::ModelPart;
+use super::{Files, Model, ModelErrorKind, ScenePath};
+use crate::bounds::OrientedBox;
+
+type Result<T> = std::result::Result<T, ModelErrorKind>;
+
+pub(super) fn read(files: &dyn Files, path: &ScenePath) -> Result<Model> {
+    let bytes = files.read(path).map_err(|error| error.kind)?;
+    let (document, binary) = Document::parse(&bytes)?;
+    let nodes = Nodes::new(&document)?;
+    let mut accessors = Accessors::new(&document, binary, bytes.len(), files, path);
+    // glTF is right-handed and scenes are left-handed.
+    let mirror = DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0));
+
+    let (mut parts, mut boxes, mut known_extents) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut primitives_seen = 0;
+    for index in nodes.in_default_scene() {
+        let node = &document.nodes[index];
+        let Some(mesh) = node.mesh else { continue };
+        let primitives = &item(&document.meshes, mesh, "meshes")?.primitives;
+        primitives_seen += primitives.len();
+        if primitives_seen > Model::MAX_PARTS {
+            return Err(ModelErrorKind::OverLimit { what: "parts", limit: Model::MAX_PARTS });
+        }
+        for (number, primitive) in primitives.iter().enumerate() {
+            let Some(positions) = attribute(primitive, Semantic::Positions) else { continue };
+            let (matrix, extent) = match node.skin.filter(|_| attribute(primitive, Semantic::Joints(0)).is_some()) {
+                Some(skin) => {
+                    (DAffine3::IDENTITY, skin::posed_extent(&mut accessors, &nodes, skin, primitive, positions)?)
+                }
+                None => match known_extents.get(&positions) {
+                    Some(&extent) => (nodes.world(index), extent),
+                    None => {
+                        (nodes.world(index), *known_extents.entry(positions).or_insert(accessors.extent(positions)?))
+                    }
+                },
+            };
+            if let Some(Extent { min, max }) = extent {
+                parts.push(ModelPart {
+                    node: index as u32,
+                    primitive: number as u32,
+                    is_collider: nodes.is_collider(index),
+                });
+                boxes.push(OrientedBox::new(mirror * matrix, min, max));
+            }
+        }
+    }
+    Ok(Model::new(parts, &boxes, document.nodes.into_iter().map(|node| node.name).collect()))
+}
+
+fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<Index<Accessor>> {
+    primitive.attributes.get(&Checked::Valid(semantic)).copied()
+}
+
+/// The box around some points.
+#[derive(Clone, Copy)]
+struct Extent {
+    min: DVec3,
+    max: DVec3,
+}
+
+impl Extent {
+    /// `None` without points, and NaN if any is not finite.
+    fn around(points: impl Iterator<Item = DVec3>) -> Option<Self> {
+        let mut finite = true;
+        let points = points.inspect(|point| finite &= point.is_finite()).map(|point| Self { min: point, max: point });
+        let extent = points.reduce(|a, b| Self { min: a.min.min(b.min), max: a.max.max(b.max) })?;
+        Some(if finite { extent } else { Self { min: DVec3::NAN, max: DVec3::NAN } })
+    }
+}

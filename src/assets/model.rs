@@ -1,0 +1,80 @@
+use super::files::shortened;
+use super::{FileError, FileErrorKind};
+use crate::bounds::{Aabb, OrientedBox, PartBlock};
+use crate::simd::LANES;
+
+/// The parts of a glTF model, in its entity's space.
+#[derive(Debug)]
+pub(crate) struct Model {
+    pub parts: Box<[ModelPart]>,
+    /// The parts' boxes, in the same order.
+    pub blocks: Box<[PartBlock]>,
+    /// A box around every part, if there is any.
+    pub hull: Option<Aabb>,
+    pub node_names: Box<[Option<String>]>,
+    pub has_visible_parts: bool,
+    pub has_colliders: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ModelPart {
+    pub node: u32,
+    pub primitive: u32,
+    pub is_collider: bool,
+}
+
+impl Model {
+    pub const MAX_PARTS: usize = 1 << 17;
+
+    pub fn new(parts: Vec<ModelPart>, boxes: &[OrientedBox], node_names: Vec<Option<String>>) -> Self {
+        Self {
+            blocks: boxes.chunks(LANES).map(PartBlock::new).collect(),
+            hull: boxes.iter().map(OrientedBox::hull).reduce(Aabb::union),
+            node_names: node_names.into(),
+            has_visible_parts: parts.iter().any(|part| !part.is_collider),
+            has_colliders: parts.iter().any(|part| part.is_collider),
+            parts: parts.into(),
+        }
+    }
+}
+
+/// Why a model could not be loaded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{path}: {kind}")]
+pub struct ModelError {
+    /// The model's file, as the scene names it.
+    pub path: String,
+    /// What is wrong.
+    pub kind: ModelErrorKind,
+}
+
+impl ModelError {
+    pub(crate) fn new(src: &str, kind: ModelErrorKind) -> Self {
+        Self { path: shortened(src), kind }
+    }
+}
+
+/// What is wrong with a model.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's message says what it means")]
+pub enum ModelErrorKind {
+    #[error(transparent)]
+    File(#[from] FileErrorKind),
+    #[error("its buffer {0}")]
+    Buffer(#[from] FileError),
+    #[error("{place}: {cause}")]
+    Malformed { place: String, cause: String },
+    #[error("it is skinned and compressed, so its pose cannot be read: export it without Draco or meshopt")]
+    CompressedSkin,
+    #[error("it is over the limit of {limit} {what}")]
+    OverLimit { what: &'static str, limit: usize },
+    #[error("the code that reads the scene's files panicked")]
+    ReaderPanicked,
+}
+
+impl ModelErrorKind {
+    pub(super) fn malformed(place: impl ToString, cause: impl ToString) -> Self {
+        Self::Malformed { place: place.to_string(), cause: cause.to_string() }
+    }
+}

@@ -1,0 +1,156 @@
+//! A small built-in town, with a stray of each kind.
+
+use std::f32::consts::{FRAC_PI_2, TAU};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use metes::glam::{Quat, Vec3};
+use metes::{
+    Change, ComponentId, Entity, Manifest, MemoryFiles, Parcel, Primitive, Scene, SceneId, Settings, Transform, World,
+};
+
+use crate::report::{self, SceneReport};
+use crate::{FRAME, terminal};
+
+const FRAMES: u32 = 100;
+const TURN_PER_FRAME: f32 = TAU / 90.0;
+
+/// Run a built-in world, print its report and write its map
+#[derive(Args)]
+pub struct Demo {
+    /// Where to write the map
+    #[arg(long, value_name = "FILE.svg", default_value = "metes-demo.svg")]
+    map: PathBuf,
+}
+
+/// A scene of the town. Its plan has north at the top, and `corner` is the plan's south-west parcel.
+struct Lot {
+    name: &'static str,
+    corner: Parcel,
+    plan: &'static [&'static str],
+    furnish: fn(&mut Builder) -> Result<()>,
+}
+
+const TOWN: [Lot; 4] = [
+    Lot { name: "fairground", corner: Parcel::new(0, 0), plan: &["##", "##"], furnish: fairground },
+    Lot { name: "market", corner: Parcel::new(3, 0), plan: &["#..", "###"], furnish: market },
+    Lot { name: "harbour", corner: Parcel::new(0, 3), plan: &["#.#", "#.#", "###"], furnish: harbour },
+    Lot { name: "cloister", corner: Parcel::new(4, 3), plan: &["###", "#.#", "###"], furnish: cloister },
+];
+
+/// The first entity of the fairground, which turns.
+const CAROUSEL: Entity = Entity::new(Entity::FIRST_NUMBER, 0);
+const CAROUSEL_CENTRE: Vec3 = Vec3::new(22.0, 2.0, 16.0);
+
+impl Demo {
+    pub fn run(&self, settings: &Settings) -> Result<()> {
+        let mut world = World::new(settings.clone());
+        let ids = TOWN.iter().map(|lot| lot.build(&mut world)).collect::<Result<Vec<_>>>()?;
+        let (mut left, mut returned) = (0, 0);
+        for frame in 0..FRAMES {
+            let turned = Transform {
+                rotation: Quat::from_rotation_y(frame as f32 * TURN_PER_FRAME),
+                ..Transform::at(CAROUSEL_CENTRE)
+            };
+            world.scene_mut(ids[0])?.set_transform(CAROUSEL, &turned)?;
+            world.step(FRAME);
+            left += world.events().filter(|event| event.change == Change::Left).count();
+            returned += world.events().filter(|event| event.change == Change::Returned).count();
+        }
+
+        let mut reports = Vec::new();
+        for (lot, id) in TOWN.iter().zip(ids) {
+            reports.push_mut(SceneReport::new(lot.name.to_owned())).describe(world.scene(id)?);
+        }
+        report::print_text(&reports)?;
+        report::write_map(&self.map, [&reports[..]].into_iter())?;
+        terminal::print(|out| {
+            writeln!(out, "In {FRAMES} frames, entities left their land {left} times and returned {returned} times.")?;
+            writeln!(out, "The map is in {}.", terminal::Plain(&self.map.display().to_string()))
+        })
+    }
+}
+
+impl Lot {
+    fn build(&self, world: &mut World) -> Result<SceneId> {
+        let parcels = self.plan.iter().rev().zip(self.corner.z..).flat_map(|(row, z)| {
+            row.chars().zip(self.corner.x..).filter(|&(mark, _)| mark == '#').map(move |(_, x)| Parcel::new(x, z))
+        });
+        let id = world.add_scene(&Manifest::new(parcels, self.corner), MemoryFiles::default())?;
+        (self.furnish)(&mut Builder { scene: world.scene_mut(id)?, next: Entity::FIRST_NUMBER })?;
+        Ok(id)
+    }
+}
+
+struct Builder<'a> {
+    scene: &'a mut Scene,
+    next: u16,
+}
+
+impl Builder<'_> {
+    fn pivot(&mut self, name: &str, transform: Transform) -> Result<Entity> {
+        let entity = Entity::new(self.next, 0);
+        self.next += 1;
+        let name = [&(name.len() as u32).to_le_bytes(), name.as_bytes()].concat();
+        self.scene.set_component(entity, ComponentId::NAME, Some(&name))?;
+        self.scene.set_transform(entity, &transform)?;
+        Ok(entity)
+    }
+
+    fn shape(&mut self, name: &str, shape: Primitive, transform: Transform) -> Result<()> {
+        let entity = self.pivot(name, transform)?;
+        Ok(self.scene.set_mesh(entity, shape)?)
+    }
+
+    /// A box that stands with the middle of its floor at `position`.
+    fn block(&mut self, name: &str, position: [f32; 3], size: [f32; 3]) -> Result<()> {
+        self.shape(name, Primitive::Box, sized(Vec3::from(position) + Vec3::Y * size[1] / 2.0, size))
+    }
+}
+
+fn sized(position: impl Into<Vec3>, size: [f32; 3]) -> Transform {
+    Transform { scale: size.into(), ..Transform::at(position.into()) }
+}
+
+fn fairground(builder: &mut Builder) -> Result<()> {
+    let parent = builder.pivot("Carousel", Transform::at(CAROUSEL_CENTRE))?;
+    for seat in 0..12 {
+        let position = Quat::from_rotation_y(seat as f32 * TAU / 12.0) * Vec3::X * 10.0;
+        builder.shape(&format!("Seat {seat}"), Primitive::Sphere, Transform { parent, ..sized(position, [1.5; 3]) })?;
+    }
+    builder.shape("Mast", Primitive::Cylinder { top: 0.0, bottom: 2.0 }, sized([22.0, 6.0, 16.0], [1.0, 12.0, 1.0]))?;
+    builder.block("Ticket booth", [4.0, 0.0, 4.0], [4.0, 3.0, 4.0])?;
+    builder.block("Drop tower", [5.0, 0.0, 25.0], [4.0, 52.0, 4.0])
+}
+
+fn market(builder: &mut Builder) -> Result<()> {
+    for stall in 0..6 {
+        builder.block("Stall", [5.0 + 7.5 * stall as f32, 0.0, 4.0], [5.0, 3.0, 4.0])?;
+    }
+    builder.block("Hall", [8.0, 0.0, 23.0], [12.0, 8.0, 14.0])?;
+    builder.block("Awning", [30.0, 3.0, 14.5], [9.0, 0.2, 6.0])?;
+    // Exactly on the border, which is allowed.
+    let wall = Transform { rotation: Quat::from_rotation_y(FRAC_PI_2), ..sized([16.0, 2.0, 24.0], [16.0, 4.0, 1.0]) };
+    builder.shape("Wall", Primitive::Plane, wall)?;
+    builder.pivot("Camera target", Transform::at(Vec3::new(40.0, 2.0, 24.0))).map(drop)
+}
+
+fn harbour(builder: &mut Builder) -> Result<()> {
+    builder.block("Quay", [24.0, 0.0, 7.0], [44.0, 1.0, 10.0])?;
+    builder.block("West pier", [8.0, 0.0, 30.0], [8.0, 1.0, 32.0])?;
+    builder.block("East pier", [40.0, 0.0, 30.0], [8.0, 1.0, 32.0])?;
+    // Both ends are on the land, which is all that a test of two corners looks at.
+    builder.block("Gantry", [24.0, 9.0, 38.0], [36.0, 1.0, 2.0])
+}
+
+fn cloister(builder: &mut Builder) -> Result<()> {
+    for step in 0..7 {
+        let along = 6.0 + 6.0 * step as f32;
+        for position in [[along, 0.0, 11.0], [along, 0.0, 37.0]] {
+            builder.block("Column", position, [1.5, 6.0, 1.5])?;
+        }
+    }
+    builder.block("Chapel", [7.0, 0.0, 24.0], [10.0, 12.0, 16.0])?;
+    builder.block("Fountain", [29.0, 0.0, 24.0], [4.0, 2.0, 4.0])
+}

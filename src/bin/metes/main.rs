@@ -1,0 +1,81 @@
+//! The `metes` command.
+
+mod check;
+mod demo;
+mod report;
+mod stress;
+mod terminal;
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use metes::{Jobs, Settings, Simd};
+
+const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 30);
+const COULD_NOT_DO_THE_JOB: u8 = 2;
+const MAX_THREADS: usize = 1024;
+
+/// Keeps scenes on their own land.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    engine: Engine,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+    Demo(demo::Demo),
+    Stress(stress::Stress),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Engine")]
+struct Engine {
+    /// Threads for the frame [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// The SIMD back end
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t = Backend::Auto)]
+    simd: Backend,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Backend {
+    /// The fastest that this CPU has
+    Auto,
+    /// SSE2 or NEON
+    Portable,
+}
+
+impl Engine {
+    fn settings(&self) -> Result<Settings> {
+        let threads = self.threads.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
+        ensure!(threads.get() <= MAX_THREADS, "--threads is at most {MAX_THREADS}");
+        let mut settings = Settings::default();
+        settings.jobs = Jobs::with_threads(threads).context("could not start the threads")?;
+        if self.simd == Backend::Portable {
+            settings.simd = Simd::portable();
+        }
+        Ok(settings)
+    }
+}
+
+fn main() -> ExitCode {
+    let Cli { command, engine } = Cli::parse();
+    let outcome = engine.settings().and_then(|settings| match command {
+        Command::Check(check) => check.run(&settings),
+        Command::Demo(demo) => demo.run(&settings).map(|()| ExitCode::SUCCESS),
+        Command::Stress(stress) => stress.run(&settings).map(|()| ExitCode::SUCCESS),
+    });
+    outcome.unwrap_or_else(|error| {
+        terminal::complain(&format!("{error:#}"));
+        ExitCode::from(COULD_NOT_DO_THE_JOB)
+    })
+}

@@ -1,0 +1,92 @@
+//! Which of an entity's parts are outside, and by how much.
+
+use std::fmt;
+
+use metes::{Aabb, EntityRef, Land, Overhang, PartSource, Reason, Side, Trespass};
+
+use super::shortened;
+
+const MAX_PARTS_LISTED: usize = 20;
+
+pub struct Finding {
+    pub reason: Reason,
+    /// The worst first.
+    pub parts: Vec<PartFault>,
+    /// How many are at fault, listed or not.
+    pub part_count: usize,
+}
+
+pub struct PartFault {
+    /// Such as `the mesh` or `collider "Wall_collider"`.
+    pub part: String,
+    pub bounds: Aabb,
+    /// The sides of the outer rectangle, and the ceiling.
+    pub overhangs: Vec<Overhang>,
+    pub trespass: Option<Trespass>,
+}
+
+impl Finding {
+    pub fn new(entity: EntityRef, land: &Land) -> Option<Self> {
+        let reason = entity.fault()?;
+        let at_fault = entity.parts().filter(|part| part.fault.is_some());
+        let mut faults: Vec<_> = at_fault.map(|part| (Some(part.source), PartFault::new(part.bounds, land))).collect();
+        if faults.is_empty() {
+            faults.push((None, PartFault::new(entity.bounds(), land)));
+        }
+        faults.sort_by(|(_, a), (_, b)| b.worst_metres().total_cmp(&a.worst_metres()));
+        let part_count = faults.len();
+        let listed = faults.into_iter().take(MAX_PARTS_LISTED);
+        let parts = listed.map(|(source, fault)| PartFault { part: describe(source), ..fault }).collect();
+        Some(Self { reason, parts, part_count })
+    }
+}
+
+fn describe(source: Option<PartSource>) -> String {
+    match source {
+        None => "its position".to_owned(),
+        Some(PartSource::Mesh) => "its mesh".to_owned(),
+        Some(PartSource::Collider) => "its collider".to_owned(),
+        Some(PartSource::Model { node, name, primitive, is_collider }) => {
+            let kind = if is_collider { "collider" } else { "part" };
+            let name = name.map_or_else(|| format!("at node {node}"), |name| format!("\"{}\"", shortened(name)));
+            if primitive == 0 { format!("{kind} {name}") } else { format!("{kind} {name} (primitive {primitive})") }
+        }
+    }
+}
+
+impl PartFault {
+    fn new(bounds: Aabb, land: &Land) -> Self {
+        Self { part: String::new(), bounds, overhangs: land.overhangs(&bounds), trespass: land.trespass(&bounds) }
+    }
+
+    pub fn all_overhangs(&self) -> impl Iterator<Item = Overhang> {
+        self.overhangs.iter().copied().chain(self.trespass.and_then(|trespass| trespass.overhang))
+    }
+
+    /// A box that cannot be measured is the worst of all.
+    fn worst_metres(&self) -> f32 {
+        self.all_overhangs().map(|overhang| overhang.metres).reduce(f32::max).unwrap_or(f32::INFINITY)
+    }
+}
+
+impl fmt::Display for PartFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.bounds.is_valid() {
+            return write!(f, "{} is not finite: look for a NaN or an infinity in it or an ancestor", self.part);
+        }
+        let trespass = self.trespass.map(|Trespass { parcel, overhang }| match overhang {
+            Some(overhang) => format!("{}, over parcel {parcel}, which is not the scene's", past(overhang)),
+            None => format!("over parcel {parcel}, which is not the scene's"),
+        });
+        let clauses: Vec<String> = self.overhangs.iter().copied().map(past).chain(trespass).collect();
+        write!(f, "{} is {}", self.part, clauses.join(" and "))
+    }
+}
+
+fn past(Overhang { side, metres }: Overhang) -> String {
+    let metres = if metres < 1e7 { format!("{metres:.2}") } else { format!("{metres:.1e}") };
+    match side {
+        Side::Top => format!("{metres} m above the ceiling"),
+        _ => format!("{metres} m past the {side} border"),
+    }
+}

@@ -1,0 +1,102 @@
+use anyhow::Result;
+use metes::glam::Vec3;
+use metes::{Reason, Simd};
+use serde::Serialize;
+
+use super::finding::PartFault;
+use super::{EntityReport, SceneReport};
+use crate::terminal;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    simd: &'static str,
+    scenes: Vec<Scene<'a>>,
+}
+
+#[derive(Serialize)]
+struct Scene<'a> {
+    path: &'a str,
+    title: Option<&'a str>,
+    faults: usize,
+    entities: Vec<Entity<'a>>,
+    problems: &'a [String],
+    notes: &'a [String],
+    log: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Entity<'a> {
+    id: u32,
+    inside: bool,
+    reason: Option<&'static str>,
+    min: Option<[f32; 3]>,
+    max: Option<[f32; 3]>,
+    pivot: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    parts_outside: Vec<Part<'a>>,
+}
+
+#[derive(Serialize)]
+struct Part<'a> {
+    part: &'a str,
+    overhangs: Vec<Overhang>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parcel: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Overhang {
+    side: String,
+    metres: f32,
+}
+
+pub fn print_json(reports: &[SceneReport], simd: Simd) -> Result<()> {
+    terminal::print_json(&Report { simd: simd.name(), scenes: reports.iter().map(scene).collect() })
+}
+
+fn scene(report: &SceneReport) -> Scene<'_> {
+    Scene {
+        path: &report.path,
+        title: report.title.as_deref(),
+        faults: report.faults().count(),
+        entities: report.entities.iter().map(entity).collect(),
+        problems: &report.problems,
+        notes: &report.notes,
+        log: &[],
+    }
+}
+
+fn entity(report: &EntityReport) -> Entity<'_> {
+    let corner = |corner: Vec3| report.bounds.is_valid().then_some(corner.to_array());
+    Entity {
+        id: report.id.to_bits(),
+        inside: report.finding.is_none(),
+        reason: report.reason().map(|reason| match reason {
+            Reason::Invalid => "invalid",
+            Reason::Outer => "outer",
+            Reason::Parcels => "parcels",
+            Reason::Height => "height",
+        }),
+        min: corner(report.bounds.min),
+        max: corner(report.bounds.max),
+        pivot: report.is_pivot,
+        name: report.name.as_deref(),
+        model: report.model.as_deref(),
+        parts_outside: report.finding.iter().flat_map(|finding| &finding.parts).map(part).collect(),
+    }
+}
+
+fn part(fault: &PartFault) -> Part<'_> {
+    Part {
+        part: &fault.part,
+        overhangs: fault
+            .all_overhangs()
+            .map(|over| Overhang { side: over.side.to_string(), metres: over.metres })
+            .collect(),
+        parcel: fault.trespass.map(|trespass| trespass.parcel.to_string()),
+    }
+}

@@ -1,0 +1,169 @@
+use std::fmt::{self, Display, Formatter};
+
+use metes::glam::DVec2;
+use metes::{Aabb, Land, Parcel};
+
+use super::escaped;
+use super::view::{Area, View};
+use crate::report::SceneReport;
+
+const FRAME: Area = Area { low: DVec2::new(16.0, 46.0), high: DVec2::new(704.0, 734.0) };
+/// The least size of a box, so that points and walls show.
+const MIN_PIXELS: f64 = 3.0;
+const PARCEL_NAME_PIXELS: f64 = 44.0;
+const MAX_FAULT_NAMES: usize = 60;
+const LETTER: DVec2 = DVec2::new(7.5, 13.0);
+
+/// The scenes of one world.
+pub struct Panel<'a>(pub &'a [SceneReport]);
+
+impl Panel<'_> {
+    pub const WIDTH: f64 = FRAME.high.x + 16.0;
+    pub const HEIGHT: f64 = FRAME.high.y + 16.0;
+
+    fn scenes(&self) -> impl Iterator<Item = (&SceneReport, &Land)> {
+        self.0.iter().filter_map(|scene| Some((scene, scene.land.as_ref()?)))
+    }
+
+    fn view(&self) -> Option<View> {
+        let land = self.scenes().flat_map(|(_, land)| land.parcels()).map(|&parcel| Area::of_parcel(parcel));
+        let faults = self.scenes().flat_map(|(scene, land)| {
+            let visible = scene.faults().filter(|(entity, _)| entity.bounds.is_valid());
+            visible.map(move |(entity, _)| Area::under(&entity.bounds, land))
+        });
+        Some(View::new(FRAME, land.reduce(Area::union)?, faults))
+    }
+
+    fn heading(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let title = match self.0 {
+            [scene] => last_letters(&scene.path, 72),
+            scenes => format!("{} scenes", scenes.len()),
+        };
+        let sum = |count: fn(&SceneReport) -> usize| self.0.iter().map(count).sum::<usize>();
+        let mut summary = format!("entities: {}, faults: {}", sum(|s| s.entities.len()), sum(|s| s.faults().count()));
+        if let unseen @ 1.. = sum(|s| s.faults().filter(|(entity, _)| !entity.bounds.is_valid()).count()) {
+            summary += &format!(" ({unseen} not finite, so not drawn)");
+        }
+        if let problems @ 1.. = sum(|s| s.problems.len()) {
+            summary += &format!(", problems: {problems} (not fully checked)");
+        }
+        writeln!(
+            f,
+            r#"<text class="title" x="16" y="20">{}</text><text x="16" y="38">{summary}</text>"#,
+            escaped(&title)
+        )
+    }
+
+    /// Names each fault whose name has room. The rest have a tooltip.
+    fn fault_names(&self, f: &mut Formatter<'_>, view: &View) -> fmt::Result {
+        let mut taken: Vec<Area> = Vec::new();
+        for (scene, land) in self.scenes() {
+            for (entity, finding) in scene.faults().filter(|(_, finding)| finding.parts[0].bounds.is_valid()) {
+                let name = entity.name.as_deref().map_or_else(|| entity.id.to_string(), |name| last_letters(name, 24));
+                let size = LETTER * DVec2::new(name.chars().count() as f64, 1.0);
+                let above =
+                    view.pixels(Area::under(&finding.parts[0].bounds, land)).low - DVec2::new(0.0, size.y + 2.0);
+                let low = above.clamp(FRAME.low, FRAME.high - size);
+                let label = Area { low, high: low + size };
+                let is_clear = |other: &Area| label.low.cmpge(other.high).any() || other.low.cmpge(label.high).any();
+                if taken.len() < MAX_FAULT_NAMES && taken.iter().all(is_clear) {
+                    taken.push(label);
+                    writeln!(
+                        f,
+                        r#"<text class="fault-name" x="{:.1}" y="{:.1}">{}</text>"#,
+                        low.x,
+                        label.high.y - 2.0,
+                        escaped(&name)
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Display for Panel<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.heading(f)?;
+        writeln!(f, r#"<path class="ground" d="{}"/>"#, Outline(FRAME))?;
+        let Some(view) = self.view() else { return Ok(()) };
+        self.scenes().try_for_each(|(_, land)| draw_land(f, &view, land))?;
+        for (scene, land) in self.scenes() {
+            for entity in scene.entities.iter().filter(|entity| !entity.is_pivot) {
+                let inside = entity.footprints.iter().filter(|aabb| land.reason_outside(aabb).is_none());
+                draw_boxes(f, &view, land, "inside", inside, &entity.label())?;
+            }
+        }
+        for (scene, land) in self.scenes() {
+            for (entity, finding) in scene.stray_pivots().chain(scene.faults()) {
+                let class = if entity.is_pivot { "pivot" } else { "fault" };
+                let tooltip = format!("{}: {}", entity.label(), finding.parts[0]);
+                draw_boxes(f, &view, land, class, finding.parts.iter().map(|part| &part.bounds), &tooltip)?;
+            }
+        }
+        self.fault_names(f, &view)
+    }
+}
+
+fn draw_land(f: &mut Formatter<'_>, view: &View, land: &Land) -> fmt::Result {
+    let parcels = || land.parcels().iter().map(|&parcel| (parcel, view.pixels(Area::of_parcel(parcel))));
+    write!(f, r#"<path class="parcels" d=""#)?;
+    parcels().try_for_each(|(_, area)| write!(f, "{}", Outline(area)))?;
+    write!(f, r#""/><path class="border" d=""#)?;
+    for (parcel, Area { low, high }) in parcels() {
+        let (north_east, south_west) = (DVec2::new(high.x, low.y), DVec2::new(low.x, high.y));
+        let sides =
+            [(-1, 0, low, south_west), (1, 0, north_east, high), (0, 1, low, north_east), (0, -1, south_west, high)];
+        for (east, north, from, to) in sides {
+            if land.parcels().binary_search(&Parcel::new(parcel.x + east, parcel.z + north)).is_err() {
+                write!(f, "M{:.2} {:.2}L{:.2} {:.2}", from.x, from.y, to.x, to.y)?;
+            }
+        }
+    }
+    writeln!(f, r#""/>"#)?;
+    for (parcel, area) in parcels().filter(|_| view.scale * f64::from(Parcel::SIZE) >= PARCEL_NAME_PIXELS) {
+        writeln!(
+            f,
+            r#"<text class="parcel-name" x="{:.1}" y="{:.1}">{parcel}</text>"#,
+            area.low.x + 4.0,
+            area.high.y - 4.0
+        )?;
+    }
+    Ok(())
+}
+
+fn draw_boxes<'a>(
+    f: &mut Formatter<'_>,
+    view: &View,
+    land: &Land,
+    class: &str,
+    boxes: impl Iterator<Item = &'a Aabb>,
+    tooltip: &str,
+) -> fmt::Result {
+    let mut boxes = boxes.filter(|aabb| aabb.is_valid()).peekable();
+    if boxes.peek().is_none() {
+        return Ok(());
+    }
+    write!(f, r#"<path class="{class}" d=""#)?;
+    for area in boxes.map(|aabb| view.pixels(Area::under(aabb, land))) {
+        write!(f, "{}", Outline(area.grown((MIN_PIXELS - area.size()).max(DVec2::ZERO) / 2.0)))?;
+    }
+    writeln!(f, r#""><title>{}</title></path>"#, escaped(tooltip))
+}
+
+/// A rectangle as path data.
+struct Outline(Area);
+
+impl Display for Outline {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Area { low, high } = self.0;
+        write!(f, "M{:.2} {:.2}H{:.2}V{:.2}H{:.2}Z", low.x, low.y, high.x, high.y, low.x)
+    }
+}
+
+fn last_letters(text: &str, most: usize) -> String {
+    match text.char_indices().nth_back(most) {
+        Some((start, letter)) => format!("...{}", &text[start + letter.len_utf8()..]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,133 @@
+mod workload;
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use anyhow::{Error, Result, ensure};
+use clap::{Args, value_parser};
+use metes::{Settings, Verdict, World};
+use serde::Serialize;
+
+use self::workload::{MAX_ENTITIES_IN_SCENE, Workload};
+use crate::{FRAME, terminal};
+
+/// Time the frame on a generated world
+#[derive(Args)]
+#[command(after_help = "Examples:\n  metes stress\n  metes stress --moving 0.01 --threads 1 --json")]
+pub struct Stress {
+    /// Entities in all
+    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u32).range(..=100_000_000))]
+    entities: u32,
+    /// Scenes to spread them over, or more if they would not fit
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    scenes: u32,
+    /// The share of entities that each frame moves, from 0 to 1
+    #[arg(long, value_name = "FRACTION", default_value_t = 1.0)]
+    moving: f64,
+    /// Frames to time
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=10_000_000))]
+    frames: u32,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Figures {
+    simd: &'static str,
+    threads: usize,
+    entities: usize,
+    scenes: usize,
+    moving: f64,
+    frames: u32,
+    inside: usize,
+    outside: usize,
+    events: usize,
+    state_hash: String,
+    /// Transforms, boxes, verdicts and events.
+    frame_ms: Spread,
+    /// Choosing entities and writing their local transforms.
+    move_ms: Spread,
+    peak_memory_mib: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Spread {
+    min: f64,
+    median: f64,
+    p99: f64,
+}
+
+impl Stress {
+    pub fn run(&self, settings: &Settings) -> Result<()> {
+        ensure!((0.0..=1.0).contains(&self.moving), "--moving is {}, and must be from 0 to 1", self.moving);
+        let figures = settings.jobs.install(|| self.measure(settings))?;
+        if self.json { terminal::print_json(&figures) } else { terminal::print(|out| figures.write(out)) }
+    }
+
+    fn measure(&self, settings: &Settings) -> Result<Figures> {
+        let entities = self.entities as usize;
+        let workload =
+            Workload { entities, scenes: entities.div_ceil(MAX_ENTITIES_IN_SCENE).max(self.scenes as usize) };
+        let mut world = World::new(settings.clone());
+        workload.build(&mut world).map_err(Error::from_boxed)?;
+        world.step(Duration::ZERO);
+
+        let (mut moves, mut frames, mut events) = (Vec::new(), Vec::new(), 0);
+        for frame in 0..self.frames {
+            let start = Instant::now();
+            workload.nudge(&mut world, self.moving, frame);
+            let moved = Instant::now();
+            world.step(FRAME);
+            events += world.events().count();
+            frames.push(moved.elapsed());
+            moves.push(moved - start);
+        }
+
+        let count =
+            |verdict| world.scenes().flat_map(|(_, scene)| scene.entities()).filter(|e| e.verdict() == verdict).count();
+        Ok(Figures {
+            simd: settings.simd.name(),
+            threads: settings.jobs.threads(),
+            entities,
+            scenes: workload.scenes,
+            moving: self.moving,
+            frames: self.frames,
+            inside: count(Verdict::Inside),
+            outside: count(Verdict::Outside),
+            events,
+            state_hash: format!("{:016x}", world.state_hash()),
+            frame_ms: Spread::of(frames),
+            move_ms: Spread::of(moves),
+            peak_memory_mib: peak_memory_mib(),
+        })
+    }
+}
+
+impl Spread {
+    fn of(mut times: Vec<Duration>) -> Self {
+        times.sort_unstable();
+        let at = |percent: usize| times[(times.len() * percent).div_ceil(100).max(1) - 1].as_secs_f64() * 1e3;
+        Self { min: at(0), median: at(50), p99: at(99) }
+    }
+}
+
+impl Figures {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Self { entities, scenes, frames, simd, threads, inside, outside, events, .. } = self;
+        writeln!(out, "{entities} entities in {scenes} scenes, {}% moving, {frames} frames", self.moving * 100.0)?;
+        writeln!(out, "back end {simd}, threads {threads}\n\n{:8}{:>10}{:>10}{:>10}", "ms", "min", "median", "p99")?;
+        for (name, Spread { min, median, p99 }) in [("frame", &self.frame_ms), ("moving", &self.move_ms)] {
+            writeln!(out, "{name:8}{min:10.4}{median:10.4}{p99:10.4}")?;
+        }
+        writeln!(out, "\n{inside} inside, {outside} outside, {events} events, state hash {}", self.state_hash)?;
+        self.peak_memory_mib.map_or(Ok(()), |peak| writeln!(out, "peak memory {peak:.0} MiB"))
+    }
+}
+
+/// The process's peak resident memory, which only Linux gives so simply.
+fn peak_memory_mib() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kib: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kib / 1024.0)
+}

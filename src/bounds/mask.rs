@@ -1,0 +1,78 @@
+use super::BoxLanes;
+use super::cells::{Cells, Grid};
+use super::holes::Hole;
+use super::runs::Runs;
+use super::table::Table;
+use crate::simd::{LANES, Lanes};
+
+/// A table may take this many entries for each parcel, so that far-flung islands cannot make it huge.
+const ENTRIES_PER_PARCEL: usize = 256;
+
+/// Which cells of the outer rectangle the parcels cover, in the form that is fastest for their shape.
+#[derive(Clone, Debug)]
+pub(super) enum Mask {
+    /// Nearly all real land: a rectangle has no holes, and an L, a U or a ring has one.
+    Holes(Box<[Hole]>),
+    Table(Table),
+    Sparse(Runs),
+}
+
+impl Mask {
+    pub fn new(grid: &Grid, parcels: impl ExactSizeIterator<Item = [u32; 2]>) -> Self {
+        let affordable = (parcels.len() * ENTRIES_PER_PARCEL).min(Table::MAX_ENTRIES);
+        let runs = Runs::new(parcels);
+        if Table::entries(grid) > affordable {
+            return Self::Sparse(runs);
+        }
+        let table = Table::new(grid, &runs);
+        Hole::find_all(grid, &table).map_or(Self::Table(table), Self::Holes)
+    }
+
+    pub fn covers(&self, cells: Cells) -> bool {
+        match self {
+            Self::Holes(holes) => !holes.iter().any(|hole| hole.cells.overlaps(&cells)),
+            Self::Table(table) => table.count_bare(cells) == 0,
+            Self::Sparse(runs) => runs.covers(cells),
+        }
+    }
+
+    /// Those of the lanes `within` the outer rectangle whose footprints are covered.
+    #[inline(always)]
+    pub fn covers_lanes<L: Lanes>(&self, lanes: L, grid: &Grid, boxes: &BoxLanes<L>, mut within: L::Mask) -> u8 {
+        match self {
+            Self::Holes(holes) => {
+                for hole in holes {
+                    within = within & hole.missed_by(lanes, boxes);
+                }
+                lanes.bits(within)
+            }
+            Self::Table(table) => {
+                let (low, high) = (corner(lanes, grid, &boxes.min, within), corner(lanes, grid, &boxes.max, within));
+                lanes.bits(within) & table.covers_lanes(lanes, low, high)
+            }
+            Self::Sparse(runs) => {
+                let (low, high) = (corner(lanes, grid, &boxes.min, within), corner(lanes, grid, &boxes.max, within));
+                let low = [lanes.indices(low[0]), lanes.indices(low[1])];
+                let high = [lanes.indices(high[0]), lanes.indices(high[1])];
+                lanes.bits(within) & covered_one_by_one(runs, &low, &high)
+            }
+        }
+    }
+}
+
+/// The cells under one corner of each box. Lanes beyond the outer rectangle get the scene's origin, which has one.
+#[inline(always)]
+fn corner<L: Lanes>(lanes: L, grid: &Grid, point: &[L::Floats; 3], within: L::Mask) -> [L::Floats; 2] {
+    let origin = lanes.splat(0.0);
+    [
+        grid.cell_lanes(lanes, 0, lanes.select(within, point[0], origin)),
+        grid.cell_lanes(lanes, 1, lanes.select(within, point[2], origin)),
+    ]
+}
+
+fn covered_one_by_one(runs: &Runs, low: &[[u32; LANES]; 2], high: &[[u32; LANES]; 2]) -> u8 {
+    (0..LANES).fold(0, |covered, lane| {
+        let cells = Cells { low: [low[0][lane], low[1][lane]], high: [high[0][lane], high[1][lane]] };
+        covered | u8::from(runs.covers(cells)) << lane
+    })
+}

@@ -1,0 +1,89 @@
+//! Fork-join jobs for the frame, and a queue for work that the frame must not wait for.
+
+mod background;
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+
+pub(crate) use background::Background;
+
+/// The threads that a world runs on. Clones share them.
+///
+/// The default runs frames on rayon's current pool. Results never depend on the choice.
+#[derive(Clone, Debug)]
+pub struct Jobs {
+    frame: FrameThreads,
+    background: Arc<Background>,
+}
+
+#[derive(Clone, Debug)]
+enum FrameThreads {
+    Caller,
+    CurrentPool,
+    Pool(Arc<ThreadPool>),
+}
+
+impl Jobs {
+    /// Runs frames on `threads` threads. With one, that is the caller's. Models load on threads of their own.
+    pub fn with_threads(threads: NonZeroUsize) -> Result<Self, ThreadPoolBuildError> {
+        if threads.get() == 1 {
+            return Ok(Self::new(FrameThreads::Caller, 1));
+        }
+        let pool = ThreadPoolBuilder::new().num_threads(threads.get()).thread_name(|n| format!("metes-frame-{n}"));
+        Ok(Self::with_pool(Arc::new(pool.build()?)))
+    }
+
+    /// Runs frames on the embedder's pool. Models load on threads of their own, so they never hold the pool up.
+    pub fn with_pool(pool: Arc<ThreadPool>) -> Self {
+        let threads = pool.current_num_threads();
+        Self::new(FrameThreads::Pool(pool), threads)
+    }
+
+    /// Starts no thread at all. Each step then ends by loading one model, if any is waiting.
+    pub fn single_threaded() -> Self {
+        Self::new(FrameThreads::Caller, 0)
+    }
+
+    fn new(frame: FrameThreads, cores: usize) -> Self {
+        // Half, so that a burst of loads leaves cores for the frame.
+        Self { frame, background: Arc::new(Background::new(cores.div_ceil(2))) }
+    }
+
+    /// How many threads share a frame.
+    pub fn threads(&self) -> usize {
+        match &self.frame {
+            FrameThreads::Caller => 1,
+            FrameThreads::CurrentPool => rayon::current_num_threads(),
+            FrameThreads::Pool(pool) => pool.current_num_threads(),
+        }
+    }
+
+    /// Runs `work` inside the frame's pool. Steps made from there skip the hand-over from the calling thread.
+    pub fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match &self.frame {
+            FrameThreads::Caller => work(),
+            FrameThreads::CurrentPool => rayon::scope(|_| work()),
+            FrameThreads::Pool(pool) => pool.install(work),
+        }
+    }
+
+    pub(crate) fn join<A: Send, B: Send>(&self, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+        match &self.frame {
+            FrameThreads::Caller => (a(), b()),
+            FrameThreads::CurrentPool => rayon::join(a, b),
+            FrameThreads::Pool(pool) => pool.join(a, b),
+        }
+    }
+
+    pub(crate) fn background(&self) -> &Background {
+        &self.background
+    }
+}
+
+impl Default for Jobs {
+    fn default() -> Self {
+        Self::new(FrameThreads::CurrentPool, std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
+    }
+}

@@ -1,0 +1,76 @@
+use std::borrow::Cow;
+use std::fmt;
+
+/// The messages of `proto/`.
+pub(crate) mod pb {
+    include!(concat!(env!("OUT_DIR"), "/decentraland.sdk.components.rs"));
+}
+
+/// A component's id on the wire. Components that Metes does not know are kept as bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ComponentId(pub u32);
+
+macro_rules! known_components {
+    ($($constant:ident = $id:literal $name:literal,)*) => {
+        impl ComponentId {
+            $(#[doc = concat!("`", $name, "`")] pub const $constant: Self = Self($id);)*
+
+            const fn name(self) -> Option<&'static str> {
+                match self.0 {
+                    $($id => Some($name),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+known_components! {
+    TRANSFORM = 1 "Transform",
+    MESH_RENDERER = 1018 "MeshRenderer",
+    MESH_COLLIDER = 1019 "MeshCollider",
+    AUDIO_SOURCE = 1020 "AudioSource",
+    TEXT_SHAPE = 1030 "TextShape",
+    NFT_SHAPE = 1040 "NftShape",
+    GLTF_CONTAINER = 1041 "GltfContainer",
+    UI_TRANSFORM = 1050 "UiTransform",
+    POINTER_EVENTS = 1062 "PointerEvents",
+    LIGHT_SOURCE = 1079 "LightSource",
+    AVATAR_SHAPE = 1080 "AvatarShape",
+    VISIBILITY = 1081 "VisibilityComponent",
+    AVATAR_BASE = 1087 "AvatarBase",
+    AVATAR_EMOTE_COMMAND = 1088 "AvatarEmoteCommand",
+    PLAYER_IDENTITY_DATA = 1089 "PlayerIdentityData",
+    AVATAR_EQUIPPED_DATA = 1091 "AvatarEquippedData",
+    PARTICLE_SYSTEM = 1217 "ParticleSystem",
+    NAME = 3864921337 "core-schema::Name",
+}
+
+impl ComponentId {
+    /// Whether only the host may write this component on the host's entities.
+    pub(crate) const fn is_host_data(self) -> bool {
+        matches!(
+            self,
+            Self::TRANSFORM
+                | Self::AVATAR_BASE
+                | Self::AVATAR_EMOTE_COMMAND
+                | Self::PLAYER_IDENTITY_DATA
+                | Self::AVATAR_EQUIPPED_DATA
+        )
+    }
+}
+
+impl fmt::Display for ComponentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name() {
+            Some(name) => f.write_str(name),
+            None => write!(f, "component {}", self.0),
+        }
+    }
+}
+
+/// Reads `core-schema::Name`: a length, then UTF-8.
+pub(crate) fn decode_name(data: &[u8]) -> Option<Cow<'_, str>> {
+    let (length, text) = data.split_first_chunk()?;
+    Some(String::from_utf8_lossy(text.get(..u32::from_le_bytes(*length) as usize)?))
+}

@@ -1,0 +1,158 @@
+use super::{ComponentId, Entity};
+
+const PUT: u32 = 1;
+const DELETE_COMPONENT: u32 = 2;
+const DELETE_ENTITY: u32 = 3;
+const APPEND: u32 = 4;
+const DELETE_ENTITY_NETWORK: u32 = 7;
+const HEADER: usize = 8;
+
+/// One CRDT message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the fields are the wire format's")]
+pub enum Message<'a> {
+    /// Sets a component, unless a later write has.
+    Put { entity: Entity, component: ComponentId, timestamp: u32, data: &'a [u8] },
+    /// Removes a component, unless a later write has set it.
+    DeleteComponent { entity: Entity, component: ComponentId, timestamp: u32 },
+    /// Buries an entity, and the earlier generations of its number.
+    DeleteEntity { entity: Entity },
+    /// Adds a value to a grow-only set.
+    Append { entity: Entity, component: ComponentId, timestamp: u32, data: &'a [u8] },
+}
+
+impl Message<'_> {
+    /// Appends the wire form to `out`.
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match *self {
+            Self::Put { entity, component, timestamp, data } => {
+                write(out, PUT, [entity.to_bits(), component.0, timestamp, data.len() as u32], data);
+            }
+            Self::Append { entity, component, timestamp, data } => {
+                write(out, APPEND, [entity.to_bits(), component.0, timestamp, data.len() as u32], data);
+            }
+            Self::DeleteComponent { entity, component, timestamp } => {
+                write(out, DELETE_COMPONENT, [entity.to_bits(), component.0, timestamp], &[]);
+            }
+            Self::DeleteEntity { entity } => write(out, DELETE_ENTITY, [entity.to_bits()], &[]),
+        }
+    }
+}
+
+#[inline]
+fn write<const N: usize>(out: &mut Vec<u8>, kind: u32, fields: [u32; N], data: &[u8]) {
+    let length = u32::try_from(HEADER + 4 * N + data.len()).expect("a message is under 4 GiB");
+    out.extend_from_slice([length, kind].map(u32::to_le_bytes).as_flattened());
+    out.extend_from_slice(fields.map(u32::to_le_bytes).as_flattened());
+    out.extend_from_slice(data);
+}
+
+/// Why a batch of CRDT messages was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("message at byte {offset}: {kind}")]
+pub struct CrdtError {
+    /// Where in the batch the message starts.
+    pub offset: usize,
+    /// What is wrong with it.
+    pub kind: CrdtErrorKind,
+}
+
+/// What is wrong with a CRDT message.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's message says what it means")]
+pub enum CrdtErrorKind {
+    #[error("it is truncated: it needs {needed} bytes and {left} are left")]
+    Truncated { needed: usize, left: usize },
+    #[error("its length is {stated}, but a message of type {kind} with these fields has {expected} bytes")]
+    WrongLength { kind: u32, stated: usize, expected: u64 },
+    #[error("the {component} of entity {entity} is malformed: {cause}")]
+    BadComponent { entity: Entity, component: ComponentId, cause: String },
+    #[error("the scene would hold more than {limit} {what}")]
+    OverLimit { what: &'static str, limit: usize },
+}
+
+/// Reads the messages of a batch. Network forms and unknown types are skipped, and an error ends it.
+#[derive(Clone, Debug)]
+pub struct Messages<'a> {
+    rest: &'a [u8],
+    batch_length: usize,
+    offset: usize,
+}
+
+impl<'a> Messages<'a> {
+    /// Starts at the first byte of `batch`.
+    pub fn new(batch: &'a [u8]) -> Self {
+        Self { rest: batch, batch_length: batch.len(), offset: 0 }
+    }
+
+    /// Where the message last read starts.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    #[inline(always)]
+    fn read(&mut self) -> Result<Option<Message<'a>>, CrdtErrorKind> {
+        let left = self.rest.len();
+        let [stated, kind] = words(self.rest).ok_or(CrdtErrorKind::Truncated { needed: HEADER, left })?;
+        // Older SDKs state 12 for this type, and write 16.
+        let length = if kind == DELETE_ENTITY_NETWORK && stated == 12 { 16 } else { stated as usize };
+        let wrong_length = move |expected| CrdtErrorKind::WrongLength { kind, stated: length, expected };
+        if length < HEADER {
+            return Err(wrong_length(HEADER as u64));
+        }
+        let (whole, rest) =
+            self.rest.split_at_checked(length).ok_or(CrdtErrorKind::Truncated { needed: length, left })?;
+        let body = &whole[HEADER..];
+        self.rest = rest;
+        match kind {
+            PUT | APPEND => {
+                let [entity, component, timestamp, data_length] = words(body).ok_or_else(|| wrong_length(24))?;
+                let (entity, component, data) = (Entity::from_bits(entity), ComponentId(component), &body[16..]);
+                if data.len() != data_length as usize {
+                    return Err(wrong_length(24 + u64::from(data_length)));
+                }
+                Ok(Some(match kind {
+                    PUT => Message::Put { entity, component, timestamp, data },
+                    _ => Message::Append { entity, component, timestamp, data },
+                }))
+            }
+            DELETE_COMPONENT => {
+                let [entity, id, timestamp] = words(body).filter(|_| length == 20).ok_or_else(|| wrong_length(20))?;
+                let (entity, component) = (Entity::from_bits(entity), ComponentId(id));
+                Ok(Some(Message::DeleteComponent { entity, component, timestamp }))
+            }
+            DELETE_ENTITY => {
+                let [entity] = words(body).filter(|_| length == 12).ok_or_else(|| wrong_length(12))?;
+                Ok(Some(Message::DeleteEntity { entity: Entity::from_bits(entity) }))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+#[inline(always)]
+fn words<const N: usize>(bytes: &[u8]) -> Option<[u32; N]> {
+    Some(bytes.as_chunks().0.first_chunk::<N>()?.map(u32::from_le_bytes))
+}
+
+impl<'a> Iterator for Messages<'a> {
+    type Item = Result<Message<'a>, CrdtError>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        while !self.rest.is_empty() {
+            self.offset = self.batch_length - self.rest.len();
+            match self.read() {
+                Ok(Some(message)) => return Some(Ok(message)),
+                Ok(None) => {}
+                Err(kind) => {
+                    self.rest = &[];
+                    return Some(Err(CrdtError { offset: self.offset, kind }));
+                }
+            }
+        }
+        None
+    }
+}

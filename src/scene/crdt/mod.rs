@@ -1,0 +1,186 @@
+//! A scene's CRDT state, and the rules by which messages merge into it. Any order of messages gives the same state.
+//!
+//! Transforms' values live in the store and only their timestamps here, so that there is one copy.
+
+mod budget;
+mod value;
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+
+use smallvec::SmallVec;
+
+pub(super) use self::budget::{Budget, Quote};
+use self::value::Value;
+use super::entity_map::EntityMap;
+use crate::protocol::{ComponentId, Entity, Message, Transform};
+
+/// How many values a grow-only set keeps.
+const SET_SIZE: usize = 100;
+
+#[derive(Debug, Default)]
+pub(super) struct CrdtState {
+    records: EntityMap<Record>,
+    /// Sorted by component.
+    cells: EntityMap<SmallVec<[Cell; 1]>>,
+    sets: BTreeMap<(u16, ComponentId), Set>,
+    pub budget: Budget,
+}
+
+/// Values ordered as writes are: by timestamp, length and bytes.
+type Set = BTreeSet<(u32, usize, Box<[u8]>)>;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Record {
+    generation: u16,
+    buried: bool,
+    transform_written: bool,
+    transform_timestamp: u32,
+}
+
+/// The last write to one component.
+#[derive(Debug)]
+struct Cell {
+    component: ComponentId,
+    timestamp: u32,
+    value: Value,
+}
+
+/// What becomes of a message, by its entity's generation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Admission {
+    Dropped,
+    Current,
+    /// It buries whatever had the number before.
+    Successor,
+}
+
+/// Orders two writes that have the same timestamp. A delete, which is `None`, loses to any put.
+fn tie_break(one: Option<&[u8]>, other: Option<&[u8]>) -> Ordering {
+    one.map(|data| (data.len(), data)).cmp(&other.map(|data| (data.len(), data)))
+}
+
+impl CrdtState {
+    #[inline]
+    pub fn admission(&mut self, entity: Entity) -> Admission {
+        let record = &mut self.records[entity.number()];
+        match entity.generation().cmp(&record.generation) {
+            Ordering::Equal if !record.buried => Admission::Current,
+            Ordering::Greater => Admission::Successor,
+            _ => Admission::Dropped,
+        }
+    }
+
+    /// The live entity with this number.
+    pub fn current(&self, number: u16) -> Entity {
+        Entity::new(number, self.records[number].generation)
+    }
+
+    /// Drops all that the number holds and moves it on to the generation of `entity`, which is then live or buried.
+    pub fn reset(&mut self, entity: Entity, buried: bool) {
+        let number = entity.number();
+        self.records[number] = Record { generation: entity.generation(), buried, ..Record::default() };
+        for cell in self.cells.take(number) {
+            self.budget.release(cell.value.get());
+        }
+        let sets = (number, ComponentId(0))..=(number, ComponentId(u32::MAX));
+        for (_, _, data) in self.sets.extract_if(sets, |_, _| true).flat_map(|(_, set)| set) {
+            self.budget.release(Some(&data));
+        }
+    }
+
+    /// Records a write to a Transform if it wins. `held` gives the present value, and is needed only for a tie.
+    #[inline]
+    pub fn merge_transform(
+        &mut self,
+        number: u16,
+        timestamp: u32,
+        data: Option<&[u8]>,
+        held: impl FnOnce() -> Option<Transform>,
+    ) -> bool {
+        let record = &mut self.records[number];
+        let tie = || tie_break(data, held().map(|held| held.to_bytes()).as_ref().map(|bytes| &bytes[..]));
+        let wins = !record.transform_written || timestamp.cmp(&record.transform_timestamp).then_with(tie).is_gt();
+        if wins {
+            (record.transform_written, record.transform_timestamp) = (true, timestamp);
+        }
+        wins
+    }
+
+    /// Records a write to any other component if it wins. With no timestamp it is the host's: it always wins, and
+    /// leaves the clock where it was so that the scene's next write does too.
+    pub fn merge(&mut self, number: u16, component: ComponentId, timestamp: Option<u32>, data: Option<&[u8]>) -> bool {
+        let cells = &mut self.cells[number];
+        match cells.binary_search_by_key(&component, |cell| cell.component) {
+            Ok(index) => {
+                let cell = &mut cells[index];
+                if let Some(timestamp) = timestamp {
+                    if timestamp.cmp(&cell.timestamp).then_with(|| tie_break(data, cell.value.get())).is_le() {
+                        return false;
+                    }
+                    cell.timestamp = timestamp;
+                }
+                self.budget.release(cell.value.get());
+                cell.value.set(data);
+            }
+            Err(index) => {
+                let mut cell = Cell { component, timestamp: timestamp.unwrap_or(0), value: Value::Deleted };
+                cell.value.set(data);
+                cells.insert(index, cell);
+            }
+        }
+        self.budget.hold(data);
+        true
+    }
+
+    pub fn append(&mut self, number: u16, component: ComponentId, timestamp: u32, data: &[u8]) {
+        let set = self.sets.entry((number, component)).or_default();
+        if set.insert((timestamp, data.len(), data.into())) {
+            self.budget.hold(Some(data));
+        }
+        if set.len() > SET_SIZE
+            && let Some((_, _, oldest)) = set.pop_first()
+        {
+            self.budget.release(Some(&oldest));
+        }
+    }
+
+    pub fn component(&self, number: u16, component: ComponentId) -> Option<&[u8]> {
+        let cells = &self.cells[number];
+        cells[cells.binary_search_by_key(&component, |cell| cell.component).ok()?].value.get()
+    }
+
+    /// Writes messages that rebuild this state, in an order that depends on nothing else.
+    pub fn write(&self, transform: impl Fn(u16) -> Option<Transform>, out: &mut Vec<u8>) {
+        let write = |entity, component, timestamp, data: Option<&[u8]>, out: &mut Vec<u8>| match data {
+            Some(data) => Message::Put { entity, component, timestamp, data }.write(out),
+            None => Message::DeleteComponent { entity, component, timestamp }.write(out),
+        };
+        for (number, record) in self.records.iter().filter(|&(number, _)| number >= Entity::FIRST_NUMBER) {
+            let entity = self.current(number);
+            if record.buried {
+                Message::DeleteEntity { entity }.write(out);
+            }
+            let data = transform(number).map(|transform| transform.to_bytes());
+            if record.transform_written || data.is_some() {
+                write(
+                    entity,
+                    ComponentId::TRANSFORM,
+                    record.transform_timestamp,
+                    data.as_ref().map(|data| &data[..]),
+                    out,
+                );
+            }
+        }
+        for (number, cells) in self.cells.iter() {
+            for cell in cells {
+                write(self.current(number), cell.component, cell.timestamp, cell.value.get(), out);
+            }
+        }
+        for (&(number, component), set) in &self.sets {
+            for &(timestamp, _, ref data) in set {
+                Message::Append { entity: self.current(number), component, timestamp, data }.write(out);
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Changes to entities, whether a message or the embedder asks for them.
+
+use prost::Message as _;
+
+use super::Scene;
+use super::crdt::{Admission, Quote};
+use super::facet::{Facet, Traits};
+use super::store::{Place, Shape};
+use crate::protocol::{ComponentId, CrdtErrorKind, Entity, Message, Primitive, Transform, pb};
+
+/// Why a direct change to an entity was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EditError {
+    /// Numbers below 512 are not a scene's to change.
+    #[error("entity {0} is the host's: a scene's own start at 512")]
+    HostEntity(Entity),
+    /// It was deleted, or a later generation has its number.
+    #[error("entity {0} was deleted")]
+    Deleted(Entity),
+    /// The component is malformed, or over a limit.
+    #[error(transparent)]
+    Component(#[from] CrdtErrorKind),
+}
+
+/// Direct changes, for an embedder that has no CRDT bytes. Each makes the entity if it is new. They leave timestamps
+/// alone, so the scene's own next write still wins.
+impl Scene {
+    /// Sets an entity's Transform.
+    #[inline]
+    pub fn set_transform(&mut self, entity: Entity, transform: &Transform) -> Result<(), EditError> {
+        if entity.is_host() || self.hierarchy.place_if_under(entity, transform.parent).is_none() {
+            self.open_for_editing(entity)?;
+        }
+        self.write_transform(entity, transform);
+        Ok(())
+    }
+
+    /// Sets an entity's `MeshRenderer`.
+    pub fn set_mesh(&mut self, entity: Entity, mesh: Primitive) -> Result<(), EditError> {
+        self.set_component(entity, ComponentId::MESH_RENDERER, Some(&mesh.to_mesh_renderer()))
+    }
+
+    /// Sets an entity's `MeshCollider`, on the default layers.
+    pub fn set_collider(&mut self, entity: Entity, collider: Primitive) -> Result<(), EditError> {
+        self.set_component(entity, ComponentId::MESH_COLLIDER, Some(&collider.to_mesh_collider()))
+    }
+
+    /// Sets an entity's `GltfContainer`. The model starts loading at the next step.
+    pub fn set_model(&mut self, entity: Entity, src: &str) -> Result<(), EditError> {
+        let container = pb::PbGltfContainer { src: src.to_owned(), ..Default::default() };
+        self.set_component(entity, ComponentId::GLTF_CONTAINER, Some(&container.encode_to_vec()))
+    }
+
+    /// Sets any component from its wire form, or removes it with `None`.
+    pub fn set_component(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        data: Option<&[u8]>,
+    ) -> Result<(), EditError> {
+        let mut quote = Quote::default();
+        let message = match data {
+            Some(data) => Message::Put { entity, component, timestamp: 0, data },
+            None => Message::DeleteComponent { entity, component, timestamp: 0 },
+        };
+        self.validate(message, &mut quote)?;
+        self.open_for_editing(entity)?;
+        self.crdt.budget.accept(quote);
+        match (component, data.and_then(<[u8]>::first_chunk)) {
+            (ComponentId::TRANSFORM, Some(bytes)) => self.write_transform(entity, &Transform::from_bytes(bytes)),
+            (ComponentId::TRANSFORM, None) => self.clear_transform(entity),
+            _ => self.write_component(entity, component, None, data),
+        }
+        Ok(())
+    }
+
+    /// Deletes an entity for good. Its children keep their local transforms, under the root.
+    pub fn delete_entity(&mut self, entity: Entity) -> Result<(), EditError> {
+        self.open_for_editing(entity).map(|()| self.bury(entity))
+    }
+}
+
+impl Scene {
+    fn open_for_editing(&mut self, entity: Entity) -> Result<(), EditError> {
+        if entity.is_host() {
+            return Err(EditError::HostEntity(entity));
+        }
+        if self.admit(entity) { Ok(()) } else { Err(EditError::Deleted(entity)) }
+    }
+
+    /// Whether the entity is alive, once it has buried any earlier generation.
+    #[inline]
+    pub(super) fn admit(&mut self, entity: Entity) -> bool {
+        let admission = self.crdt.admission(entity);
+        if admission == Admission::Successor {
+            self.reset(entity, false);
+        }
+        admission != Admission::Dropped
+    }
+
+    pub(super) fn bury(&mut self, entity: Entity) {
+        if !entity.is_host() && self.crdt.admission(entity) != Admission::Dropped {
+            self.reset(entity, true);
+        }
+    }
+
+    fn reset(&mut self, entity: Entity, buried: bool) {
+        self.crdt.reset(entity, buried);
+        self.bodies.clear(entity.number(), &mut self.models);
+        self.unplace(entity.number());
+    }
+
+    #[inline]
+    pub(super) fn write_transform(&mut self, entity: Entity, transform: &Transform) {
+        let place = self.hierarchy.place_if_under(entity, transform.parent);
+        let place = place.unwrap_or_else(|| self.attach(entity, transform.parent));
+        self.store.set_local(place, transform);
+    }
+
+    fn attach(&mut self, entity: Entity, parent: Entity) -> Place {
+        let is_new = self.hierarchy.placed(entity.number()).is_none();
+        let place = self.hierarchy.place(&mut self.store, entity, parent);
+        self.hierarchy.set_parent(entity.number(), Some(parent));
+        if is_new {
+            self.refresh(entity);
+        }
+        if parent.is_host()
+            && parent.number() != Entity::ROOT.number()
+            && let Err(index) = self.followed.binary_search(&parent.number())
+        {
+            self.followed.insert(index, parent.number());
+        }
+        place
+    }
+
+    pub(super) fn clear_transform(&mut self, entity: Entity) {
+        if let Some((_, place)) = self.hierarchy.placed(entity.number()) {
+            self.hierarchy.set_parent(entity.number(), None);
+            self.store.set_local(place, &Transform::IDENTITY);
+            self.refresh(entity);
+        }
+    }
+
+    pub(super) fn write_component(
+        &mut self,
+        entity: Entity,
+        id: ComponentId,
+        timestamp: Option<u32>,
+        data: Option<&[u8]>,
+    ) {
+        if self.crdt.merge(entity.number(), id, timestamp, data)
+            && !entity.is_host()
+            && let Ok(Some(facet)) = Facet::decode(id, data)
+        {
+            self.bodies.apply(entity.number(), facet, &mut self.models);
+            self.refresh(entity);
+        }
+    }
+
+    /// Tells the store and the hierarchy what the entity's components now come to.
+    pub(super) fn refresh(&mut self, entity: Entity) {
+        let number = entity.number();
+        if !self.needs_place(number) {
+            if self.hierarchy.placed(number).is_none() {
+                return;
+            }
+            // Not at once: if the same frame fills it again, its verdict has not changed and raises no event.
+            self.emptied.push(number);
+        }
+        let (place, traits) = (self.hierarchy.place(&mut self.store, entity, Entity::ROOT), self.bodies.traits(number));
+        let shape = self.bodies.shape(number).filter(|_| self.is_in_world(entity));
+        self.store.set_shape(place, shape.unwrap_or(Shape::Point), shape.is_some());
+        if traits.contains(Traits::UI) {
+            self.verdicts.withdraw(&mut self.store, entity, place);
+        }
+        let propagated = traits.contains(Traits::PROPAGATES).then_some(!traits.contains(Traits::HIDDEN));
+        self.hierarchy.set_propagated_visibility(number, propagated);
+    }
+
+    pub(super) fn needs_place(&self, number: u16) -> bool {
+        self.hierarchy.asked_parent(number).is_some()
+            || self.bodies.traits(number).intersects(Traits::CONTENT | Traits::PROPAGATES)
+    }
+
+    pub(super) fn unplace(&mut self, number: u16) {
+        if let Some((entity, place)) = self.hierarchy.placed(number) {
+            self.verdicts.withdraw(&mut self.store, entity, place);
+            self.hierarchy.remove(&mut self.store, number);
+        }
+    }
+}

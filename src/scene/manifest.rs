@@ -1,0 +1,102 @@
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::assets::{FileError, Files, ScenePath, strip_byte_order_mark};
+use crate::bounds::{Land, LandError, Parcel};
+
+/// What Metes needs of a `scene.json`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The scene's parcels.
+    pub parcels: Vec<Parcel>,
+    /// The parcel whose south-west corner is the scene's origin.
+    pub base: Parcel,
+    /// Whether it is a World, and so has the higher ceiling.
+    pub is_world: bool,
+    /// The name that players see.
+    pub title: Option<String>,
+    /// The path of the built code.
+    pub main: Option<String>,
+}
+
+/// Why a `scene.json` was refused.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ManifestError {
+    /// It could not be read.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// It is not JSON, or lacks what a scene must state.
+    #[error("scene.json: {0}")]
+    Json(#[from] serde_json::Error),
+    /// Its parcels make no land.
+    #[error("scene.json: \"scene\": {0}")]
+    Land(#[from] LandError),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a scene's manifest")]
+struct Json {
+    scene: JsonLand,
+    world_configuration: Option<IgnoredAny>,
+    display: Option<JsonDisplay>,
+    main: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with \"parcels\" and \"base\"")]
+struct JsonLand {
+    parcels: Vec<JsonParcel>,
+    base: JsonParcel,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+struct JsonDisplay {
+    title: Option<String>,
+}
+
+/// Parsed by serde, so that a bad one is reported with its line.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct JsonParcel(Parcel);
+
+impl TryFrom<String> for JsonParcel {
+    type Error = LandError;
+
+    fn try_from(text: String) -> Result<Self, LandError> {
+        text.parse().map(Self)
+    }
+}
+
+impl Manifest {
+    /// The manifest's name in a scene's folder.
+    pub const FILE_NAME: &str = "scene.json";
+    /// The name of the file of CRDT messages that the editor saves beside it.
+    pub const SAVED_STATE: &str = "main.crdt";
+
+    /// A scene in Genesis City, with no code.
+    pub fn new(parcels: impl IntoIterator<Item = Parcel>, base: Parcel) -> Self {
+        Self { parcels: parcels.into_iter().collect(), base, ..Self::default() }
+    }
+
+    /// Reads `scene.json` from a scene's files.
+    pub fn read(files: &dyn Files) -> Result<Self, ManifestError> {
+        Self::from_json(&files.read(&ScenePath::new(Self::FILE_NAME)?)?)
+    }
+
+    /// Parses the contents of a `scene.json`.
+    pub fn from_json(json: &[u8]) -> Result<Self, ManifestError> {
+        let json: Json = serde_json::from_slice(strip_byte_order_mark(json))?;
+        let manifest = Self {
+            parcels: json.scene.parcels.into_iter().map(|parcel| parcel.0).collect(),
+            base: json.scene.base.0,
+            is_world: json.world_configuration.is_some(),
+            title: json.display.and_then(|display| display.title),
+            main: json.main,
+        };
+        Land::measure(&manifest.parcels, manifest.base)?;
+        Ok(manifest)
+    }
+}

@@ -1,0 +1,122 @@
+//! One scene: its CRDT state, its entities, and their verdicts.
+
+mod body;
+mod crdt;
+mod edit;
+mod entity_map;
+mod entity_ref;
+mod facet;
+mod hash;
+mod hierarchy;
+mod ingest;
+mod manifest;
+mod models;
+mod state;
+mod step;
+mod store;
+mod verdicts;
+
+use std::fmt;
+
+use glam::DVec3;
+
+use self::body::Bodies;
+use self::crdt::CrdtState;
+pub use self::edit::EditError;
+pub use self::entity_ref::{EntityRef, Part, PartSource, Verdict};
+use self::facet::Traits;
+pub(crate) use self::hash::StateHasher;
+use self::hierarchy::Hierarchy;
+pub use self::manifest::{Manifest, ManifestError};
+use self::models::Models;
+pub use self::state::{Effect, EffectiveState};
+pub(crate) use self::step::{Anchor, Frame};
+use self::store::Store;
+pub use self::verdicts::Change;
+use self::verdicts::Verdicts;
+use crate::assets::Files;
+use crate::bounds::Land;
+use crate::protocol::{ComponentId, Entity, Transform};
+
+/// A scene in a [`World`](crate::World).
+///
+/// Changes take effect in the state at once, and in matrices, boxes and verdicts at the world's next step.
+pub struct Scene {
+    store: Store,
+    hierarchy: Hierarchy,
+    crdt: CrdtState,
+    bodies: Bodies,
+    models: Models,
+    verdicts: Verdicts,
+    /// Entities that may have nothing left to judge.
+    emptied: Vec<u16>,
+    /// The host's entities that the scene's hang from, sorted.
+    followed: Vec<u16>,
+    land: Option<Land>,
+    pub(crate) effect: Effect,
+}
+
+impl Scene {
+    pub(crate) fn new(land: Option<Land>, files: Box<dyn Files>, effect: Effect) -> Self {
+        Self {
+            store: Store::default(),
+            hierarchy: Hierarchy::default(),
+            crdt: CrdtState::default(),
+            bodies: Bodies::default(),
+            models: Models::new(files),
+            verdicts: Verdicts::default(),
+            emptied: Vec::new(),
+            followed: Vec::new(),
+            land,
+            effect,
+        }
+    }
+
+    /// The scene's land, or `None` for a global scene.
+    pub fn land(&self) -> Option<&Land> {
+        self.land.as_ref()
+    }
+
+    /// Where the scene's coordinates start, in the world. A global scene's start at the world's origin.
+    pub fn origin(&self) -> DVec3 {
+        self.land().map_or(DVec3::ZERO, |land| land.base().corner())
+    }
+
+    /// An entity that is in the world: one with a Transform, or with something to see, hit or hear.
+    ///
+    /// The host's entities and UI entities are not, and a client should draw no mesh that a scene puts on them.
+    pub fn entity(&self, entity: Entity) -> Option<EntityRef<'_>> {
+        let (_, place) = self.hierarchy.placed(entity.number()).filter(|&(placed, _)| placed == entity)?;
+        self.is_in_world(entity).then_some(EntityRef { scene: self, entity, place })
+    }
+
+    /// Every entity that is in the world, by number.
+    pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
+        let in_world = self.hierarchy.all_placed().filter(|&(entity, _)| self.is_in_world(entity));
+        in_world.map(|(entity, place)| EntityRef { scene: self, entity, place })
+    }
+
+    /// The data of any component but the Transform, as the scene sent it.
+    pub fn component(&self, entity: Entity, component: ComponentId) -> Option<&[u8]> {
+        self.crdt.component(entity.number(), component).filter(|_| self.crdt.current(entity.number()) == entity)
+    }
+
+    /// Appends CRDT messages that rebuild the scene's state, deletions included. Equal states give equal bytes.
+    pub fn write_state(&self, out: &mut Vec<u8>) {
+        self.crdt.write(|number| transform_of(&self.hierarchy, &self.store, number), out);
+    }
+
+    fn is_in_world(&self, entity: Entity) -> bool {
+        !entity.is_host() && !self.bodies.traits(entity.number()).contains(Traits::UI)
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scene").field("base", &self.land().map(Land::base)).finish_non_exhaustive()
+    }
+}
+
+fn transform_of(hierarchy: &Hierarchy, store: &Store, number: u16) -> Option<Transform> {
+    Some(store.local(hierarchy.placed(number)?.1, hierarchy.asked_parent(number)?))
+}

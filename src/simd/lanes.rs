@@ -1,0 +1,42 @@
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
+
+pub(crate) const LANES: usize = 8;
+
+/// The operations of a back end. Holding a value of the type proves that the CPU has them.
+pub(crate) trait Lanes: Copy {
+    type Floats: Copy
+        + Add<Output = Self::Floats>
+        + Sub<Output = Self::Floats>
+        + Mul<Output = Self::Floats>
+        + Div<Output = Self::Floats>;
+    type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask>;
+
+    fn splat(self, value: f32) -> Self::Floats;
+    fn load(self, values: &[f32; LANES]) -> Self::Floats;
+    fn store(self, values: Self::Floats) -> [f32; LANES];
+    fn abs(self, values: Self::Floats) -> Self::Floats;
+    /// False where either side is NaN.
+    fn less(self, left: Self::Floats, right: Self::Floats) -> Self::Mask;
+    /// False where either side is NaN.
+    fn at_most(self, left: Self::Floats, right: Self::Floats) -> Self::Mask;
+    fn select(self, mask: Self::Mask, set: Self::Floats, clear: Self::Floats) -> Self::Floats;
+    /// Lane `n` becomes bit `n`.
+    fn bits(self, mask: Self::Mask) -> u8;
+    fn mask(self, bits: u8) -> Self::Mask;
+    /// Every lane must hold a whole number from 0 to 2^24.
+    fn indices(self, values: Self::Floats) -> [u32; LANES];
+    /// Turns a row for each lane into four columns.
+    fn columns(self, rows: [&[f32; 4]; LANES]) -> [Self::Floats; 4];
+    /// The inverse of [`Lanes::columns`].
+    fn rows(self, columns: [Self::Floats; 4]) -> [[f32; 4]; LANES];
+}
+
+/// Work to be compiled once for each back end.
+///
+/// `run` and all that it calls with lanes must be `#[inline(always)]`: a function or closure left out of line is
+/// compiled without the back end's instructions, and pays a call for each operation.
+pub(crate) trait Kernel {
+    type Output;
+
+    fn run<L: Lanes>(self, lanes: L) -> Self::Output;
+}

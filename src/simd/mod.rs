@@ -1,0 +1,61 @@
+//! Eight lanes of `f32`, on whichever instruction set the CPU has.
+//!
+//! A kernel is written once over [`Lanes`]. No back end fuses a multiply with an add, so all give the same bits.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod lanes;
+mod portable;
+
+pub(crate) use lanes::{Kernel, LANES, Lanes};
+pub(crate) use portable::Portable;
+
+/// A SIMD back end that this CPU can run.
+#[derive(Clone, Copy, Debug)]
+pub struct Simd(Backend);
+
+#[derive(Clone, Copy, Debug)]
+enum Backend {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+}
+
+impl Simd {
+    /// The fastest back end: AVX2 where the CPU has it, whatever the build's flags.
+    pub fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
+            return Self(Backend::Avx2(avx2));
+        }
+        Self::portable()
+    }
+
+    /// The back end that the build's target guarantees: SSE2 on x86-64, NEON on Arm.
+    pub const fn portable() -> Self {
+        Self(Backend::Portable)
+    }
+
+    /// `"avx2"` or `"portable"`.
+    pub const fn name(self) -> &'static str {
+        match self.0 {
+            Backend::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx2(_) => "avx2",
+        }
+    }
+
+    pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        match self.0 {
+            Backend::Portable => kernel.run(Portable),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx2(avx2) => avx2::run(avx2, kernel),
+        }
+    }
+}
+
+impl Default for Simd {
+    fn default() -> Self {
+        Self::detect()
+    }
+}

@@ -1,0 +1,186 @@
+//! The world, and its frame.
+
+mod error;
+mod scenes;
+mod settings;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+pub use self::error::WorldError;
+pub use self::scenes::SceneId;
+use self::scenes::Scenes;
+pub use self::settings::{Policy, Settings};
+use crate::assets::{FileErrorKind, Files, Folder, ScenePath};
+use crate::bounds::{Land, Parcel};
+use crate::protocol::{Entity, Pose};
+use crate::scene::{Anchor, Change, Effect, Frame, Manifest, Scene, StateHasher};
+
+/// With fewer changed entities than this, the frame ends sooner than other threads wake.
+const WORKLOAD_WORTH_SHARING: usize = 256;
+
+/// Scenes on their parcels, judged frame by frame.
+#[derive(Debug, Default)]
+pub struct World {
+    settings: Settings,
+    scenes: Scenes,
+    owners: HashMap<Parcel, SceneId>,
+    anchors: [Anchor; 3],
+    since_parcel_tests: Duration,
+}
+
+/// One entity's change of verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Event {
+    /// The entity's scene.
+    pub scene: SceneId,
+    /// The entity.
+    pub entity: Entity,
+    /// What happened to it.
+    pub change: Change,
+}
+
+impl World {
+    /// An empty world.
+    pub fn new(settings: Settings) -> Self {
+        let (scenes, owners, anchors, since_parcel_tests) = Default::default();
+        Self { settings, scenes, owners, anchors, since_parcel_tests }
+    }
+
+    /// Runs one frame, `dt` after the last: judges what changed, and raises [`events`](Self::events).
+    ///
+    /// It never waits for a model.
+    pub fn step(&mut self, dt: Duration) {
+        let Settings { simd, ref jobs, policy, .. } = self.settings;
+        let parcel_tests = policy.parcel_tests(&mut self.since_parcel_tests, dt);
+        let frame = Frame { simd, jobs, anchors: &self.anchors, parcel_tests };
+        let shared = self.scenes.workload_exceeds(WORKLOAD_WORTH_SHARING).then_some(jobs);
+        self.scenes.for_each_awake(shared, &|_, scene| scene.step(&frame));
+        self.scenes.end_frame();
+        if jobs.background().lacks_workers() {
+            jobs.background().help();
+        }
+    }
+
+    /// The last step's changes of verdict, scene by scene.
+    pub fn events(&self) -> impl Iterator<Item = Event> {
+        let stepped = self.scenes.stepped();
+        stepped.flat_map(|(id, scene)| {
+            scene.changes().iter().map(move |&(entity, change)| Event { scene: id, entity, change })
+        })
+    }
+
+    /// Waits for every model that scenes have asked for, so that the next step judges them all.
+    pub fn finish_loading(&mut self) {
+        let background = self.settings.jobs.background();
+        self.scenes.for_each_awake(None, &|_, scene| scene.start_loading(background));
+        self.scenes.for_each_awake(None, &|_, scene| scene.finish_loading(background));
+    }
+
+    /// Adds a scene with no entities. Its models will come from `files`.
+    pub fn add_scene(&mut self, manifest: &Manifest, files: impl Files + 'static) -> Result<SceneId, WorldError> {
+        let ceiling = self.settings.ceiling.or(manifest.is_world.then_some(Land::WORLD_CEILING));
+        let land = Land::with_limits(&manifest.parcels, manifest.base, self.settings.tolerance, ceiling)?;
+        if let Some((&parcel, &owner)) = land.parcels().iter().find_map(|parcel| self.owners.get_key_value(parcel)) {
+            return Err(WorldError::ParcelTaken { parcel, owner });
+        }
+        let id = self.scenes.insert(Scene::new(Some(land), Box::new(files), self.settings.effect));
+        self.owners.extend(manifest.parcels.iter().map(|&parcel| (parcel, id)));
+        Ok(id)
+    }
+
+    /// Adds a scene that has no land and no bounds, such as a smart wearable.
+    pub fn add_global_scene(&mut self, files: impl Files + 'static) -> SceneId {
+        self.scenes.insert(Scene::new(None, Box::new(files), self.settings.effect))
+    }
+
+    /// Adds the scene in a folder, with the entities of its `main.crdt` if it has one.
+    pub fn load_scene(&mut self, path: impl AsRef<Path>) -> Result<SceneId, WorldError> {
+        let path = path.as_ref();
+        let folder = Folder::new(path).map_err(|cause| WorldError::Folder { path: path.to_owned(), cause })?;
+        let manifest = Manifest::read(&folder)?;
+        let saved = match folder.read(&ScenePath::new(Manifest::SAVED_STATE)?) {
+            Err(error) if error.kind == FileErrorKind::Missing => Vec::new(),
+            saved => saved?,
+        };
+        let id = self.add_scene(&manifest, folder)?;
+        if let Err(error) = self.scene_mut(id)?.apply(&saved) {
+            self.remove_scene(id)?;
+            return Err(error.into());
+        }
+        Ok(id)
+    }
+
+    /// Unloads a scene, frees its parcels and cancels its loads. Its entities raise no events.
+    pub fn remove_scene(&mut self, id: SceneId) -> Result<(), WorldError> {
+        let scene = self.scenes.remove(id).ok_or(WorldError::UnknownScene(id))?;
+        for parcel in scene.land().into_iter().flat_map(Land::parcels) {
+            self.owners.remove(parcel);
+        }
+        Ok(())
+    }
+
+    /// A scene, to read.
+    pub fn scene(&self, id: SceneId) -> Result<&Scene, WorldError> {
+        self.scenes.get(id).ok_or(WorldError::UnknownScene(id))
+    }
+
+    /// A scene, to change.
+    pub fn scene_mut(&mut self, id: SceneId) -> Result<&mut Scene, WorldError> {
+        self.scenes.get_mut(id).ok_or(WorldError::UnknownScene(id))
+    }
+
+    /// Every scene.
+    pub fn scenes(&self) -> impl Iterator<Item = (SceneId, &Scene)> {
+        self.scenes.iter()
+    }
+
+    /// Changes every scene in parallel, as when each has a batch of messages waiting.
+    pub fn for_each_scene_mut(&mut self, change: impl Fn(SceneId, &mut Scene) + Sync) {
+        self.scenes.wake_all();
+        self.scenes.for_each_awake(Some(&self.settings.jobs), &change);
+    }
+
+    /// The scene that has a parcel.
+    pub fn scene_at(&self, parcel: Parcel) -> Option<SceneId> {
+        self.owners.get(&parcel).copied()
+    }
+
+    /// Moves the primary player, and with it whatever scenes have parented to it.
+    pub fn set_player(&mut self, pose: Pose) {
+        self.move_anchor(Entity::PLAYER, pose);
+    }
+
+    /// Moves the camera, and with it whatever scenes have parented to it.
+    pub fn set_camera(&mut self, pose: Pose) {
+        self.move_anchor(Entity::CAMERA, pose);
+    }
+
+    /// Switches between production and preview. No verdict changes.
+    pub fn set_effect(&mut self, effect: Effect) {
+        self.settings.effect = effect;
+        self.for_each_scene_mut(|_, scene| scene.effect = effect);
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// A hash of every entity's id, matrix, box and verdict. It is the same at any thread count and on any back end.
+    pub fn state_hash(&self) -> u64 {
+        let mut hasher = StateHasher::new();
+        for (id, scene) in self.scenes() {
+            hasher.word(id.index);
+            hasher.scene(scene);
+        }
+        hasher.0
+    }
+
+    fn move_anchor(&mut self, entity: Entity, pose: Pose) {
+        if self.anchors[usize::from(entity.number())].replace((entity, pose)) != Some((entity, pose)) {
+            self.scenes.wake_following();
+        }
+    }
+}

@@ -1,0 +1,45 @@
+use std::io;
+use std::path::PathBuf;
+
+use super::SceneId;
+use crate::assets::FileError;
+use crate::bounds::{LandError, Parcel};
+use crate::protocol::CrdtError;
+use crate::scene::ManifestError;
+
+/// Why a [`World`](crate::World) refused a scene or an id. The world is unchanged.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WorldError {
+    /// The scene has been removed.
+    #[error("scene {0} is not loaded")]
+    UnknownScene(SceneId),
+    /// Two scenes claim one parcel.
+    #[error("parcel {parcel} already belongs to scene {owner}")]
+    ParcelTaken {
+        /// The first such parcel.
+        parcel: Parcel,
+        /// The scene that has it.
+        owner: SceneId,
+    },
+    /// The parcels and settings make no land.
+    #[error(transparent)]
+    Land(#[from] LandError),
+    /// The scene's folder could not be opened.
+    #[error("{}: {cause}", path.display())]
+    Folder {
+        /// The folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// `scene.json` was refused.
+    #[error(transparent)]
+    Manifest(#[from] ManifestError),
+    /// `main.crdt` could not be read.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// `main.crdt` was refused.
+    #[error("main.crdt: {0}")]
+    SavedState(#[from] CrdtError),
+}
