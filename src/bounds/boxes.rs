@@ -48,10 +48,12 @@ pub(crate) struct BoxLanes<L: Lanes> {
 }
 
 impl BoxBlock {
+    #[inline(always)]
     pub fn get(&self, lane: usize) -> Aabb {
         Aabb::new(self.min.map(|axis| axis[lane]), self.max.map(|axis| axis[lane]))
     }
 
+    #[inline(always)]
     pub fn set(&mut self, lane: usize, aabb: &Aabb) {
         for axis in 0..3 {
             self.min[axis][lane] = aabb.min[axis];

@@ -33,6 +33,7 @@ impl Default for Detail {
 }
 
 impl Bodies {
+    #[inline]
     pub fn traits(&self, number: u16) -> Traits {
         self.traits[number]
     }

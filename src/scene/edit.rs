@@ -29,10 +29,11 @@ impl Scene {
     /// Sets an entity's Transform.
     #[inline]
     pub fn set_transform(&mut self, entity: Entity, transform: &Transform) -> Result<(), EditError> {
-        if entity.is_host() || self.hierarchy.place_if_under(entity, transform.parent).is_none() {
-            self.open_for_editing(entity)?;
-        }
-        self.write_transform(entity, transform);
+        let place = match self.hierarchy.place_if_under(entity, transform.parent) {
+            Some(place) if !entity.is_host() => place,
+            _ => self.open_for_editing(entity).map(|()| self.attach(entity, transform.parent))?,
+        };
+        self.store.set_local(place, transform);
         Ok(())
     }
 

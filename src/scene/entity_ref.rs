@@ -73,6 +73,7 @@ impl<'a> EntityRef<'a> {
     }
 
     /// Its Transform, as it is now.
+    #[inline]
     pub fn transform(self) -> Option<Transform> {
         transform_of(&self.scene.hierarchy, &self.scene.store, self.entity.number())
     }

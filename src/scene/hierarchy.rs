@@ -64,6 +64,7 @@ impl Node {
 
 impl Hierarchy {
     /// The entity with this number that has a slot in the store, and where.
+    #[inline]
     pub fn placed(&self, number: u16) -> Option<(Entity, Place)> {
         let node = &self.nodes[number];
         node.is(Flags::PLACED).then(|| (Entity::new(number, node.generation), node.place))
@@ -83,6 +84,7 @@ impl Hierarchy {
     }
 
     /// The parent that the entity's Transform names, if it has one.
+    #[inline]
     pub fn asked_parent(&self, number: u16) -> Option<Entity> {
         let node = &self.nodes[number];
         node.is(Flags::HAS_TRANSFORM).then_some(node.parent)

@@ -85,6 +85,7 @@ impl Scene {
     /// An entity that is in the world: one with a Transform, or with something to see, hit or hear.
     ///
     /// The host's entities and UI entities are not, and a client should draw no mesh that a scene puts on them.
+    #[inline]
     pub fn entity(&self, entity: Entity) -> Option<EntityRef<'_>> {
         let (_, place) = self.hierarchy.placed(entity.number()).filter(|&(placed, _)| placed == entity)?;
         self.is_in_world(entity).then_some(EntityRef { scene: self, entity, place })
@@ -106,6 +107,7 @@ impl Scene {
         self.crdt.write(|number| transform_of(&self.hierarchy, &self.store, number), out);
     }
 
+    #[inline]
     fn is_in_world(&self, entity: Entity) -> bool {
         !entity.is_host() && !self.bodies.traits(entity.number()).contains(Traits::UI)
     }
@@ -117,6 +119,7 @@ impl fmt::Debug for Scene {
     }
 }
 
+#[inline]
 fn transform_of(hierarchy: &Hierarchy, store: &Store, number: u16) -> Option<Transform> {
     Some(store.local(hierarchy.placed(number)?.1, hierarchy.asked_parent(number)?))
 }

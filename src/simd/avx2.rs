@@ -1,9 +1,11 @@
-use std::arch::x86_64::{__m256, _mm256_shuffle_ps, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
+use std::arch::x86_64::{__m256, _MM_HINT_T0, _mm_prefetch, _mm256_shuffle_ps, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Avx2, f32x4, f32x8, i32x8, mask32x8, u32x8};
 
 use super::{Kernel, LANES, Lanes};
+
+const CACHE_LINE: usize = 64;
 
 type Floats = f32x8<Avx2>;
 type Mask = mask32x8<Avx2>;
@@ -88,6 +90,17 @@ impl Lanes for Avx2 {
         let [(a, e), (b, f), (c, g), (d, h)] = [a.split(), b.split(), c.split(), d.split()];
         [a.into(), b.into(), c.into(), d.into(), e.into(), f.into(), g.into(), h.into()]
     }
+
+    #[inline(always)]
+    fn prefetch<T>(self, value: &T) {
+        let start = std::ptr::from_ref(value).cast::<i8>();
+        for line in 0..size_of::<T>().div_ceil(CACHE_LINE) {
+            prefetch_line(self, start.wrapping_add(line * CACHE_LINE));
+        }
+        if align_of::<T>() < CACHE_LINE {
+            prefetch_line(self, start.wrapping_add(size_of::<T>() - 1));
+        }
+    }
 }
 
 #[inline(always)]
@@ -108,5 +121,12 @@ fearless_simd::kernel!(
             _mm256_shuffle_ps::<0x44>(ab_high, cd_high).simd_into(avx2),
             _mm256_shuffle_ps::<0xEE>(ab_high, cd_high).simd_into(avx2),
         ]
+    }
+);
+
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn prefetch_line(_avx2: Avx2, address: *const i8) {
+        _mm_prefetch::<_MM_HINT_T0>(address);
     }
 );

@@ -29,6 +29,8 @@ pub(crate) trait Lanes: Copy {
     fn columns(self, rows: [&[f32; 4]; LANES]) -> [Self::Floats; 4];
     /// The inverse of [`Lanes::columns`].
     fn rows(self, columns: [Self::Floats; 4]) -> [[f32; 4]; LANES];
+    /// Starts to bring the cache lines of `value` nearer, if the back end can.
+    fn prefetch<T>(self, value: &T);
 }
 
 /// Work to be compiled once for each back end.

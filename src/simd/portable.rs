@@ -74,6 +74,9 @@ impl Lanes for Portable {
         let high = transpose([a[1], b[1], c[1], d[1]]);
         [low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]]
     }
+
+    #[inline(always)]
+    fn prefetch<T>(self, _: &T) {}
 }
 
 #[inline(always)]

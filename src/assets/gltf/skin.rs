@@ -8,7 +8,7 @@ use super::nodes::{Nodes, affine};
 use super::{Extent, Result, attribute};
 use crate::assets::ModelErrorKind;
 
-/// The box around a primitive's vertices, posed by the joints as they are stored.
+/// The box around a primitive's vertices, posed by the joints and weights as they are stored.
 pub(super) fn posed_extent(
     accessors: &mut Accessors,
     nodes: &Nodes,
@@ -21,7 +21,7 @@ pub(super) fn posed_extent(
     }
     let matrices = joint_matrices(accessors, nodes, skin)?;
     let rest = accessors.read::<3>(positions)?;
-    let mut posed = vec![(DVec3::ZERO, 0.0); rest.len()];
+    let mut posed = vec![DVec3::ZERO; rest.len()];
     let sets = (0..)
         .map_while(|set| attribute(primitive, Semantic::Joints(set)).zip(attribute(primitive, Semantic::Weights(set))));
     for (joints_index, weights_index) in sets {
@@ -30,22 +30,16 @@ pub(super) fn posed_extent(
         if joints.len() != rest.len() || weights.len() != rest.len() {
             return Err(refuse("the joints, weights and positions differ in number"));
         }
-        for (vertex, (sum, total)) in posed.iter_mut().enumerate() {
+        for (vertex, sum) in posed.iter_mut().enumerate() {
             for (joint, weight) in joints[vertex].into_iter().zip(weights[vertex]).filter(|&(_, weight)| weight != 0.0)
             {
                 let matrix =
                     matrices.get(joint as usize).ok_or_else(|| refuse("it names a joint that the skin lacks"))?;
                 *sum += matrix.transform_point3(Vec3::from(rest[vertex]).into()) * f64::from(weight);
-                *total += f64::from(weight);
             }
         }
     }
-    // Weights should sum to one. Where they do not, clients scale them, and leave a vertex with none where it is.
-    let place = |(&(sum, total), &rest): (&(DVec3, f64), &[f32; 3])| match total {
-        0.0 => Vec3::from(rest).into(),
-        _ => sum / total,
-    };
-    Ok(Extent::around(posed.iter().zip(&rest).map(place)))
+    Ok(Extent::around(posed.into_iter()))
 }
 
 fn joint_matrices(accessors: &mut Accessors, nodes: &Nodes, index: Index<Skin>) -> Result<Vec<DAffine3>> {

@@ -1,148 +1,200 @@
 //! The frame's inner loop: local transform to world matrix, to world box, to verdict.
+//!
+//! Where many slots changed, whole blocks are done in place. Where few did, that would mostly wait for the memory of
+//! slots that did not, so the changed ones are packed eight at a time. Both ways run the same arithmetic.
 
 use super::Rules;
-use super::group::{GROUP, Group, ones};
-use super::level::{Level, SPAN};
+use super::group::{GROUP, ones};
 use super::local::LocalBlock;
+use super::stretch::{Stretch, groups_of};
 use crate::bounds::{BoxBlock, BoxLanes, Matrix, MatrixBlock, MatrixLanes};
 use crate::simd::{Kernel, LANES, Lanes};
 
 const BLOCKS_IN_GROUP: usize = GROUP / LANES;
-const GROUPS_IN_SPAN: usize = SPAN / GROUP;
+/// How many scattered slots have their memory requested before the first is used.
+const PREFETCHED: usize = 32;
+/// The CPU cannot foresee which parents a block will need, so they are requested this many blocks early.
+const BLOCKS_AHEAD: usize = 8;
 
-/// Some whole spans of a level, to be brought up to date.
-pub(super) struct Stretch<'a> {
-    rules: &'a Rules<'a>,
-    /// The level above, or nothing for roots.
-    parents: &'a [MatrixBlock],
-    pub changed_spans: u64,
-    groups: &'a mut [Group],
-    locals: &'a [LocalBlock],
-    shapes: &'a [BoxBlock],
-    matrices: &'a mut [MatrixBlock],
-    boxes: &'a mut [BoxBlock],
+/// Does every block that has a changed slot. Its other slots come out as they were.
+pub(super) struct ByBlock<'a>(pub Stretch<'a>);
+
+/// Does the changed slots alone.
+pub(super) struct BySlot<'a>(pub Stretch<'a>);
+
+/// What eight entities are made from.
+struct Inputs<'a> {
+    locals: &'a LocalBlock,
+    parents: &'a [u16; LANES],
+    has_parts: u8,
+    has_stored_box: u8,
+    stored_boxes: Option<&'a BoxBlock>,
 }
 
-impl<'a> Stretch<'a> {
-    pub fn new(level: &'a mut Level, parents: &'a [MatrixBlock], rules: &'a Rules<'a>) -> Self {
-        let Level { groups, locals, shapes, matrices, boxes, changed_spans, .. } = level;
-        Self { rules, parents, changed_spans: *changed_spans, groups, locals, shapes, matrices, boxes }
-    }
-
-    /// Two stretches with half the changed spans each. There must be at least two.
-    pub fn halves(self) -> (Self, Self) {
-        let Self { rules, parents, changed_spans, .. } = self;
-        let span = ones(changed_spans).nth(changed_spans.count_ones() as usize / 2).unwrap_or(0);
-        let block = span * SPAN / LANES;
-        let groups = self.groups.split_at_mut(span * GROUPS_IN_SPAN);
-        let locals = self.locals.split_at(block);
-        let shapes = self.shapes.split_at(block.min(self.shapes.len()));
-        let matrices = self.matrices.split_at_mut(block);
-        let boxes = self.boxes.split_at_mut(block);
-        let half = |changed_spans, groups, locals, shapes, matrices, boxes| Self {
-            rules,
-            parents,
-            changed_spans,
-            groups,
-            locals,
-            shapes,
-            matrices,
-            boxes,
-        };
-        (
-            half(changed_spans & ((1 << span) - 1), groups.0, locals.0, shapes.0, matrices.0, boxes.0),
-            half(changed_spans >> span, groups.1, locals.1, shapes.1, matrices.1, boxes.1),
-        )
-    }
-
-    /// Does every block that has a changed slot. Its other slots come out as they were.
-    #[inline(always)]
-    fn update_group<L: Lanes>(&mut self, lanes: L, index: usize) {
-        let (group, first_block) = (&mut self.groups[index], index * BLOCKS_IN_GROUP);
-        let (mut waiting, mut passed) = (group.changed, 0);
-        while waiting != 0 {
-            let first_lane = waiting.trailing_zeros() as usize / LANES * LANES;
-            waiting &= !(0xFF << first_lane);
-            let block = first_block + first_lane / LANES;
-
-            let mut world = self.locals[block].matrices(lanes);
-            if !self.parents.is_empty() {
-                let parents = &group.parents.as_chunks().0[first_lane / LANES];
-                world = gather_parents(lanes, self.parents, parents).then_local(&world);
-            }
-            world.store(lanes, &mut self.matrices[block]);
-
-            let (has_parts, stored) =
-                ((group.has_parts >> first_lane) as u8, (group.has_stored_box >> first_lane) as u8);
-            let boxes = world_boxes(lanes, &world, has_parts, stored, self.shapes.get(block));
-            self.boxes[block] = boxes.store(lanes);
-            passed |= u64::from(self.rules.test(lanes, &boxes)) << first_lane;
-        }
-
-        group.failed = group.changed & group.judged & !passed;
-        for slot in ones(group.failed & group.is_hull) {
-            let world = &self.matrices[first_block + slot / LANES].0[slot % LANES];
-            if every_part_passes(lanes, self.rules, group.entities[slot].number(), world) {
-                group.failed ^= 1 << slot;
-            }
-        }
-    }
-}
-
-impl Kernel for Stretch<'_> {
+impl Kernel for ByBlock<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<L: Lanes>(mut self, lanes: L) {
-        for index in groups_of(self.changed_spans, self.groups.len()) {
-            self.update_group(lanes, index);
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self(mut stretch) = self;
+        for index in groups_of(stretch.changed_spans, stretch.groups.len()) {
+            let group = &stretch.groups[index];
+            let (mut waiting, mut passed) = (group.changed, 0);
+            while waiting != 0 {
+                let first = waiting.trailing_zeros() as usize / LANES * LANES;
+                waiting &= !(0xFF << first);
+                let block = index * BLOCKS_IN_GROUP + first / LANES;
+                prefetch_block(lanes, &stretch, block + BLOCKS_AHEAD);
+                let inputs = Inputs {
+                    locals: &stretch.locals[block],
+                    parents: &group.parents.as_chunks().0[first / LANES],
+                    has_parts: (group.has_parts >> first) as u8,
+                    has_stored_box: (group.has_stored_box >> first) as u8,
+                    stored_boxes: stretch.shapes.get(block),
+                };
+                let outputs = (&mut stretch.matrices[block], &mut stretch.boxes[block]);
+                passed |= u64::from(compute(lanes, stretch.rules, stretch.parents, inputs, outputs)) << first;
+            }
+            stretch.groups[index].failed = group.changed & group.judged & !passed;
+            test_parts(lanes, &mut stretch, index);
         }
     }
 }
 
-/// The indices of the groups in `spans`, of a level that has `groups` of them.
-#[inline(always)]
-pub(super) fn groups_of(spans: u64, groups: usize) -> impl Iterator<Item = usize> {
-    ones(spans).flat_map(move |span| span * GROUPS_IN_SPAN..groups.min((span + 1) * GROUPS_IN_SPAN))
-}
+impl Kernel for BySlot<'_> {
+    type Output = ();
 
-#[inline(always)]
-fn gather_parents<L: Lanes>(lanes: L, level: &[MatrixBlock], slots: &[u16; LANES]) -> MatrixLanes<L> {
-    let mut parents = [&Matrix::IDENTITY; LANES];
-    for (parent, &slot) in parents.iter_mut().zip(slots) {
-        *parent = &level[usize::from(slot) / LANES].0[usize::from(slot) % LANES];
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self(mut stretch) = self;
+        let groups = || groups_of(stretch.changed_spans, stretch.groups.len());
+        let (first_pass, second_pass) = (groups(), groups());
+        let (mut slots, mut waiting) = ([0; PREFETCHED + GROUP], 0);
+        for index in first_pass {
+            for slot in ones(stretch.groups[index].changed).map(|offset| index * GROUP + offset) {
+                prefetch_slot(lanes, &stretch, slot);
+                slots[waiting] = slot;
+                waiting += 1;
+            }
+            while waiting >= PREFETCHED {
+                update_slots(lanes, &mut stretch, &slots[..LANES]);
+                slots.copy_within(LANES..waiting, 0);
+                waiting -= LANES;
+            }
+        }
+        for slots in slots[..waiting].chunks(LANES) {
+            update_slots(lanes, &mut stretch, slots);
+        }
+        for index in second_pass {
+            test_parts(lanes, &mut stretch, index);
+        }
     }
-    MatrixLanes::gather(lanes, parents)
 }
 
 #[inline(always)]
-fn world_boxes<L: Lanes>(
+fn prefetch_block<L: Lanes>(lanes: L, stretch: &Stretch, block: usize) {
+    if block < stretch.locals.len() {
+        lanes.prefetch(&stretch.locals[block]);
+        lanes.prefetch(&stretch.matrices[block]);
+        lanes.prefetch(&stretch.boxes[block]);
+        for lane in 0..LANES {
+            prefetch_parent(lanes, stretch, block * LANES + lane);
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch_slot<L: Lanes>(lanes: L, stretch: &Stretch, slot: usize) {
+    lanes.prefetch(&stretch.locals[slot / LANES]);
+    lanes.prefetch(&stretch.matrices[slot / LANES].0[slot % LANES]);
+    lanes.prefetch(&stretch.boxes[slot / LANES]);
+    prefetch_parent(lanes, stretch, slot);
+}
+
+#[inline(always)]
+fn prefetch_parent<L: Lanes>(lanes: L, stretch: &Stretch, slot: usize) {
+    let parent = usize::from(stretch.groups[slot / GROUP].parents[slot % GROUP]);
+    if let Some(block) = stretch.parents.get(parent / LANES) {
+        lanes.prefetch(&block.0[parent % LANES]);
+    }
+}
+
+/// Packs up to eight slots into a block, does it, and unpacks the results.
+#[inline(always)]
+fn update_slots<L: Lanes>(lanes: L, stretch: &mut Stretch, slots: &[usize]) {
+    let (mut locals, mut stored_boxes, mut parents) = (LocalBlock::identity(), BoxBlock::default(), [0; LANES]);
+    let (mut has_parts, mut has_stored_box) = (0, 0);
+    for (lane, &slot) in (0..LANES).zip(slots) {
+        let group = &stretch.groups[slot / GROUP];
+        locals.set(lane, &stretch.locals[slot / LANES].get(slot % LANES));
+        parents[lane] = group.parents[slot % GROUP];
+        has_parts |= (group.has_parts >> (slot % GROUP) & 1) << lane;
+        if group.has_stored_box >> (slot % GROUP) & 1 == 1 {
+            has_stored_box |= 1 << lane;
+            stored_boxes.set(lane, &stretch.shapes[slot / LANES].get(slot % LANES));
+        }
+    }
+
+    let has_parts = has_parts as u8;
+    let inputs =
+        Inputs { locals: &locals, parents: &parents, has_parts, has_stored_box, stored_boxes: Some(&stored_boxes) };
+    let (mut matrices, mut boxes) = (MatrixBlock([Matrix::IDENTITY; LANES]), BoxBlock::default());
+    let passed = compute(lanes, stretch.rules, stretch.parents, inputs, (&mut matrices, &mut boxes));
+
+    for (lane, &slot) in (0..LANES).zip(slots) {
+        stretch.matrices[slot / LANES].0[slot % LANES] = matrices.0[lane];
+        stretch.boxes[slot / LANES].set(slot % LANES, &boxes.get(lane));
+        let group = &mut stretch.groups[slot / GROUP];
+        group.failed |= u64::from(!passed >> lane & 1) << (slot % GROUP) & group.judged;
+    }
+}
+
+/// Makes eight matrices and boxes, and gives the lanes that pass the test.
+#[inline(always)]
+fn compute<L: Lanes>(
     lanes: L,
-    world: &MatrixLanes<L>,
-    has_parts: u8,
-    has_stored_box: u8,
-    stored: Option<&BoxBlock>,
-) -> BoxLanes<L> {
+    rules: &Rules,
+    level_above: &[MatrixBlock],
+    inputs: Inputs,
+    (matrices, boxes): (&mut MatrixBlock, &mut BoxBlock),
+) -> u8 {
+    let mut world = inputs.locals.matrices(lanes);
+    if !level_above.is_empty() {
+        let mut parents = [&Matrix::IDENTITY; LANES];
+        for (parent, &slot) in parents.iter_mut().zip(inputs.parents) {
+            *parent = &level_above[usize::from(slot) / LANES].0[usize::from(slot) % LANES];
+        }
+        world = MatrixLanes::gather(lanes, parents).then_local(&world);
+    }
+    world.store(lanes, matrices);
+
     let mut local = BoxLanes { min: [lanes.splat(-0.5); 3], max: [lanes.splat(0.5); 3] };
-    if let Some(stored) = stored.filter(|_| has_stored_box != 0) {
-        local = stored.load(lanes).or_else(lanes, has_stored_box, &local);
+    if let Some(stored) = inputs.stored_boxes.filter(|_| inputs.has_stored_box != 0) {
+        local = stored.load(lanes).or_else(lanes, inputs.has_stored_box, &local);
     }
-    let boxes = world.carry(lanes, &local);
-    if has_parts == u8::MAX {
-        return boxes;
+    let mut carried = world.carry(lanes, &local);
+    if inputs.has_parts != u8::MAX {
+        // Not a box of no size: an infinite scale would turn that to NaN, though the position is sound.
+        let position = BoxLanes { min: world.translation(), max: world.translation() };
+        carried = carried.or_else(lanes, inputs.has_parts, &position);
     }
-    // Not a box of no size: an infinite scale would turn that to NaN, though the position is sound.
-    boxes.or_else(lanes, has_parts, &BoxLanes { min: world.translation(), max: world.translation() })
+    *boxes = carried.store(lanes);
+    rules.test(lanes, &carried)
 }
 
+/// Gives each entity of a group whose hull failed a second chance, part by part.
 #[inline(always)]
-fn every_part_passes<L: Lanes>(lanes: L, rules: &Rules, number: u16, world: &Matrix) -> bool {
-    let world = MatrixLanes::splat(lanes, world);
-    let (primitives, model) = rules.bodies.part_blocks(number);
-    for block in primitives.iter().chain(model) {
-        if rules.test(lanes, &block.carried_by(lanes, &world)) != u8::MAX {
-            return false;
+fn test_parts<L: Lanes>(lanes: L, stretch: &mut Stretch, index: usize) {
+    let group = &mut stretch.groups[index];
+    'entities: for offset in ones(group.failed & group.is_hull) {
+        let world =
+            MatrixLanes::splat(lanes, &stretch.matrices[index * BLOCKS_IN_GROUP + offset / LANES].0[offset % LANES]);
+        let (primitives, model) = stretch.rules.bodies.part_blocks(group.entities[offset].number());
+        for block in primitives.iter().chain(model) {
+            if stretch.rules.test(lanes, &block.carried_by(lanes, &world)) != u8::MAX {
+                continue 'entities;
+            }
         }
+        group.failed ^= 1 << offset;
     }
-    true
 }

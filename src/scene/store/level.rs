@@ -146,6 +146,7 @@ impl Level {
         self.group_mut(slot).parents[usize::from(slot) % GROUP] = parent;
     }
 
+    #[inline]
     pub fn local(&self, slot: u16) -> [f32; 10] {
         let (block, lane) = block_and_lane(slot);
         self.locals[block].get(lane)

@@ -8,10 +8,12 @@ use crate::simd::{LANES, Lanes};
 pub(super) struct LocalBlock([[f32; LANES]; 10]);
 
 impl LocalBlock {
+    #[inline(always)]
     pub fn identity() -> Self {
         Self(Transform::IDENTITY.floats().map(|value| [value; LANES]))
     }
 
+    #[inline(always)]
     pub fn get(&self, lane: usize) -> [f32; 10] {
         std::array::from_fn(|field| self.0[field][lane])
     }

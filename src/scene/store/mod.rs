@@ -8,6 +8,7 @@ mod group;
 mod kernel;
 mod level;
 mod local;
+mod stretch;
 mod update;
 
 use glam::Affine3A;
@@ -84,6 +85,7 @@ impl Store {
         self.levels[usize::from(place.depth)].group_mut(place.slot).set_outside(place.slot, outside)
     }
 
+    #[inline]
     pub fn local(&self, place: Place, parent: Entity) -> Transform {
         Transform::from_floats(self.level(place).local(place.slot), parent)
     }
@@ -111,6 +113,7 @@ impl Store {
         self.changed_levels.iter().filter_map(|&depth| self.levels.get(usize::from(depth))).map(Level::changes).sum()
     }
 
+    #[inline]
     fn level(&self, place: Place) -> &Level {
         &self.levels[usize::from(place.depth)]
     }

@@ -2,8 +2,9 @@
 
 use super::Store;
 use super::group::{GROUP, bit, ones};
-use super::kernel::{Stretch, groups_of};
+use super::kernel::{ByBlock, BySlot};
 use super::level::Level;
+use super::stretch::{Stretch, groups_of};
 use crate::bounds::{BoxLanes, Land, Test};
 use crate::jobs::Jobs;
 use crate::protocol::Entity;
@@ -14,7 +15,9 @@ use crate::simd::{Lanes, Simd};
 /// Fewer changes than this are done sooner than they are shared out.
 const CHANGES_WORTH_SPLITTING: usize = 4096;
 /// Following one parent's links to its children costs about as much as asking this many children about their parents.
-const LOOKUPS_PER_LINK: usize = 64;
+const LOOKUPS_PER_LINK: usize = 256;
+/// With fewer than one slot in this many changed, packing them costs less than doing their whole blocks.
+const SLOTS_PER_SCATTERED_CHANGE: usize = 4;
 
 /// What changed entities are tested against.
 pub(in crate::scene) struct Rules<'a> {
@@ -53,7 +56,8 @@ impl Store {
                     break;
                 }
                 let (parents, changes) = (above.last().map_or(&[][..], |above| &above.matrices), level.changes());
-                run(Stretch::new(level, parents, rules), changes, rules);
+                let scattered = changes * SLOTS_PER_SCATTERED_CHANGE < level.len();
+                run(Stretch::new(level, parents, rules), changes, scattered);
                 if let Some(children) = below.first_mut() {
                     pass_changes_down(level, children, hierarchy);
                 }
@@ -63,12 +67,13 @@ impl Store {
     }
 }
 
-fn run(stretch: Stretch, changes: usize, rules: &Rules) {
+fn run(stretch: Stretch, changes: usize, scattered: bool) {
+    let rules = stretch.rules;
     if changes < CHANGES_WORTH_SPLITTING || stretch.changed_spans.count_ones() < 2 {
-        return rules.simd.run(stretch);
+        return if scattered { rules.simd.run(BySlot(stretch)) } else { rules.simd.run(ByBlock(stretch)) };
     }
     let (first, second) = stretch.halves();
-    rules.jobs.join(|| run(first, changes / 2, rules), || run(second, changes / 2, rules));
+    rules.jobs.join(|| run(first, changes / 2, scattered), || run(second, changes / 2, scattered));
 }
 
 /// Marks the children of every changed slot, by the cheaper of two ways.
@@ -111,7 +116,7 @@ fn settle_verdicts(level: &mut Level, test: Test, judge: &mut impl Judge) {
         group.outside ^= flipped;
         ones(flipped).for_each(|slot| judge.changed(group.entities[slot], group.outside >> slot & 1 == 1));
         group.fresh &= !group.changed;
-        group.changed = 0;
+        (group.changed, group.failed) = (0, 0);
     }
     (level.changed_spans, level.changed_count) = (0, 0);
 }

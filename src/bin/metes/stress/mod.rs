@@ -67,10 +67,9 @@ impl Stress {
 
     fn measure(&self, settings: &Settings) -> Result<Figures> {
         let entities = self.entities as usize;
-        let workload =
-            Workload { entities, scenes: entities.div_ceil(MAX_ENTITIES_IN_SCENE).max(self.scenes as usize) };
+        let scenes = entities.div_ceil(MAX_ENTITIES_IN_SCENE).max(self.scenes as usize);
         let mut world = World::new(settings.clone());
-        workload.build(&mut world).map_err(Error::from_boxed)?;
+        let workload = Workload::build(&mut world, entities, scenes).map_err(Error::from_boxed)?;
         world.step(Duration::ZERO);
 
         let (mut moves, mut frames, mut events) = (Vec::new(), Vec::new(), 0);
@@ -90,7 +89,7 @@ impl Stress {
             simd: settings.simd.name(),
             threads: settings.jobs.threads(),
             entities,
-            scenes: workload.scenes,
+            scenes,
             moving: self.moving,
             frames: self.frames,
             inside: count(Verdict::Inside),

@@ -4,7 +4,7 @@ use std::error::Error;
 
 use fastrand::Rng;
 use metes::glam::{Quat, Vec3, Vec4};
-use metes::{ComponentId, Entity, Manifest, MemoryFiles, Message, Parcel, Primitive, Scene, Transform, World};
+use metes::{ComponentId, Entity, Manifest, MemoryFiles, Message, Parcel, Primitive, Scene, SceneId, Transform, World};
 
 pub const MAX_ENTITIES_IN_SCENE: usize = 65_024;
 const SIDE: i32 = 8;
@@ -20,22 +20,25 @@ pub fn land(base: Parcel) -> Vec<Parcel> {
 }
 
 pub struct Workload {
-    pub entities: usize,
-    pub scenes: usize,
+    entities: usize,
+    scenes: usize,
+    /// Sorted.
+    ids: Vec<SceneId>,
 }
 
 impl Workload {
-    /// Adds the scenes, through CRDT bytes as a client would.
-    pub fn build(&self, world: &mut World) -> Result<(), Box<dyn Error + Send + Sync>> {
-        let mut batch = Vec::new();
-        for index in 0..self.scenes {
+    /// Adds the scenes to an empty world, through CRDT bytes as a client would.
+    pub fn build(world: &mut World, entities: usize, scenes: usize) -> Result<Self, Box<dyn Error + Send + Sync>> {
+        let (mut workload, mut batch) = (Self { entities, scenes, ids: Vec::new() }, Vec::new());
+        for index in 0..scenes {
             let base = Parcel::new((index % SCENES_IN_ROW) as i32 * SIDE, (index / SCENES_IN_ROW) as i32 * SIDE);
             let id = world.add_scene(&Manifest::new(land(base), base), MemoryFiles::default())?;
             batch.clear();
-            write_entities(&mut Rng::with_seed(index as u64), self.entities_in(index), &mut batch);
+            write_entities(&mut Rng::with_seed(index as u64), workload.entities_in(index), &mut batch);
             world.scene_mut(id)?.apply(&batch)?;
+            workload.ids.push(id);
         }
-        Ok(())
+        Ok(workload)
     }
 
     /// Moves a fresh random `fraction` of the entities along X, one way in even frames and back in odd ones.
@@ -44,9 +47,8 @@ impl Workload {
             return;
         }
         let step = if frame.is_multiple_of(2) { NUDGE } else { -NUDGE };
-        world.for_each_scene_mut(|_, scene| {
-            let base = scene.land().map(|land| land.base()).unwrap_or_default();
-            let index = (base.z / SIDE) as usize * SCENES_IN_ROW + (base.x / SIDE) as usize;
+        world.for_each_scene_mut(|id, scene| {
+            let Ok(index) = self.ids.binary_search(&id) else { return };
             let mut rng = Rng::with_seed((u64::from(frame) + 1) << 32 | index as u64);
             // The gaps between chosen entities are geometric, so choosing few costs little.
             let scale = 1.0 / (-fraction).ln_1p();
@@ -87,7 +89,7 @@ fn write_entities(rng: &mut Rng, count: usize, batch: &mut Vec<u8>) {
         let mut between = |low: Vec3, high: Vec3| low + (high - low) * Vec3::new(rng.f32(), rng.f32(), rng.f32());
         let position = match depth {
             0 => between(Vec3::ZERO, Vec3::new(128.0, 40.0, 128.0)),
-            _ => between(Vec3::splat(-4.0), Vec3::splat(4.0)),
+            _ => between(Vec3::splat(-8.0), Vec3::splat(8.0)),
         };
         let scale = between(Vec3::splat(0.5), Vec3::splat(2.0));
         let rotation = Quat::from_vec4(Vec4::from_array([(); 4].map(|()| rng.f32() - 0.5)).normalize_or(Vec4::W));

@@ -1,0 +1,179 @@
+use std::process::Stdio;
+
+use metes::ComponentId;
+use serde_json::{Value, json};
+
+use crate::Desk;
+use crate::support::batch::{Batch, at, visibility};
+use crate::support::glb::Glb;
+
+fn paths(report: &Value) -> Vec<&str> {
+    report["scenes"].as_array().unwrap().iter().map(|scene| scene["path"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn a_fault_names_the_entity_the_model_the_part_the_side_and_the_metres() {
+    let desk = Desk::new();
+    desk.scene(
+        "s",
+        &["4,4", "4,5", "5,5"],
+        Batch::default().model(512, "models/Inn.glb", at(8.0, 0.0, 8.0)).name(512, "The inn"),
+    );
+    let parts = [
+        ("Hall", [-2.0; 3], [2.0; 3]),
+        ("Porch", [-9.5, 0.0, 0.0], [0.0, 1.0, 1.0]),
+        ("Step_collider", [0.0, 0.0, -10.25], [1.0; 3]),
+    ];
+    desk.write("s/models/inn.glb", Glb::of_boxes(&parts).to_bytes());
+    let outcome = desk.metes("check s --no-script");
+    outcome.assert(
+        1,
+        &["entity 512 \"The inn\", model models/Inn.glb", "collider \"Step_collider\" is 2.25 m past the south border"],
+    );
+    outcome.assert(1, &["part \"Porch\" is 1.50 m past the east border, over parcel 5,4"]);
+    assert!(!outcome.out.contains("Hall"));
+}
+
+#[test]
+fn an_empty_pivot_is_a_note_but_a_sound_or_a_hidden_mesh_is_a_fault() {
+    let (desk, away) = (Desk::new(), at(-5.0, 0.0, 8.0));
+    desk.scene("pivot", &["0,0"], Batch::default().place(512, away));
+    desk.scene("sound", &["0,0"], Batch::default().place(512, away).put(512, ComponentId::AUDIO_SOURCE, &[0x08, 1]));
+    desk.scene(
+        "hidden",
+        &["0,0"],
+        Batch::default().cube(512, away).put(512, ComponentId::VISIBILITY, &visibility(false, false)),
+    );
+    desk.metes("check pivot --no-script").assert(0, &["note", "empty pivot", "No faults"]);
+    desk.metes("check sound --no-script").assert(1, &["its position is 5.00 m past the west border"]);
+    desk.metes("check hidden --no-script").assert(1, &["hidden for now"]);
+}
+
+#[test]
+fn the_json_has_every_entity_with_its_box_and_reason() {
+    let (desk, mut batch) = (Desk::new(), Batch::default());
+    batch.cube(512, at(16.0, 0.5, 16.0)).cube(513, at(-1.0, 1.0, 1.0)).cube(514, at(1.0, 50.0, 1.0));
+    batch.cube(515, at(1.0, f32::NAN, 1.0)).cube(66052, at(0.0, 1.0, 2.0).under(1));
+    desk.scene("s", &["9,9", "9,10", "10,10"], &mut batch);
+    let report = desk.metes("check s --no-script --json --frames 1 --simd portable --threads 1").json();
+    let scene = &report["scenes"][0];
+    assert_eq!(
+        json!([report["simd"], scene["path"], scene["problems"], scene["log"]]),
+        json!(["portable", "s", [], []])
+    );
+    let row = |entity: &Value| json!([entity["id"], entity["inside"], entity["reason"], entity["min"], entity["max"]]);
+    let expected = json!([
+        [512, false, "parcels", [15.5, 0.0, 15.5], [16.5, 1.0, 16.5]],
+        [513, false, "outer", [-1.5, 0.5, 0.5], [-0.5, 1.5, 1.5]],
+        [514, false, "height", [0.5, 49.5, 0.5], [1.5, 50.5, 1.5]],
+        [515, false, "invalid", null, null],
+        [66052, true, null, [7.5, 0.5, 9.5], [8.5, 1.5, 10.5]],
+    ]);
+    assert_eq!(scene["entities"].as_array().unwrap().iter().map(row).collect::<Value>(), expected);
+}
+
+#[test]
+fn what_cannot_be_checked_is_a_problem_and_the_other_scenes_are_still_judged() {
+    let desk = Desk::new();
+    for folder in ["cut", "manifest", "fine"] {
+        desk.scene(folder, &["0,0"], Batch::default().cube(512, at(-1.0, 1.0, 1.0)));
+    }
+    desk.write("cut/main.crdt", [68, 0, 0, 0, 1, 0, 0, 0, 0]);
+    desk.write("manifest/scene.json", "{\"scene\":");
+    desk.scene("absent", &["0,0"], Batch::default().model(512, "gone.glb", at(1.0, 1.0, 1.0)));
+    desk.scene("escape", &["0,0"], Batch::default().model(512, "../fine/scene.json", at(1.0, 1.0, 1.0)));
+    desk.write("empty/readme", "");
+
+    let outcome = desk.metes("check cut manifest absent escape nowhere empty fine/main.crdt fine --no-script --json");
+    let causes =
+        ["main.crdt: message at byte 0", "scene.json: EOF", "gone.glb: there is no such", "outside the scene's folder"];
+    let causes = causes.into_iter().chain(["No such file", "no scene.json", "neither a folder"]);
+    let report = outcome.json();
+    for (index, cause) in causes.enumerate() {
+        assert!(report["scenes"][index]["problems"][0].as_str().unwrap().contains(cause), "{cause}: {report}");
+        assert!(outcome.errors.contains(cause));
+    }
+    assert_eq!((outcome.code, &report["scenes"][7]["entities"][0]["inside"]), (2, &json!(false)));
+}
+
+#[test]
+fn a_scene_that_is_not_built_passes_only_with_no_script() {
+    let desk = Desk::new();
+    desk.scene("s", &["0,0"], &mut Batch::default());
+    desk.metes("check s").assert(2, &["not built", "bin/index.js", "--no-script"]);
+    desk.metes("check s --no-script").assert(0, &["No faults"]);
+}
+
+#[test]
+fn a_path_is_a_folder_its_manifest_or_a_folder_above() {
+    let desk = Desk::new();
+    for folder in ["all/b", "all/deep/a", "all/b/inner", "all/node_modules/sample", "all/.git/x", "."] {
+        desk.scene(folder, &["0,0"], Batch::default().cube(512, at(8.0, 1.0, 8.0)));
+    }
+    let outcome = desk.metes("check all/deep/a/scene.json all scene.json . --no-script --json");
+    assert_eq!(paths(&outcome.json()), ["all/deep/a/scene.json", "all/b", "all/deep/a", "scene.json", "."]);
+    assert_eq!(outcome.code, 0);
+}
+
+#[test]
+fn a_scenes_text_stays_text_in_the_terminal_the_json_and_the_map() {
+    let (desk, name) = (Desk::new(), "\u{1b}[2J\n\0\u{202e}</text><script>&\"");
+    desk.scene(
+        "s",
+        &["0,0"],
+        Batch::default().cube(512, at(-1.0, 1.0, 1.0)).name(512, name).model(513, name, at(1.0, 1.0, 1.0)),
+    );
+    let outcome = desk.command("check s --no-script --map m.svg").env("CLICOLOR_FORCE", "1").output().unwrap();
+    let text = String::from_utf8(outcome.stdout).unwrap();
+    assert!(
+        !text.contains("\u{1b}[2J") && !text.contains(['\0', '\u{202e}']) && text.contains(r"\u{1b}[2J\n"),
+        "{text}"
+    );
+
+    let outcome = desk.metes("check s --no-script --json");
+    assert_eq!(outcome.json()["scenes"][0]["entities"][0]["name"], name);
+    assert_eq!(outcome.errors.lines().count(), 1);
+
+    let map = desk.read("m.svg");
+    let map = roxmltree::Document::parse(&map).unwrap();
+    assert!(!map.descendants().any(|node| node.has_tag_name("script")));
+    assert!(map.descendants().any(|node| node.text().is_some_and(|text| text.contains("</text><script>&"))));
+}
+
+#[test]
+fn the_map_draws_each_fault_within_the_picture() {
+    let (desk, mut batch) = (Desk::new(), Batch::default());
+    batch
+        .cube(512, at(8.0, 1.0, 8.0))
+        .cube(513, at(16.0, 1.0, 8.0))
+        .cube(514, at(3e38, 1.0, -3e38))
+        .cube(515, at(f32::NAN, 1.0, 1.0));
+    desk.scene("s", &["0,0"], &mut batch);
+    desk.metes("check s nowhere --no-script --map m.svg").assert(2, &[]);
+    let map = desk.read("m.svg");
+    let map = roxmltree::Document::parse(&map).unwrap();
+    let drawn = |class| {
+        map.descendants()
+            .filter(move |node| node.attribute("class") == Some(class))
+            .filter_map(|node| node.attribute("d"))
+    };
+    assert_eq!((drawn("inside").count(), drawn("fault").count()), (1, 2));
+    let numbers =
+        drawn("fault").flat_map(|path| path.split(['M', 'H', 'V', 'Z', ' '])).filter(|number| !number.is_empty());
+    assert!(numbers.map(|number| number.parse::<f32>().unwrap()).all(|number| (0.0..750.0).contains(&number)));
+
+    desk.metes("check s --no-script --map no/such/m.svg")
+        .assert(2, &["could not write the map to no/such/m.svg", "3 faults"]);
+}
+
+#[test]
+fn a_reader_that_leaves_early_changes_nothing() {
+    let (desk, mut batch) = (Desk::new(), Batch::default());
+    desk.scene("s", &["0,0"], (512..5000).fold(&mut batch, |batch, entity| batch.cube(entity, at(-1.0, 1.0, 1.0))));
+    for arguments in ["check s --no-script", "check s --no-script --json"] {
+        let mut child = desk.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        drop(child.stdout.take());
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
+    }
+}

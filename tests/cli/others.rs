@@ -1,0 +1,46 @@
+use serde_json::json;
+
+use crate::Desk;
+
+#[test]
+fn the_demo_reports_its_strays_writes_a_map_and_exits_0() {
+    let desk = Desk::new();
+    desk.metes("demo").assert(0, &["Gantry", "above the ceiling", "metes-demo.svg"]);
+    assert!(roxmltree::Document::parse(&desk.read("metes-demo.svg")).is_ok());
+}
+
+#[test]
+fn stress_has_one_hash_on_any_threads_and_back_end() {
+    let desk = Desk::new();
+    let run = |flags| {
+        desk.metes(&format!("stress --entities 70001 --scenes 1 --frames 3 --moving 0.2 --json {flags}")).json()
+    };
+    let first = run("--threads 1");
+    let [inside, outside] = ["inside", "outside"].map(|count| first[count].as_f64().unwrap());
+    assert_eq!((inside + outside, &first["scenes"]), (70_001.0, &json!(2)));
+    assert!((0.67..0.73).contains(&(inside / 70_001.0)), "{inside}");
+    assert!(["min", "median", "p99"].map(|key| first["frame_ms"][key].as_f64().unwrap()).is_sorted());
+    for (flags, threads) in [("--threads 2", 2), ("--threads 7", 7), ("--threads 2 --simd portable", 2)] {
+        let figures = run(flags);
+        assert_eq!((&figures["state_hash"], &figures["threads"]), (&first["state_hash"], &json!(threads)));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_million_entities_take_under_250_mib() {
+    let figures = Desk::new().metes("stress --frames 2 --json").json();
+    assert_eq!(figures["entities"], 1_000_000);
+    assert!(figures["peak_memory_mib"].as_f64().unwrap() < 250.0, "{figures}");
+}
+
+#[test]
+fn an_impossible_flag_is_named() {
+    let desk = Desk::new();
+    for flags in
+        ["--moving 1.5", "--moving NaN", "--frames 0", "--scenes 0", "--threads 0", "--threads 99999", "--entities 1e6"]
+    {
+        desk.metes(&format!("stress {flags}")).assert(2, &[flags.split(' ').next().unwrap()]);
+    }
+    desk.metes("stress --entities 0").assert(0, &["0 inside"]);
+}

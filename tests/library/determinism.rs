@@ -1,0 +1,43 @@
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use metes::{Event, Jobs, Simd, World, rayon};
+
+use crate::support::workload::Workload;
+use crate::support::{FRAME, backends, settings};
+
+/// The state and the events after each frame. The scenes are large enough to be split.
+fn history(jobs: Jobs, simd: Simd) -> Vec<(u64, Vec<Event>)> {
+    let mut world = World::new(settings(|it| (it.jobs, it.simd) = (jobs, simd)));
+    let workload = Workload::build(&mut world, 120_000, 3).unwrap();
+    let frame = |(frame, moving)| {
+        workload.nudge(&mut world, moving, frame);
+        world.step(FRAME);
+        (world.state_hash(), world.events().collect())
+    };
+    (0..).zip([0.0, 1.0, 0.3, 0.1, 0.02, 0.001]).map(frame).collect()
+}
+
+#[test]
+fn hashes_and_events_are_the_same_on_any_threads_and_back_end() {
+    let expected = history(Jobs::single_threaded(), Simd::portable());
+    assert!(expected.windows(2).all(|pair| pair[0].0 != pair[1].0 && !pair[0].1.is_empty()));
+    for threads in [1, 2, 7].map(|count| NonZeroUsize::new(count).unwrap()) {
+        for simd in backends() {
+            assert!(history(Jobs::with_threads(threads).unwrap(), simd) == expected, "{threads} on {}", simd.name());
+        }
+    }
+    let own_pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
+    assert!(history(Jobs::with_pool(own_pool), Simd::detect()) == expected);
+    assert!(history(Jobs::default(), Simd::detect()) == expected);
+}
+
+#[test]
+fn avx2_is_chosen_wherever_the_cpu_has_it() {
+    #[cfg(target_arch = "x86_64")]
+    let expected =
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") { "avx2" } else { "portable" };
+    #[cfg(not(target_arch = "x86_64"))]
+    let expected = "portable";
+    assert_eq!(Simd::detect().name(), expected);
+}

@@ -1,0 +1,81 @@
+use metes::{Change, ComponentId, Verdict};
+
+use crate::support::batch::{Batch, at};
+use crate::support::dice::{Dice, seeded_bytes};
+use crate::support::store_trial::{self, Trial};
+use crate::support::{Stage, backends, settings};
+use crate::{assert_box, for_all_dice};
+
+const LAST: u32 = 65_535;
+
+#[test]
+fn a_live_world_equals_the_reference_and_one_built_afresh_in_another_order() {
+    for_all_dice(400, 5000, store_trial::run);
+}
+
+/// Large enough for each way of finding children, and of running the kernel, to be chosen.
+#[test]
+fn so_does_a_large_one_under_few_and_many_changes() {
+    for (seed, simd) in (0..).zip(backends()) {
+        let bytes = seeded_bytes(seed, 4 << 20);
+        let mut trial = Trial::new(settings(|it| it.simd = simd), 6000);
+        let mut dice = Dice(&bytes);
+        for messages in [30_000, 1, 3, 10, 100, 1, 1000, 5, 20_000, 2, 50_000, 30] {
+            trial.frame(&mut dice, messages);
+            trial.check();
+        }
+    }
+}
+
+#[test]
+fn so_does_one_whose_levels_empty_and_fill() {
+    let (mut trial, mut batch) = (Trial::new(settings(|_| ()), 1), Batch::default());
+    let mut rng = fastrand::Rng::with_seed(3);
+    for generation in (0..3).map(|n| n << 16) {
+        let mut alive: Vec<u32> = (512 + generation..3000 + generation).collect();
+        for (index, &entity) in alive.iter().enumerate() {
+            let parent = if index < 1000 { 0 } else { alive[rng.usize(index / 2..index)] };
+            batch.cube(entity, at(rng.f32() * 12.0, 0.0, rng.f32() * 12.0).under(parent));
+        }
+        rng.shuffle(&mut alive);
+        while !alive.is_empty() {
+            trial.play(&batch.take());
+            trial.check();
+            for entity in alive.split_off(alive.len() / 5) {
+                batch.delete(entity);
+            }
+            for &entity in alive.iter().step_by(3) {
+                batch.place(entity, at(3.0, 0.0, 3.0).under(alive[rng.usize(..alive.len())]));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_deepest_chain_is_judged_in_either_order_and_as_a_cycle() {
+    let link = |entity: u32| at(1.0 / 1024.0, 0.0, 0.0).under(if entity == 512 { 0 } else { entity - 1 });
+    for order in [(512..=LAST).collect::<Vec<_>>(), (512..=LAST).rev().collect()] {
+        let (mut stage, mut batch) = (Stage::new("0,0"), Batch::default());
+        let left =
+            stage.play(&order.into_iter().fold(&mut batch, |batch, entity| batch.place(entity, link(entity))).take());
+        assert_box(stage.entity(LAST).bounds(), [63.5, 0.0, 0.0], [63.5, 0.0, 0.0]);
+        assert_eq!(left.len(), 65_024 - (16.05 * 1024.0) as usize);
+
+        let returned = stage.play(&batch.place(512, link(512).under(LAST)).take());
+        assert_eq!(returned.len(), left.len());
+        assert!(stage.scene().entities().all(|entity| entity.verdict() == Verdict::Inside));
+
+        assert_eq!(stage.play(&batch.unset(512, ComponentId::TRANSFORM).take()).len(), left.len() - 1);
+    }
+}
+
+#[test]
+fn a_parent_that_comes_and_goes_all_through_a_batch_costs_its_children_once() {
+    let (mut stage, mut batch) = (Stage::new("0,0"), Batch::default());
+    stage.play(&(513..=LAST).fold(&mut batch, |batch, child| batch.place(child, at(1.0, 0.0, 1.0).under(512))).take());
+    for _ in 0..100_000 {
+        batch.unset(512, ComponentId::TRANSFORM).place(512, at(-5.0, 0.0, 0.0));
+    }
+    let events = stage.play(&batch.take());
+    assert_eq!(events.iter().filter(|&&(_, change)| change == Change::Left).count(), 65_024);
+}

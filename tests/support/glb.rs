@@ -1,0 +1,61 @@
+use serde_json::{Value, json};
+
+/// Builds a glTF model, whose `json` a test is free to bend.
+pub struct Glb {
+    pub json: Value,
+    pub binary: Vec<u8>,
+}
+
+impl Glb {
+    /// A root node for each box, given by name and by corners in glTF's own frame.
+    pub fn of_boxes(boxes: &[(&str, [f32; 3], [f32; 3])]) -> Self {
+        let json = json!({"asset": {"version": "2.0"}, "scenes": [{"nodes": []}], "buffers": [{"byteLength": 0}]});
+        let mut model = Self { json, binary: Vec::new() };
+        for &(name, min, max) in boxes {
+            let positions = model.floats("VEC3", &[min, max, min]);
+            model.json["accessors"][positions]["min"] = json!(min);
+            model.json["accessors"][positions]["max"] = json!(max);
+            let mesh = model.push("meshes", json!({"primitives": [{"attributes": {"POSITION": positions}}]}));
+            let node = model.push("nodes", json!({"name": name, "mesh": mesh}));
+            model.json["scenes"][0]["nodes"].as_array_mut().unwrap().push(node.into());
+        }
+        model
+    }
+
+    /// Adds to one of the document's lists, and gives the index.
+    pub fn push(&mut self, list: &str, item: Value) -> usize {
+        let list = self.json.as_object_mut().unwrap().entry(list).or_insert(json!([])).as_array_mut().unwrap();
+        list.push(item);
+        list.len() - 1
+    }
+
+    pub fn view(&mut self, bytes: &[u8]) -> usize {
+        let view =
+            self.push("bufferViews", json!({"buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len()}));
+        self.binary.extend(bytes);
+        self.binary.resize(self.binary.len().next_multiple_of(4), 0);
+        self.json["buffers"][0]["byteLength"] = self.binary.len().into();
+        view
+    }
+
+    pub fn floats<const N: usize>(&mut self, kind: &str, elements: &[[f32; N]]) -> usize {
+        let view = self.view(&elements.as_flattened().iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>());
+        self.push(
+            "accessors",
+            json!({"bufferView": view, "componentType": 5126, "type": kind, "count": elements.len()}),
+        )
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut text = self.json.to_string().into_bytes();
+        text.resize(text.len().next_multiple_of(4), b' ');
+        let word = |value: usize| (value as u32).to_le_bytes();
+        let header = [*b"glTF", word(2), word(28 + text.len() + self.binary.len()), word(text.len()), *b"JSON"];
+        [header.as_flattened(), &text, &word(self.binary.len()), b"BIN\0", &self.binary].concat()
+    }
+}
+
+/// Two walls that fit parcels 0,0, 0,1 and 1,1, though the box around both does not.
+pub fn l_shaped() -> Glb {
+    Glb::of_boxes(&[("West", [-15.5, 0.0, 0.5], [-0.5, 2.0, 31.5]), ("North", [-31.5, 0.0, 16.5], [-0.5, 2.0, 31.5])])
+}

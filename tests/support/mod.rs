@@ -1,0 +1,89 @@
+//! Plain references and generators, shared by the tests, the fuzz targets and the benchmarks.
+#![allow(dead_code, reason = "each program uses only some of it")]
+
+pub mod batch;
+pub mod bounds_trial;
+pub mod dice;
+pub mod glb;
+pub mod reference_crdt;
+pub mod reference_rule;
+pub mod reference_scene;
+pub mod store_trial;
+#[path = "../../src/bin/metes/stress/workload.rs"]
+pub mod workload;
+
+use std::time::Duration;
+
+use metes::{Entity, Jobs, Manifest, MemoryFiles, Parcel, SceneId, Settings, Simd, World};
+
+pub const FRAME: Duration = Duration::from_millis(33);
+
+pub fn backends() -> [Simd; 2] {
+    [Simd::portable(), Simd::detect()]
+}
+
+pub fn id(bits: u32) -> Entity {
+    Entity::from_bits(bits)
+}
+
+/// Parcels written as `"0,0 0,1"`. The first is the base.
+pub fn manifest(parcels: &str) -> Manifest {
+    let parcels: Vec<Parcel> = parcels.split(' ').map(|parcel| parcel.parse().unwrap()).collect();
+    Manifest::new(parcels.clone(), parcels[0])
+}
+
+/// Settings that start no thread, after `change`.
+pub fn settings(change: impl FnOnce(&mut Settings)) -> Settings {
+    let mut settings = Settings::default();
+    settings.jobs = Jobs::single_threaded();
+    change(&mut settings);
+    settings
+}
+
+/// A world with one scene.
+pub struct Stage {
+    pub world: World,
+    pub id: SceneId,
+}
+
+impl Stage {
+    pub fn new(parcels: &str) -> Self {
+        Self::with(settings(|_| ()), &manifest(parcels), MemoryFiles::default())
+    }
+
+    pub fn with(settings: Settings, manifest: &Manifest, files: impl metes::Files + 'static) -> Self {
+        let mut world = World::new(settings);
+        let id = world.add_scene(manifest, files).unwrap();
+        Self { world, id }
+    }
+
+    pub fn scene(&self) -> &metes::Scene {
+        self.world.scene(self.id).unwrap()
+    }
+
+    pub fn edit(&mut self) -> &mut metes::Scene {
+        self.world.scene_mut(self.id).unwrap()
+    }
+
+    pub fn entity(&self, bits: u32) -> metes::EntityRef<'_> {
+        self.scene().entity(id(bits)).unwrap()
+    }
+
+    /// Applies a batch, loads its models, and steps.
+    pub fn play(&mut self, batch: &[u8]) -> Vec<(u32, metes::Change)> {
+        self.edit().apply(batch).unwrap();
+        self.world.finish_loading();
+        self.step()
+    }
+
+    pub fn step(&mut self) -> Vec<(u32, metes::Change)> {
+        self.world.step(FRAME);
+        self.world.events().map(|event| (event.entity.to_bits(), event.change)).collect()
+    }
+
+    pub fn state(&self) -> Vec<u8> {
+        let mut state = Vec::new();
+        self.scene().write_state(&mut state);
+        state
+    }
+}

@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Sourced by the other tools. It moves to the project's root, and gives them `need`.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# need PACKAGE CHECK...: installs the Debian or Ubuntu package unless the check succeeds.
+need() {
+  local package=$1 as_root=()
+  shift
+  "$@" >/dev/null 2>&1 && return
+  if ! command -v apt-get >/dev/null; then
+    echo "Please install what Debian calls $package, then run this again." >&2
+    exit 2
+  fi
+  echo "Installing the system package $package, which is missing." >&2
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$package" >&2
+}
+
+can_link() {
+  echo 'int main(void) { return 0; }' | cc -x c -o /dev/null -
+}
+
+if ! command -v cargo >/dev/null; then
+  echo "Metes needs Rust 1.95 or later: see https://rustup.rs" >&2
+  exit 2
+fi
+need build-essential can_link
