@@ -1,6 +1,7 @@
 use super::BoxLanes;
 use super::cells::{Cells, Grid};
 use super::holes::Hole;
+use super::nearby::Nearby;
 use super::runs::Runs;
 use super::table::Table;
 use crate::simd::{LANES, Lanes};
@@ -13,7 +14,7 @@ const ENTRIES_PER_PARCEL: usize = 256;
 pub(super) enum Mask {
     /// Nearly all real land: a rectangle has no holes, and an L, a U or a ring has one.
     Holes(Box<[Hole]>),
-    Table(Table),
+    Table(Table, Nearby),
     Sparse(Runs),
 }
 
@@ -25,13 +26,17 @@ impl Mask {
             return Self::Sparse(runs);
         }
         let table = Table::new(grid, &runs);
-        Hole::find_all(grid, &table).map_or(Self::Table(table), Self::Holes)
+        if let Some(holes) = Hole::find_all(grid, &table) {
+            return Self::Holes(holes);
+        }
+        let nearby = Nearby::new(grid, &table);
+        Self::Table(table, nearby)
     }
 
     pub fn covers(&self, cells: Cells) -> bool {
         match self {
             Self::Holes(holes) => !holes.iter().any(|hole| hole.cells.overlaps(&cells)),
-            Self::Table(table) => table.count_bare(cells) == 0,
+            Self::Table(table, _) => table.count_bare(cells) == 0,
             Self::Sparse(runs) => runs.covers(cells),
         }
     }
@@ -46,9 +51,12 @@ impl Mask {
                 }
                 lanes.bits(within)
             }
-            Self::Table(table) => {
+            Self::Table(table, nearby) => {
                 let (low, high) = (corner(lanes, grid, &boxes.min, within), corner(lanes, grid, &boxes.max, within));
-                lanes.bits(within) & table.covers_lanes(lanes, low, high)
+                match nearby.covers_lanes(lanes, low, high) {
+                    Some(covered) => lanes.bits(within) & covered,
+                    None => lanes.bits(within) & table.covers_lanes(lanes, low, high),
+                }
             }
             Self::Sparse(runs) => {
                 let (low, high) = (corner(lanes, grid, &boxes.min, within), corner(lanes, grid, &boxes.max, within));

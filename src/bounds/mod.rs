@@ -6,6 +6,7 @@ mod holes;
 mod land;
 mod mask;
 mod matrix;
+mod nearby;
 mod overhang;
 mod parcel;
 mod parts;

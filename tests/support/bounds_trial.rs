@@ -28,6 +28,11 @@ pub fn compare(land: &Land, tolerance: f32, boxes: &[Aabb]) {
         assert_eq!(verdicts.count_inside(), boxes.len() - outside.len());
     }
     for (aabb, &expected) in boxes.iter().zip(&expected) {
+        // A small box with no large one beside it takes a shorter way.
+        for simd in backends() {
+            land.test_all(simd, &[*aabb].into_iter().collect(), &mut verdicts);
+            assert_eq!(verdicts.is_inside(0), expected.is_none(), "{} on {aabb:?} and {land:?}", simd.name());
+        }
         assert_eq!(land.reason_outside(aabb), expected, "{aabb:?} on {land:?}");
         let explained = !land.overhangs(aabb).is_empty() || land.trespass(aabb).is_some();
         assert_eq!(explained, !matches!(expected, None | Some(Reason::Invalid)), "{aabb:?} on {land:?}");
