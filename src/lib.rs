@@ -43,3 +43,7 @@ pub use scene::{
 pub use simd::Simd;
 pub use world::{Event, Policy, SceneId, Settings, World, WorldError};
 pub use {glam, rayon};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;
