@@ -2,6 +2,7 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
-    prost_build::compile_fds(protox::compile(["scene.proto"], ["proto"])?)?;
+    let files = protox::compile(["players.proto", "scene.proto"], ["proto"])?;
+    prost_build::Config::new().include_file("proto.rs").compile_fds(files)?;
     Ok(())
 }

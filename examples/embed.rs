@@ -49,6 +49,11 @@ fn main() -> Result<(), Box<dyn Error>> {
                 println!("  fault: {:?}, drawn: {}, collides: {}", entity.fault(), state.drawn, state.collides);
             }
         }
+        for (scene, entity) in world.landings() {
+            if let Some(error) = world.scene(scene)?.entity(entity).and_then(|entity| entity.model_error()) {
+                eprintln!("frame {frame}: entity {entity}: {error}");
+            }
+        }
         std::thread::sleep(frame_time);
     }
 

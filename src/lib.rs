@@ -28,6 +28,7 @@
 mod assets;
 mod bounds;
 mod jobs;
+mod players;
 mod protocol;
 mod scene;
 mod simd;
@@ -36,6 +37,9 @@ mod world;
 pub use assets::{FileError, FileErrorKind, Files, Folder, MemoryFiles, ModelError, ModelErrorKind, ScenePath};
 pub use bounds::{Aabb, Boxes, Land, LandError, Overhang, Parcel, Reason, Side, Trespass, Verdicts};
 pub use jobs::Jobs;
+pub use players::{
+    Avatar, Emote, Equipment, Player, PlayerError, PlayerFeed, PlayerId, PlayerUpdate, Players, Profile,
+};
 pub use protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages, Pose, Primitive, Transform};
 pub use scene::{
     Change, EditError, Effect, EffectiveState, EntityRef, Manifest, ManifestError, Part, PartSource, Scene, Verdict,

@@ -1,6 +1,7 @@
 //! The world, and its frame.
 
 mod error;
+mod presence;
 mod scenes;
 mod settings;
 
@@ -9,13 +10,15 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use self::error::WorldError;
+use self::presence::Presence;
 pub use self::scenes::SceneId;
 use self::scenes::Scenes;
 pub use self::settings::{Policy, Settings};
 use crate::assets::{FileErrorKind, Files, Folder, ScenePath};
 use crate::bounds::{Land, Parcel};
-use crate::protocol::{Entity, Pose};
-use crate::scene::{Anchor, Change, Effect, Frame, Manifest, Scene, StateHasher};
+use crate::players::Players;
+use crate::protocol::Entity;
+use crate::scene::{Change, Effect, Frame, Manifest, Scene, StateHasher};
 
 /// With fewer changed entities than this, the frame ends sooner than other threads wake.
 const WORKLOAD_WORTH_SHARING: usize = 256;
@@ -26,7 +29,8 @@ pub struct World {
     settings: Settings,
     scenes: Scenes,
     owners: HashMap<Parcel, SceneId>,
-    anchors: [Anchor; 3],
+    players: Players,
+    presence: Presence,
     since_parcel_tests: Duration,
 }
 
@@ -44,17 +48,20 @@ pub struct Event {
 impl World {
     /// An empty world.
     pub fn new(settings: Settings) -> Self {
-        let (scenes, owners, anchors, since_parcel_tests) = Default::default();
-        Self { settings, scenes, owners, anchors, since_parcel_tests }
+        let (scenes, owners, players, presence, since_parcel_tests) = Default::default();
+        Self { settings, scenes, owners, players, presence, since_parcel_tests }
     }
 
-    /// Runs one frame, `dt` after the last: judges what changed, and raises [`events`](Self::events).
+    /// Runs one frame, `dt` after the last: takes in the players' feed, judges what changed, and raises [`events`](Self::events).
     ///
     /// It never waits for a model.
     pub fn step(&mut self, dt: Duration) {
+        self.players.drain_feed();
+        self.presence.update(&mut self.players, &self.owners, &mut self.scenes);
+
         let Settings { simd, ref jobs, policy, .. } = self.settings;
         let parcel_tests = policy.parcel_tests(&mut self.since_parcel_tests, dt);
-        let frame = Frame { simd, jobs, anchors: &self.anchors, parcel_tests };
+        let frame = Frame { simd, jobs, players: &self.players, parcel_tests };
         let shared = self.scenes.workload_exceeds(WORKLOAD_WORTH_SHARING).then_some(jobs);
         self.scenes.for_each_awake(shared, &|_, scene| scene.step(&frame));
         self.scenes.end_frame();
@@ -69,6 +76,12 @@ impl World {
         stepped.flat_map(|(id, scene)| {
             scene.changes().iter().map(move |&(entity, change)| Event { scene: id, entity, change })
         })
+    }
+
+    /// The entities whose models loaded or failed in the last step. Their [`state`](crate::EntityRef::state) or their
+    /// [`model_error`](crate::EntityRef::model_error) is new, even where their verdict raised no event.
+    pub fn landings(&self) -> impl Iterator<Item = (SceneId, Entity)> {
+        self.scenes.stepped().flat_map(|(id, scene)| scene.landings().iter().map(move |&entity| (id, entity)))
     }
 
     /// Waits for every model that scenes have asked for, so that the next step judges them all.
@@ -87,6 +100,7 @@ impl World {
         }
         let id = self.scenes.insert(Scene::new(Some(land), Box::new(files), self.settings.effect));
         self.owners.extend(manifest.parcels.iter().map(|&parcel| (parcel, id)));
+        self.presence.note_land_changed();
         Ok(id)
     }
 
@@ -147,14 +161,23 @@ impl World {
         self.owners.get(&parcel).copied()
     }
 
-    /// Moves the primary player, and with it whatever scenes have parented to it.
-    pub fn set_player(&mut self, pose: Pose) {
-        self.move_anchor(Entity::PLAYER, pose);
+    /// The players and the camera, to read.
+    pub fn players(&self) -> &Players {
+        &self.players
     }
 
-    /// Moves the camera, and with it whatever scenes have parented to it.
-    pub fn set_camera(&mut self, pose: Pose) {
-        self.move_anchor(Entity::CAMERA, pose);
+    /// The players and the camera, to change.
+    pub fn players_mut(&mut self) -> &mut Players {
+        &mut self.players
+    }
+
+    /// Appends the CRDT messages that tell a scene what is new of the players and the camera since it last collected.
+    ///
+    /// The first batch is a snapshot. A scene may skip any number of frames, but must get every batch that is collected.
+    pub fn collect(&mut self, id: SceneId, out: &mut Vec<u8>) -> Result<(), WorldError> {
+        self.presence.update(&mut self.players, &self.owners, &mut self.scenes);
+        self.scenes.get_mut_asleep(id).ok_or(WorldError::UnknownScene(id))?.collect(&self.players, out);
+        Ok(())
     }
 
     /// Switches between production and preview. No verdict changes.
@@ -176,11 +199,5 @@ impl World {
             hasher.scene(scene);
         }
         hasher.0
-    }
-
-    fn move_anchor(&mut self, entity: Entity, pose: Pose) {
-        if self.anchors[usize::from(entity.number())].replace((entity, pose)) != Some((entity, pose)) {
-            self.scenes.wake_following();
-        }
     }
 }

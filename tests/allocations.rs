@@ -1,40 +1,19 @@
-//! A steady frame allocates nothing. This is a program of its own, since it counts every thread's allocations.
+//! A steady frame allocates nothing.
 
+#[path = "support/counting_allocator.rs"]
+mod counting_allocator;
 mod support;
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use metes::{Jobs, MemoryFiles, Policy, Pose, World};
+use metes::{Jobs, MemoryFiles, PlayerUpdate, Policy, Pose, Profile, World};
 use support::batch::{Batch, at};
+use support::crowd::Crowd;
 use support::glb::l_shaped;
 use support::workload::Workload;
 use support::{FRAME, manifest, settings};
 
-static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
-
-struct Counting;
-
-#[expect(unsafe_code, reason = "an allocator cannot be written without it")]
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
-        // SAFETY: the caller's promises are those that `System` needs.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: `System` made the pointer, in `alloc`.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-/// Moves entities directly, by messages and with the camera, with models and events among them.
+/// Moves entities directly, by messages and with the camera, with models, players and events among them.
 fn allocations_in_steady_frames(jobs: &Jobs, policy: Policy) -> usize {
     let mut world = World::new(settings(|it| (it.jobs, it.policy) = (jobs.clone(), policy)));
     let workload = Workload::build(&mut world, 60_000, 3).unwrap();
@@ -49,21 +28,26 @@ fn allocations_in_steady_frames(jobs: &Jobs, policy: Policy) -> usize {
         batch.place(512, at(x, 0.0, 0.0)).cube(513, at(x, 1.0, 8.0).under(2)).name(513, &"long".repeat(20)).take()
     };
     let batches: Vec<_> = (0..24).map(&mut write).collect();
-    let mut events = 0;
+    let (crowd, mut told, mut events) = (Crowd::join(&mut world, 50).unwrap(), Vec::with_capacity(1 << 20), 0);
+    let feed = world.players_mut().feed();
+    let runner = feed.join(Profile::new("0xa", "Runner"), Pose::default()).unwrap();
     let mut run = |world: &mut World, frame: usize| {
         workload.nudge(world, [1.0, 1.0, 0.05, 0.05, 0.001, 0.0][frame % 6], frame as u32 % 6);
         world.scene_mut(scene).unwrap().apply(&batches[frame]).unwrap();
-        world.set_camera(Pose::at([-144.0, frame as f64 / 10.0, 0.0]));
+        crowd.walk(world, frame as u32).unwrap();
+        feed.update(runner, PlayerUpdate::Move { time: FRAME * frame as u32, pose: Pose::at([frame as f64; 3]) })
+            .unwrap();
         world.step(FRAME);
+        world.collect(scene, &mut told).unwrap();
         events += world.events().count();
     };
     run(&mut world, 0);
     world.finish_loading();
     let allocations = jobs.install(|| {
         (1..12).for_each(|frame| run(&mut world, frame));
-        let before = ALLOCATIONS.load(Ordering::Relaxed);
+        let before = counting_allocator::allocations();
         (12..24).for_each(|frame| run(&mut world, frame));
-        ALLOCATIONS.load(Ordering::Relaxed) - before
+        counting_allocator::allocations() - before
     });
     assert!(events > 0);
     allocations

@@ -22,6 +22,16 @@ can_link() {
   echo 'int main(void) { return 0; }' | cc -x c -o /dev/null -
 }
 
+# Installs the npm packages of tests/sdk, unless they are as the lock file says.
+need_sdk() {
+  need nodejs command -v node
+  need npm command -v npm
+  if ! cmp -s tests/sdk/package-lock.json tests/sdk/node_modules/.installed; then
+    echo "Installing Decentraland's npm packages into tests/sdk." >&2
+    (cd tests/sdk && npm ci >&2 && cp package-lock.json node_modules/.installed)
+  fi
+}
+
 if ! command -v cargo >/dev/null; then
   echo "Metes needs Rust 1.95 or later: see https://rustup.rs" >&2
   exit 2

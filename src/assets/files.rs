@@ -90,6 +90,8 @@ pub enum FileErrorKind {
     PathTooLong,
     #[error("it is over the limit of {} MiB", limit >> 20)]
     TooLarge { limit: u64 },
+    #[error("it is not UTF-8 text, from byte {offset}: save it as UTF-8")]
+    NotUtf8 { offset: usize },
     #[error("{0}")]
     Unreadable(String),
 }
@@ -126,11 +128,13 @@ impl Files for MemoryFiles {
     }
 }
 
-pub(crate) fn strip_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+/// A file's contents as text, less any byte-order mark.
+pub(crate) fn as_text(contents: &[u8]) -> Result<&str, FileErrorKind> {
+    let text = str::from_utf8(contents).map_err(|error| FileErrorKind::NotUtf8 { offset: error.valid_up_to() })?;
+    Ok(text.trim_start_matches('\u{feff}'))
 }
 
-/// As much of a scene's path as belongs in an error.
+/// As much of a scene's text as belongs in an error.
 pub(super) fn shortened(path: &str) -> String {
     path.chars().take(256).collect()
 }

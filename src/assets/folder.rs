@@ -58,7 +58,9 @@ impl Folder {
         for name in path.as_str().to_lowercase().split('/') {
             for directory in std::mem::take(&mut matches).into_iter().filter(|found| found.is_dir()) {
                 for spelling in self.listing(&directory)?.get(name).into_iter().flatten() {
-                    matches.push(self.confine(directory.join(spelling).canonicalize()?)?);
+                    let broken_link =
+                        |error| FileErrorKind::Unreadable(format!("a link on its path is broken: {error}"));
+                    matches.push(self.confine(directory.join(spelling).canonicalize().map_err(broken_link)?)?);
                 }
             }
             matches.sort_unstable();

@@ -1,15 +1,12 @@
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use super::{Files, Model, ModelErrorKind, ScenePath, gltf};
 use crate::jobs::Background;
-
-/// So few of a scene's loads share the queue that they cannot keep other scenes waiting.
-const MAX_IN_FLIGHT: usize = 8;
 
 const MAX_PARTS_LOADED: usize = 1 << 22;
 
@@ -17,7 +14,7 @@ type Loaded = Result<Arc<Model>, ModelErrorKind>;
 /// A `src`, and what came of it.
 pub(crate) type Landing = (Arc<str>, Loaded);
 
-/// Loads one scene's models in the background. Dropping it cancels the loads that have not begun.
+/// Loads one scene's models in the background, in turn with other scenes. Dropping it cancels those not yet begun.
 pub(crate) struct Loader {
     shared: Arc<Shared>,
     landed: Receiver<Landing>,
@@ -27,60 +24,68 @@ pub(crate) struct Loader {
 struct Shared {
     files: Box<dyn Files>,
     /// By true name, so that a file is read once however it is spelt.
-    models: Mutex<HashMap<ScenePath, Arc<OnceLock<Loaded>>>>,
+    models: Mutex<HashMap<ScenePath, Arc<Mutex<Option<Loaded>>>>>,
     parts_loaded: AtomicUsize,
+    cancelled: AtomicBool,
     land: Sender<Landing>,
 }
 
 impl Loader {
     pub fn new(files: Box<dyn Files>) -> Self {
-        let (land, landed) = unbounded();
-        Self {
-            shared: Arc::new(Shared { files, models: Mutex::default(), parts_loaded: AtomicUsize::new(0), land }),
-            landed,
-            in_flight: 0,
-        }
-    }
-
-    pub fn has_room(&self) -> bool {
-        self.in_flight < MAX_IN_FLIGHT
+        let ((land, landed), (models, parts_loaded, cancelled)) = (unbounded(), Default::default());
+        Self { shared: Arc::new(Shared { files, models, parts_loaded, cancelled, land }), landed, in_flight: 0 }
     }
 
     pub fn is_idle(&self) -> bool {
         self.in_flight == 0
     }
 
-    pub fn start(&mut self, background: &Background, src: Arc<str>) {
-        self.in_flight += 1;
-        let shared = Arc::downgrade(&self.shared);
-        background.spawn(move || {
-            let Some(shared) = shared.upgrade() else { return };
-            // `Files` is the embedder's code, and its panic must not take a worker or leave the scene waiting.
-            let loaded =
-                catch_unwind(AssertUnwindSafe(|| shared.load(&src))).unwrap_or(Err(ModelErrorKind::ReaderPanicked));
-            // Nobody listens if the scene was unloaded meanwhile.
-            let _ = shared.land.send((src, loaded));
-        });
+    pub fn start(&mut self, background: &Background, sources: &[Arc<str>]) {
+        self.in_flight += sources.len();
+        for share in sources.chunks(sources.len().div_ceil(background.fair_share()).max(1)) {
+            let (shared, mut share) = (self.shared.clone(), share.to_vec());
+            background.spawn(move || {
+                let Some(src) = share.pop().filter(|_| !shared.cancelled.load(Ordering::Relaxed)) else { return false };
+                // `Files` is the embedder's code, and its panic must not take a worker or leave the scene waiting.
+                let loaded = catch_unwind(AssertUnwindSafe(|| shared.load(&src)));
+                shared.land.send((src, loaded.unwrap_or(Err(ModelErrorKind::ReaderPanicked)))).is_ok()
+                    && !share.is_empty()
+            });
+        }
     }
 
     /// A load that has finished, if there is one.
     pub fn poll(&mut self) -> Option<Landing> {
-        self.landed.try_recv().ok().inspect(|_| self.in_flight -= 1)
+        self.in_flight.checked_sub(1).and_then(|_| self.landed.try_recv().ok()).inspect(|_| self.in_flight -= 1)
     }
 
     /// The next load to finish, or `None` if none is under way.
     pub fn wait(&mut self, background: &Background) -> Option<Landing> {
         self.in_flight = self.in_flight.checked_sub(1)?;
-        while self.landed.is_empty() && background.help() {}
+        while background.lacks_workers() && self.landed.is_empty() {
+            // Another world that shares the queue may be giving our job its turn.
+            if !background.help() {
+                std::thread::yield_now();
+            }
+        }
         self.landed.recv().ok()
+    }
+}
+
+impl Drop for Loader {
+    fn drop(&mut self) {
+        self.shared.cancelled.store(true, Ordering::Relaxed);
     }
 }
 
 impl Shared {
     fn load(&self, src: &str) -> Loaded {
         let path = ScenePath::new(src).and_then(|path| self.files.resolve(&path)).map_err(|error| error.kind)?;
-        let once = self.models.lock().unwrap_or_else(PoisonError::into_inner).entry(path.clone()).or_default().clone();
-        once.get_or_init(|| self.read(&path)).clone()
+        let known = self.models.lock().unwrap_or_else(PoisonError::into_inner).entry(path.clone()).or_default().clone();
+        let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
+        // A file that could not be read may be there next time. One that is malformed will not mend.
+        known.take_if(|loaded| matches!(loaded, Err(ModelErrorKind::File(_) | ModelErrorKind::Buffer(_))));
+        known.get_or_insert_with(|| self.read(&path)).clone()
     }
 
     fn read(&self, path: &ScenePath) -> Loaded {

@@ -6,7 +6,7 @@ mod gltf;
 mod loader;
 mod model;
 
-pub(crate) use files::strip_byte_order_mark;
+pub(crate) use files::as_text;
 pub use files::{FileError, FileErrorKind, Files, MemoryFiles, ScenePath};
 pub use folder::Folder;
 pub(crate) use loader::{Landing, Loader};

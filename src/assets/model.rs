@@ -65,8 +65,10 @@ pub enum ModelErrorKind {
     Buffer(#[from] FileError),
     #[error("{place}: {cause}")]
     Malformed { place: String, cause: String },
-    #[error("it is skinned and compressed, so its pose cannot be read: export it without Draco or meshopt")]
-    CompressedSkin,
+    #[error("its skin or its instances are compressed, and cannot be read: export it without Draco or meshopt")]
+    Compressed,
+    #[error("it is a Git LFS pointer and not the model: run `git lfs pull`")]
+    LfsPointer,
     #[error("it is over the limit of {limit} {what}")]
     OverLimit { what: &'static str, limit: usize },
     #[error("the code that reads the scene's files panicked")]
@@ -75,6 +77,6 @@ pub enum ModelErrorKind {
 
 impl ModelErrorKind {
     pub(super) fn malformed(place: impl ToString, cause: impl ToString) -> Self {
-        Self::Malformed { place: place.to_string(), cause: cause.to_string() }
+        Self::Malformed { place: shortened(&place.to_string()), cause: shortened(&cause.to_string()) }
     }
 }

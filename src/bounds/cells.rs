@@ -61,14 +61,20 @@ impl Grid {
         (self.origin[axis] + (cell / 2) as i32) as f32 * Parcel::SIZE
     }
 
-    /// The lowest coordinate in an even cell.
-    pub fn strip_start(&self, axis: usize, cell: u32) -> f32 {
-        -sum_rounded_down(-self.border(axis, cell), self.tolerance)
+    /// The lowest coordinate in a cell.
+    pub fn first_in(&self, axis: usize, cell: u32) -> f32 {
+        match cell % 2 {
+            0 => -sum_rounded_down(-self.border(axis, cell), self.tolerance),
+            _ => self.last_in(axis, cell - 1).next_up(),
+        }
     }
 
-    /// The highest coordinate in an even cell.
-    pub fn strip_end(&self, axis: usize, cell: u32) -> f32 {
-        sum_rounded_down(self.border(axis, cell), self.tolerance)
+    /// The highest coordinate in a cell.
+    pub fn last_in(&self, axis: usize, cell: u32) -> f32 {
+        match cell % 2 {
+            0 => sum_rounded_down(self.border(axis, cell), self.tolerance),
+            _ => self.first_in(axis, cell + 1).next_down(),
+        }
     }
 }
 

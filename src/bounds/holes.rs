@@ -1,12 +1,12 @@
 use super::BoxLanes;
 use super::cells::{Cells, Grid};
-use super::table::Table;
+use super::runs::Runs;
 use crate::simd::Lanes;
 
-/// Beyond this many, four comparisons for each hole cost more than the table's reads.
-const MAX_HOLES: usize = 12;
+/// Beyond this many, four comparisons for each hole cost more than reading a table.
+const MAX_HOLES: usize = 16;
 
-/// A rectangle of bare cells that cannot grow in any direction. Holes may overlap.
+/// A rectangle of bare cells.
 #[derive(Clone, Debug)]
 pub(super) struct Hole {
     pub cells: Cells,
@@ -16,40 +16,31 @@ pub(super) struct Hole {
 }
 
 impl Hole {
-    /// Holes that hold every bare cell, if few enough will do.
-    pub fn find_all(grid: &Grid, table: &Table) -> Option<Box<[Self]>> {
-        let mut holes: Vec<Self> = Vec::new();
-        for z in 0..grid.size[1] {
-            for x in 0..grid.size[0] {
-                let cell = Cells { low: [x, z], high: [x, z] };
-                if table.count_bare(cell) == 1 && !holes.iter().any(|hole| hole.cells.overlaps(&cell)) {
-                    if holes.len() == MAX_HOLES {
-                        return None;
-                    }
-                    holes.push(Self::grown_from(cell, grid, table));
+    /// Holes that hold every bare cell, if few enough will do. A gap continues a hole just as wide in the row before.
+    pub fn find_all(grid: &Grid, runs: &Runs) -> Option<Box<[Self]>> {
+        let mut holes: Vec<Cells> = Vec::new();
+        for row in 0..grid.size[1] {
+            let starts = std::iter::once(0).chain(runs.in_row(row).iter().map(|run| run.last + 1));
+            let ends = runs.in_row(row).iter().map(|run| run.first).chain([grid.size[0]]);
+            for (start, end) in starts.zip(ends).filter(|(start, end)| start < end) {
+                match holes
+                    .iter_mut()
+                    .find(|hole| (hole.low[0], hole.high[0] + 1, hole.high[1] + 1) == (start, end, row))
+                {
+                    Some(hole) => hole.high[1] = row,
+                    None => holes.push(Cells { low: [start, row], high: [end - 1, row] }),
+                }
+                if holes.len() > MAX_HOLES {
+                    return None;
                 }
             }
         }
-        Some(holes.into())
-    }
-
-    fn grown_from(mut cells: Cells, grid: &Grid, table: &Table) -> Self {
-        let (mut after, mut before) = ([f32::NEG_INFINITY; 2], [f32::INFINITY; 2]);
-        for axis in 0..2 {
-            let breadth = cells.high[1 - axis] - cells.low[1 - axis] + 1;
-            let blocks = |&line: &u32| table.count_bare(cells.with_range(axis, line, line)) < breadth;
-            // Whatever stops the growth is a border strip, since a parcel covers the strips on its edges.
-            let wall_below = (0..cells.low[axis]).rev().find(blocks);
-            let wall_above = (cells.high[axis] + 1..grid.size[axis]).find(blocks);
-            after[axis] = wall_below.map_or(after[axis], |wall| grid.strip_end(axis, wall));
-            before[axis] = wall_above.map_or(before[axis], |wall| grid.strip_start(axis, wall));
-            cells = cells.with_range(
-                axis,
-                wall_below.map_or(0, |wall| wall + 1),
-                wall_above.unwrap_or(grid.size[axis]) - 1,
-            );
-        }
-        Self { cells, after, before }
+        let hole = |cells: Cells| Self {
+            cells,
+            after: [0, 1].map(|axis| grid.first_in(axis, cells.low[axis]).next_down()),
+            before: [0, 1].map(|axis| grid.last_in(axis, cells.high[axis]).next_up()),
+        };
+        Some(holes.into_iter().map(hole).collect())
     }
 
     /// The lanes whose footprints keep clear of the hole.

@@ -99,8 +99,8 @@ impl Land {
         let mask = Mask::new(&grid, parcels.iter().map(|parcel| [parcel.x.abs_diff(low.x), parcel.z.abs_diff(low.z)]));
         let top = sum_rounded_down(ceiling, tolerance);
         let outer = Aabb {
-            min: Vec3::new(grid.strip_start(0, 0), f32::MIN, grid.strip_start(1, 0)),
-            max: Vec3::new(grid.strip_end(0, 2 * span[0]), top, grid.strip_end(1, 2 * span[1])),
+            min: Vec3::new(grid.first_in(0, 0), f32::MIN, grid.first_in(1, 0)),
+            max: Vec3::new(grid.last_in(0, 2 * span[0]), top, grid.last_in(1, 2 * span[1])),
         };
         Ok(Self { outer, mask, grid, base, ceiling, parcels: parcels.into() })
     }

@@ -8,6 +8,8 @@ use crate::simd::{LANES, Lanes};
 
 /// A table may take this many entries for each parcel, so that far-flung islands cannot make it huge.
 const ENTRIES_PER_PARCEL: usize = 256;
+/// Enough for any shape within 350 by 350 parcels.
+const FREE_ENTRIES: usize = 1 << 19;
 
 /// Which cells of the outer rectangle the parcels cover, in the form that is fastest for their shape.
 #[derive(Clone, Debug)]
@@ -20,15 +22,15 @@ pub(super) enum Mask {
 
 impl Mask {
     pub fn new(grid: &Grid, parcels: impl ExactSizeIterator<Item = [u32; 2]>) -> Self {
-        let affordable = (parcels.len() * ENTRIES_PER_PARCEL).min(Table::MAX_ENTRIES);
+        let affordable = (parcels.len() * ENTRIES_PER_PARCEL).clamp(FREE_ENTRIES, Table::MAX_ENTRIES);
         let runs = Runs::new(parcels);
+        if let Some(holes) = Hole::find_all(grid, &runs) {
+            return Self::Holes(holes);
+        }
         if Table::entries(grid) > affordable {
             return Self::Sparse(runs);
         }
         let table = Table::new(grid, &runs);
-        if let Some(holes) = Hole::find_all(grid, &table) {
-            return Self::Holes(holes);
-        }
         let nearby = Nearby::new(grid, &table);
         Self::Table(table, nearby)
     }
@@ -38,6 +40,14 @@ impl Mask {
             Self::Holes(holes) => !holes.iter().any(|hole| hole.cells.overlaps(&cells)),
             Self::Table(table, _) => table.count_bare(cells) == 0,
             Self::Sparse(runs) => runs.covers(cells),
+        }
+    }
+
+    /// What keeps a line of cells from being covered: a whole hole if one is known, or else the line itself.
+    pub fn obstacle(&self, line: Cells) -> Option<Cells> {
+        match self {
+            Self::Holes(holes) => holes.iter().map(|hole| hole.cells).find(|hole| hole.overlaps(&line)),
+            _ => (!self.covers(line)).then_some(line),
         }
     }
 

@@ -5,8 +5,8 @@ use std::fmt;
 use super::cells::Cells;
 use super::{Aabb, Land, Parcel};
 
-/// How many cells back to look for the land, from a box that is wholly over a gap in it.
-const SEARCH_CELLS: u32 = 128;
+/// How many holes or cells back to look for the land, from a box that is wholly over a gap in it.
+const MAX_STEPS_BACK: u32 = 700;
 
 /// A side of the land.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,8 +91,15 @@ impl Land {
         let (back, front) =
             if high { (cells.low[axis], cells.high[axis]) } else { (cells.high[axis], cells.low[axis]) };
         if !covers(back, back) {
-            let behind = (1..=SEARCH_CELLS).map_while(|n| if high { back.checked_sub(n) } else { Some(back + n) });
-            return behind.take_while(|&line| line < self.grid.size[axis]).find(|&line| covers(line, line));
+            let mut line = back;
+            for _ in 0..MAX_STEPS_BACK {
+                let Some(gap) = self.mask.obstacle(cells.with_range(axis, line, line)) else { return Some(line) };
+                line = if high { gap.low[axis].checked_sub(1) } else { Some(gap.high[axis] + 1) }?;
+                if line == self.grid.size[axis] {
+                    break;
+                }
+            }
+            return None;
         }
         let (mut good, mut bad) = (back, front);
         while good.abs_diff(bad) > 1 {

@@ -24,6 +24,10 @@ impl Runs {
         self.0.iter()
     }
 
+    pub fn in_row(&self, row: u32) -> &[Run] {
+        &self.0[self.0.partition_point(|run| run.row < row)..self.0.partition_point(|run| run.row <= row)]
+    }
+
     pub fn covers(&self, cells: Cells) -> bool {
         (cells.low[1]..=cells.high[1]).all(|row| {
             let after = self.0.partition_point(|run| (run.row, run.first) <= (row, cells.low[0]));

@@ -3,8 +3,6 @@ use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-type Job = Box<dyn FnOnce() + Send>;
-
 /// A queue of jobs, and workers that start with the first job and end when the queue is dropped.
 #[derive(Debug)]
 pub(crate) struct Background {
@@ -14,21 +12,40 @@ pub(crate) struct Background {
     workers_started: OnceLock<usize>,
 }
 
+struct Job {
+    turn: Box<dyn FnMut() -> bool + Send>,
+    queue: Sender<Job>,
+}
+
+impl Job {
+    fn take_turn(mut self) {
+        if (self.turn)() {
+            // Whoever runs a job holds a receiver, so this cannot fail.
+            let _ = self.queue.clone().send(self);
+        }
+    }
+}
+
 impl Background {
     pub(super) fn new(workers: usize) -> Self {
         let (sender, receiver) = unbounded();
         Self { sender, receiver, workers_wanted: workers, workers_started: OnceLock::new() }
     }
 
-    /// Queues `job`, which must not panic.
-    pub fn spawn(&self, job: impl FnOnce() + Send + 'static) {
+    /// Queues a job, which must not panic. While `turn` says that there is more, it goes to the back of the queue.
+    pub fn spawn(&self, turn: impl FnMut() -> bool + Send + 'static) {
         self.workers_started.get_or_init(|| (0..self.workers_wanted).filter(|&n| self.start_worker(n)).count());
-        self.sender.send(Box::new(job)).expect("the queue holds a receiver");
+        let _ = self.sender.send(Job { turn: Box::new(turn), queue: self.sender.clone() });
     }
 
-    /// Runs a waiting job on this thread, and says whether there was one.
+    /// How many jobs one scene may have at once, and still leave a worker for the others.
+    pub fn fair_share(&self) -> usize {
+        (self.workers_wanted / 2).max(1)
+    }
+
+    /// Gives a waiting job a turn on this thread, and says whether there was one.
     pub fn help(&self) -> bool {
-        self.receiver.try_recv().map(|job| job()).is_ok()
+        self.receiver.try_recv().map(Job::take_turn).is_ok()
     }
 
     /// Whether jobs run only when someone helps.
@@ -39,6 +56,6 @@ impl Background {
     fn start_worker(&self, number: usize) -> bool {
         let jobs = self.receiver.clone();
         let worker = thread::Builder::new().name(format!("metes-background-{number}"));
-        worker.spawn(move || jobs.iter().for_each(|job| job())).is_ok()
+        worker.spawn(move || jobs.iter().for_each(Job::take_turn)).is_ok()
     }
 }

@@ -47,8 +47,9 @@ impl Jobs {
     }
 
     fn new(frame: FrameThreads, cores: usize) -> Self {
-        // Half, so that a burst of loads leaves cores for the frame.
-        Self { frame, background: Arc::new(Background::new(cores.div_ceil(2))) }
+        // Half, so that a burst of loads leaves cores for the frame, but two, so that one slow file holds up no other scene.
+        let workers = if cores == 0 { 0 } else { cores.div_ceil(2).max(2) };
+        Self { frame, background: Arc::new(Background::new(workers)) }
     }
 
     /// How many threads share a frame.

@@ -3,7 +3,9 @@ use std::fmt;
 
 /// The messages of `proto/`.
 pub(crate) mod pb {
-    include!(concat!(env!("OUT_DIR"), "/decentraland.sdk.components.rs"));
+    include!(concat!(env!("OUT_DIR"), "/proto.rs"));
+    pub use self::decentraland::common::*;
+    pub use self::decentraland::sdk::components::*;
 }
 
 /// A component's id on the wire. Components that Metes does not know are kept as bytes.
@@ -30,11 +32,14 @@ known_components! {
     MESH_RENDERER = 1018 "MeshRenderer",
     MESH_COLLIDER = 1019 "MeshCollider",
     AUDIO_SOURCE = 1020 "AudioSource",
+    AUDIO_STREAM = 1021 "AudioStream",
     TEXT_SHAPE = 1030 "TextShape",
     NFT_SHAPE = 1040 "NftShape",
     GLTF_CONTAINER = 1041 "GltfContainer",
+    VIDEO_PLAYER = 1043 "VideoPlayer",
     UI_TRANSFORM = 1050 "UiTransform",
     POINTER_EVENTS = 1062 "PointerEvents",
+    AVATAR_ATTACH = 1073 "AvatarAttach",
     LIGHT_SOURCE = 1079 "LightSource",
     AVATAR_SHAPE = 1080 "AvatarShape",
     VISIBILITY = 1081 "VisibilityComponent",

@@ -1,4 +1,6 @@
-use super::{ComponentId, Entity};
+use glam::Vec3;
+
+use super::{ComponentId, Entity, Transform};
 
 const PUT: u32 = 1;
 const DELETE_COMPONENT: u32 = 2;
@@ -46,6 +48,33 @@ fn write<const N: usize>(out: &mut Vec<u8>, kind: u32, fields: [u32; N], data: &
     out.extend_from_slice([length, kind].map(u32::to_le_bytes).as_flattened());
     out.extend_from_slice(fields.map(u32::to_le_bytes).as_flattened());
     out.extend_from_slice(data);
+}
+
+/// A put of a Transform, encoded once for many scenes. Each fills in its own timestamp and position.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TransformPut([[u8; 4]; Self::WORDS]);
+
+impl TransformPut {
+    const WORDS: usize = 6 + Transform::BYTES / 4;
+
+    #[inline]
+    pub fn new(entity: Entity, transform: &Transform) -> Self {
+        let header =
+            [4 * Self::WORDS as u32, PUT, entity.to_bits(), ComponentId::TRANSFORM.0, 0, Transform::BYTES as u32];
+        let mut words = [[0; 4]; Self::WORDS];
+        words[..6].copy_from_slice(&header.map(u32::to_le_bytes));
+        words[6..].copy_from_slice(transform.to_bytes().as_chunks().0);
+        Self(words)
+    }
+
+    #[inline]
+    pub fn write(&self, timestamp: u32, position: Vec3, out: &mut Vec<u8>) {
+        let start = out.len();
+        out.extend_from_slice(self.0.as_flattened());
+        let words = out[start..].as_chunks_mut().0;
+        words[4] = timestamp.to_le_bytes();
+        words[6..9].copy_from_slice(&position.to_array().map(f32::to_le_bytes));
+    }
 }
 
 /// Why a batch of CRDT messages was refused.

@@ -9,6 +9,7 @@ mod transform;
 pub use component::ComponentId;
 pub(crate) use component::{decode_name, pb};
 pub use entity::Entity;
+pub(crate) use message::TransformPut;
 pub use message::{CrdtError, CrdtErrorKind, Message, Messages};
 pub use primitive::Primitive;
 pub use transform::{Pose, Transform};

@@ -38,7 +38,8 @@ impl Bodies {
         self.traits[number]
     }
 
-    pub fn apply(&mut self, number: u16, facet: Facet, models: &mut Models) {
+    /// Says whether the entity got a model that had already loaded or failed.
+    pub fn apply(&mut self, number: u16, facet: Facet, models: &mut Models) -> bool {
         self.traits[number] = self.traits[number].difference(facet.governs) | facet.traits;
         match facet.geometry {
             Geometry::Mesh(half) if half != self.details[number].mesh => self.details[number].mesh = half,
@@ -48,9 +49,11 @@ impl Bodies {
                 if let Some((src, _)) = std::mem::replace(&mut self.details[number].model, model) {
                     models.release(&src, number);
                 }
+                return self.model(number).is_some_and(|(_, state)| !matches!(state, ModelState::Loading));
             }
             _ => {}
         }
+        false
     }
 
     pub fn clear(&mut self, number: u16, models: &mut Models) {

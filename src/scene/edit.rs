@@ -4,8 +4,8 @@ use prost::Message as _;
 
 use super::Scene;
 use super::crdt::{Admission, Quote};
-use super::facet::{Facet, Traits};
-use super::store::{Place, Shape};
+use super::facet::{Facet, Geometry, Traits};
+use super::store::Shape;
 use crate::protocol::{ComponentId, CrdtErrorKind, Entity, Message, Primitive, Transform, pb};
 
 /// Why a direct change to an entity was refused.
@@ -24,16 +24,15 @@ pub enum EditError {
 }
 
 /// Direct changes, for an embedder that has no CRDT bytes. Each makes the entity if it is new. They leave timestamps
-/// alone, so the scene's own next write still wins.
+/// alone, so a message with a later timestamp than the last still wins.
 impl Scene {
     /// Sets an entity's Transform.
     #[inline]
     pub fn set_transform(&mut self, entity: Entity, transform: &Transform) -> Result<(), EditError> {
-        let place = match self.hierarchy.place_if_under(entity, transform.parent) {
-            Some(place) if !entity.is_host() => place,
-            _ => self.open_for_editing(entity).map(|()| self.attach(entity, transform.parent))?,
-        };
-        self.store.set_local(place, transform);
+        match self.hierarchy.place_if_under(entity, transform.parent) {
+            Some(place) if !entity.is_host() => self.store.set_local(place, transform),
+            _ => self.open_for_editing(entity).map(|()| self.rehang(entity, Some(transform)))?,
+        }
         Ok(())
     }
 
@@ -70,7 +69,7 @@ impl Scene {
         self.crdt.budget.accept(quote);
         match (component, data.and_then(<[u8]>::first_chunk)) {
             (ComponentId::TRANSFORM, Some(bytes)) => self.write_transform(entity, &Transform::from_bytes(bytes)),
-            (ComponentId::TRANSFORM, None) => self.clear_transform(entity),
+            (ComponentId::TRANSFORM, None) => self.rehang(entity, None),
             _ => self.write_component(entity, component, None, data),
         }
         Ok(())
@@ -109,36 +108,50 @@ impl Scene {
     fn reset(&mut self, entity: Entity, buried: bool) {
         self.crdt.reset(entity, buried);
         self.bodies.clear(entity.number(), &mut self.models);
+        self.anchors.set_attachment(entity.number(), None);
+        self.overridden.remove(&entity.number());
         self.unplace(entity.number());
     }
 
     #[inline]
     pub(super) fn write_transform(&mut self, entity: Entity, transform: &Transform) {
-        let place = self.hierarchy.place_if_under(entity, transform.parent);
-        let place = place.unwrap_or_else(|| self.attach(entity, transform.parent));
-        self.store.set_local(place, transform);
+        match self.hierarchy.place_if_under(entity, transform.parent) {
+            Some(place) => self.store.set_local(place, transform),
+            None => self.rehang(entity, Some(transform)),
+        }
     }
 
-    fn attach(&mut self, entity: Entity, parent: Entity) -> Place {
+    /// Sets or removes a Transform when more than its values may change.
+    pub(super) fn rehang(&mut self, entity: Entity, transform: Option<&Transform>) {
+        match self.overridden.get_mut(&entity.number()) {
+            Some(written) => *written = transform.copied(),
+            None => self.position(entity, transform),
+        }
+    }
+
+    /// Places the entity by `transform` whatever the scene writes, or with `None` by the scene's Transform again.
+    pub(super) fn override_transform(&mut self, entity: Entity, transform: Option<&Transform>) {
+        let number = entity.number();
+        if transform.is_some() {
+            self.overridden.insert(number, self.written_transform(number));
+            self.position(entity, transform);
+        } else if let Some(written) = self.overridden.remove(&number) {
+            self.position(entity, written.as_ref());
+        }
+        self.hierarchy.set_overridden(number, transform.is_some());
+    }
+
+    fn position(&mut self, entity: Entity, transform: Option<&Transform>) {
         let is_new = self.hierarchy.placed(entity.number()).is_none();
-        let place = self.hierarchy.place(&mut self.store, entity, parent);
-        self.hierarchy.set_parent(entity.number(), Some(parent));
-        if is_new {
-            self.refresh(entity);
+        if is_new && transform.is_none() {
+            return;
         }
-        if parent.is_host()
-            && parent.number() != Entity::ROOT.number()
-            && let Err(index) = self.followed.binary_search(&parent.number())
-        {
-            self.followed.insert(index, parent.number());
-        }
-        place
-    }
-
-    pub(super) fn clear_transform(&mut self, entity: Entity) {
-        if let Some((_, place)) = self.hierarchy.placed(entity.number()) {
-            self.hierarchy.set_parent(entity.number(), None);
-            self.store.set_local(place, &Transform::IDENTITY);
+        let local = transform.unwrap_or(&Transform::IDENTITY);
+        let place = self.hierarchy.place(&mut self.store, entity, local.parent);
+        self.hierarchy.set_parent(entity.number(), transform.map(|transform| transform.parent));
+        self.store.set_local(place, local);
+        self.anchors.note_parent(local.parent);
+        if is_new || transform.is_none() {
             self.refresh(entity);
         }
     }
@@ -154,7 +167,12 @@ impl Scene {
             && !entity.is_host()
             && let Ok(Some(facet)) = Facet::decode(id, data)
         {
-            self.bodies.apply(entity.number(), facet, &mut self.models);
+            if let Geometry::Attachment(attachment) = facet.geometry {
+                return self.anchors.set_attachment(entity.number(), attachment);
+            }
+            if self.bodies.apply(entity.number(), facet, &mut self.models) {
+                self.landings.push(entity);
+            }
             self.refresh(entity);
         }
     }

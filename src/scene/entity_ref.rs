@@ -2,10 +2,10 @@ use std::borrow::Cow;
 
 use glam::Affine3A;
 
+use super::Scene;
 use super::facet::Traits;
 use super::models::ModelState;
 use super::store::Place;
-use super::{Scene, transform_of};
 use crate::assets::ModelError;
 use crate::bounds::{Aabb, Reason};
 use crate::protocol::{ComponentId, Entity, Transform, decode_name};
@@ -75,7 +75,7 @@ impl<'a> EntityRef<'a> {
     /// Its Transform, as it is now.
     #[inline]
     pub fn transform(self) -> Option<Transform> {
-        transform_of(&self.scene.hierarchy, &self.scene.store, self.entity.number())
+        self.scene.written_transform(self.entity.number())
     }
 
     /// Its Transform after those of all its ancestors.

@@ -37,6 +37,10 @@ bitflags! {
         const HIDDEN = 1 << 19;
         const PROPAGATES = 1 << 20;
         const UI = 1 << 21;
+        const STREAM = 1 << 22;
+        const STREAM_PLAYING = 1 << 23;
+        const VIDEO = 1 << 24;
+        const VIDEO_PLAYING = 1 << 25;
 
         /// Drawn, but with no box that the scene states.
         const FIGURES = Self::TEXT.bits() | Self::NFT.bits() | Self::AVATAR.bits() | Self::PARTICLES.bits();
@@ -46,6 +50,8 @@ bitflags! {
             | Self::MODEL.bits()
             | Self::FIGURES.bits()
             | Self::SOUND.bits()
+            | Self::STREAM.bits()
+            | Self::VIDEO.bits()
             | Self::LIGHT.bits();
     }
 }
@@ -69,12 +75,13 @@ pub(super) struct Facet {
     pub geometry: Geometry,
 }
 
-/// A change of parts. Primitives are given by half their size.
+/// A change of parts, or of what holds them. Primitives are given by half their size.
 pub(super) enum Geometry {
     Unchanged,
     Mesh(Vec3),
     Collider(Vec3),
     Model(Option<String>),
+    Attachment(Option<pb::PbAvatarAttach>),
 }
 
 impl Facet {
@@ -121,12 +128,25 @@ impl Facet {
             ComponentId::AUDIO_SOURCE => {
                 (T::SOUND, T::SOUND_PLAYING, T::SOUND_PLAYING.when(pb::PbAudioSource::decode(bytes)?.playing()))
             }
+            // Unless they are spatial, these two are heard all over the scene, wherever their entity is.
+            ComponentId::AUDIO_STREAM => {
+                let (stream, both) = (pb::PbAudioStream::decode(bytes)?, T::STREAM | T::STREAM_PLAYING);
+                (T::empty(), both, (T::STREAM | both.when(stream.playing())).when(stream.spatial()))
+            }
+            ComponentId::VIDEO_PLAYER => {
+                let (video, both) = (pb::PbVideoPlayer::decode(bytes)?, T::VIDEO | T::VIDEO_PLAYING);
+                (T::empty(), both, (T::VIDEO | both.when(video.playing != Some(false))).when(video.spatial()))
+            }
             ComponentId::LIGHT_SOURCE => {
                 (T::LIGHT, T::LIGHT_ON, T::LIGHT_ON.when(pb::PbLightSource::decode(bytes)?.active != Some(false)))
             }
             ComponentId::POINTER_EVENTS => {
                 let listens = !pb::PbPointerEvents::decode(bytes)?.pointer_events.is_empty();
                 (T::empty(), T::POINTER_EVENTS, T::POINTER_EVENTS.when(listens))
+            }
+            ComponentId::AVATAR_ATTACH => {
+                geometry = Geometry::Attachment(data.map(pb::PbAvatarAttach::decode).transpose()?);
+                (T::empty(), T::empty(), T::empty())
             }
             ComponentId::TEXT_SHAPE => (T::TEXT, T::empty(), T::empty()),
             ComponentId::NFT_SHAPE => (T::NFT, T::empty(), T::empty()),

@@ -49,6 +49,8 @@ bitflags! {
         const HIDDEN_BY_ANCESTOR = 1 << 7;
         /// Passed in the search for a cycle.
         const CLIMBED = 1 << 8;
+        /// The engine places it, whatever its Transform says.
+        const OVERRIDDEN = 1 << 9;
     }
 }
 
@@ -78,8 +80,9 @@ impl Hierarchy {
     #[inline]
     pub fn place_if_under(&self, entity: Entity, parent: Entity) -> Option<Place> {
         let node = &self.nodes[entity.number()];
-        let unchanged =
-            node.is(Flags::HAS_TRANSFORM) && node.generation == entity.generation() && node.parent == parent;
+        let unchanged = node.flags & (Flags::HAS_TRANSFORM | Flags::OVERRIDDEN) == Flags::HAS_TRANSFORM
+            && node.generation == entity.generation()
+            && node.parent == parent;
         unchanged.then_some(node.place)
     }
 
@@ -134,6 +137,10 @@ impl Hierarchy {
             self.link(number);
             self.unsettle(number);
         }
+    }
+
+    pub fn set_overridden(&mut self, number: u16, overridden: bool) {
+        self.nodes[number].flags.set(Flags::OVERRIDDEN, overridden);
     }
 
     /// Sets whether a placed entity makes its descendants visible or hidden, or `None` if it leaves them be.

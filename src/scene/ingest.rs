@@ -1,8 +1,8 @@
 //! Merges a scene's CRDT messages into its state.
 
-use super::crdt::{Admission, Quote};
+use super::Scene;
+use super::crdt::{Admission, Quote, tie_break};
 use super::facet::Facet;
-use super::{Scene, transform_of};
 use crate::protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages, Transform};
 
 impl Scene {
@@ -42,7 +42,7 @@ impl Scene {
             Message::DeleteComponent { entity, component, timestamp } => self.write(entity, component, timestamp, None),
             Message::DeleteEntity { entity } => self.bury(entity),
             Message::Append { entity, component, timestamp, data } => {
-                if self.may_write(entity, component) {
+                if self.may_write(entity, component, timestamp) {
                     self.crdt.append(entity.number(), component, timestamp, data);
                 }
             }
@@ -51,30 +51,39 @@ impl Scene {
 
     #[inline(always)]
     fn write(&mut self, entity: Entity, component: ComponentId, timestamp: u32, data: Option<&[u8]>) {
-        if !self.may_write(entity, component) {
+        if !self.may_write(entity, component, timestamp) {
             return;
         }
-        let number = entity.number();
         if component != ComponentId::TRANSFORM {
-            self.write_component(entity, component, Some(timestamp), data);
-        } else if self
-            .crdt
-            .merge_transform(number, timestamp, data, || transform_of(&self.hierarchy, &self.store, number))
-        {
+            return self.write_component(entity, component, Some(timestamp), data);
+        }
+        let order = self.crdt.transform_order(entity.number(), timestamp);
+        let tie = || {
+            tie_break(
+                data,
+                self.written_transform(entity.number()).map(|held| held.to_bytes()).as_ref().map(|held| &held[..]),
+            )
+        };
+        if order.then_with(tie).is_gt() {
+            self.crdt.stamp_transform(entity.number(), timestamp);
             match data.and_then(<[u8]>::first_chunk) {
                 Some(bytes) => self.write_transform(entity, &Transform::from_bytes(bytes)),
-                None => self.clear_transform(entity),
+                None => self.rehang(entity, None),
             }
         }
     }
 
     #[inline(always)]
-    fn may_write(&mut self, entity: Entity, component: ComponentId) -> bool {
-        if entity.is_host() {
+    fn may_write(&mut self, entity: Entity, component: ComponentId, timestamp: u32) -> bool {
+        if !entity.is_host() {
+            self.admit(entity)
+        } else if component.is_host_data() {
+            self.view.note_overwrite(entity, timestamp);
+            false
+        } else {
             // Only the host moves its numbers on to new generations.
-            return !component.is_host_data() && self.crdt.admission(entity) == Admission::Current;
+            self.crdt.admission(entity) == Admission::Current
         }
-        self.admit(entity)
     }
 }
 

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::assets::{FileError, Files, ScenePath, strip_byte_order_mark};
+use crate::assets::{FileError, Files, ScenePath, as_text};
 use crate::bounds::{Land, LandError, Parcel};
 
 /// What Metes needs of a `scene.json`.
@@ -88,7 +88,8 @@ impl Manifest {
 
     /// Parses the contents of a `scene.json`.
     pub fn from_json(json: &[u8]) -> Result<Self, ManifestError> {
-        let json: Json = serde_json::from_slice(strip_byte_order_mark(json))?;
+        let text = as_text(json).map_err(|kind| FileError { path: Self::FILE_NAME.to_owned(), kind })?;
+        let json: Json = serde_json::from_str(text)?;
         let manifest = Self {
             parcels: json.scene.parcels.into_iter().map(|parcel| parcel.0).collect(),
             base: json.scene.base.0,

@@ -1,5 +1,6 @@
 //! One scene: its CRDT state, its entities, and their verdicts.
 
+mod anchors;
 mod body;
 mod crdt;
 mod edit;
@@ -11,15 +12,18 @@ mod hierarchy;
 mod ingest;
 mod manifest;
 mod models;
+mod news;
 mod state;
 mod step;
 mod store;
 mod verdicts;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use glam::DVec3;
 
+use self::anchors::Anchors;
 use self::body::Bodies;
 use self::crdt::CrdtState;
 pub use self::edit::EditError;
@@ -29,13 +33,15 @@ pub(crate) use self::hash::StateHasher;
 use self::hierarchy::Hierarchy;
 pub use self::manifest::{Manifest, ManifestError};
 use self::models::Models;
+use self::news::News;
 pub use self::state::{Effect, EffectiveState};
-pub(crate) use self::step::{Anchor, Frame};
+pub(crate) use self::step::Frame;
 use self::store::Store;
 pub use self::verdicts::Change;
 use self::verdicts::Verdicts;
 use crate::assets::Files;
 use crate::bounds::Land;
+use crate::players::{Players, View};
 use crate::protocol::{ComponentId, Entity, Transform};
 
 /// A scene in a [`World`](crate::World).
@@ -48,10 +54,14 @@ pub struct Scene {
     bodies: Bodies,
     models: Models,
     verdicts: Verdicts,
+    /// Entities whose models have loaded or failed.
+    landings: News<Entity>,
     /// Entities that may have nothing left to judge.
     emptied: Vec<u16>,
-    /// The host's entities that the scene's hang from, sorted.
-    followed: Vec<u16>,
+    anchors: Anchors,
+    /// The Transforms that the scene wrote for entities that the engine is placing instead.
+    overridden: BTreeMap<u16, Option<Transform>>,
+    pub(crate) view: View,
     land: Option<Land>,
     pub(crate) effect: Effect,
 }
@@ -65,8 +75,11 @@ impl Scene {
             bodies: Bodies::default(),
             models: Models::new(files),
             verdicts: Verdicts::default(),
+            landings: News::default(),
             emptied: Vec::new(),
-            followed: Vec::new(),
+            anchors: Anchors::default(),
+            overridden: BTreeMap::new(),
+            view: View::new(land.is_none()),
             land,
             effect,
         }
@@ -104,7 +117,23 @@ impl Scene {
 
     /// Appends CRDT messages that rebuild the scene's state, deletions included. Equal states give equal bytes.
     pub fn write_state(&self, out: &mut Vec<u8>) {
-        self.crdt.write(|number| transform_of(&self.hierarchy, &self.store, number), out);
+        self.crdt.write(|number| self.written_transform(number), out);
+    }
+
+    pub(crate) fn collect(&mut self, players: &Players, out: &mut Vec<u8>) {
+        let origin = self.origin();
+        // What the scene keeps on a player's entity goes with that player.
+        self.view.collect(players, origin, out, |entity, lives| {
+            if entity != Entity::PLAYER {
+                self.crdt.reset(entity, !lives);
+            }
+        });
+    }
+
+    /// The entity's Transform component, which is not always what places it.
+    #[inline]
+    fn written_transform(&self, number: u16) -> Option<Transform> {
+        self.overridden.get(&number).copied().unwrap_or_else(|| transform_of(&self.hierarchy, &self.store, number))
     }
 
     #[inline]
@@ -119,6 +148,7 @@ impl fmt::Debug for Scene {
     }
 }
 
+/// The Transform that places the entity.
 #[inline]
 fn transform_of(hierarchy: &Hierarchy, store: &Store, number: u16) -> Option<Transform> {
     Some(store.local(hierarchy.placed(number)?.1, hierarchy.asked_parent(number)?))

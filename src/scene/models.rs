@@ -8,6 +8,8 @@ use crate::jobs::Background;
 
 /// Every part of every entity may need testing in one frame, which other scenes share.
 const MAX_PLACED_PARTS: usize = 1 << 23;
+/// Loads start so many at a time, since one that has started is not called off when its entity goes.
+const BATCH: usize = 64;
 /// Spellings that nobody uses are remembered, so that a model that returns lands at once, but only about so many.
 const MAX_UNUSED: usize = 1024;
 
@@ -96,10 +98,9 @@ impl Models {
     }
 
     pub fn start_loads(&mut self, background: &Background) {
-        while self.loader.has_room()
-            && let Some(src) = self.not_started.pop_first()
-        {
-            self.loader.start(background, src);
+        if self.loader.is_idle() && !self.not_started.is_empty() {
+            let batch: Vec<_> = std::iter::from_fn(|| self.not_started.pop_first()).take(BATCH).collect();
+            self.loader.start(background, &batch);
         }
     }
 

@@ -23,7 +23,7 @@ pub struct EffectiveState {
     pub collides: bool,
     /// It has pointer events, and a collider on the pointer's layer.
     pub clickable: bool,
-    /// It has a sound that is playing.
+    /// It has a sound, or a spatial stream or video, that is playing.
     pub audible: bool,
     /// It has a light that is on.
     pub lit: bool,
@@ -53,7 +53,7 @@ impl EntityRef<'_> {
                     Traits::MODEL_MESHES_TAKE_POINTER,
                     Traits::MODEL_COLLIDERS_TAKE_POINTER,
                 ),
-            audible: has(Traits::SOUND_PLAYING),
+            audible: has(Traits::SOUND_PLAYING | Traits::STREAM_PLAYING | Traits::VIDEO_PLAYING),
             lit: has(Traits::LIGHT_ON),
             wireframe,
         }

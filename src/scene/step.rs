@@ -1,21 +1,18 @@
 //! One scene's share of the frame.
 
 use super::store::{Judge, Rules};
-use super::{Change, Scene, transform_of};
+use super::{Change, Scene};
 use crate::bounds::Test;
 use crate::jobs::{Background, Jobs};
-use crate::protocol::{Entity, Pose};
+use crate::players::Players;
+use crate::protocol::Entity;
 use crate::simd::Simd;
-
-/// One of the host's entities that a scene's can hang from, and where it is.
-pub(crate) type Anchor = Option<(Entity, Pose)>;
 
 /// What every scene needs to know of a frame.
 pub(crate) struct Frame<'a> {
     pub simd: Simd,
     pub jobs: &'a Jobs,
-    /// By number.
-    pub anchors: &'a [Anchor],
+    pub players: &'a Players,
     /// When throttled: how many queued parcel tests each scene may do in this frame.
     pub parcel_tests: Option<usize>,
 }
@@ -23,17 +20,23 @@ pub(crate) struct Frame<'a> {
 impl Scene {
     pub(crate) fn step(&mut self, frame: &Frame) {
         self.collect_models(frame.jobs.background());
-        self.follow(frame.anchors);
+        self.follow(frame.players);
         self.remove_emptied();
         self.hierarchy.settle(&mut self.store);
         self.judge_changed(frame);
         self.judge_queued(frame.parcel_tests.unwrap_or(0));
-        self.verdicts.publish();
+        self.verdicts.changes.publish();
+        self.landings.publish();
     }
 
     /// The last step's changes of verdict.
     pub(crate) fn changes(&self) -> &[(Entity, Change)] {
-        self.verdicts.published()
+        self.verdicts.changes.published()
+    }
+
+    /// The entities whose models loaded or failed in the last step.
+    pub(crate) fn landings(&self) -> &[Entity] {
+        self.landings.published()
     }
 
     /// About how many entities the next step will touch.
@@ -48,7 +51,7 @@ impl Scene {
 
     /// Whether the scene needs a step when a player or the camera moves.
     pub(crate) fn follows_anchors(&self) -> bool {
-        !self.followed.is_empty()
+        self.anchors.any()
     }
 
     pub(crate) fn start_loading(&mut self, background: &Background) {
@@ -63,30 +66,13 @@ impl Scene {
         let mut told = Vec::new();
         self.models.collect(|number, state| {
             self.bodies.set_model_state(number, state);
-            told.push(number);
+            told.push(self.crdt.current(number));
         });
-        told.into_iter().for_each(|number| self.refresh(self.crdt.current(number)));
-        self.start_loading(background);
-    }
-
-    /// Only the anchors that have children get a slot, so that a walking player wakes no other scene.
-    fn follow(&mut self, anchors: &[Anchor]) {
-        let origin = self.origin();
-        for index in 0..self.followed.len() {
-            let number = self.followed[index];
-            let anchor =
-                anchors.get(usize::from(number)).copied().flatten().filter(|_| self.hierarchy.has_children(number));
-            if self.hierarchy.placed(number).map(|(entity, _)| entity) != anchor.map(|(entity, _)| entity) {
-                self.unplace(number);
-            }
-            if let Some((entity, pose)) = anchor {
-                let transform = pose.relative_to(origin);
-                if transform_of(&self.hierarchy, &self.store, number) != Some(transform) {
-                    self.write_transform(entity, &transform);
-                }
-            }
+        for entity in told {
+            self.refresh(entity);
+            self.landings.push(entity);
         }
-        self.followed.retain(|&number| self.hierarchy.has_children(number));
+        self.start_loading(background);
     }
 
     fn remove_emptied(&mut self) {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::entity_map::EntityMap;
+use super::news::News;
 use super::store::{Judge, Place, Store};
 use crate::protocol::Entity;
 
@@ -19,24 +20,13 @@ pub enum Change {
 
 #[derive(Debug, Default)]
 pub(super) struct Verdicts {
-    /// The last step's changes, then those since.
-    changes: Vec<(Entity, Change)>,
-    published: usize,
+    pub changes: News<(Entity, Change)>,
     /// First in, first out, and an entity that moves again keeps its turn: so none is starved.
     awaiting_parcel_test: VecDeque<u16>,
     is_awaiting: EntityMap<bool>,
 }
 
 impl Verdicts {
-    pub fn published(&self) -> &[(Entity, Change)] {
-        &self.changes[..self.published]
-    }
-
-    pub fn publish(&mut self) {
-        self.changes.drain(..self.published);
-        self.published = self.changes.len();
-    }
-
     pub fn withdraw(&mut self, store: &mut Store, entity: Entity, place: Place) {
         if store.set_outside(place, false) {
             self.changes.push((entity, Change::Removed));

@@ -4,9 +4,11 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod bits;
 mod lanes;
 mod portable;
 
+pub(crate) use bits::ones;
 pub(crate) use lanes::{Kernel, LANES, Lanes};
 pub(crate) use portable::Portable;
 

@@ -71,7 +71,12 @@ impl Scenes {
     pub fn get_mut(&mut self, id: SceneId) -> Option<&mut Scene> {
         self.get(id)?;
         self.wake(id.index);
-        self.slots[id.index as usize].scene.as_deref_mut()
+        self.get_mut_asleep(id)
+    }
+
+    /// For changes that give the frame nothing to do.
+    pub fn get_mut_asleep(&mut self, id: SceneId) -> Option<&mut Scene> {
+        self.slots.get_mut(id.index as usize).filter(|slot| slot.generation == id.generation)?.scene.as_deref_mut()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (SceneId, &Scene)> {

@@ -46,7 +46,7 @@ fn an_empty_pivot_is_a_note_but_a_sound_or_a_hidden_mesh_is_a_fault() {
     );
     desk.metes("check pivot --no-script").assert(0, &["note", "empty pivot", "No faults"]);
     desk.metes("check sound --no-script").assert(1, &["its position is 5.00 m past the west border"]);
-    desk.metes("check hidden --no-script").assert(1, &["hidden for now"]);
+    desk.metes("check hidden --no-script").assert(1, &["(hidden)"]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod check;
 mod others;
+mod players;
 #[path = "../support/mod.rs"]
 mod support;
 

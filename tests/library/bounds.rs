@@ -29,7 +29,12 @@ fn every_back_end_agrees_with_the_rule_on_any_land() {
 #[test]
 fn every_length_around_the_lane_width_agrees_with_the_rule() {
     let chequered: Vec<_> = (0..81).step_by(2).map(|n| Parcel::new(n % 9, n / 9)).collect();
-    for land in [land("0,0 0,1 1,1"), Land::new(&chequered, chequered[0]).unwrap(), land("0,0 1,0 900,-700")] {
+    let far_flung = [&chequered[..], &[Parcel::new(900, -700)]].concat();
+    for land in [
+        land("0,0 0,1 1,1"),
+        Land::new(&chequered, chequered[0]).unwrap(),
+        Land::new(&far_flung, far_flung[0]).unwrap(),
+    ] {
         (0..=33).for_each(|count| compare_on_random_boxes(&land, count));
     }
 }
@@ -128,4 +133,13 @@ fn transformed_boxes_are_those_around_their_corners() {
             }
         }
     }
+}
+
+#[test]
+fn a_box_far_into_a_large_gap_is_measured_from_the_land() {
+    let arms: Vec<_> = (0..2000).flat_map(|n| [Parcel::new(n, 0), Parcel::new(0, n)]).collect();
+    let land = Land::new(&arms, arms[0]).unwrap();
+    let overhang = land.trespass(&footprint([20_000.0, 20_016.0], [30_000.0, 30_001.0])).unwrap().overhang;
+    assert_eq!(overhang, Some(Overhang { side: Side::East, metres: 20_000.0 }));
+    compare_on_random_boxes(&land, 500);
 }

@@ -95,6 +95,9 @@ fn collision_layers_decide_what_blocks_and_what_is_clicked() {
         (collider(0), ""),
         (collider(1), "clickable"),
         (collider(2), "collides"),
+        ((ComponentId::AUDIO_STREAM, vec![0x08, 1]), ""),
+        ((ComponentId::AUDIO_STREAM, vec![0x08, 1, 0x20, 1]), "audible"),
+        ((ComponentId::VIDEO_PLAYER, vec![0x38, 1]), "audible"),
         ((ComponentId::TEXT_SHAPE, vec![]), "drawn"),
     ] {
         let (mut stage, mut batch) = (Stage::with(settings(|_| ()), &manifest("0,0"), files.clone()), Batch::default());

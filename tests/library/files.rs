@@ -66,6 +66,7 @@ fn no_path_leaves_the_folder() {
 fn what_is_no_ordinary_file_is_refused_without_reading_it() {
     let (_root, scene) = scene_with(&["models/a.glb"]);
     assert!(std::process::Command::new("mkfifo").arg(scene.join("pipe.glb")).status().unwrap().success());
+    symlink("gone.glb", scene.join("dangling.glb")).unwrap();
     symlink("loop.glb", scene.join("loop.glb")).unwrap();
     fs::File::create(scene.join("huge.glb")).unwrap().set_len(Folder::MAX_FILE_BYTES + 1).unwrap();
     let folder = Folder::new(scene).unwrap();
@@ -74,6 +75,7 @@ fn what_is_no_ordinary_file_is_refused_without_reading_it() {
     assert_eq!(read(&folder, "models/a.glb/b"), Err(FileErrorKind::Missing));
     assert_eq!(read(&folder, &"a/".repeat(3000)), Err(FileErrorKind::PathTooLong));
     assert_mentions(read(&folder, "loop.glb").unwrap_err(), &["symbolic links"]);
+    assert_mentions(read(&folder, "dangling.glb").unwrap_err(), &["link", "broken"]);
     assert_mentions(read(&folder, "huge.glb").unwrap_err(), &["256 MiB"]);
 }
 

@@ -4,13 +4,13 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, RwLock};
 
-use metes::{Change, FileError, Files, Jobs, MemoryFiles, ModelErrorKind, ScenePath, Verdict};
+use metes::{Change, FileError, FileErrorKind, Files, Jobs, MemoryFiles, ModelErrorKind, ScenePath, Verdict};
 
 use crate::support::batch::{Batch, at};
 use crate::support::glb::Glb;
 use crate::support::{Stage, manifest, settings};
 
-/// Every path but one holds a 10 m cube. Reads are counted, and wait while the gate is locked.
+/// Nearly every path holds a 10 m cube. Reads are counted, and wait while the gate is locked.
 #[derive(Clone, Default)]
 struct Cubes {
     reads: Arc<AtomicUsize>,
@@ -25,19 +25,21 @@ impl Files for Cubes {
     fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
         assert_ne!(path.as_str(), "panics.glb");
         drop(self.gate.read());
-        self.reads.fetch_add(1, Ordering::SeqCst);
+        if self.reads.fetch_add(1, Ordering::SeqCst) == 0 && path.as_str() == "flaky.glb" {
+            return Err(path.error(FileErrorKind::Unreadable("timed out".to_owned())));
+        }
         Ok(Glb::of_boxes(&[("Cube", [-5.0; 3], [5.0; 3])]).to_bytes())
     }
 }
 
-fn with_one_loader() -> (Stage, Batch, Cubes) {
+fn with_workers() -> (Stage, Batch, Cubes) {
     let (files, jobs) = (Cubes::default(), Jobs::with_threads(NonZeroUsize::MIN).unwrap());
     (Stage::with(settings(|it| it.jobs = jobs), &manifest("0,0"), files.clone()), Batch::default(), files)
 }
 
 #[test]
 fn frames_go_on_while_a_model_loads_and_it_is_judged_when_it_lands() {
-    let (mut stage, mut batch, files) = with_one_loader();
+    let (mut stage, mut batch, files) = with_workers();
     let locked = files.gate.write();
     batch.model(512, "a.glb", at(-1.0, 5.0, 8.0)).cube(513, at(-1.0, 1.0, 8.0)).model(513, "a.glb", at(-1.0, 1.0, 8.0));
     stage.edit().apply(&batch.take()).unwrap();
@@ -53,7 +55,7 @@ fn frames_go_on_while_a_model_loads_and_it_is_judged_when_it_lands() {
 
 #[test]
 fn a_file_is_read_once_however_it_is_spelt_or_used() {
-    let (mut stage, mut batch, files) = with_one_loader();
+    let (mut stage, mut batch, files) = with_workers();
     for (entity, src) in (512..600).zip(["a.glb", "A.GLB", "./a.glb", "b.glb"].iter().cycle()) {
         batch.model(entity, src, at(8.0, 5.0, 8.0));
     }
@@ -66,7 +68,7 @@ fn a_file_is_read_once_however_it_is_spelt_or_used() {
 
 #[test]
 fn thousands_of_models_come_and_go() {
-    let (mut stage, mut batch, _) = with_one_loader();
+    let (mut stage, mut batch, _) = with_workers();
     for round in 0..4 {
         (512..1300).for_each(|entity| _ = batch.model(entity, &format!("{round}-{entity}.glb"), at(8.0, 5.0, 8.0)));
         stage.play(&batch.take());
@@ -76,17 +78,20 @@ fn thousands_of_models_come_and_go() {
 
 #[test]
 fn unloading_a_scene_cancels_its_loads() {
-    let (mut stage, mut batch, files) = with_one_loader();
+    let (mut stage, mut batch, files) = with_workers();
     let locked = files.gate.write();
     (512..600).for_each(|entity| _ = batch.model(entity, &format!("{entity}.glb"), at(8.0, 5.0, 8.0)));
     stage.edit().apply(&batch.take()).unwrap();
     stage.step();
     stage.world.remove_scene(stage.id).unwrap();
 
-    // The one worker cannot reach this scene's load without passing the others.
+    // Meanwhile the scene that is stuck holds up no other.
     stage.id = stage.world.add_scene(&manifest("0,0"), MemoryFiles::default()).unwrap();
     stage.play(&batch.model(512, "none.glb", at(8.0, 5.0, 8.0)).take());
     drop(locked);
+    while Arc::strong_count(&files.reads) > 1 {
+        std::thread::yield_now();
+    }
     assert!(files.reads.load(Ordering::SeqCst) <= 1);
 }
 
@@ -99,8 +104,22 @@ fn with_no_threads_models_still_land() {
 
 #[test]
 fn a_reader_that_panics_costs_only_its_model() {
-    let (mut stage, mut batch, _) = with_one_loader();
+    let (mut stage, mut batch, _) = with_workers();
     stage.play(&batch.model(512, "panics.glb", at(8.0, 5.0, 8.0)).model(513, "z.glb", at(8.0, 5.0, 8.0)).take());
     assert_eq!(stage.entity(512).model_error().unwrap().kind, ModelErrorKind::ReaderPanicked);
     assert!(stage.entity(513).state().drawn);
+}
+
+#[test]
+fn landings_name_each_model_that_loads_or_fails_and_a_failed_read_is_tried_again() {
+    let (mut stage, mut batch, _) = with_workers();
+    let mut play = |batch: &mut Batch| {
+        stage.play(&batch.take());
+        let landed = stage.world.landings().map(|(_, entity)| entity.to_bits());
+        landed.map(|entity| (entity, stage.entity(entity).model_error().is_none())).collect::<Vec<_>>()
+    };
+    assert_eq!(play(batch.model(512, "flaky.glb", at(8.0, 5.0, 8.0))), [(512, false)]);
+    assert_eq!(play(batch.delete(512).model(513, "flaky.glb", at(8.0, 5.0, 8.0))), [(513, true)]);
+    assert_eq!(play(batch.model(514, "flaky.glb", at(8.0, 5.0, 8.0))), [(514, true)]);
+    assert_eq!(play(&mut batch), []);
 }

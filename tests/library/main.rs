@@ -9,6 +9,9 @@ mod files;
 mod loading;
 mod manifests;
 mod models;
+mod players;
+mod players_anchors;
+mod players_feed;
 mod store;
 #[path = "../support/mod.rs"]
 mod support;

@@ -19,6 +19,7 @@ fn a_manifest_as_people_save_it_reads_as_the_clean_one() {
 
 #[test]
 fn a_bad_manifest_names_the_file_the_place_and_the_cause() {
+    assert_mentions(Manifest::from_json(b"\xFF\xFE{\0}\0").unwrap_err(), &["scene.json", "save it as UTF-8"]);
     let with = |parcels: &str| format!("{{\"scene\": {{\"base\": \"0,0\",\n\"parcels\": [{parcels}]}}}}");
     for (json, words) in [
         (String::new(), &["EOF", "line 1"][..]),

@@ -162,15 +162,17 @@ fn a_bad_model_names_the_file_the_place_and_the_cause() {
         ("/nodes/0", json!({"children": [0]}), &["nodes[0]", "cycle"]),
         ("/nodes/0", json!({"children": [2]}), &["nodes[2]", "twice"]),
         ("/nodes/0/mesh", json!(4), &["meshes[4]", "does not exist"]),
-        ("/nodes/0/mesh", json!("four"), &["glTF JSON", "column"]),
+        ("/nodes/0/mesh", json!("four"), &["glTF JSON", "nodes[0].mesh"]),
         ("/skins/0/joints", json!([1]), &["accessors[2]", "joint"]),
         ("/skins/0/joints", json!([1, 2, 0]), &["skins[0]", "inverse bind"]),
         ("/accessors/0/count", json!(u64::MAX), &["accessors[0]", "past the end"]),
         ("/accessors/0/count", json!(2), &["differ in number"]),
         ("/accessors/0/type", json!("VEC2"), &["accessors[0]", "type"]),
-        ("/accessors/0/bufferView", Value::Null, &["skinned and compressed"]),
+        ("/accessors/0/bufferView", Value::Null, &["compressed"]),
         ("/accessors/1", json!({"componentType": 5126, "type": "VEC4", "count": 1u64 << 40}), &["over the limit"]),
         ("/bufferViews/0/byteOffset", json!(u64::MAX), &["bufferViews[0]", "past the end"]),
+        ("/meshes/0/primitives/0/attributes", json!({"POSITION": 0, "JOINTS_0": 2}), &["no weights"]),
+        ("/scenes", json!([]), &["scenes[0]", "does not exist"]),
         ("/asset/version", json!("1.0"), &["glTF 2"]),
     ] {
         let mut model = skinned();
@@ -232,4 +234,36 @@ fn too_many_parts_in_a_model_or_a_scene_are_refused() {
     assert_mentions(stage.entity(512).model_error().unwrap(), &["parts over all of a scene's entities"]);
     stage.play(&batch.unset(576, ComponentId::GLTF_CONTAINER).take());
     assert!(stage.entity(512).state().drawn);
+}
+
+#[test]
+fn each_instance_of_a_mesh_is_a_part() {
+    let mut model = unit_box();
+    let places = model.floats("VEC3", &[[-100.0, 0.0, 0.0], [-3.0, 0.0, 3.0]]);
+    model.json["nodes"][0]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": places}}});
+    model.json["nodes"][0]["scale"] = json!([2, 2, 2]);
+    let stage = load_glb(&model);
+    assert_box(bounds(&stage), [4.0, 0.0, 0.0], [200.0, 2.0, 8.0]);
+    assert!(stage.entity(512).parts().map(|part| part.fault).eq([Some(Reason::Outer), None]));
+}
+
+#[test]
+fn a_model_as_tools_save_it_is_read_or_the_cause_is_named() {
+    let mut model = unit_box();
+    model.json["accessors"][0]["count"] = json!(3.0);
+    model.json["extras"] = json!("@@@@");
+    model.json["nodes"][0]["extras"] = json!(["any", 1.0]);
+    let mut bytes = model.to_bytes();
+    // Shortens the JSON, to leave room for padding with zeros.
+    let text = format!("{}\0\0\0", model.json.to_string().replace("@@@@", "@"));
+    bytes[20..][..text.len()].copy_from_slice(text.as_bytes());
+    let end = 20 + text.len().next_multiple_of(4);
+    bytes[20 + text.len()..end].fill(0);
+    assert_box(bounds(&load(&[("m.glb", bytes)], at(0.0, 0.0, 0.0))), [-1.0, 0.0, 0.0], [0.0, 1.0, 1.0]);
+
+    let pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n".to_vec();
+    assert_mentions(
+        load(&[("m.glb", pointer)], at(0.0, 0.0, 0.0)).entity(512).model_error().unwrap(),
+        &["git lfs pull"],
+    );
 }

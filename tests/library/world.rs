@@ -3,7 +3,7 @@ use metes::{Change, ComponentId, EditError, Entity, MemoryFiles, Parcel, Pose, P
 
 use crate::assert_box;
 use crate::support::batch::{Batch, at};
-use crate::support::{FRAME, Stage, id, manifest, settings};
+use crate::support::{FRAME, Stage, id, manifest, primary, settings};
 
 #[test]
 fn scenes_load_and_unload_between_frames_and_a_stale_id_is_an_error() {
@@ -46,14 +46,18 @@ fn tolerance_and_ceiling_are_settings() {
 fn what_hangs_from_the_camera_is_judged_as_it_moves() {
     let mut stage = Stage::new("100,-50");
     let corner = Parcel::new(100, -50).corner();
-    stage.world.set_camera(Pose::at(corner + DVec3::new(14.0, 2.0, 8.0)));
+    stage.world.players_mut().set_camera(Pose::at(corner + DVec3::new(14.0, 2.0, 8.0))).unwrap();
     assert_eq!(stage.play(&Batch::default().cube(512, at(0.0, 0.0, 3.0).under(2)).take()), []);
     assert_eq!(stage.step(), []);
 
-    stage.world.set_camera(Pose {
-        position: corner + DVec3::new(14.0, 2.0, 8.0),
-        rotation: Quat::from_rotation_y(90f32.to_radians()),
-    });
+    stage
+        .world
+        .players_mut()
+        .set_camera(Pose {
+            position: corner + DVec3::new(14.0, 2.0, 8.0),
+            rotation: Quat::from_rotation_y(90f32.to_radians()),
+        })
+        .unwrap();
     assert_eq!(stage.step(), [(512, Change::Left)]);
     assert_box(stage.entity(512).bounds(), [16.5, 1.5, 7.5], [17.5, 2.5, 8.5]);
 }
@@ -75,7 +79,7 @@ fn direct_changes_act_like_messages_and_the_scenes_next_write_wins() {
 #[test]
 fn a_direct_change_that_cannot_be_made_is_a_typed_error() {
     let mut stage = Stage::new("0,0");
-    stage.world.set_player(Pose::default());
+    stage.world.players_mut().join(primary("0x1"), Pose::default()).unwrap();
     stage.play(&Batch::default().cube(512, at(1.0, 1.0, 1.0).under(1)).take());
     let (scene, transform) = (stage.edit(), at(1.0, 1.0, 1.0).0);
     assert_eq!(scene.set_transform(Entity::PLAYER, &transform), Err(EditError::HostEntity(Entity::PLAYER)));

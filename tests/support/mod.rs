@@ -3,8 +3,11 @@
 
 pub mod batch;
 pub mod bounds_trial;
+#[path = "../../src/bin/metes/stress/crowd.rs"]
+pub mod crowd;
 pub mod dice;
 pub mod glb;
+pub mod players_trial;
 pub mod reference_crdt;
 pub mod reference_rule;
 pub mod reference_scene;
@@ -14,7 +17,7 @@ pub mod workload;
 
 use std::time::Duration;
 
-use metes::{Entity, Jobs, Manifest, MemoryFiles, Parcel, SceneId, Settings, Simd, World};
+use metes::{Entity, Jobs, Manifest, MemoryFiles, Parcel, Profile, SceneId, Settings, Simd, World};
 
 pub const FRAME: Duration = Duration::from_millis(33);
 
@@ -30,6 +33,12 @@ pub fn id(bits: u32) -> Entity {
 pub fn manifest(parcels: &str) -> Manifest {
     let parcels: Vec<Parcel> = parcels.split(' ').map(|parcel| parcel.parse().unwrap()).collect();
     Manifest::new(parcels.clone(), parcels[0])
+}
+
+pub fn primary(address: &str) -> Profile {
+    let mut profile = Profile::new(address, "primary");
+    profile.is_primary = true;
+    profile
 }
 
 /// Settings that start no thread, after `change`.

@@ -13,7 +13,7 @@ use super::glb::l_shaped;
 use super::reference_crdt::ReferenceCrdt;
 use super::reference_rule::ReferenceLand;
 use super::reference_scene::ReferenceScene;
-use super::{FRAME, Stage, backends, manifest, settings};
+use super::{FRAME, Stage, backends, manifest, primary, settings};
 
 pub struct Trial {
     stage: Stage,
@@ -45,6 +45,10 @@ fn stage(settings: Settings) -> Stage {
     let mut files = MemoryFiles::default();
     files.insert("l.glb", l_shaped().to_bytes()).unwrap();
     Stage::with(settings, &manifest("0,0 0,1 1,1"), files)
+}
+
+fn place_player(stage: &mut Stage, position: Vec3) {
+    stage.world.players_mut().join(primary("0x1"), Pose::at(position)).unwrap();
 }
 
 impl Trial {
@@ -81,7 +85,7 @@ impl Trial {
 
     fn move_player(&mut self, position: Vec3) {
         self.player = position;
-        self.stage.world.set_player(Pose::at(position));
+        place_player(&mut self.stage, position);
     }
 
     fn entity(&self, dice: &mut Dice) -> Entity {
@@ -177,7 +181,7 @@ impl Trial {
         let mut shuffled = Vec::new();
         messages.iter().for_each(|message| message.write(&mut shuffled));
         let mut afresh = stage(settings(|_| ()));
-        afresh.world.set_player(Pose::at(self.player));
+        place_player(&mut afresh, self.player);
         afresh.play(&shuffled);
         afresh
     }

@@ -4,9 +4,10 @@ use gltf::Glb;
 use gltf::json::buffer::View;
 use gltf::json::{Accessor, Asset, Buffer, Index, Mesh, Node, Skin};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::Result;
-use crate::assets::{ModelErrorKind, strip_byte_order_mark};
+use crate::assets::{ModelErrorKind, as_text};
 
 const GLB_HEADER_BYTES: u32 = 12;
 
@@ -49,12 +50,34 @@ impl Document {
         } else {
             (Cow::Borrowed(bytes), None)
         };
-        let document: Self = serde_json::from_slice(strip_byte_order_mark(&json))
-            .map_err(|error| ModelErrorKind::malformed("glTF JSON", error))?;
+        if json.starts_with(b"version https://git-lfs") {
+            return Err(ModelErrorKind::LfsPointer);
+        }
+        // Some exporters pad the chunk with zeros in place of spaces.
+        let text = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+        let malformed = |error: &dyn std::error::Error| ModelErrorKind::malformed("glTF JSON", error);
+        let mut value = serde_json::from_str(as_text(text).map_err(|error| malformed(&error))?)
+            .map_err(|error| malformed(&error))?;
+        make_whole_numbers_integers(&mut value);
+        let document: Self = serde_path_to_error::deserialize(value).map_err(|error| malformed(&error))?;
         if !document.asset.version.starts_with('2') {
             return Err(ModelErrorKind::malformed("asset.version", "only glTF 2 can be read"));
         }
         Ok((document, binary))
+    }
+}
+
+/// glTF lets an integer be written as `3.0`, which serde does not.
+fn make_whole_numbers_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole_numbers_integers),
+        Value::Object(members) => members.values_mut().for_each(make_whole_numbers_integers),
+        Value::Number(number) if number.is_f64() => {
+            if let Some(whole) = number.as_f64().filter(|&float| f64::from(float as u32) == float) {
+                *number = (whole as u32).into();
+            }
+        }
+        _ => {}
     }
 }
 

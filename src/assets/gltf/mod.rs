@@ -5,10 +5,11 @@
 
 mod accessors;
 mod document;
+mod instances;
 mod nodes;
 mod skin;
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
 use glam::{DAffine3, DVec3};
 use gltf::json::mesh::{Primitive, Semantic};
@@ -38,30 +39,28 @@ pub(super) fn read(files: &dyn Files, path: &ScenePath) -> Result<Model> {
         let node = &document.nodes[index];
         let Some(mesh) = node.mesh else { continue };
         let primitives = &item(&document.meshes, mesh, "meshes")?.primitives;
-        primitives_seen += primitives.len();
+        let placements = instances::placements(&mut accessors, node, index)?;
+        primitives_seen += primitives.len().max(1).saturating_mul(placements.len());
         if primitives_seen > Model::MAX_PARTS {
             return Err(ModelErrorKind::OverLimit { what: "parts", limit: Model::MAX_PARTS });
         }
         for (number, primitive) in primitives.iter().enumerate() {
             let Some(positions) = attribute(primitive, Semantic::Positions) else { continue };
-            let (matrix, extent) = match node.skin.filter(|_| attribute(primitive, Semantic::Joints(0)).is_some()) {
-                Some(skin) => {
-                    (DAffine3::IDENTITY, skin::posed_extent(&mut accessors, &nodes, skin, primitive, positions)?)
-                }
-                None => match known_extents.get(&positions) {
-                    Some(&extent) => (nodes.world(index), extent),
-                    None => {
-                        (nodes.world(index), *known_extents.entry(positions).or_insert(accessors.extent(positions)?))
-                    }
-                },
+            let skin = node.skin.filter(|_| attribute(primitive, Semantic::Joints(0)).is_some());
+            let extent = match (skin, known_extents.entry(positions)) {
+                (Some(skin), _) => skin::posed_extent(&mut accessors, &nodes, skin, primitive, positions)?,
+                (None, Entry::Occupied(known)) => *known.get(),
+                (None, Entry::Vacant(unknown)) => *unknown.insert(accessors.extent(positions)?),
             };
-            if let Some(Extent { min, max }) = extent {
+            let Some(Extent { min, max }) = extent else { continue };
+            let matrix = if skin.is_some() { mirror } else { mirror * nodes.world(index) };
+            for &placement in &placements {
                 parts.push(ModelPart {
                     node: index as u32,
                     primitive: number as u32,
                     is_collider: nodes.is_collider(index),
                 });
-                boxes.push(OrientedBox::new(mirror * matrix, min, max));
+                boxes.push(OrientedBox::new(matrix * placement, min, max));
             }
         }
     }

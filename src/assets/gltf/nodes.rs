@@ -32,7 +32,9 @@ impl Nodes {
                 }
             }
         }
-        if let Some(scene) = document.scene.or((!document.scenes.is_empty()).then(|| Index::new(0))) {
+        if let Some(scene) =
+            document.scene.or((!document.scenes.is_empty() || !document.meshes.is_empty()).then(|| Index::new(0)))
+        {
             for &root in &item(&document.scenes, scene, "scenes")?.nodes {
                 item(nodes, root, "nodes")?;
                 placed[root.value()].in_scene = true;
@@ -69,19 +71,17 @@ impl Nodes {
 }
 
 fn local_matrix(node: &Node) -> DAffine3 {
-    match node.matrix {
-        Some(columns) => affine(columns),
-        None => {
-            DAffine3::from_translation(node.translation.map_or(DVec3::ZERO, |offset| Vec3::from(offset).into()))
-                * DAffine3::from_quat(rotation(node))
-                * DAffine3::from_scale(node.scale.map_or(DVec3::ONE, |scale| Vec3::from(scale).into()))
-        }
-    }
+    node.matrix.map_or_else(|| compose(node.translation, node.rotation.map(|rotation| rotation.0), node.scale), affine)
 }
 
-fn rotation(node: &Node) -> DQuat {
-    let stored = node.rotation.map_or(Quat::IDENTITY, |rotation| Quat::from_array(rotation.0));
-    Some(stored.as_dquat().normalize()).filter(|unit| unit.is_finite()).unwrap_or(DQuat::IDENTITY)
+pub(super) fn compose(translation: Option<[f32; 3]>, rotation: Option<[f32; 4]>, scale: Option<[f32; 3]>) -> DAffine3 {
+    let rotation =
+        rotation.map(|stored| Quat::from_array(stored).as_dquat().normalize()).filter(|unit| unit.is_finite());
+    DAffine3::from_scale_rotation_translation(
+        scale.map_or(DVec3::ONE, |scale| Vec3::from(scale).into()),
+        rotation.unwrap_or(DQuat::IDENTITY),
+        translation.map_or(DVec3::ZERO, |offset| Vec3::from(offset).into()),
+    )
 }
 
 pub(super) fn affine(columns: [f32; 16]) -> DAffine3 {

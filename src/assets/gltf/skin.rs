@@ -17,7 +17,10 @@ pub(super) fn posed_extent(
     positions: Index<Accessor>,
 ) -> Result<Option<Extent>> {
     if accessors.is_compressed(positions)? {
-        return Err(ModelErrorKind::CompressedSkin);
+        return Err(ModelErrorKind::Compressed);
+    }
+    if attribute(primitive, Semantic::Weights(0)).is_none() {
+        return Err(ModelErrorKind::malformed(format!("skins[{skin}]"), "a primitive has joints but no weights"));
     }
     let matrices = joint_matrices(accessors, nodes, skin)?;
     let rest = accessors.read::<3>(positions)?;

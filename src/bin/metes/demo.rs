@@ -5,16 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use metes::glam::{Quat, Vec3};
+use metes::glam::{DVec3, Quat, Vec3};
 use metes::{
-    Change, ComponentId, Entity, Manifest, MemoryFiles, Parcel, Primitive, Scene, SceneId, Settings, Transform, World,
+    ComponentId, Entity, Manifest, MemoryFiles, Parcel, PlayerUpdate, Pose, Primitive, Profile, Scene, SceneId,
+    Settings, Transform, World,
 };
 
-use crate::report::{self, SceneReport};
+use crate::report::{self, Recorder, SceneReport};
 use crate::{FRAME, terminal};
 
-const FRAMES: u32 = 100;
-const TURN_PER_FRAME: f32 = TAU / 90.0;
+const FRAMES: u32 = 300;
+const TURN: f32 = TAU / 6.0;
 
 /// Run a built-in world, print its report and write its map
 #[derive(Args)]
@@ -39,6 +40,19 @@ const TOWN: [Lot; 4] = [
     Lot { name: "cloister", corner: Parcel::new(4, 3), plan: &["###", "#.#", "###"], furnish: cloister },
 ];
 
+/// A player's way through the town, in world coordinates.
+struct Walk {
+    name: &'static str,
+    from: [f64; 3],
+    to: [f64; 3],
+}
+
+const WALKS: [Walk; 3] = [
+    Walk { name: "Shopper", from: [70.0, 0.0, 10.0], to: [58.0, 0.0, -6.0] },
+    Walk { name: "Sailor", from: [8.0, 1.0, 70.0], to: [22.0, 1.0, 54.0] },
+    Walk { name: "Pilgrim", from: [58.0, 0.0, 40.0], to: [102.0, 0.0, 68.0] },
+];
+
 /// The first entity of the fairground, which turns.
 const CAROUSEL: Entity = Entity::new(Entity::FIRST_NUMBER, 0);
 const CAROUSEL_CENTRE: Vec3 = Vec3::new(22.0, 2.0, 16.0);
@@ -46,29 +60,30 @@ const CAROUSEL_CENTRE: Vec3 = Vec3::new(22.0, 2.0, 16.0);
 impl Demo {
     pub fn run(&self, settings: &Settings) -> Result<()> {
         let mut world = World::new(settings.clone());
-        let ids = TOWN.iter().map(|lot| lot.build(&mut world)).collect::<Result<Vec<_>>>()?;
-        let (mut left, mut returned) = (0, 0);
+        let (mut recorder, mut ids) = (Recorder::default(), Vec::new());
+        for lot in &TOWN {
+            recorder.add(Some(*ids.push_mut(lot.build(&mut world)?)), SceneReport::new(lot.name.to_owned()));
+        }
+        let join = |walk: &Walk| world.players_mut().join(Profile::new(walk.name, walk.name), Pose::at(walk.from));
+        let walkers = WALKS.iter().map(join).collect::<Result<Vec<_>, _>>()?;
+
         for frame in 0..FRAMES {
-            let turned = Transform {
-                rotation: Quat::from_rotation_y(frame as f32 * TURN_PER_FRAME),
-                ..Transform::at(CAROUSEL_CENTRE)
-            };
+            let share = f64::from(frame) / f64::from(FRAMES - 1);
+            let turned =
+                Transform { rotation: Quat::from_rotation_y(share as f32 * TURN), ..Transform::at(CAROUSEL_CENTRE) };
             world.scene_mut(ids[0])?.set_transform(CAROUSEL, &turned)?;
+            for (walk, &id) in WALKS.iter().zip(&walkers) {
+                let pose = Pose::at(DVec3::from(walk.from).lerp(walk.to.into(), share));
+                world.players_mut().update(id, PlayerUpdate::Move { time: frame * FRAME, pose })?;
+            }
             world.step(FRAME);
-            left += world.events().filter(|event| event.change == Change::Left).count();
-            returned += world.events().filter(|event| event.change == Change::Returned).count();
+            recorder.observe(&world);
         }
 
-        let mut reports = Vec::new();
-        for (lot, id) in TOWN.iter().zip(ids) {
-            reports.push_mut(SceneReport::new(lot.name.to_owned())).describe(world.scene(id)?);
-        }
+        let reports = recorder.finish(&world);
         report::print_text(&reports)?;
         report::write_map(&self.map, [&reports[..]].into_iter())?;
-        terminal::print(|out| {
-            writeln!(out, "In {FRAMES} frames, entities left their land {left} times and returned {returned} times.")?;
-            writeln!(out, "The map is in {}.", terminal::Plain(&self.map.display().to_string()))
-        })
+        terminal::print(|out| writeln!(out, "The map is in {}.", terminal::Plain(&self.map.display().to_string())))
     }
 }
 
@@ -130,6 +145,12 @@ fn market(builder: &mut Builder) -> Result<()> {
     }
     builder.block("Hall", [8.0, 0.0, 23.0], [12.0, 8.0, 14.0])?;
     builder.block("Awning", [30.0, 3.0, 14.5], [9.0, 0.2, 6.0])?;
+    // The market ties it to the first player's entity, and they walk off with it.
+    builder.shape(
+        "Balloon",
+        Primitive::Sphere,
+        Transform { parent: Entity::new(32, 0), ..sized([3.0, 3.0, 2.5], [1.5; 3]) },
+    )?;
     // Exactly on the border, which is allowed.
     let wall = Transform { rotation: Quat::from_rotation_y(FRAC_PI_2), ..sized([16.0, 2.0, 24.0], [16.0, 4.0, 1.0]) };
     builder.shape("Wall", Primitive::Plane, wall)?;

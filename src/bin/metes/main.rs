@@ -14,7 +14,8 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use metes::{Jobs, Settings, Simd};
 
-const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 30);
+const FRAMES_PER_SECOND: u32 = 30;
+const FRAME: Duration = Duration::from_nanos(1_000_000_000 / FRAMES_PER_SECOND as u64);
 const COULD_NOT_DO_THE_JOB: u8 = 2;
 const MAX_THREADS: usize = 1024;
 

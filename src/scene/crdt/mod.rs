@@ -56,7 +56,7 @@ pub(super) enum Admission {
 }
 
 /// Orders two writes that have the same timestamp. A delete, which is `None`, loses to any put.
-fn tie_break(one: Option<&[u8]>, other: Option<&[u8]>) -> Ordering {
+pub(super) fn tie_break(one: Option<&[u8]>, other: Option<&[u8]>) -> Ordering {
     one.map(|data| (data.len(), data)).cmp(&other.map(|data| (data.len(), data)))
 }
 
@@ -89,26 +89,21 @@ impl CrdtState {
         }
     }
 
-    /// Records a write to a Transform if it wins. `held` gives the present value, and is needed only for a tie.
+    /// How a write to a Transform at `timestamp` stands to the last.
     #[inline]
-    pub fn merge_transform(
-        &mut self,
-        number: u16,
-        timestamp: u32,
-        data: Option<&[u8]>,
-        held: impl FnOnce() -> Option<Transform>,
-    ) -> bool {
+    pub fn transform_order(&self, number: u16, timestamp: u32) -> Ordering {
+        let record = &self.records[number];
+        if record.transform_written { timestamp.cmp(&record.transform_timestamp) } else { Ordering::Greater }
+    }
+
+    #[inline]
+    pub fn stamp_transform(&mut self, number: u16, timestamp: u32) {
         let record = &mut self.records[number];
-        let tie = || tie_break(data, held().map(|held| held.to_bytes()).as_ref().map(|bytes| &bytes[..]));
-        let wins = !record.transform_written || timestamp.cmp(&record.transform_timestamp).then_with(tie).is_gt();
-        if wins {
-            (record.transform_written, record.transform_timestamp) = (true, timestamp);
-        }
-        wins
+        (record.transform_written, record.transform_timestamp) = (true, timestamp);
     }
 
     /// Records a write to any other component if it wins. With no timestamp it is the host's: it always wins, and
-    /// leaves the clock where it was so that the scene's next write does too.
+    /// leaves the clock where it was so that the scene's next tick does too.
     pub fn merge(&mut self, number: u16, component: ComponentId, timestamp: Option<u32>, data: Option<&[u8]>) -> bool {
         let cells = &mut self.cells[number];
         match cells.binary_search_by_key(&component, |cell| cell.component) {

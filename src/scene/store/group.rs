@@ -45,16 +45,6 @@ pub(super) fn set_flag(flags: &mut u64, slot: u16, value: bool) {
     *flags = *flags & !bit(slot) | if value { bit(slot) } else { 0 };
 }
 
-/// The indices of the set bits, lowest first.
-#[inline(always)]
-pub(super) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
-}
-
 impl Group {
     pub const EMPTY: Self = Self {
         changed: 0,

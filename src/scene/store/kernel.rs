@@ -4,11 +4,11 @@
 //! slots that did not, so the changed ones are packed eight at a time. Both ways run the same arithmetic.
 
 use super::Rules;
-use super::group::{GROUP, ones};
+use super::group::GROUP;
 use super::local::LocalBlock;
 use super::stretch::{Stretch, groups_of};
 use crate::bounds::{BoxBlock, BoxLanes, Matrix, MatrixBlock, MatrixLanes};
-use crate::simd::{Kernel, LANES, Lanes};
+use crate::simd::{Kernel, LANES, Lanes, ones};
 
 const BLOCKS_IN_GROUP: usize = GROUP / LANES;
 /// How many scattered slots have their memory requested before the first is used.

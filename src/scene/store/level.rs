@@ -83,6 +83,10 @@ impl Level {
     pub fn insert(&mut self, occupant: &Occupant) -> u16 {
         let slot = self.free.pop().unwrap_or_else(|| self.add_slot());
         self.write(slot, occupant);
+        // Until the next update, a reader must not see the last occupant's.
+        let (block, lane) = block_and_lane(slot);
+        self.matrices[block].0[lane] = Matrix::IDENTITY;
+        self.boxes[block].set(lane, &Aabb::default());
         self.group_mut(slot).live |= bit(slot);
         slot
     }

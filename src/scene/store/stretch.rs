@@ -1,9 +1,9 @@
 use super::Rules;
-use super::group::{GROUP, Group, ones};
+use super::group::{GROUP, Group};
 use super::level::{Level, SPAN};
 use super::local::LocalBlock;
 use crate::bounds::{BoxBlock, MatrixBlock};
-use crate::simd::LANES;
+use crate::simd::{LANES, ones};
 
 const GROUPS_IN_SPAN: usize = SPAN / GROUP;
 

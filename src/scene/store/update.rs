@@ -1,7 +1,7 @@
 //! Brings the store up to date from the roots down, doing only what changed and what hangs from it.
 
 use super::Store;
-use super::group::{GROUP, bit, ones};
+use super::group::{GROUP, bit};
 use super::kernel::{ByBlock, BySlot};
 use super::level::Level;
 use super::stretch::{Stretch, groups_of};
@@ -10,7 +10,7 @@ use crate::jobs::Jobs;
 use crate::protocol::Entity;
 use crate::scene::body::Bodies;
 use crate::scene::hierarchy::Hierarchy;
-use crate::simd::{Lanes, Simd};
+use crate::simd::{Lanes, Simd, ones};
 
 /// Fewer changes than this are done sooner than they are shared out.
 const CHANGES_WORTH_SPLITTING: usize = 4096;

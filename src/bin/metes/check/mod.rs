@@ -1,22 +1,19 @@
 mod discover;
 mod load;
+mod replay;
+mod run;
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use metes::glam::DVec3;
-use metes::{Pose, Settings, World};
+use metes::Settings;
 
-use self::discover::Target;
-use crate::report::{self, SceneReport};
-use crate::{COULD_NOT_DO_THE_JOB, FRAME, terminal};
-
-/// Where the guest and the camera stand in a scene.
-const GUEST: DVec3 = DVec3::new(8.0, 0.0, 8.0);
+use self::replay::Replay;
+use crate::report;
+use crate::{COULD_NOT_DO_THE_JOB, terminal};
 
 /// Check that scenes keep to their land
 #[derive(Args)]
@@ -37,6 +34,9 @@ pub struct Check {
     /// Judge the saved main.crdt alone
     #[arg(long)]
     no_script: bool,
+    /// Replay player events from a JSON Lines file. The scenes then share one world
+    #[arg(long, value_name = "FILE")]
+    players: Option<PathBuf>,
     /// Write a plan of the parcels and the boxes, with the faults in red
     #[arg(long, value_name = "FILE.svg")]
     map: Option<PathBuf>,
@@ -47,8 +47,13 @@ pub struct Check {
 
 impl Check {
     pub fn run(&self, settings: &Settings) -> Result<ExitCode> {
-        let targets = self.paths.iter().flat_map(|path| discover::scenes_at(path));
-        let reports: Vec<SceneReport> = targets.map(|target| self.check(&target, settings)).collect();
+        let mut replay = self.players.as_deref().map(Replay::read).transpose()?;
+        let targets: Vec<_> = self.paths.iter().flat_map(|path| discover::scenes_at(path)).collect();
+        let scenes_in_world = if replay.is_some() { targets.len() } else { 1 };
+        let mut reports = Vec::new();
+        for targets in targets.chunks(scenes_in_world) {
+            reports.extend(run::run(self, targets, replay.take().unwrap_or_default(), settings)?);
+        }
 
         if self.json {
             report::print_json(&reports, settings.simd)?;
@@ -58,34 +63,11 @@ impl Check {
             report::print_text(&reports)?;
         }
         if let Some(path) = &self.map {
-            // Each scene has a world of its own, where another may claim the same parcels.
-            report::write_map(path, reports.chunks(1))?;
+            report::write_map(path, reports.chunks(scenes_in_world))?;
         }
         Ok(ExitCode::from(match reports.iter().any(|scene| !scene.problems.is_empty()) {
             true => COULD_NOT_DO_THE_JOB,
             false => reports.iter().any(|scene| scene.faults().next().is_some()).into(),
         }))
-    }
-
-    fn check(&self, target: &Target, settings: &Settings) -> SceneReport {
-        let mut report = SceneReport::new(target.label.clone());
-        if let Err(error) = self.run_alone(target, settings, &mut report) {
-            report.problems.push(error.to_string());
-        }
-        report
-    }
-
-    fn run_alone(&self, target: &Target, settings: &Settings, report: &mut SceneReport) -> Result<()> {
-        let mut world = World::new(settings.clone());
-        let id = load::add_scene(&mut world, target, !self.no_script, report)?;
-        let guest = Pose::at(world.scene(id)?.origin() + GUEST);
-        world.set_player(guest);
-        world.set_camera(guest);
-        for frame in 0..self.frames.get() {
-            world.finish_loading();
-            world.step(if frame == 0 { Duration::ZERO } else { FRAME });
-        }
-        report.describe(world.scene(id)?);
-        Ok(())
     }
 }

@@ -39,6 +39,10 @@ impl Finding {
         let parts = listed.map(|(source, fault)| PartFault { part: describe(source), ..fault }).collect();
         Some(Self { reason, parts, part_count })
     }
+
+    pub fn worst_metres(&self) -> f32 {
+        self.parts[0].worst_metres()
+    }
 }
 
 fn describe(source: Option<PartSource>) -> String {
@@ -48,7 +52,9 @@ fn describe(source: Option<PartSource>) -> String {
         Some(PartSource::Collider) => "its collider".to_owned(),
         Some(PartSource::Model { node, name, primitive, is_collider }) => {
             let kind = if is_collider { "collider" } else { "part" };
-            let name = name.map_or_else(|| format!("at node {node}"), |name| format!("\"{}\"", shortened(name)));
+            let name = name
+                .filter(|name| !name.is_empty())
+                .map_or_else(|| format!("at node {node}"), |name| format!("\"{}\"", shortened(name)));
             if primitive == 0 { format!("{kind} {name}") } else { format!("{kind} {name} (primitive {primitive})") }
         }
     }
@@ -56,7 +62,12 @@ fn describe(source: Option<PartSource>) -> String {
 
 impl PartFault {
     fn new(bounds: Aabb, land: &Land) -> Self {
-        Self { part: String::new(), bounds, overhangs: land.overhangs(&bounds), trespass: land.trespass(&bounds) }
+        let (mut overhangs, trespass) = (land.overhangs(&bounds), land.trespass(&bounds));
+        // A notch on that side begins sooner than the outer rectangle ends, so its figure is the one to mend by.
+        overhangs.retain(|outer| {
+            trespass.and_then(|trespass| trespass.overhang).is_none_or(|inner| inner.side != outer.side)
+        });
+        Self { part: String::new(), bounds, overhangs, trespass }
     }
 
     pub fn all_overhangs(&self) -> impl Iterator<Item = Overhang> {

@@ -4,7 +4,7 @@ use metes::{Reason, Simd};
 use serde::Serialize;
 
 use super::finding::PartFault;
-use super::{EntityReport, SceneReport};
+use super::{EntityReport, Finding, PlayerReport, SceneReport, seconds};
 use crate::terminal;
 
 #[derive(Serialize)]
@@ -17,11 +17,30 @@ struct Report<'a> {
 struct Scene<'a> {
     path: &'a str,
     title: Option<&'a str>,
-    faults: usize,
+    faults: Vec<Fault<'a>>,
+    players: Vec<Player<'a>>,
     entities: Vec<Entity<'a>>,
     problems: &'a [String],
     notes: &'a [String],
     log: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Fault<'a> {
+    #[serde(flatten)]
+    at_its_worst: Entity<'a>,
+    began_s: f64,
+    lasted_s: f64,
+    times: u32,
+    worst_metres: Option<f32>,
+}
+
+#[derive(Serialize)]
+struct Player<'a> {
+    id: u32,
+    address: &'a str,
+    name: &'a str,
+    position: [f64; 3],
 }
 
 #[derive(Serialize)]
@@ -62,11 +81,31 @@ fn scene(report: &SceneReport) -> Scene<'_> {
     Scene {
         path: &report.path,
         title: report.title.as_deref(),
-        faults: report.faults().count(),
+        faults: report.faults.iter().map(fault).collect(),
+        players: report.players.iter().map(player).collect(),
         entities: report.entities.iter().map(entity).collect(),
         problems: &report.problems,
         notes: &report.notes,
         log: &[],
+    }
+}
+
+fn fault(fault: &super::Fault) -> Fault<'_> {
+    Fault {
+        at_its_worst: entity(&fault.entity),
+        began_s: seconds(fault.first_frame),
+        lasted_s: seconds(fault.frames),
+        times: fault.spells,
+        worst_metres: fault.entity.finding.as_ref().map(Finding::worst_metres),
+    }
+}
+
+fn player(report: &PlayerReport) -> Player<'_> {
+    Player {
+        id: report.entity.to_bits(),
+        address: &report.address,
+        name: &report.name,
+        position: report.position.into(),
     }
 }
 

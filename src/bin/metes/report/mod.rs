@@ -3,20 +3,28 @@
 mod finding;
 mod json;
 mod map;
+mod recorder;
 mod text;
+mod watch;
 
-use std::collections::BTreeMap;
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
 
-use metes::{Aabb, Entity, EntityRef, Land, Reason, Scene, Verdict};
+use metes::glam::DVec3;
+use metes::{Aabb, Entity, EntityRef, Land, Parcel, Reason, Scene, SceneId, Verdict, World};
 
 pub use self::finding::Finding;
 pub use self::json::print_json;
 pub use self::map::write_map;
+pub use self::recorder::Recorder;
 pub use self::text::print_text;
+use self::watch::Fault;
 
 /// A model with more parts than this is one box on the map.
-const MAX_FOOTPRINTS: usize = 64;
+const MAX_FOOTPRINTS: usize = 256;
 const MAX_NAME_LETTERS: usize = 200;
+const MAX_PROBLEM_LETTERS: usize = 4000;
+const MAX_PROBLEMS: usize = 1000;
 
 #[derive(Default)]
 pub struct SceneReport {
@@ -24,10 +32,25 @@ pub struct SceneReport {
     pub title: Option<String>,
     /// `None` if the scene could not be loaded.
     pub land: Option<Land>,
+    /// As of the last frame.
     pub entities: Vec<EntityReport>,
+    pub faults: Vec<Fault>,
+    pub frames: u32,
+    /// Those who stand in the scene at the last frame.
+    pub players: Vec<PlayerReport>,
+    pub bystanders: Vec<PlayerReport>,
     /// What could not be checked.
     pub problems: Vec<String>,
     pub notes: Vec<String>,
+    broken_models: BTreeMap<String, BTreeSet<Entity>>,
+}
+
+pub struct PlayerReport {
+    pub entity: Entity,
+    pub address: String,
+    pub name: String,
+    /// In the world.
+    pub position: DVec3,
 }
 
 pub struct EntityReport {
@@ -47,26 +70,42 @@ impl SceneReport {
         Self { path, ..Self::default() }
     }
 
-    /// Records the scene as it now stands.
-    pub fn describe(&mut self, scene: &Scene) {
-        self.land = scene.land().cloned();
-        self.entities = scene.entities().map(|entity| EntityReport::new(entity, scene.land())).collect();
-
-        let mut broken_models: BTreeMap<String, (Entity, usize)> = BTreeMap::new();
-        for entity in scene.entities() {
-            if let Some(error) = entity.model_error() {
-                broken_models.entry(error.to_string()).or_insert((entity.id(), 0)).1 += 1;
-            }
+    pub fn add_problem(&mut self, problem: &str) {
+        match self.problems.len().cmp(&MAX_PROBLEMS) {
+            // The JSON parser quotes whatever it did not expect, at any length.
+            Ordering::Less => self.problems.push(cut_to(MAX_PROBLEM_LETTERS, problem)),
+            Ordering::Equal => self.problems.push(format!("there are more problems than these {MAX_PROBLEMS}")),
+            Ordering::Greater => {}
         }
-        self.problems.extend(broken_models.into_iter().map(|(error, (first, users))| match users - 1 {
-            0 => format!("{error} (the model of entity {first})"),
-            others => format!("{error} (the model of entity {first} and {others} more)"),
-        }));
     }
 
-    /// The entities outside that can be seen, hit or heard.
+    /// A model that failed is a problem even if its entity is gone by the end.
+    fn note_model(&mut self, entity: EntityRef) {
+        if let Some(error) = entity.model_error() {
+            self.broken_models.entry(error.to_string()).or_default().insert(entity.id());
+        }
+    }
+
+    /// Records the scene as it stands at the end of the run.
+    fn conclude(&mut self, world: &World, id: SceneId, scene: &Scene, faults: Vec<Fault>, frames: u32) {
+        (self.land, self.faults, self.frames) = (scene.land().cloned(), faults, frames);
+        self.entities = scene.entities().map(|entity| EntityReport::new(entity, scene.land())).collect();
+        scene.entities().for_each(|entity| self.note_model(entity));
+        for (error, mut users) in std::mem::take(&mut self.broken_models) {
+            let first = users.pop_first().unwrap_or_default();
+            let others = if users.is_empty() { String::new() } else { format!(" and {} more", users.len()) };
+            self.add_problem(&format!("{error} (the model of entity {first}{others})"));
+        }
+        self.players = PlayerReport::all_in(world, Some(id));
+        // The first scene also answers for those who stand in none.
+        if world.scenes().next().is_some_and(|(first, _)| first == id) {
+            self.bystanders = PlayerReport::all_in(world, None);
+        }
+    }
+
+    /// Each entity at fault, as it was at its worst.
     pub fn faults(&self) -> impl Iterator<Item = (&EntityReport, &Finding)> {
-        self.outside().filter(|(entity, _)| !entity.is_pivot)
+        self.faults.iter().filter_map(|fault| Some((&fault.entity, fault.entity.finding.as_ref()?)))
     }
 
     pub fn stray_pivots(&self) -> impl Iterator<Item = (&EntityReport, &Finding)> {
@@ -75,6 +114,18 @@ impl SceneReport {
 
     fn outside(&self) -> impl Iterator<Item = (&EntityReport, &Finding)> {
         self.entities.iter().filter_map(|entity| Some((entity, entity.finding.as_ref()?)))
+    }
+}
+
+impl PlayerReport {
+    fn all_in(world: &World, scene: Option<SceneId>) -> Vec<Self> {
+        let here =
+            world.players().iter().filter(|player| world.scene_at(Parcel::under(player.pose().position)) == scene);
+        here.filter_map(|player| {
+            let (address, name) = (player.profile().address.clone(), player.profile().avatar.name.clone());
+            Some(Self { entity: player.entity()?, address, name, position: player.pose().position })
+        })
+        .collect()
     }
 }
 
@@ -111,9 +162,17 @@ impl EntityReport {
 }
 
 /// One long name, repeated for every entity that uses it, must not swamp the report.
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(MAX_NAME_LETTERS) {
+pub fn shortened(text: &str) -> String {
+    cut_to(MAX_NAME_LETTERS, text)
+}
+
+fn cut_to(letters: usize, text: &str) -> String {
+    match text.char_indices().nth(letters) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+fn seconds(frames: u32) -> f64 {
+    f64::from(frames) / f64::from(crate::FRAMES_PER_SECOND)
 }

@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::{EntityReport, Finding, SceneReport};
+use super::{EntityReport, Fault, SceneReport, seconds};
 use crate::terminal::{self, Plain};
 
 const PARTS_SHOWN: usize = 4;
@@ -47,8 +47,8 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport) -> io::Result<()> {
     }
     writeln!(out)?;
 
-    for (entity, finding) in scene.faults() {
-        write_fault(out, entity, finding)?;
+    for fault in &scene.faults {
+        write_fault(out, fault, scene.frames)?;
     }
     for problem in &scene.problems {
         writeln!(out, "  {YELLOW}problem{YELLOW:#}  {}", Plain(problem))?;
@@ -75,22 +75,35 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport) -> io::Result<()> {
     }
 }
 
-fn write_fault(out: &mut dyn Write, entity: &EntityReport, finding: &Finding) -> io::Result<()> {
+fn write_fault(out: &mut dyn Write, fault: &Fault, frames_run: u32) -> io::Result<()> {
+    let entity @ EntityReport { finding: Some(finding), .. } = &fault.entity else { return Ok(()) };
     write!(out, "  {RED}fault{RED:#}    {}", Plain(&entity.label()))?;
     if let Some(model) = &entity.model {
         write!(out, ", model {}", Plain(model))?;
     }
-    if entity.bounds.is_valid() && entity.bounds.max.abs().max_element() < 1e7 {
+    if entity.bounds.is_valid() && entity.bounds.max.max(-entity.bounds.min).max_element() < 1e7 {
         let centre = entity.bounds.min.midpoint(entity.bounds.max);
         write!(out, ", centred at {:.1}, {:.1}, {:.1}", centre.x, centre.y, centre.z)?;
     }
-    writeln!(out, "{}", if entity.is_hidden { " (hidden for now)" } else { "" })?;
+    writeln!(out, "{}", if entity.is_hidden { " (hidden)" } else { "" })?;
+    if fault.frames < frames_run {
+        writeln!(out, "             {}; at its worst:", when(fault))?;
+    }
     for part in finding.parts.iter().take(PARTS_SHOWN) {
         writeln!(out, "             {}", Plain(&part.to_string()))?;
     }
     match finding.part_count.saturating_sub(PARTS_SHOWN) {
         0 => Ok(()),
-        more => writeln!(out, "             and {}, by no more", count(more, "other part", "other parts")),
+        more => writeln!(out, "             and {} outside", count(more, "more part is", "more parts are")),
+    }
+}
+
+fn when(fault: &Fault) -> String {
+    let (start, length) = (seconds(fault.first_frame), seconds(fault.frames));
+    match (fault.spells, fault.lasts_to_the_end) {
+        (1, true) => format!("outside from {start:.2} s to the end, {length:.2} s later"),
+        (1, false) => format!("outside from {start:.2} s, for {length:.2} s"),
+        (spells, _) => format!("outside {spells} times from {start:.2} s, for {length:.2} s in all"),
     }
 }
 

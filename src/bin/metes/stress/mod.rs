@@ -1,3 +1,4 @@
+mod crowd;
 mod workload;
 
 use std::io::{self, Write};
@@ -8,6 +9,7 @@ use clap::{Args, value_parser};
 use metes::{Settings, Verdict, World};
 use serde::Serialize;
 
+use self::crowd::Crowd;
 use self::workload::{MAX_ENTITIES_IN_SCENE, Workload};
 use crate::{FRAME, terminal};
 
@@ -24,6 +26,9 @@ pub struct Stress {
     /// The share of entities that each frame moves, from 0 to 1
     #[arg(long, value_name = "FRACTION", default_value_t = 1.0)]
     moving: f64,
+    /// Players who walk about, the primary among them. Every scene then collects their messages in each frame
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u16).range(..=1000))]
+    players: u16,
     /// Frames to time
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=10_000_000))]
     frames: u32,
@@ -48,6 +53,10 @@ struct Figures {
     frame_ms: Spread,
     /// Choosing entities and writing their local transforms.
     move_ms: Spread,
+    players: u16,
+    /// Moving the players, and collecting every scene's messages.
+    players_ms: Spread,
+    player_bytes_per_frame: usize,
     peak_memory_mib: Option<f64>,
 }
 
@@ -73,7 +82,18 @@ impl Stress {
         world.step(Duration::ZERO);
 
         let (mut moves, mut frames, mut events) = (Vec::new(), Vec::new(), 0);
+        let crowd = Crowd::join(&mut world, self.players.into())?;
+        let listeners: Vec<_> = world.scenes().map(|(id, _)| id).filter(|_| self.players > 0).collect();
+        let (mut fan_outs, mut batch, mut bytes) = (Vec::new(), Vec::new(), 0);
         for frame in 0..self.frames {
+            let start = Instant::now();
+            crowd.walk(&mut world, frame)?;
+            for &id in &listeners {
+                world.collect(id, &mut batch)?;
+                bytes += batch.drain(..).len();
+            }
+            fan_outs.push(start.elapsed());
+
             let start = Instant::now();
             workload.nudge(&mut world, self.moving, frame);
             let moved = Instant::now();
@@ -98,6 +118,9 @@ impl Stress {
             state_hash: format!("{:016x}", world.state_hash()),
             frame_ms: Spread::of(frames),
             move_ms: Spread::of(moves),
+            players: self.players,
+            players_ms: Spread::of(fan_outs),
+            player_bytes_per_frame: bytes / self.frames as usize,
             peak_memory_mib: peak_memory_mib(),
         })
     }
@@ -116,7 +139,10 @@ impl Figures {
         let Self { entities, scenes, frames, simd, threads, inside, outside, events, .. } = self;
         writeln!(out, "{entities} entities in {scenes} scenes, {}% moving, {frames} frames", self.moving * 100.0)?;
         writeln!(out, "back end {simd}, threads {threads}\n\n{:8}{:>10}{:>10}{:>10}", "ms", "min", "median", "p99")?;
-        for (name, Spread { min, median, p99 }) in [("frame", &self.frame_ms), ("moving", &self.move_ms)] {
+        let players = (self.players > 0).then_some(("players", &self.players_ms));
+        for (name, Spread { min, median, p99 }) in
+            [("frame", &self.frame_ms), ("moving", &self.move_ms)].into_iter().chain(players)
+        {
             writeln!(out, "{name:8}{min:10.4}{median:10.4}{p99:10.4}")?;
         }
         writeln!(out, "\n{inside} inside, {outside} outside, {events} events, state hash {}", self.state_hash)?;

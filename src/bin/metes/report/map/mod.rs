@@ -20,9 +20,11 @@ text{font:12px sans-serif;fill:#1f2933}\
 .fault-name{font-weight:bold;fill:#b3121f;stroke:#fff;stroke-width:3px;paint-order:stroke}\
 .ground{fill:#f1f0ec}\
 .parcels{fill:#dcefd5;stroke:#b5d4ab;stroke-width:.6}\
-.border{fill:none;stroke:#35692b;stroke-width:1.6;stroke-linecap:square}\
+.border{fill:none;stroke:#35692b;stroke-width:2;stroke-linecap:square}\
 .inside{fill:#3b6ea8;fill-opacity:.1;stroke:#3b6ea8;stroke-width:.7}\
-.fault{fill:#e01b2b;fill-opacity:.22;stroke:#e01b2b;stroke-width:1.3}\
+.player{fill:#7b3fc4;stroke:#fff;stroke-width:1.2}\
+.player-name{font-size:11px;fill:#5a2a96;stroke:#fff;stroke-width:3px;paint-order:stroke}\
+.fault{fill:#e01b2b;fill-opacity:.16;stroke:#e01b2b;stroke-width:1.3}\
 .pivot{fill:#f2a007;stroke:#8a5a00;stroke-width:.7}";
 
 /// Draws a panel for each of `worlds`, with its scenes where they lie in it.
@@ -48,6 +50,7 @@ impl Display for Map<'_> {
             ("inside", "inside"),
             ("fault", "fault"),
             ("pivot", "empty pivot outside"),
+            ("player", "player"),
         ];
         let mut x = 16;
         for (class, meaning) in legend {
@@ -58,7 +61,7 @@ impl Display for Map<'_> {
             )?;
             x += 40 + 6 * meaning.len();
         }
-        writeln!(f, r#"<text x="{x}" y="24">North is up. A parcel is 16 m.</text>"#)?;
+        writeln!(f, r#"<text x="{x}" y="24">North is up.</text>"#)?;
         for (index, panel) in self.0.iter().enumerate() {
             let (x, y) =
                 (Panel::WIDTH * (index % columns) as f64, LEGEND_HEIGHT + Panel::HEIGHT * (index / columns) as f64);

@@ -1,17 +1,18 @@
 use std::fmt::{self, Display, Formatter};
 
-use metes::glam::DVec2;
+use metes::glam::{DVec2, Vec3Swizzles};
 use metes::{Aabb, Land, Parcel};
 
 use super::escaped;
 use super::view::{Area, View};
-use crate::report::SceneReport;
+use crate::report::{PlayerReport, SceneReport, cut_to};
 
 const FRAME: Area = Area { low: DVec2::new(16.0, 46.0), high: DVec2::new(704.0, 734.0) };
 /// The least size of a box, so that points and walls show.
 const MIN_PIXELS: f64 = 3.0;
 const PARCEL_NAME_PIXELS: f64 = 44.0;
-const MAX_FAULT_NAMES: usize = 60;
+const PLAYER_RADIUS: f64 = 4.5;
+const MAX_NAMES: usize = 60;
 const LETTER: DVec2 = DVec2::new(7.5, 13.0);
 
 /// The scenes of one world.
@@ -54,32 +55,47 @@ impl Panel<'_> {
         )
     }
 
-    /// Names each fault whose name has room. The rest have a tooltip.
-    fn fault_names(&self, f: &mut Formatter<'_>, view: &View) -> fmt::Result {
+    /// Names each fault and player whose name has room. The rest have a tooltip.
+    fn names(&self, f: &mut Formatter<'_>, view: &View) -> fmt::Result {
+        let faults = self.scenes().flat_map(|(scene, land)| {
+            scene.faults().filter(|(_, finding)| finding.parts[0].bounds.is_valid()).map(move |(entity, finding)| {
+                let name = entity.name.clone().unwrap_or_else(|| entity.id.to_string());
+                ("fault-name", name, view.pixels(Area::under(&finding.parts[0].bounds, land)))
+            })
+        });
+        let players = self.players().map(|player| ("player-name", player.name.clone(), player_dot(view, player)));
         let mut taken: Vec<Area> = Vec::new();
-        for (scene, land) in self.scenes() {
-            for (entity, finding) in scene.faults().filter(|(_, finding)| finding.parts[0].bounds.is_valid()) {
-                let name = entity.name.as_deref().map_or_else(|| entity.id.to_string(), |name| last_letters(name, 24));
-                let size = LETTER * DVec2::new(name.chars().count() as f64, 1.0);
-                let above =
-                    view.pixels(Area::under(&finding.parts[0].bounds, land)).low - DVec2::new(0.0, size.y + 2.0);
-                let low = above.clamp(FRAME.low, FRAME.high - size);
-                let label = Area { low, high: low + size };
-                let is_clear = |other: &Area| label.low.cmpge(other.high).any() || other.low.cmpge(label.high).any();
-                if taken.len() < MAX_FAULT_NAMES && taken.iter().all(is_clear) {
-                    taken.push(label);
-                    writeln!(
-                        f,
-                        r#"<text class="fault-name" x="{:.1}" y="{:.1}">{}</text>"#,
-                        low.x,
-                        label.high.y - 2.0,
-                        escaped(&name)
-                    )?;
-                }
+        for (class, name, area) in faults.chain(players) {
+            let name = cut_to(24, &name);
+            let size = LETTER * DVec2::new(name.chars().count() as f64, 1.0);
+            let above_or_below = [area.low - DVec2::new(0.0, size.y + 2.0), DVec2::new(area.low.x, area.high.y + 2.0)];
+            let labels = above_or_below
+                .map(|low| low.clamp(FRAME.low, FRAME.high - size))
+                .map(|low| Area { low, high: low + size });
+            if let Some(label) = labels.into_iter().find(|&label| !taken.iter().any(|other| other.overlaps(label))) {
+                writeln!(
+                    f,
+                    r#"<text class="{class}" x="{:.1}" y="{:.1}">{}</text>"#,
+                    label.low.x,
+                    label.high.y - 2.0,
+                    escaped(&name)
+                )?;
+                taken.push(label);
+            }
+            if taken.len() == MAX_NAMES {
+                break;
             }
         }
         Ok(())
     }
+
+    fn players(&self) -> impl Iterator<Item = &PlayerReport> {
+        self.0.iter().flat_map(|scene| scene.players.iter().chain(&scene.bystanders))
+    }
+}
+
+fn player_dot(view: &View, player: &PlayerReport) -> Area {
+    view.pixels(Area { low: player.position.xz(), high: player.position.xz() }).grown(DVec2::splat(PLAYER_RADIUS))
 }
 
 impl Display for Panel<'_> {
@@ -90,7 +106,10 @@ impl Display for Panel<'_> {
         self.scenes().try_for_each(|(_, land)| draw_land(f, &view, land))?;
         for (scene, land) in self.scenes() {
             for entity in scene.entities.iter().filter(|entity| !entity.is_pivot) {
-                let inside = entity.footprints.iter().filter(|aabb| land.reason_outside(aabb).is_none());
+                let inside = entity
+                    .footprints
+                    .iter()
+                    .filter(|aabb| entity.finding.is_none() || land.reason_outside(aabb).is_none());
                 draw_boxes(f, &view, land, "inside", inside, &entity.label())?;
             }
         }
@@ -98,10 +117,26 @@ impl Display for Panel<'_> {
             for (entity, finding) in scene.stray_pivots().chain(scene.faults()) {
                 let class = if entity.is_pivot { "pivot" } else { "fault" };
                 let tooltip = format!("{}: {}", entity.label(), finding.parts[0]);
-                draw_boxes(f, &view, land, class, finding.parts.iter().map(|part| &part.bounds), &tooltip)?;
+                draw_boxes(
+                    f,
+                    &view,
+                    land,
+                    class,
+                    entity.footprints.iter().filter(|aabb| land.reason_outside(aabb).is_some()),
+                    &tooltip,
+                )?;
             }
         }
-        self.fault_names(f, &view)
+        // Last, so that a fault over a notch cannot hide where the land ends.
+        self.scenes().try_for_each(|(_, land)| draw_border(f, &view, land))?;
+        for player in self.players() {
+            let (DVec2 { x, y }, tooltip) = (player_dot(&view, player).low + PLAYER_RADIUS, escaped(&player.address));
+            writeln!(
+                f,
+                r#"<circle class="player" cx="{x:.1}" cy="{y:.1}" r="{PLAYER_RADIUS}"><title>{tooltip}</title></circle>"#
+            )?;
+        }
+        self.names(f, &view)
     }
 }
 
@@ -109,17 +144,6 @@ fn draw_land(f: &mut Formatter<'_>, view: &View, land: &Land) -> fmt::Result {
     let parcels = || land.parcels().iter().map(|&parcel| (parcel, view.pixels(Area::of_parcel(parcel))));
     write!(f, r#"<path class="parcels" d=""#)?;
     parcels().try_for_each(|(_, area)| write!(f, "{}", Outline(area)))?;
-    write!(f, r#""/><path class="border" d=""#)?;
-    for (parcel, Area { low, high }) in parcels() {
-        let (north_east, south_west) = (DVec2::new(high.x, low.y), DVec2::new(low.x, high.y));
-        let sides =
-            [(-1, 0, low, south_west), (1, 0, north_east, high), (0, 1, low, north_east), (0, -1, south_west, high)];
-        for (east, north, from, to) in sides {
-            if land.parcels().binary_search(&Parcel::new(parcel.x + east, parcel.z + north)).is_err() {
-                write!(f, "M{:.2} {:.2}L{:.2} {:.2}", from.x, from.y, to.x, to.y)?;
-            }
-        }
-    }
     writeln!(f, r#""/>"#)?;
     for (parcel, area) in parcels().filter(|_| view.scale * f64::from(Parcel::SIZE) >= PARCEL_NAME_PIXELS) {
         writeln!(
@@ -130,6 +154,22 @@ fn draw_land(f: &mut Formatter<'_>, view: &View, land: &Land) -> fmt::Result {
         )?;
     }
     Ok(())
+}
+
+fn draw_border(f: &mut Formatter<'_>, view: &View, land: &Land) -> fmt::Result {
+    write!(f, r#"<path class="border" d=""#)?;
+    for &parcel in land.parcels() {
+        let Area { low, high } = view.pixels(Area::of_parcel(parcel));
+        let (north_east, south_west) = (DVec2::new(high.x, low.y), DVec2::new(low.x, high.y));
+        let sides =
+            [(-1, 0, low, south_west), (1, 0, north_east, high), (0, 1, low, north_east), (0, -1, south_west, high)];
+        for (east, north, from, to) in sides {
+            if land.parcels().binary_search(&Parcel::new(parcel.x + east, parcel.z + north)).is_err() {
+                write!(f, "M{:.2} {:.2}L{:.2} {:.2}", from.x, from.y, to.x, to.y)?;
+            }
+        }
+    }
+    writeln!(f, r#""/>"#)
 }
 
 fn draw_boxes<'a>(

@@ -33,6 +33,10 @@ impl Area {
         Self { low: self.low.clamp(to.low, to.high), high: self.high.clamp(to.low, to.high) }
     }
 
+    pub fn overlaps(self, other: Self) -> bool {
+        self.low.cmplt(other.high).all() && other.low.cmplt(self.high).all()
+    }
+
     pub fn size(self) -> DVec2 {
         self.high - self.low
     }

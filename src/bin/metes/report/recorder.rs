@@ -1,0 +1,50 @@
+use std::collections::BTreeMap;
+
+use metes::{SceneId, World};
+
+use super::SceneReport;
+use super::watch::Watch;
+
+/// Makes the reports of one world's scenes as it runs.
+#[derive(Default)]
+pub struct Recorder {
+    /// In the order in which they were added, those that did not load among them.
+    reports: Vec<SceneReport>,
+    watches: BTreeMap<SceneId, (usize, Watch)>,
+    frames: u32,
+}
+
+impl Recorder {
+    pub fn add(&mut self, id: Option<SceneId>, report: SceneReport) {
+        self.watches.extend(id.map(|id| (id, (self.reports.len(), Watch::default()))));
+        self.reports.push(report);
+    }
+
+    pub fn report_mut(&mut self, id: SceneId) -> Option<&mut SceneReport> {
+        self.reports.get_mut(self.watches.get(&id)?.0)
+    }
+
+    /// Call after each step.
+    pub fn observe(&mut self, world: &World) {
+        for event in world.events() {
+            self.watches.get_mut(&event.scene).into_iter().for_each(|(_, watch)| watch.hear(event));
+        }
+        for (id, scene) in world.scenes() {
+            let Some((index, watch)) = self.watches.get_mut(&id) else { continue };
+            watch.look(scene, self.frames);
+            let landed =
+                world.landings().filter(|&(owner, _)| owner == id).filter_map(|(_, entity)| scene.entity(entity));
+            landed.for_each(|entity| self.reports[*index].note_model(entity));
+        }
+        self.frames += 1;
+    }
+
+    pub fn finish(mut self, world: &World) -> Vec<SceneReport> {
+        for (id, scene) in world.scenes() {
+            if let Some((index, watch)) = self.watches.remove(&id) {
+                self.reports[index].conclude(world, id, scene, watch.finish(), self.frames);
+            }
+        }
+        self.reports
+    }
+}

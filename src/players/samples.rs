@@ -1,0 +1,41 @@
+use std::time::Duration;
+
+use glam::{Quat, Vec4};
+
+use super::ring::Ring;
+use crate::protocol::Pose;
+
+/// About three seconds, at the ten a second that clients send.
+const SAMPLES: usize = 32;
+
+/// A player's newest poses, in order of time.
+#[derive(Debug, Default)]
+pub(super) struct Samples(Ring<(Duration, Pose), SAMPLES>);
+
+impl Samples {
+    /// Says whether it is now the newest. A second sample for one time is dropped.
+    pub fn insert(&mut self, time: Duration, pose: Pose) -> bool {
+        if self.0.back().is_none_or(|&(newest, _)| newest < time) {
+            self.0.push((time, pose));
+            return true;
+        }
+        if let Err(index) = self.0.binary_search_by_key(&time, |&(time, _)| time) {
+            self.0.insert(index, (time, pose));
+        }
+        false
+    }
+
+    /// Between the samples on either side of `time`, or the nearest if it is beyond them.
+    pub fn at(&self, time: Duration) -> Option<Pose> {
+        let next = self.0.partition_point(|&(sampled, _)| sampled <= time);
+        match (next.checked_sub(1).map(|before| &self.0[before]), self.0.get(next)) {
+            (Some(&(start, from)), Some(&(end, to))) if start < time => {
+                let share = (time - start).div_duration_f64(end - start);
+                let unit = |rotation: Quat| Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W));
+                let rotation = unit(from.rotation).slerp(unit(to.rotation), share as f32);
+                Some(Pose { position: from.position.lerp(to.position, share), rotation })
+            }
+            (before, after) => before.or(after).map(|&(_, pose)| pose),
+        }
+    }
+}

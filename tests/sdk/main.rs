@@ -1,0 +1,14 @@
+//! Metes against Decentraland's own packages. `tools/test` installs them.
+
+mod players;
+mod proto;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::path::{Path, PathBuf};
+
+fn here() -> PathBuf {
+    let here = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sdk");
+    assert!(here.join("node_modules").is_dir(), "the npm packages are not installed: run tools/test");
+    here
+}
