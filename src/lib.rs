@@ -31,6 +31,8 @@ mod jobs;
 mod players;
 mod protocol;
 mod scene;
+#[cfg(feature = "script")]
+mod script;
 mod simd;
 mod world;
 
@@ -42,8 +44,11 @@ pub use players::{
 };
 pub use protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages, Pose, Primitive, Transform};
 pub use scene::{
-    Change, EditError, Effect, EffectiveState, EntityRef, Manifest, ManifestError, Part, PartSource, Scene, Verdict,
+    Change, EditError, Effect, EffectiveState, EntityRef, Manifest, ManifestError, Part, PartSource, Scene, Usage,
+    Verdict,
 };
+#[cfg(feature = "script")]
+pub use script::{Notice, ScriptError, ScriptHost, ScriptSettings, ScriptStats, Stop};
 pub use simd::Simd;
 pub use world::{Event, Policy, SceneId, Settings, World, WorldError};
 pub use {glam, rayon};

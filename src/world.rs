@@ -61,7 +61,7 @@ impl World {
 
         let Settings { simd, ref jobs, policy, .. } = self.settings;
         let parcel_tests = policy.parcel_tests(&mut self.since_parcel_tests, dt);
-        let frame = Frame { simd, jobs, players: &self.players, parcel_tests };
+        let frame = Frame { dt, simd, jobs, players: &self.players, parcel_tests };
         let shared = self.scenes.workload_exceeds(WORKLOAD_WORTH_SHARING).then_some(jobs);
         self.scenes.for_each_awake(shared, &|_, scene| scene.step(&frame));
         self.scenes.end_frame();
@@ -171,7 +171,8 @@ impl World {
         &mut self.players
     }
 
-    /// Appends the CRDT messages that tell a scene what is new of the players and the camera since it last collected.
+    /// Appends the CRDT messages that tell a scene what is new since it last collected: of the players and the
+    /// camera, and of its own tweens and models.
     ///
     /// The first batch is a snapshot. A scene may skip any number of frames, but must get every batch that is collected.
     pub fn collect(&mut self, id: SceneId, out: &mut Vec<u8>) -> Result<(), WorldError> {

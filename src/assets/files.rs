@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::{fmt, io};
 
 const MAX_PATH_BYTES: usize = 4096;
@@ -137,4 +138,15 @@ pub(crate) fn as_text(contents: &[u8]) -> Result<&str, FileErrorKind> {
 /// As much of a scene's text as belongs in an error.
 pub(super) fn shortened(path: &str) -> String {
     path.chars().take(256).collect()
+}
+
+/// Lets a world and a script host share one source.
+impl<T: Files + ?Sized> Files for Arc<T> {
+    fn resolve(&self, path: &ScenePath) -> Result<ScenePath, FileError> {
+        T::resolve(self, path)
+    }
+
+    fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
+        T::read(self, path)
+    }
 }

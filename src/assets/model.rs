@@ -14,6 +14,16 @@ pub(crate) struct Model {
     pub node_names: Box<[Option<String>]>,
     pub has_visible_parts: bool,
     pub has_colliders: bool,
+    pub cost: Cost,
+}
+
+/// What drawing a model takes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cost {
+    pub triangles: u64,
+    pub bodies: u64,
+    pub materials: u64,
+    pub textures: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +36,7 @@ pub(crate) struct ModelPart {
 impl Model {
     pub const MAX_PARTS: usize = 1 << 17;
 
-    pub fn new(parts: Vec<ModelPart>, boxes: &[OrientedBox], node_names: Vec<Option<String>>) -> Self {
+    pub fn new(parts: Vec<ModelPart>, boxes: &[OrientedBox], node_names: Vec<Option<String>>, cost: Cost) -> Self {
         Self {
             blocks: boxes.chunks(LANES).map(PartBlock::new).collect(),
             hull: boxes.iter().map(OrientedBox::hull).reduce(Aabb::union),
@@ -34,6 +44,7 @@ impl Model {
             has_visible_parts: parts.iter().any(|part| !part.is_collider),
             has_colliders: parts.iter().any(|part| part.is_collider),
             parts: parts.into(),
+            cost,
         }
     }
 }

@@ -1,9 +1,7 @@
 use std::time::Duration;
 
-use glam::{Quat, Vec4};
-
 use super::ring::Ring;
-use crate::protocol::Pose;
+use crate::protocol::{Pose, unit};
 
 /// About three seconds, at the ten a second that clients send.
 const SAMPLES: usize = 32;
@@ -31,7 +29,6 @@ impl Samples {
         match (next.checked_sub(1).map(|before| &self.0[before]), self.0.get(next)) {
             (Some(&(start, from)), Some(&(end, to))) if start < time => {
                 let share = (time - start).div_duration_f64(end - start);
-                let unit = |rotation: Quat| Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W));
                 let rotation = unit(from.rotation).slerp(unit(to.rotation), share as f32);
                 Some(Pose { position: from.position.lerp(to.position, share), rotation })
             }

@@ -3,8 +3,12 @@ use std::fmt;
 
 /// The messages of `proto/`.
 pub(crate) mod pb {
+    #![allow(clippy::enum_variant_names, reason = "the names are the protocol's")]
+    #![allow(dead_code, reason = "some messages serve only the optional features")]
+
     include!(concat!(env!("OUT_DIR"), "/proto.rs"));
     pub use self::decentraland::common::*;
+    pub use self::decentraland::sdk::components::common::*;
     pub use self::decentraland::sdk::components::*;
 }
 
@@ -29,6 +33,7 @@ macro_rules! known_components {
 
 known_components! {
     TRANSFORM = 1 "Transform",
+    MATERIAL = 1017 "Material",
     MESH_RENDERER = 1018 "MeshRenderer",
     MESH_COLLIDER = 1019 "MeshCollider",
     AUDIO_SOURCE = 1020 "AudioSource",
@@ -37,8 +42,12 @@ known_components! {
     NFT_SHAPE = 1040 "NftShape",
     GLTF_CONTAINER = 1041 "GltfContainer",
     VIDEO_PLAYER = 1043 "VideoPlayer",
+    ENGINE_INFO = 1048 "EngineInfo",
+    GLTF_CONTAINER_LOADING_STATE = 1049 "GltfContainerLoadingState",
     UI_TRANSFORM = 1050 "UiTransform",
+    UI_CANVAS_INFORMATION = 1054 "UiCanvasInformation",
     POINTER_EVENTS = 1062 "PointerEvents",
+    CAMERA_MODE = 1072 "CameraMode",
     AVATAR_ATTACH = 1073 "AvatarAttach",
     LIGHT_SOURCE = 1079 "LightSource",
     AVATAR_SHAPE = 1080 "AvatarShape",
@@ -46,7 +55,11 @@ known_components! {
     AVATAR_BASE = 1087 "AvatarBase",
     AVATAR_EMOTE_COMMAND = 1088 "AvatarEmoteCommand",
     PLAYER_IDENTITY_DATA = 1089 "PlayerIdentityData",
+    BILLBOARD = 1090 "Billboard",
     AVATAR_EQUIPPED_DATA = 1091 "AvatarEquippedData",
+    TWEEN = 1102 "Tween",
+    TWEEN_STATE = 1103 "TweenState",
+    REALM_INFO = 1106 "RealmInfo",
     PARTICLE_SYSTEM = 1217 "ParticleSystem",
     NAME = 3864921337 "core-schema::Name",
 }

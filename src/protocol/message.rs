@@ -23,7 +23,15 @@ pub enum Message<'a> {
     Append { entity: Entity, component: ComponentId, timestamp: u32, data: &'a [u8] },
 }
 
-impl Message<'_> {
+impl<'a> Message<'a> {
+    /// A put of `data`, or a delete if there is none.
+    pub(crate) fn write_of(entity: Entity, component: ComponentId, timestamp: u32, data: Option<&'a [u8]>) -> Self {
+        match data {
+            Some(data) => Self::Put { entity, component, timestamp, data },
+            None => Self::DeleteComponent { entity, component, timestamp },
+        }
+    }
+
     /// Appends the wire form to `out`.
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {

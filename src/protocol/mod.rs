@@ -12,4 +12,5 @@ pub use entity::Entity;
 pub(crate) use message::TransformPut;
 pub use message::{CrdtError, CrdtErrorKind, Message, Messages};
 pub use primitive::Primitive;
+pub(crate) use transform::unit;
 pub use transform::{Pose, Transform};

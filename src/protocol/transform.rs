@@ -89,3 +89,8 @@ impl Pose {
         Transform { rotation: self.rotation, ..Transform::at((self.position - origin).as_vec3()) }
     }
 }
+
+/// The rotation normalised, or none if it is zero or not finite.
+pub(crate) fn unit(rotation: Quat) -> Quat {
+    Some(rotation.as_dquat().normalize().as_quat()).filter(|unit| unit.is_finite()).unwrap_or(Quat::IDENTITY)
+}

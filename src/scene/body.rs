@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::entity_map::EntityMap;
-use super::facet::{Facet, Geometry, HALF_CUBE, Traits};
+use super::facet::{Detail, Facet, HALF_CUBE, Traits};
 use super::models::{ModelState, Models};
 use super::store::Shape;
 use crate::assets::Model;
@@ -16,17 +16,17 @@ use crate::simd::{LANES, Portable};
 pub(super) struct Bodies {
     traits: EntityMap<Traits>,
     /// Written only for entities that are more than metre cubes.
-    details: EntityMap<Detail>,
+    sizes: EntityMap<Sizes>,
 }
 
 #[derive(Debug)]
-struct Detail {
+struct Sizes {
     mesh: Vec3,
     collider: Vec3,
     model: Option<(Arc<str>, ModelState)>,
 }
 
-impl Default for Detail {
+impl Default for Sizes {
     fn default() -> Self {
         Self { mesh: HALF_CUBE, collider: HALF_CUBE, model: None }
     }
@@ -41,12 +41,12 @@ impl Bodies {
     /// Says whether the entity got a model that had already loaded or failed.
     pub fn apply(&mut self, number: u16, facet: Facet, models: &mut Models) -> bool {
         self.traits[number] = self.traits[number].difference(facet.governs) | facet.traits;
-        match facet.geometry {
-            Geometry::Mesh(half) if half != self.details[number].mesh => self.details[number].mesh = half,
-            Geometry::Collider(half) if half != self.details[number].collider => self.details[number].collider = half,
-            Geometry::Model(src) if src.as_deref() != self.model(number).map(|(src, _)| src) => {
+        match facet.detail {
+            Detail::Mesh(half) if half != self.sizes[number].mesh => self.sizes[number].mesh = half,
+            Detail::Collider(half) if half != self.sizes[number].collider => self.sizes[number].collider = half,
+            Detail::Model(src) if src.as_deref() != self.model(number).map(|(src, _)| src) => {
                 let model = src.map(|src| models.acquire(&src, number));
-                if let Some((src, _)) = std::mem::replace(&mut self.details[number].model, model) {
+                if let Some((src, _)) = std::mem::replace(&mut self.sizes[number].model, model) {
                     models.release(&src, number);
                 }
                 return self.model(number).is_some_and(|(_, state)| !matches!(state, ModelState::Loading));
@@ -58,19 +58,19 @@ impl Bodies {
 
     pub fn clear(&mut self, number: u16, models: &mut Models) {
         self.traits.take(number);
-        if let Some((src, _)) = self.details.take(number).model {
+        if let Some((src, _)) = self.sizes.take(number).model {
             models.release(&src, number);
         }
     }
 
     pub fn set_model_state(&mut self, number: u16, state: &ModelState) {
-        if let Some((_, held)) = &mut self.details[number].model {
+        if let Some((_, held)) = &mut self.sizes[number].model {
             *held = state.clone();
         }
     }
 
     pub fn model(&self, number: u16) -> Option<(&str, &ModelState)> {
-        self.details[number].model.as_ref().map(|(src, state)| (&**src, state))
+        self.sizes[number].model.as_ref().map(|(src, state)| (&**src, state))
     }
 
     pub fn loaded_model(&self, number: u16) -> Option<&Model> {
@@ -100,10 +100,10 @@ impl Bodies {
 
     /// Half the sizes of the mesh and the collider.
     pub fn primitives(&self, number: u16) -> [Option<Vec3>; 2] {
-        let (traits, detail) = (self.traits[number], &self.details[number]);
+        let (traits, sizes) = (self.traits[number], &self.sizes[number]);
         [
-            traits.contains(Traits::MESH).then_some(detail.mesh),
-            traits.contains(Traits::COLLIDER).then_some(detail.collider),
+            traits.contains(Traits::MESH).then_some(sizes.mesh),
+            traits.contains(Traits::COLLIDER).then_some(sizes.collider),
         ]
     }
 

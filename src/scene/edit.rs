@@ -4,7 +4,8 @@ use prost::Message as _;
 
 use super::Scene;
 use super::crdt::{Admission, Quote};
-use super::facet::{Facet, Geometry, Traits};
+use super::facet::{Detail, Facet, Traits};
+use super::replies::Reply;
 use super::store::Shape;
 use crate::protocol::{ComponentId, CrdtErrorKind, Entity, Message, Primitive, Transform, pb};
 
@@ -60,11 +61,7 @@ impl Scene {
         data: Option<&[u8]>,
     ) -> Result<(), EditError> {
         let mut quote = Quote::default();
-        let message = match data {
-            Some(data) => Message::Put { entity, component, timestamp: 0, data },
-            None => Message::DeleteComponent { entity, component, timestamp: 0 },
-        };
-        self.validate(message, &mut quote)?;
+        self.validate(Message::write_of(entity, component, 0, data), &mut quote)?;
         self.open_for_editing(entity)?;
         self.crdt.budget.accept(quote);
         match (component, data.and_then(<[u8]>::first_chunk)) {
@@ -109,6 +106,9 @@ impl Scene {
         self.crdt.reset(entity, buried);
         self.bodies.clear(entity.number(), &mut self.models);
         self.anchors.set_attachment(entity.number(), None);
+        self.tweens.set(entity.number(), None);
+        self.billboards.set(entity.number(), None);
+        self.replies.forget(entity.number());
         self.overridden.remove(&entity.number());
         self.unplace(entity.number());
     }
@@ -123,25 +123,14 @@ impl Scene {
 
     /// Sets or removes a Transform when more than its values may change.
     pub(super) fn rehang(&mut self, entity: Entity, transform: Option<&Transform>) {
-        match self.overridden.get_mut(&entity.number()) {
-            Some(written) => *written = transform.copied(),
-            None => self.position(entity, transform),
-        }
-    }
-
-    /// Places the entity by `transform` whatever the scene writes, or with `None` by the scene's Transform again.
-    pub(super) fn override_transform(&mut self, entity: Entity, transform: Option<&Transform>) {
-        let number = entity.number();
-        if transform.is_some() {
-            self.overridden.insert(number, self.written_transform(number));
+        if self.overridden.contains_key(&entity.number()) {
+            self.change_override(entity, |it| it.written = transform.copied());
+        } else {
             self.position(entity, transform);
-        } else if let Some(written) = self.overridden.remove(&number) {
-            self.position(entity, written.as_ref());
         }
-        self.hierarchy.set_overridden(number, transform.is_some());
     }
 
-    fn position(&mut self, entity: Entity, transform: Option<&Transform>) {
+    pub(super) fn position(&mut self, entity: Entity, transform: Option<&Transform>) {
         let is_new = self.hierarchy.placed(entity.number()).is_none();
         if is_new && transform.is_none() {
             return;
@@ -167,13 +156,31 @@ impl Scene {
             && !entity.is_host()
             && let Ok(Some(facet)) = Facet::decode(id, data)
         {
-            if let Geometry::Attachment(attachment) = facet.geometry {
-                return self.anchors.set_attachment(entity.number(), attachment);
+            self.adopt(entity, facet);
+        }
+    }
+
+    fn adopt(&mut self, entity: Entity, facet: Facet) {
+        let number = entity.number();
+        match facet.detail {
+            Detail::Attachment(attachment) => self.anchors.set_attachment(number, attachment),
+            Detail::Tween(tween) => {
+                self.tweens.set(number, tween);
+                self.replies.owe(number, Reply::TWEEN_STATE);
             }
-            if self.bodies.apply(entity.number(), facet, &mut self.models) {
-                self.landings.push(entity);
+            Detail::Billboard(billboard) => {
+                self.billboards.set(number, billboard);
+                self.change_override(entity, |it| it.turned = billboard.is_some());
             }
-            self.refresh(entity);
+            _ => {
+                if matches!(facet.detail, Detail::Model(_)) {
+                    self.replies.owe(number, Reply::LOADING_STATE);
+                }
+                if self.bodies.apply(number, facet, &mut self.models) {
+                    self.landings.push(entity);
+                }
+                self.refresh(entity);
+            }
         }
     }
 

@@ -72,33 +72,46 @@ pub(super) struct Facet {
     /// The traits that this component decides.
     pub governs: Traits,
     pub traits: Traits,
-    pub geometry: Geometry,
+    pub detail: Detail,
 }
 
-/// A change of parts, or of what holds them. Primitives are given by half their size.
-pub(super) enum Geometry {
+/// A change of parts, or of what moves them. Primitives are given by half their size.
+pub(super) enum Detail {
     Unchanged,
     Mesh(Vec3),
     Collider(Vec3),
     Model(Option<String>),
     Attachment(Option<pb::PbAvatarAttach>),
+    Tween(Option<pb::PbTween>),
+    Billboard(Option<pb::PbBillboard>),
 }
 
 impl Facet {
+    fn of_motion<M: Message + Default>(
+        detail: fn(Option<M>) -> Detail,
+        data: Option<&[u8]>,
+    ) -> Result<Option<Self>, DecodeError> {
+        Ok(Some(Self {
+            governs: Traits::empty(),
+            traits: Traits::empty(),
+            detail: detail(data.map(M::decode).transpose()?),
+        }))
+    }
+
     /// What a component's `data` means, or its deletion. `None` if Metes has no use for the component.
     pub fn decode(component: ComponentId, data: Option<&[u8]>) -> Result<Option<Self>, DecodeError> {
         use Traits as T;
         let bytes = data.unwrap_or_default();
-        let mut geometry = Geometry::Unchanged;
+        let mut detail = Detail::Unchanged;
         // The trait that says the component is there, those that depend on its fields, and which of them hold.
         let (present, optional, holding) = match component {
             ComponentId::MESH_RENDERER => {
-                geometry = Geometry::Mesh(half_size(pb::PbMeshRenderer::decode(bytes)?.mesh.into(), 0.0));
+                detail = Detail::Mesh(half_size(pb::PbMeshRenderer::decode(bytes)?.mesh.into(), 0.0));
                 (T::MESH, T::empty(), T::empty())
             }
             ComponentId::MESH_COLLIDER => {
                 let collider = pb::PbMeshCollider::decode(bytes)?;
-                geometry = Geometry::Collider(half_size(collider.mesh.into(), PLANE_COLLIDER_DEPTH));
+                detail = Detail::Collider(half_size(collider.mesh.into(), PLANE_COLLIDER_DEPTH));
                 let (blocks, pointer) = (T::COLLIDER_BLOCKS, T::COLLIDER_TAKES_POINTER);
                 let layers = collider.collision_mask.unwrap_or(DEFAULT_LAYERS);
                 (T::COLLIDER, blocks | pointer, T::for_layers(layers, blocks, pointer))
@@ -113,7 +126,7 @@ impl Facet {
                 // An empty `src` names no file, so it is an empty container and not a missing model.
                 let src = Some(model.src).filter(|src| !src.is_empty());
                 let holding = holding | T::MODEL.when(src.is_some());
-                geometry = Geometry::Model(src);
+                detail = Detail::Model(src);
                 (T::empty(), T::MODEL | meshes(u32::MAX) | colliders(u32::MAX), holding)
             }
             ComponentId::VISIBILITY => {
@@ -144,10 +157,9 @@ impl Facet {
                 let listens = !pb::PbPointerEvents::decode(bytes)?.pointer_events.is_empty();
                 (T::empty(), T::POINTER_EVENTS, T::POINTER_EVENTS.when(listens))
             }
-            ComponentId::AVATAR_ATTACH => {
-                geometry = Geometry::Attachment(data.map(pb::PbAvatarAttach::decode).transpose()?);
-                (T::empty(), T::empty(), T::empty())
-            }
+            ComponentId::AVATAR_ATTACH => return Self::of_motion(Detail::Attachment, data),
+            ComponentId::TWEEN => return Self::of_motion(Detail::Tween, data),
+            ComponentId::BILLBOARD => return Self::of_motion(Detail::Billboard, data),
             ComponentId::TEXT_SHAPE => (T::TEXT, T::empty(), T::empty()),
             ComponentId::NFT_SHAPE => (T::NFT, T::empty(), T::empty()),
             ComponentId::AVATAR_SHAPE => (T::AVATAR, T::empty(), T::empty()),
@@ -155,7 +167,7 @@ impl Facet {
             ComponentId::UI_TRANSFORM => (T::UI, T::empty(), T::empty()),
             _ => return Ok(None),
         };
-        Ok(Some(Self { governs: present | optional, traits: (present | holding).when(data.is_some()), geometry }))
+        Ok(Some(Self { governs: present | optional, traits: (present | holding).when(data.is_some()), detail }))
     }
 }
 

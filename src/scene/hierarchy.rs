@@ -184,7 +184,7 @@ impl Hierarchy {
     }
 
     /// The parent that the entity really hangs from, or `None` for the root.
-    fn parent(&self, number: u16) -> Option<u16> {
+    pub fn parent(&self, number: u16) -> Option<u16> {
         let node = &self.nodes[number];
         let exists = self.placed(node.parent.number()).is_some_and(|(entity, _)| entity == node.parent);
         (exists && !node.is(Flags::ON_CYCLE)).then_some(node.parent.number())

@@ -1,5 +1,6 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::assets::{FileError, Files, ScenePath, as_text};
 use crate::bounds::{Land, LandError, Parcel};
@@ -14,6 +15,8 @@ pub struct Manifest {
     pub base: Parcel,
     /// Whether it is a World, and so has the higher ceiling.
     pub is_world: bool,
+    /// Whether its code is for SDK7.
+    pub is_sdk7: bool,
     /// The name that players see.
     pub title: Option<String>,
     /// The path of the built code.
@@ -42,6 +45,10 @@ struct Json {
     world_configuration: Option<IgnoredAny>,
     display: Option<JsonDisplay>,
     main: Option<String>,
+    #[serde(default)]
+    runtime_version: Value,
+    #[serde(default)]
+    ecs7: Value,
 }
 
 #[derive(Deserialize)]
@@ -76,9 +83,9 @@ impl Manifest {
     /// The name of the file of CRDT messages that the editor saves beside it.
     pub const SAVED_STATE: &str = "main.crdt";
 
-    /// A scene in Genesis City, with no code.
+    /// An SDK7 scene in Genesis City, with no code.
     pub fn new(parcels: impl IntoIterator<Item = Parcel>, base: Parcel) -> Self {
-        Self { parcels: parcels.into_iter().collect(), base, ..Self::default() }
+        Self { parcels: parcels.into_iter().collect(), base, is_sdk7: true, ..Self::default() }
     }
 
     /// Reads `scene.json` from a scene's files.
@@ -94,6 +101,7 @@ impl Manifest {
             parcels: json.scene.parcels.into_iter().map(|parcel| parcel.0).collect(),
             base: json.scene.base.0,
             is_world: json.world_configuration.is_some(),
+            is_sdk7: json.runtime_version == "7" || json.runtime_version == 7 || json.ecs7 == true,
             title: json.display.and_then(|display| display.title),
             main: json.main,
         };

@@ -1,6 +1,5 @@
 //! One scene: its CRDT state, its entities, and their verdicts.
 
-mod anchors;
 mod body;
 mod crdt;
 mod edit;
@@ -12,10 +11,13 @@ mod hierarchy;
 mod ingest;
 mod manifest;
 mod models;
+mod motion;
 mod news;
+mod replies;
 mod state;
 mod step;
 mod store;
+mod usage;
 mod verdicts;
 
 use std::collections::BTreeMap;
@@ -23,7 +25,6 @@ use std::fmt;
 
 use glam::DVec3;
 
-use self::anchors::Anchors;
 use self::body::Bodies;
 use self::crdt::CrdtState;
 pub use self::edit::EditError;
@@ -33,10 +34,13 @@ pub(crate) use self::hash::StateHasher;
 use self::hierarchy::Hierarchy;
 pub use self::manifest::{Manifest, ManifestError};
 use self::models::Models;
+use self::motion::{Anchors, Billboards, Override, Tweens};
 use self::news::News;
+use self::replies::Replies;
 pub use self::state::{Effect, EffectiveState};
 pub(crate) use self::step::Frame;
 use self::store::Store;
+pub use self::usage::Usage;
 pub use self::verdicts::Change;
 use self::verdicts::Verdicts;
 use crate::assets::Files;
@@ -59,8 +63,10 @@ pub struct Scene {
     /// Entities that may have nothing left to judge.
     emptied: Vec<u16>,
     anchors: Anchors,
-    /// The Transforms that the scene wrote for entities that the engine is placing instead.
-    overridden: BTreeMap<u16, Option<Transform>>,
+    tweens: Tweens,
+    billboards: Billboards,
+    overridden: BTreeMap<u16, Override>,
+    replies: Replies,
     pub(crate) view: View,
     land: Option<Land>,
     pub(crate) effect: Effect,
@@ -78,7 +84,10 @@ impl Scene {
             landings: News::default(),
             emptied: Vec::new(),
             anchors: Anchors::default(),
+            tweens: Tweens::default(),
+            billboards: Billboards::default(),
             overridden: BTreeMap::new(),
+            replies: Replies::default(),
             view: View::new(land.is_none()),
             land,
             effect,
@@ -128,12 +137,13 @@ impl Scene {
                 self.crdt.reset(entity, !lives);
             }
         });
+        self.write_replies(out);
     }
 
     /// The entity's Transform component, which is not always what places it.
     #[inline]
     fn written_transform(&self, number: u16) -> Option<Transform> {
-        self.overridden.get(&number).copied().unwrap_or_else(|| transform_of(&self.hierarchy, &self.store, number))
+        self.overridden.get(&number).map_or_else(|| transform_of(&self.hierarchy, &self.store, number), |it| it.written)
     }
 
     #[inline]

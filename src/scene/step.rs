@@ -1,5 +1,8 @@
 //! One scene's share of the frame.
 
+use std::time::Duration;
+
+use super::replies::Reply;
 use super::store::{Judge, Rules};
 use super::{Change, Scene};
 use crate::bounds::Test;
@@ -10,6 +13,7 @@ use crate::simd::Simd;
 
 /// What every scene needs to know of a frame.
 pub(crate) struct Frame<'a> {
+    pub dt: Duration,
     pub simd: Simd,
     pub jobs: &'a Jobs,
     pub players: &'a Players,
@@ -20,9 +24,11 @@ pub(crate) struct Frame<'a> {
 impl Scene {
     pub(crate) fn step(&mut self, frame: &Frame) {
         self.collect_models(frame.jobs.background());
+        self.play_tweens(frame.dt);
         self.follow(frame.players);
         self.remove_emptied();
         self.hierarchy.settle(&mut self.store);
+        self.turn_billboards(frame.players);
         self.judge_changed(frame);
         self.judge_queued(frame.parcel_tests.unwrap_or(0));
         self.verdicts.changes.publish();
@@ -46,12 +52,12 @@ impl Scene {
 
     /// Whether the scene needs another step even if nothing changes.
     pub(crate) fn is_busy(&self) -> bool {
-        self.models.is_loading() || self.verdicts.any_awaiting()
+        self.models.is_loading() || self.verdicts.any_awaiting() || self.tweens.any_running()
     }
 
     /// Whether the scene needs a step when a player or the camera moves.
     pub(crate) fn follows_anchors(&self) -> bool {
-        self.anchors.any()
+        self.anchors.any() || self.billboards.any()
     }
 
     pub(crate) fn start_loading(&mut self, background: &Background) {
@@ -71,6 +77,7 @@ impl Scene {
         for entity in told {
             self.refresh(entity);
             self.landings.push(entity);
+            self.replies.owe(entity.number(), Reply::LOADING_STATE);
         }
         self.start_loading(background);
     }

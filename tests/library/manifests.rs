@@ -5,7 +5,7 @@ use crate::support::manifest;
 
 #[test]
 fn a_manifest_as_people_save_it_reads_as_the_clean_one() {
-    let clean = "{\n\"scene\": {\n\"parcels\": [\"-1,2\", \"0,2\"],\n\"base\": \"-1,2\"}\n}";
+    let clean = "{\"runtimeVersion\": \"7\",\n\"scene\": {\n\"parcels\": [\"-1,2\", \"0,2\"],\n\"base\": \"-1,2\"}\n}";
     for saved in [
         clean.to_owned(),
         format!("\u{feff}{clean}"),

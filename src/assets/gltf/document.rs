@@ -4,6 +4,7 @@ use gltf::Glb;
 use gltf::json::buffer::View;
 use gltf::json::{Accessor, Asset, Buffer, Index, Mesh, Node, Skin};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::Result;
@@ -22,6 +23,8 @@ pub(super) struct Document {
     pub buffers: Vec<Buffer>,
     #[serde(default)]
     pub buffer_views: Vec<View>,
+    #[serde(default)]
+    pub images: Vec<IgnoredAny>,
     #[serde(default)]
     pub meshes: Vec<Mesh>,
     #[serde(default)]

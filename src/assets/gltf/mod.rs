@@ -9,17 +9,18 @@ mod instances;
 mod nodes;
 mod skin;
 
+use std::collections::HashSet;
 use std::collections::hash_map::{Entry, HashMap};
 
 use glam::{DAffine3, DVec3};
-use gltf::json::mesh::{Primitive, Semantic};
+use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 use gltf::json::{Accessor, Index};
 
 use self::accessors::Accessors;
 use self::document::{Document, item};
 use self::nodes::Nodes;
-use super::model::ModelPart;
+use super::model::{Cost, ModelPart};
 use super::{Files, Model, ModelErrorKind, ScenePath};
 use crate::bounds::OrientedBox;
 
@@ -64,7 +65,28 @@ pub(super) fn read(files: &dyn Files, path: &ScenePath) -> Result<Model> {
             }
         }
     }
-    Ok(Model::new(parts, &boxes, document.nodes.into_iter().map(|node| node.name).collect()))
+    let cost = cost(&document, &parts);
+    Ok(Model::new(parts, &boxes, document.nodes.into_iter().map(|node| node.name).collect(), cost))
+}
+
+fn cost(document: &Document, parts: &[ModelPart]) -> Cost {
+    let (mut cost, mut materials) =
+        (Cost { textures: document.images.len() as u64, ..Cost::default() }, HashSet::new());
+    for part in parts.iter().filter(|part| !part.is_collider) {
+        let Some(mesh) = document.nodes[part.node as usize].mesh else { continue };
+        let primitive = &document.meshes[mesh.value()].primitives[part.primitive as usize];
+        let corners = primitive.indices.or(attribute(primitive, Semantic::Positions));
+        let corners =
+            corners.and_then(|index| document.accessors.get(index.value())).map_or(0, |accessor| accessor.count.0);
+        cost.triangles = cost.triangles.saturating_add(match primitive.mode {
+            Checked::Valid(Mode::Triangles) => corners / 3,
+            Checked::Valid(Mode::TriangleStrip | Mode::TriangleFan) => corners.saturating_sub(2),
+            _ => 0,
+        });
+        cost.bodies += 1;
+        cost.materials += u64::from(materials.insert(primitive.material));
+    }
+    cost
 }
 
 fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<Index<Accessor>> {

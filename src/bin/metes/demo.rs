@@ -81,7 +81,7 @@ impl Demo {
         }
 
         let reports = recorder.finish(&world);
-        report::print_text(&reports)?;
+        report::print_text(&reports, false)?;
         report::write_map(&self.map, [&reports[..]].into_iter())?;
         terminal::print(|out| writeln!(out, "The map is in {}.", terminal::Plain(&self.map.display().to_string())))
     }

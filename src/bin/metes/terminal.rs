@@ -4,6 +4,7 @@ use std::fmt::{self, Write as _};
 use std::io::{self, BufWriter, Write};
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
 
 /// Someone else's text, with whatever could move the cursor, break the line or turn the text round spelt out.
 pub struct Plain<'a>(pub &'a str);
@@ -31,6 +32,12 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
         serde_json::to_writer(&mut *out, value)?;
         writeln!(out)
     })
+}
+
+/// It shows on standard error, and only if that is a terminal.
+pub fn progress_bar(frames: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} frames, {eta} left");
+    ProgressBar::new(frames).with_style(style.expect("the template is well formed"))
 }
 
 pub fn complain(message: &str) {

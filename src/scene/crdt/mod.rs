@@ -102,6 +102,13 @@ impl CrdtState {
         (record.transform_written, record.transform_timestamp) = (true, timestamp);
     }
 
+    /// Moves a Transform's clock on for a write of the engine's, and gives the timestamp.
+    pub fn tick_transform(&mut self, number: u16) -> u32 {
+        let timestamp = self.records[number].transform_timestamp.saturating_add(1);
+        self.stamp_transform(number, timestamp);
+        timestamp
+    }
+
     /// Records a write to any other component if it wins. With no timestamp it is the host's: it always wins, and
     /// leaves the clock where it was so that the scene's next tick does too.
     pub fn merge(&mut self, number: u16, component: ComponentId, timestamp: Option<u32>, data: Option<&[u8]>) -> bool {
@@ -141,16 +148,20 @@ impl CrdtState {
     }
 
     pub fn component(&self, number: u16, component: ComponentId) -> Option<&[u8]> {
+        self.cell(number, component)?.value.get()
+    }
+
+    pub fn timestamp(&self, number: u16, component: ComponentId) -> u32 {
+        self.cell(number, component).map_or(0, |cell| cell.timestamp)
+    }
+
+    fn cell(&self, number: u16, component: ComponentId) -> Option<&Cell> {
         let cells = &self.cells[number];
-        cells[cells.binary_search_by_key(&component, |cell| cell.component).ok()?].value.get()
+        cells.get(cells.binary_search_by_key(&component, |cell| cell.component).ok()?)
     }
 
     /// Writes messages that rebuild this state, in an order that depends on nothing else.
     pub fn write(&self, transform: impl Fn(u16) -> Option<Transform>, out: &mut Vec<u8>) {
-        let write = |entity, component, timestamp, data: Option<&[u8]>, out: &mut Vec<u8>| match data {
-            Some(data) => Message::Put { entity, component, timestamp, data }.write(out),
-            None => Message::DeleteComponent { entity, component, timestamp }.write(out),
-        };
         for (number, record) in self.records.iter().filter(|&(number, _)| number >= Entity::FIRST_NUMBER) {
             let entity = self.current(number);
             if record.buried {
@@ -158,18 +169,18 @@ impl CrdtState {
             }
             let data = transform(number).map(|transform| transform.to_bytes());
             if record.transform_written || data.is_some() {
-                write(
+                Message::write_of(
                     entity,
                     ComponentId::TRANSFORM,
                     record.transform_timestamp,
                     data.as_ref().map(|data| &data[..]),
-                    out,
-                );
+                )
+                .write(out);
             }
         }
         for (number, cells) in self.cells.iter() {
             for cell in cells {
-                write(self.current(number), cell.component, cell.timestamp, cell.value.get(), out);
+                Message::write_of(self.current(number), cell.component, cell.timestamp, cell.value.get()).write(out);
             }
         }
         for (&(number, component), set) in &self.sets {

@@ -1,50 +1,49 @@
 //! Brings a scene from its folder into a world.
 
+use std::sync::Arc;
+
 use anyhow::{Result, anyhow};
 use memmap2::Mmap;
-use metes::{FileError, FileErrorKind, Files, Folder, Manifest, SceneId, ScenePath, World, WorldError};
+use metes::{
+    FileError, FileErrorKind, Files, Folder, Manifest, SceneId, ScenePath, ScriptError, ScriptHost, World, WorldError,
+};
 
 use super::discover::Target;
-use crate::report::SceneReport;
+use crate::report::{SceneReport, shortened};
 
 /// Where the Creator Hub keeps the entities that a build puts in `main.crdt`.
 const EDITOR_FILE: &str = "assets/scene/main.composite";
 
 /// Fails if there is no scene to judge. Lesser problems go into `report`.
-pub fn add_scene(world: &mut World, target: &Target, with_script: bool, report: &mut SceneReport) -> Result<SceneId> {
-    let folder = Folder::new(target.folder.as_ref().map_err(|cause| anyhow!("{cause}"))?)?;
+pub fn add_scene(
+    world: &mut World,
+    scripts: Option<&mut ScriptHost>,
+    target: &Target,
+    report: &mut SceneReport,
+) -> Result<SceneId> {
+    let folder = Arc::new(Folder::new(target.folder.as_ref().map_err(|cause| anyhow!("{cause}"))?)?);
     let manifest = Manifest::read(&folder)?;
     report.title.clone_from(&manifest.title);
-    if with_script {
-        report.add_problem(&why_code_cannot_run(&manifest, &folder));
-    }
+    report.code_name = shortened(manifest.main.as_deref().unwrap_or_default());
+    let id = world.add_scene(&manifest, folder.clone())?;
 
-    let saved = map_saved_state(&folder);
-    let is_from_editor = folder.resolve(&ScenePath::new(EDITOR_FILE)?).is_ok();
-    let id = world.add_scene(&manifest, folder)?;
-    match saved {
+    match map_saved_state(&folder) {
         Ok(saved) => {
             let refused = world.scene_mut(id)?.apply(&saved).err();
             refused.into_iter().for_each(|error| report.add_problem(&WorldError::from(error).to_string()));
         }
-        Err(error) if error.kind == FileErrorKind::Missing && is_from_editor => {
+        Err(error) if error.kind != FileErrorKind::Missing => report.add_problem(&error.to_string()),
+        Err(error) if folder.resolve(&ScenePath::new(EDITOR_FILE)?).is_ok() && scripts.is_none() => {
             report.add_problem(&format!("{error}, though there is {EDITOR_FILE}: build the scene to make it"));
         }
-        Err(error) if error.kind == FileErrorKind::Missing => {
-            report.notes.push("it has no main.crdt, so whatever entities it has are made by its code".to_owned());
-        }
-        Err(error) => report.add_problem(&error.to_string()),
+        Err(_) if scripts.is_some() => {}
+        Err(_) if !manifest.is_sdk7 && manifest.main.is_some() => report.add_problem(&ScriptError::Sdk6.to_string()),
+        Err(_) => report.notes.push("it has no main.crdt, so whatever entities it has are made by its code".to_owned()),
+    }
+    if let Some(Err(error)) = scripts.map(|scripts| scripts.add(world, id, &manifest, folder)) {
+        report.add_problem(&format!("{error}. Only main.crdt was judged: pass --no-script if that is enough"));
     }
     Ok(id)
-}
-
-fn why_code_cannot_run(manifest: &Manifest, folder: &Folder) -> String {
-    let cause = match manifest.main.as_deref().map(|main| folder.resolve(&ScenePath::new(main)?)) {
-        None => "scene.json names no code as \"main\"".to_owned(),
-        Some(Err(error)) => format!("its code is not built ({error})"),
-        Some(Ok(main)) => format!("{main} was not run, since Metes has no script host"),
-    };
-    format!("{cause}, so only main.crdt was judged; pass --no-script if that is enough")
 }
 
 #[expect(unsafe_code, reason = "the memory map")]

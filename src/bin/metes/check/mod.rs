@@ -1,9 +1,10 @@
 mod discover;
 mod load;
+mod parallel;
 mod replay;
 mod run;
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,8 +12,10 @@ use anyhow::Result;
 use clap::Args;
 use metes::Settings;
 
+use self::discover::Target;
 use self::replay::Replay;
-use crate::report;
+use self::run::Run;
+use crate::report::{self, SceneReport};
 use crate::{COULD_NOT_DO_THE_JOB, terminal};
 
 /// Check that scenes keep to their land
@@ -22,8 +25,9 @@ Exit 0: nothing is wrong. Exit 1: something that can be seen, hit or heard is ou
 Exit 2: something could not be checked; the rest is still reported.
 
 Examples:
-  metes check --no-script my-scene
-  metes check --no-script --map plan.svg scenes/")]
+  metes check .
+  metes check --map plan.svg --frames 900 my-scene
+  metes check --json --players walk.jsonl scenes/")]
 pub struct Check {
     /// A scene's folder, its scene.json, or a folder with scenes below it
     #[arg(required = true, value_name = "PATH")]
@@ -31,7 +35,7 @@ pub struct Check {
     /// Frames of 1/30 s to run
     #[arg(long, value_name = "N", default_value = "300")]
     frames: NonZeroU32,
-    /// Judge the saved main.crdt alone
+    /// Judge the saved main.crdt alone, without running the scene's code
     #[arg(long)]
     no_script: bool,
     /// Replay player events from a JSON Lines file. The scenes then share one world
@@ -40,6 +44,9 @@ pub struct Check {
     /// Write a plan of the parcels and the boxes, with the faults in red
     #[arg(long, value_name = "FILE.svg")]
     map: Option<PathBuf>,
+    /// Print all of the console output, and not just its start
+    #[arg(long)]
+    log: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -47,20 +54,21 @@ pub struct Check {
 
 impl Check {
     pub fn run(&self, settings: &Settings) -> Result<ExitCode> {
-        let mut replay = self.players.as_deref().map(Replay::read).transpose()?;
+        let replay = self.players.as_deref().map(Replay::read).transpose()?;
         let targets: Vec<_> = self.paths.iter().flat_map(|path| discover::scenes_at(path)).collect();
         let scenes_in_world = if replay.is_some() { targets.len() } else { 1 };
-        let mut reports = Vec::new();
-        for targets in targets.chunks(scenes_in_world) {
-            reports.extend(run::run(self, targets, replay.take().unwrap_or_default(), settings)?);
-        }
+        let reports = self.run_worlds(
+            &targets.chunks(scenes_in_world).collect::<Vec<_>>(),
+            &replay.unwrap_or_default(),
+            settings,
+        )?;
 
         if self.json {
             report::print_json(&reports, settings.simd)?;
             let problems = reports.iter().flat_map(|scene| scene.problems.iter().map(move |problem| (scene, problem)));
             problems.for_each(|(scene, problem)| terminal::complain(&format!("{}: {problem}", scene.path)));
         } else {
-            report::print_text(&reports)?;
+            report::print_text(&reports, self.log)?;
         }
         if let Some(path) = &self.map {
             report::write_map(path, reports.chunks(scenes_in_world))?;
@@ -69,5 +77,18 @@ impl Check {
             true => COULD_NOT_DO_THE_JOB,
             false => reports.iter().any(|scene| scene.faults().next().is_some()).into(),
         }))
+    }
+
+    fn run_worlds(&self, worlds: &[&[Target]], replay: &Replay, settings: &Settings) -> Result<Vec<SceneReport>> {
+        let threads = settings.jobs.threads();
+        let progress = terminal::progress_bar(worlds.len() as u64 * u64::from(self.frames.get()));
+        let reports = parallel::map_in_order(worlds, threads, |targets| {
+            let script_threads = NonZeroUsize::new(threads.min(targets.len())).filter(|_| !self.no_script);
+            let mut run = Run::new(targets, settings, script_threads)?;
+            run.play(replay.clone(), self.frames.get(), &progress)?;
+            Ok(run.recorder.finish(&run.world))
+        });
+        progress.finish_and_clear();
+        Ok(reports.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 }

@@ -11,14 +11,14 @@ use serde_json::{Map, Value};
 
 use crate::report::shortened;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Replay {
     name: String,
     /// By frame, then by line.
     lines: VecDeque<(usize, Line)>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Line {
     frame: u32,
     address: String,
@@ -26,7 +26,7 @@ struct Line {
     event: Event,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase", deny_unknown_fields)]
 enum Event {
     Join {

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use metes::glam::Vec3;
 use metes::{Reason, Simd};
@@ -22,7 +24,10 @@ struct Scene<'a> {
     entities: Vec<Entity<'a>>,
     problems: &'a [String],
     notes: &'a [String],
-    log: &'a [String],
+    budget: BTreeMap<&'static str, Budget>,
+    unserved: &'a [String],
+    uncaught: Vec<&'a str>,
+    log: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -33,6 +38,12 @@ struct Fault<'a> {
     lasted_s: f64,
     times: u32,
     worst_metres: Option<f32>,
+}
+
+#[derive(Serialize)]
+struct Budget {
+    used: u64,
+    limit: u64,
 }
 
 #[derive(Serialize)]
@@ -86,7 +97,15 @@ fn scene(report: &SceneReport) -> Scene<'_> {
         entities: report.entities.iter().map(entity).collect(),
         problems: &report.problems,
         notes: &report.notes,
-        log: &[],
+        budget: report
+            .budget()
+            .into_iter()
+            .flatten()
+            .map(|(name, used, limit)| (name, Budget { used, limit }))
+            .collect(),
+        unserved: &report.console.unserved,
+        uncaught: report.console.uncaught.iter().map(|error| &*error.text).collect(),
+        log: report.console.entries.iter().map(|entry| &*entry.text).collect(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a creator is told about a scene: as text, as JSON, and on a map.
 
+mod console;
 mod finding;
 mod json;
 mod map;
@@ -11,8 +12,9 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use metes::glam::DVec3;
-use metes::{Aabb, Entity, EntityRef, Land, Parcel, Reason, Scene, SceneId, Verdict, World};
+use metes::{Aabb, Entity, EntityRef, Land, Parcel, Reason, Scene, SceneId, Usage, Verdict, World};
 
+use self::console::Console;
 pub use self::finding::Finding;
 pub use self::json::print_json;
 pub use self::map::write_map;
@@ -30,6 +32,11 @@ const MAX_PROBLEMS: usize = 1000;
 pub struct SceneReport {
     pub path: String,
     pub title: Option<String>,
+    /// The file of its code.
+    pub code_name: String,
+    pub console: Console,
+    /// The most that it was seen to use.
+    pub usage: Usage,
     /// `None` if the scene could not be loaded.
     pub land: Option<Land>,
     /// As of the last frame.
@@ -86,6 +93,19 @@ impl SceneReport {
         }
     }
 
+    fn note_usage(&mut self, scene: &Scene) {
+        let (most, now) = (&mut self.usage, scene.usage());
+        (most.entities, most.triangles, most.bodies) =
+            (most.entities.max(now.entities), most.triangles.max(now.triangles), most.bodies.max(now.bodies));
+        (most.materials, most.textures) = (most.materials.max(now.materials), most.textures.max(now.textures));
+    }
+
+    /// Each thing that is counted, how many the scene has, and the limit.
+    pub fn budget(&self) -> Option<[(&'static str, u64, u64); 5]> {
+        let (used, limits) = (self.usage.counts(), Usage::limits(self.land.as_ref()?.parcels().len()).counts());
+        Some(std::array::from_fn(|index| (used[index].0, used[index].1, limits[index].1)))
+    }
+
     /// Records the scene as it stands at the end of the run.
     fn conclude(&mut self, world: &World, id: SceneId, scene: &Scene, faults: Vec<Fault>, frames: u32) {
         (self.land, self.faults, self.frames) = (scene.land().cloned(), faults, frames);
@@ -95,6 +115,11 @@ impl SceneReport {
             let first = users.pop_first().unwrap_or_default();
             let others = if users.is_empty() { String::new() } else { format!(" and {} more", users.len()) };
             self.add_problem(&format!("{error} (the model of entity {first}{others})"));
+        }
+        self.close_console();
+        self.note_usage(scene);
+        for (name, used, limit) in self.budget().into_iter().flatten().filter(|(_, used, limit)| used > limit) {
+            self.notes.push(format!("it has {used} {name}, over the {limit} that are advised for its parcels"));
         }
         self.players = PlayerReport::all_in(world, Some(id));
         // The first scene also answers for those who stand in none.

@@ -4,6 +4,7 @@ use metes::{SceneId, World};
 
 use super::SceneReport;
 use super::watch::Watch;
+use crate::FRAMES_PER_SECOND;
 
 /// Makes the reports of one world's scenes as it runs.
 #[derive(Default)]
@@ -32,9 +33,14 @@ impl Recorder {
         for (id, scene) in world.scenes() {
             let Some((index, watch)) = self.watches.get_mut(&id) else { continue };
             watch.look(scene, self.frames);
-            let landed =
-                world.landings().filter(|&(owner, _)| owner == id).filter_map(|(_, entity)| scene.entity(entity));
-            landed.for_each(|entity| self.reports[*index].note_model(entity));
+            // Counting visits every entity, so it is done once a second.
+            if self.frames.is_multiple_of(FRAMES_PER_SECOND) {
+                self.reports[*index].note_usage(scene);
+            }
+        }
+        for (id, entity) in world.landings() {
+            let entity = world.scene(id).ok().and_then(|scene| scene.entity(entity));
+            self.report_mut(id).zip(entity).into_iter().for_each(|(report, entity)| report.note_model(entity));
         }
         self.frames += 1;
     }

@@ -3,10 +3,12 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::{EntityReport, Fault, SceneReport, seconds};
+use super::console::{Console, Repeated};
+use super::{EntityReport, Fault, SceneReport, seconds, shortened};
 use crate::terminal::{self, Plain};
 
 const PARTS_SHOWN: usize = 4;
+const LOGS_SHOWN: usize = 10;
 const PIVOTS_SHOWN: usize = 10;
 
 const BOLD: Style = Style::new().bold();
@@ -15,13 +17,13 @@ const RED: Style = AnsiColor::Red.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 
-pub fn print_text(reports: &[SceneReport]) -> Result<()> {
+pub fn print_text(reports: &[SceneReport], whole_log: bool) -> Result<()> {
     terminal::print(|out| {
         for (index, scene) in reports.iter().enumerate() {
             if index > 0 {
                 writeln!(out)?;
             }
-            write_scene(out, scene)?;
+            write_scene(out, scene, whole_log)?;
         }
         if reports.len() > 1 {
             let faulty = reports.iter().filter(|scene| scene.faults().next().is_some()).count();
@@ -36,7 +38,7 @@ pub fn print_text(reports: &[SceneReport]) -> Result<()> {
     })
 }
 
-fn write_scene(out: &mut dyn Write, scene: &SceneReport) -> io::Result<()> {
+fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io::Result<()> {
     write!(out, "{BOLD}{}{BOLD:#}", Plain(&scene.path))?;
     if let Some(title) = &scene.title {
         write!(out, " \"{}\"", Plain(title))?;
@@ -47,13 +49,14 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport) -> io::Result<()> {
     }
     writeln!(out)?;
 
+    write_console(out, &scene.console, whole_log)?;
     for fault in &scene.faults {
         write_fault(out, fault, scene.frames)?;
     }
     for problem in &scene.problems {
-        writeln!(out, "  {YELLOW}problem{YELLOW:#}  {}", Plain(problem))?;
+        write_item(out, YELLOW, "problem", problem)?;
     }
-    let mut note = |text: &str| writeln!(out, "  {DIM}note{DIM:#}     {}", Plain(text));
+    let mut note = |text: &str| write_item(out, DIM, "note", text);
     for (entity, finding) in scene.stray_pivots().take(PIVOTS_SHOWN) {
         note(&format!("{} is an empty pivot, which does no harm: {}", entity.label(), finding.parts[0]))?;
     }
@@ -61,6 +64,10 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport) -> io::Result<()> {
         note(&format!("{} outside", count(more, "more empty pivot is", "more empty pivots are")))?;
     }
     scene.notes.iter().try_for_each(|text| note(text))?;
+
+    if let Some(budget) = scene.budget() {
+        write_item(out, DIM, "budget", &budget.map(|(name, used, limit)| format!("{name} {used}/{limit}")).join(", "))?;
+    }
 
     let (style, outcome) = match (scene.faults().count(), scene.problems.is_empty()) {
         (0, true) => (GREEN, "No faults".to_owned()),
@@ -73,6 +80,41 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport) -> io::Result<()> {
         }
         None => writeln!(out, "  {YELLOW}Not checked{YELLOW:#}"),
     }
+}
+
+/// Later lines of `text` stand behind a bar, so that a scene cannot pass them off as the report's own.
+fn write_item(out: &mut dyn Write, style: Style, label: &str, text: &str) -> io::Result<()> {
+    let mut lines = text.trim_end().split('\n');
+    writeln!(out, "  {style}{label:9}{style:#}{}", Plain(lines.next().unwrap_or_default()))?;
+    lines.try_for_each(|line| writeln!(out, "           {DIM}|{DIM:#} {}", Plain(line)))
+}
+
+fn write_console(out: &mut dyn Write, console: &Console, whole: bool) -> io::Result<()> {
+    let (mut errors, mut shown) = (Vec::new(), 0);
+    for entry in &console.entries {
+        if entry.is_error && !whole {
+            Repeated::count(&mut errors, entry.frame, &entry.text);
+        } else if whole || shown < LOGS_SHOWN {
+            let text = if whole { entry.text.clone() } else { shortened(&entry.text) };
+            write_item(
+                out,
+                DIM,
+                if entry.is_error { "error" } else { "log" },
+                &format!("{:.2} s: {text}", seconds(entry.frame)),
+            )?;
+            shown += 1;
+        }
+    }
+    let unseen =
+        console.entries.len() + console.entries_dropped - shown - errors.iter().map(|error| error.times).sum::<usize>();
+    if unseen > 0 {
+        write_item(out, DIM, "log", &format!("and {unseen} more{}", if whole { "" } else { "; --log shows them" }))?;
+    }
+    let labelled =
+        errors.iter().map(|error| ("error", error)).chain(console.uncaught.iter().map(|error| ("uncaught", error)));
+    labelled
+        .into_iter()
+        .try_for_each(|(label, error)| write_item(out, YELLOW, label, &format!("{}: {}", error.when(), error.text)))
 }
 
 fn write_fault(out: &mut dyn Write, fault: &Fault, frames_run: u32) -> io::Result<()> {

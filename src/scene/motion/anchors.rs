@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use super::{Scene, transform_of};
 use crate::players::Players;
 use crate::protocol::pb::{AvatarAnchorPointType as Point, PbAvatarAttach};
 use crate::protocol::{Entity, Transform};
+use crate::scene::{Scene, transform_of};
 
 #[derive(Debug, Default)]
-pub(super) struct Anchors {
+pub(in crate::scene) struct Anchors {
     /// The host's numbers that have children, sorted.
     followed: Vec<u16>,
     attachments: BTreeMap<u16, PbAvatarAttach>,
@@ -44,7 +44,7 @@ impl Anchors {
 }
 
 impl Scene {
-    pub(super) fn follow(&mut self, players: &Players) {
+    pub(in crate::scene) fn follow(&mut self, players: &Players) {
         self.attach_to_avatars(players);
         // Only the anchors that have children get a slot, so that a walking player wakes no other scene.
         for index in 0..self.anchors.followed.len() {
@@ -75,7 +75,7 @@ impl Scene {
                 };
                 Some(Transform { parent: player?.entity()?, ..Transform::at(offset(attachment.anchor_point_id())) })
             });
-            self.override_transform(self.crdt.current(number), held.as_ref());
+            self.change_override(self.crdt.current(number), |it| it.held = held);
         }
     }
 }

@@ -1,0 +1,71 @@
+use std::time::Duration;
+
+use crate::{CrdtError, FileError, WorldError};
+
+/// Why a scene's code could not be started.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ScriptError {
+    /// Its manifest does not ask for runtime 7.
+    #[error(
+        "scene.json has no \"runtimeVersion\": \"7\", so this is an SDK6 scene, which Metes cannot run: migrate it to SDK7, or add that line if it is one already"
+    )]
+    Sdk6,
+    /// Its manifest names no code.
+    #[error("scene.json names no code: set \"main\" to the built file, such as \"bin/index.js\"")]
+    NoMain,
+    /// The file that its manifest names is not there.
+    #[error("its code is not built, since {0} is missing: run `npm install` and `npm run build` in the scene's folder")]
+    NotBuilt(String),
+    /// That file could not be read.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// The scene is not in the world.
+    #[error(transparent)]
+    World(#[from] WorldError),
+}
+
+/// Something that a scene's code did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// It called `console.log` or the like.
+    Log(String),
+    /// It called `console.error`. The SDK does that for an error in `main`.
+    ErrorLog(String),
+    /// A promise was rejected with nobody listening, or a timer threw. The text has the stack.
+    Uncaught(String),
+    /// An error escaped `onUpdate`, which is called again in the next tick all the same. The text has the stack.
+    UpdateFailed(String),
+    /// It made this `~system` call, which Metes does not serve, and which was rejected. Each is named once.
+    Unserved(String),
+    /// It tried the network through this, and was told that it is offline. Each is named once.
+    Offline(String),
+    /// It will not run again. Its entities stay.
+    Stopped(Stop),
+}
+
+/// Why a scene's code was stopped.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's message says what it means")]
+pub enum Stop {
+    #[error("it ran out of time: a tick may take {0:?}, and ticks on average an eighth of that")]
+    Time(Duration),
+    #[error("it ran out of memory: the limit is {} MiB", .0 >> 20)]
+    Memory(usize),
+    #[error("it recursed until its stack overflowed: {0}")]
+    Recursion(String),
+    #[error("it sent a flood of messages")]
+    MessageFlood,
+    #[error("it wrote a flood of logs")]
+    LogFlood,
+    #[error("the promise of {0} never settles")]
+    NeverSettles(&'static str),
+    #[error("an error escaped {stage}: {error}")]
+    Failed { stage: &'static str, error: String },
+    #[error("it sent a bad batch: {0}")]
+    BadBatch(CrdtError),
+    #[error("its scene was unloaded")]
+    Unloaded,
+}
