@@ -32,6 +32,20 @@ need_sdk() {
   fi
 }
 
+# Puts Node 22 or later on the PATH. Decentraland's toolchain needs it, and Debian 12 and Ubuntu 24.04 have 18.
+need_node_22() {
+  local home=$PWD/target/tools/node
+  PATH=$home/bin:$home/node_modules/node/bin:$PATH
+  node -e 'process.exit(+(parseInt(process.versions.node) < 22))' && return
+  echo "Installing Node 22 into target/tools." >&2
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$home" --channel conda-forge nodejs=22 >&2
+  else
+    npm install --prefix "$home" --no-save --no-fund --no-audit node@22 >&2
+  fi
+  hash -r
+}
+
 if ! command -v cargo >/dev/null; then
   echo "Metes needs Rust 1.95 or later: see https://rustup.rs" >&2
   exit 2

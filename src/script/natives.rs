@@ -1,5 +1,6 @@
 //! The few functions by which the JavaScript in `js/` reaches out. They trust none of their arguments.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 use rquickjs::{Ctx, Exception, Function, Object, Result, TypedArray};
@@ -92,9 +93,15 @@ impl Natives {
         if self.vitals.stopped().is_some() || self.vitals.is_overdue() {
             return Err(Exception::throw_message(ctx, "the scene is being stopped"));
         }
-        ScenePath::new(path)
-            .and_then(|path| self.files.read(&path))
-            .map_err(|error| Exception::throw_message(ctx, &error.to_string()))
+        // `Files` is the embedder's code. Its panic must not reach the scene as an error to catch.
+        let read = catch_unwind(AssertUnwindSafe(|| self.files.read(&ScenePath::new(path)?))).unwrap_or_else(|_| {
+            self.vitals.stop(Stop::Failed {
+                stage: "readFile",
+                error: "the code that reads the scene's files panicked".to_owned(),
+            });
+            Ok(Vec::new())
+        });
+        read.map_err(|error| Exception::throw_message(ctx, &error.to_string()))
     }
 }
 

@@ -1,13 +1,11 @@
 //! The threads that run ticks. One that cannot be interrupted is left behind and replaced.
 
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-use super::Stop;
 use super::vm::{STACK_BYTES, Vm};
 
 /// Which run of which scene's code a tick belongs to.
@@ -65,11 +63,8 @@ fn work(jobs: &Receiver<Job>, finished: &Sender<Finished>) {
             Job::Discard(vm) => drop(vm),
             Job::Tick { ticket, mut vm, dt, batch } => {
                 let started = Instant::now();
-                // The embedder's `Files` may panic.
-                if vm.vitals().stopped().is_none()
-                    && catch_unwind(AssertUnwindSafe(|| vm.tick(dt, batch.as_deref()))).is_err()
-                {
-                    vm.vitals().stop(Stop::Failed { stage: "the host", error: "it panicked".to_owned() });
+                if vm.vitals().stopped().is_none() {
+                    vm.tick(dt, batch.as_deref());
                 }
                 if !vm.vitals().end_tick() || finished.send(Finished { ticket, vm, took: started.elapsed() }).is_err() {
                     return;

@@ -3,6 +3,7 @@
 mod check;
 mod others;
 mod players;
+mod scripts;
 #[path = "../support/mod.rs"]
 mod support;
 

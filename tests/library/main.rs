@@ -9,6 +9,7 @@ mod files;
 mod loading;
 mod manifests;
 mod models;
+mod motion;
 mod players;
 mod players_anchors;
 mod players_feed;

@@ -1,5 +1,10 @@
+// Paths are from the project's root, where `tools/lint` runs this.
 const js = require('@eslint/js')
+const { configs } = require('typescript-eslint')
 
-const globals = { console: 'readonly', process: 'readonly' }
-
-module.exports = [js.configs.recommended, { languageOptions: { globals } }]
+module.exports = [
+  js.configs.recommended,
+  ...configs.recommended.map((config) => ({ ...config, files: ['**/*.ts'] })),
+  { files: ['**/*.cjs'], languageOptions: { globals: { console: 'readonly', process: 'readonly' } } },
+  { files: ['src/script/js/*.js'], languageOptions: { sourceType: 'script' } }
+]

@@ -2,6 +2,7 @@
 
 mod players;
 mod proto;
+mod scenes;
 #[path = "../support/mod.rs"]
 mod support;
 

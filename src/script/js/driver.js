@@ -10,18 +10,19 @@ const scene = { exports: {} }
 const unhandled = new Map()
 /** @type {(() => void)[]} */
 let tasks = []
-let stage = { settled: true, ended: true, waited: 0, /** @type {unknown[]} */ failure: [] }
+/** @type {{ settled: boolean, ended: boolean, waited: number, failure: unknown[] }} */
+let stage = { settled: true, ended: true, waited: 0, failure: [] }
 
 /** @type {(before: (() => void)[], call: () => unknown, onError: (error: unknown) => void) => void} */
 function begin(before, call, onError) {
-  const current = (stage = { settled: false, ended: false, waited: 0, failure: [] })
+  stage = { settled: false, ended: false, waited: 0, failure: [] }
   const run = async () => {
     try {
       await call()
     } catch (error) {
       onError(error)
     }
-    current.settled = true
+    stage.settled = true
   }
   tasks = [run, ...before.reverse()]
 }

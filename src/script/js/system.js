@@ -80,7 +80,9 @@ class OfflineWebSocket {
 
   /** @param {{ type: string, [detail: string]: unknown }} event */
   #raise(event) {
-    Reflect.get(this, `on${event.type}`)?.call(this, event)
+    /** @type {any} */
+    const handler = Reflect.get(this, `on${event.type}`)
+    handler?.call(this, event)
     for (const [type, listener] of this.#listeners) if (type === event.type) listener.call(this, event)
   }
 

@@ -1,0 +1,90 @@
+use serde_json::json;
+
+use crate::Desk;
+use crate::support::batch::{Batch, at};
+use crate::support::glb::Glb;
+
+fn add_scene(desk: &Desk, folder: &str, code: &str) {
+    desk.scene(folder, &["0,0"], Batch::default().cube(512, at(8.0, 1.0, 8.0)));
+    desk.write(&format!("{folder}/bin/index.js"), code);
+}
+
+#[test]
+fn under_default_limits_hostile_scenes_are_named_and_their_neighbour_is_complete() {
+    let desk = Desk::new();
+    add_scene(
+        &desk,
+        "spins",
+        "exports.onUpdate = () => { const big = new Uint8Array(32 << 20); for (;;) big.fill(1) }",
+    );
+    add_scene(&desk, "hoards", "const kept = []; exports.onUpdate = () => { kept.push(new ArrayBuffer(32 << 20)) }");
+    add_scene(&desk, "floods", "exports.onUpdate = () => { for (let n = 0;; n++) console.log(n) }");
+    add_scene(&desk, "good", "exports.onUpdate = () => console.log('tick')");
+    let outcome = desk.metes("check spins hoards floods good --json --threads 1");
+    outcome.assert(
+        2,
+        &[
+            "spins: bin/index.js: the code was stopped at 0.00 s because it ran out of time",
+            "hoards: bin/index.js",
+            "256 MiB",
+        ],
+    );
+    let scenes = &outcome.json()["scenes"];
+    assert_eq!(
+        json!([scenes[2]["log"][9999], scenes[3]["log"][299], scenes[3]["problems"]]),
+        json!(["9999", "tick", []])
+    );
+}
+
+#[test]
+fn the_report_has_the_console_errors_with_stacks_and_what_was_not_served() {
+    let desk = Desk::new();
+    let code = "let frame = 0; function tick() { if (frame++ == 3) require('~system/Players').getPlayersInScene({}); console.log('frame', frame) }
+        exports.onStart = () => console.error(new Error('in main\\n  No faults')); exports.onUpdate = tick";
+    add_scene(&desk, "s", code);
+    let outcome = desk.metes("check s");
+    outcome.assert(
+        0,
+        &["0.30 s: frame 10", "and 290 more", "at 0.00 s: Error: in main", "|   No faults", "(bin/index.js:2:"],
+    );
+    outcome.assert(0, &["uncaught at 0.10 s", "it calls ~system/Players.getPlayersInScene"]);
+    desk.metes("check s --log").assert(0, &["frame 300"]);
+
+    add_scene(&desk, "s", "exports.onUpdate = function update() { null.x }");
+    desk.metes("check s")
+        .assert(2, &["an error escaped onUpdate at 0.00 s, 300 times: TypeError", "at update (bin/index.js:1:"]);
+}
+
+#[test]
+fn an_sdk6_scene_says_so() {
+    let desk = Desk::new();
+    desk.write("s/scene.json", r#"{"main": "game.js", "scene": {"parcels": ["0,0"], "base": "0,0"}}"#);
+    desk.write("s/game.js", "dcl.onUpdate(() => {})");
+    desk.metes("check s").assert(2, &["SDK6", "migrate"]);
+    desk.metes("check s --no-script").assert(2, &["SDK6"]);
+}
+
+#[test]
+fn the_budget_is_counted_and_going_over_is_a_note() {
+    let (desk, mut batch) = (Desk::new(), Batch::default());
+    let textured = |src: &str| {
+        [
+            &[0x12, src.len() as u8 + 6, 0x0A, src.len() as u8 + 4, 0x0A, src.len() as u8 + 2, 0x0A, src.len() as u8],
+            src.as_bytes(),
+        ]
+        .concat()
+    };
+    for entity in 512..722 {
+        batch.cube(entity, at(8.0, 1.0, 8.0)).put(
+            entity,
+            metes::ComponentId::MATERIAL,
+            &textured(["a.png", "A.png", "b.png"][entity as usize % 3]),
+        );
+    }
+    desk.scene("s", &["0,0"], batch.model(800, "m.glb", at(8.0, 1.0, 8.0)).model(801, "M.glb", at(8.0, 1.0, 8.0)));
+    let mut model = Glb::of_boxes(&[("Seen", [0.0; 3], [1.0; 3]), ("Felt_collider", [0.0; 3], [1.0; 3])]);
+    model.push("images", json!({"uri": "skin.png"}));
+    desk.write("s/m.glb", model.to_bytes());
+    let budget = "entities 212/200, triangles 2522/10000, bodies 212/300, materials 4/20, textures 3/10";
+    desk.metes("check s --no-script").assert(0, &[budget, "it has 212 entities, over the 200"]);
+}

@@ -1,0 +1,174 @@
+//! What scenes expect of a host.
+
+use metes::{Change, Notice, Pose, Stop};
+
+use crate::support::batch::{Batch, at};
+use crate::support::{id, manifest, primary};
+use crate::{Theatre, files, logs, run};
+
+#[test]
+fn both_handlers_are_awaited_and_what_a_frame_sends_is_judged_in_it() {
+    let mut theatre = Theatre::new(|_| ());
+    let scene = theatre.add(
+        "let frame = 0; undeclared = 'not strict';
+         module.exports = {
+           async onStart() { await new Promise((done) => setTimeout(done, 500)); console.log('start', undeclared) },
+           async onUpdate(dt) { await send(cube(512, 8)); await send(cube(513, 14 + 2 * frame, ++frame)); console.log(dt) }
+         }",
+    );
+    theatre.lockstep(1);
+    assert_eq!((theatre.world.scene(scene).unwrap().entities().count(), theatre.world.events().count()), (2, 0));
+    theatre.lockstep(1);
+    assert!(theatre.world.events().map(|event| (event.entity, event.change)).eq([(id(513), Change::Left)]));
+    assert_eq!(theatre.log(scene), ["start not strict", "0", "0.03333333333333333"]);
+}
+
+#[test]
+fn the_clock_and_chance_are_simulated() {
+    let code = "exports.onUpdate = () => console.log(Date.now(), +new Date(), Math.floor(performance.now()), new Date(5) instanceof Date)";
+    assert_eq!(run(code, 2), logs(["1000000 1000000 0 true", "1000033 1000033 33 true"]));
+    let busy_wait =
+        "exports.onStart = () => { const end = Date.now() + 20; while (Date.now() < end); console.log('over') }";
+    assert_eq!(run(busy_wait, 1), logs(["over"]));
+
+    let dice = "exports.onStart = () => {
+      const rolls = Array.from({ length: 4000 }, Math.random), mean = rolls.reduce((a, b) => a + b) / 4000;
+      console.log(new Set(rolls).size, Math.abs(mean - 0.5) < 0.02, rolls.every((roll) => roll >= 0 && roll < 1)); console.log(rolls[9])
+    }";
+    assert_eq!((run(dice, 1), &run(dice, 1)[..1]), (run(dice, 1), &logs(["4000 true true"])[..]));
+}
+
+#[test]
+fn timers_run_in_order_of_simulated_time() {
+    let code = "let frame = 0; const say = (text) => console.log(frame, text);
+      exports.onStart = () => {
+        setTimeout(say, 60, 'late'); setTimeout(say, 40, 'early'); clearTimeout(setTimeout(say, 1, 'never'));
+        const every = setInterval(say, 90, 'again'); setTimeout(() => clearInterval(every), 200);
+        setImmediate(say, 'immediate'); const forever = () => setImmediate(forever); forever()
+      };
+      exports.onUpdate = () => { frame++ }";
+    assert_eq!(run(code, 12), logs(["0 immediate", "2 early", "2 late", "3 again", "6 again"]));
+}
+
+#[test]
+fn the_system_calls_answer() {
+    let mut theatre = Theatre::new(|it| it.is_preview = true);
+    theatre.world.players_mut().join(primary("0xAB"), Pose::default()).unwrap();
+    let scene = theatre.add(
+        "const [engine, runtime, user, comms] = ['EngineApi', 'Runtime', 'UserIdentity', 'CommunicationsController'].map((name) => require('~system/' + name));
+         exports.onStart = async () => {
+           const { data } = await user.getUserData({}), { content } = await runtime.readFile({ fileName: 'SCENE.json' });
+           console.log(data.userId, data.displayName, data.hasConnectedWeb3, data.avatar.skinColor, await user.getUserPublicKey({}));
+           console.log((await runtime.getRealm({})).realmInfo.isPreview, (await runtime.getExplorerInformation({})).platform);
+           console.log(JSON.parse((await runtime.getSceneInformation({})).metadataJson), content instanceof Uint8Array, content.length);
+           console.log(await engine.isServer({}), await engine.sendBatch({}), await engine.subscribe({}), await comms.sendBinary({}));
+         }",
+    );
+    theatre.lockstep(1);
+    let expected = [
+        r##"0xab primary true #99755c {"address":"0xab"}"##,
+        "true desktop",
+        r#"{"own":1} true 13"#,
+        r#"{"isServer":false} {"events":[]} {} {"data":[]}"#,
+    ];
+    assert_eq!(theatre.notices_of(scene), logs(expected));
+}
+
+#[test]
+fn the_saved_state_is_handed_over_once() {
+    let mut theatre = Theatre::new(|_| ());
+    let (mut manifest, saved) = (manifest("0,0"), Batch::default().cube(512, at(1.0, 1.0, 1.0)).take());
+    manifest.main = Some("bin\\Index.js".to_owned());
+    let scene = theatre.world.add_scene(&manifest, files("")).unwrap();
+    theatre.world.scene_mut(scene).unwrap().apply(&saved).unwrap();
+    let code = "exports.onUpdate = async () => {
+      const { hasEntities, data } = await require('~system/EngineApi').crdtGetState({});
+      console.log(hasEntities, new Uint32Array(data[0].buffer, 0, 3)[2])
+    }";
+    theatre.host.add(&theatre.world, scene, &manifest, files(code)).unwrap();
+    theatre.lockstep(2);
+    assert_eq!(theatre.log(scene), ["true 512", "false 0"]);
+}
+
+#[test]
+fn what_is_not_served_rejects_and_is_named_once_and_the_network_is_offline() {
+    let code = "const actions = require('~system/RestrictedActions'), unknown = require('~system/NotYetInvented');
+      const refused = (error) => console.log(error.message);
+      exports.onStart = async () => {
+        await actions.movePlayerTo({}).catch(refused); await actions.movePlayerTo({}).catch(() => {});
+        await fetch('https://example.invalid').catch(refused);
+        const socket = new WebSocket('wss://example.invalid');
+        socket.onclose = (event) => console.log(event.code, socket.readyState === WebSocket.CLOSED)
+      }";
+    let expected = [
+        Notice::Unserved("~system/RestrictedActions.movePlayerTo".to_owned()),
+        Notice::Log("Metes does not serve ~system/RestrictedActions.movePlayerTo".to_owned()),
+        Notice::Offline("fetch".to_owned()),
+        Notice::Log("fetch failed: Metes runs scenes offline".to_owned()),
+        Notice::Offline("WebSocket".to_owned()),
+        Notice::Log("1006 true".to_owned()),
+    ];
+    assert_eq!(run(code, 2), expected);
+}
+
+#[test]
+fn code_sees_no_other_files_no_system_and_no_other_scene() {
+    let mut theatre = Theatre::new(|_| ());
+    theatre.add("globalThis.secret = 1; Object.prototype.secret = 1; exports.onStart = () => {}");
+    let scene = theatre.add(
+        "exports.onStart = async () => {
+           console.log(typeof secret, typeof process, typeof std, typeof os, typeof native);
+           await require('~system/Runtime').readFile({ fileName: '../other/scene.json' }).catch((error) => console.log(error.message));
+           await import('os').catch(() => console.log('no import'));
+           try { require('fs') } catch { console.log('no fs') }
+         }",
+    );
+    theatre.lockstep(1);
+    let expected = [
+        "undefined undefined undefined undefined undefined",
+        "../other/scene.json: it is outside the scene's folder",
+        "no import",
+        "no fs",
+    ];
+    assert_eq!(theatre.log(scene), expected);
+}
+
+#[test]
+fn any_value_can_be_logged() {
+    let code = r"exports.onStart = () => {
+      const cycle = {}; cycle.self = cycle;
+      console.log('a', 1n, null, undefined, Symbol('s'), [1, { b: 2 }], '\ud800', cycle, { toJSON() { throw 1 } });
+      console.log(); console.log('x'.repeat(1e6))
+    }";
+    let shown = "a 1 null undefined Symbol(s) [1,{\"b\":2}] \u{fffd} [a value that cannot be shown] [a value that cannot be shown]";
+    assert_eq!(run(code, 1), logs([shown, "", &"x".repeat(16384)]));
+}
+
+#[test]
+fn errors_come_with_their_stacks_and_only_those_before_the_first_update_stop_the_scene() {
+    let code = "function fails() { throw new TypeError('oops') }\nexports.onUpdate = () => {\nfails()\n}";
+    let [Notice::UpdateFailed(first), Notice::UpdateFailed(_)] = &run(code, 2)[..] else { panic!() };
+    assert!(
+        first.starts_with("TypeError: oops\n    at fails (bin/index.js:1:")
+            && first.contains("index.js:3:")
+            && !first.contains("metes"),
+        "{first}"
+    );
+
+    let code = "exports.onStart = () => { Promise.reject(1).catch(() => {}); Promise.reject('lost'); setTimeout(() => { throw 'late' }) }";
+    assert_eq!(run(code, 2), ["lost", "late"].map(|text| Notice::Uncaught(text.to_owned())));
+
+    for (code, expected_stage, words) in [
+        ("exports.onStart = async () => { throw null }", "onStart", "null"),
+        ("\nlet x = ;", "its top level", "bin/index.js:2"),
+        ("throw new Error('early')", "its top level", "early"),
+        ("dcl.onUpdate = 1", "its top level", "dcl"),
+        ("", "onStart", "exports neither"),
+    ] {
+        let notices = run(code, 2);
+        assert!(
+            matches!(&notices[..], [Notice::Stopped(Stop::Failed { stage, error })] if *stage == expected_stage && error.contains(words)),
+            "{notices:?}"
+        );
+    }
+}
