@@ -32,6 +32,7 @@ mod players;
 mod protocol;
 mod scene;
 mod simd;
+mod terrain;
 mod world;
 
 pub use assets::{FileError, FileErrorKind, Files, Folder, MemoryFiles, ModelError, ModelErrorKind, ScenePath};
@@ -45,6 +46,12 @@ pub use scene::{
     Change, EditError, Effect, EffectiveState, EntityRef, Manifest, ManifestError, Part, PartSource, Scene, Verdict,
 };
 pub use simd::Simd;
+pub use terrain::{
+    Body, Camera, CollisionMesh, Fade, Frustum, Grid, Ground, HeightLayer, HeightRange, HeightSource, Heightmap,
+    MeshChange, MeshId, Mixed, NodeDraw, NodeKey, Noise, NoiseKind, NoiseSettings, Points, RayHit, Shape, Spheres,
+    Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh, TerrainSettings, TerrainStats, TerrainVertex,
+    Terrains, View,
+};
 pub use world::{Event, Policy, SceneId, Settings, World, WorldError};
 pub use {glam, rayon};
 

@@ -19,18 +19,22 @@ use crate::bounds::{Land, Parcel};
 use crate::players::Players;
 use crate::protocol::Entity;
 use crate::scene::{Change, Effect, Frame, Manifest, Scene, StateHasher};
+use crate::terrain::Terrains;
 
 /// With fewer changed entities than this, the frame ends sooner than other threads wake.
 const WORKLOAD_WORTH_SHARING: usize = 256;
+/// With no background threads, each step makes this many terrain meshes: one split's worth.
+const MESHES_IN_A_LONE_STEP: usize = 4;
 
 /// Scenes on their parcels, judged frame by frame.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct World {
     settings: Settings,
     scenes: Scenes,
     owners: HashMap<Parcel, SceneId>,
     players: Players,
     presence: Presence,
+    terrains: Terrains,
     since_parcel_tests: Duration,
 }
 
@@ -45,16 +49,23 @@ pub struct Event {
     pub change: Change,
 }
 
+impl Default for World {
+    fn default() -> Self {
+        Self::new(Settings::default())
+    }
+}
+
 impl World {
     /// An empty world.
     pub fn new(settings: Settings) -> Self {
         let (scenes, owners, players, presence, since_parcel_tests) = Default::default();
-        Self { settings, scenes, owners, players, presence, since_parcel_tests }
+        let terrains = Terrains::new(settings.simd, settings.jobs.clone());
+        Self { settings, scenes, owners, players, presence, terrains, since_parcel_tests }
     }
 
     /// Runs one frame, `dt` after the last: takes in the players' feed, judges what changed, and raises [`events`](Self::events).
     ///
-    /// It never waits for a model.
+    /// Beside that it updates the [`terrains`](Self::terrains). It never waits for a model or a mesh.
     pub fn step(&mut self, dt: Duration) {
         self.players.drain_feed();
         self.presence.update(&mut self.players, &self.owners, &mut self.scenes);
@@ -63,10 +74,15 @@ impl World {
         let parcel_tests = policy.parcel_tests(&mut self.since_parcel_tests, dt);
         let frame = Frame { simd, jobs, players: &self.players, parcel_tests };
         let shared = self.scenes.workload_exceeds(WORKLOAD_WORTH_SHARING).then_some(jobs);
-        self.scenes.for_each_awake(shared, &|_, scene| scene.step(&frame));
+        let mut step_scenes = || self.scenes.for_each_awake(shared, &|_, scene| scene.step(&frame));
+        let ((), ()) = match shared.filter(|_| !self.terrains.is_empty()) {
+            Some(jobs) => jobs.join(|| self.terrains.update(dt), step_scenes),
+            None => (self.terrains.update(dt), step_scenes()),
+        };
         self.scenes.end_frame();
         if jobs.background().lacks_workers() {
             jobs.background().help();
+            (0..MESHES_IN_A_LONE_STEP).for_each(|_| _ = self.terrains.run_job(0));
         }
     }
 
@@ -101,6 +117,7 @@ impl World {
         let id = self.scenes.insert(Scene::new(Some(land), Box::new(files), self.settings.effect));
         self.owners.extend(manifest.parcels.iter().map(|&parcel| (parcel, id)));
         self.presence.note_land_changed();
+        self.terrains.set_level_ground(squares(&manifest.parcels), true);
         Ok(id)
     }
 
@@ -129,9 +146,11 @@ impl World {
     /// Unloads a scene, frees its parcels and cancels its loads. Its entities raise no events.
     pub fn remove_scene(&mut self, id: SceneId) -> Result<(), WorldError> {
         let scene = self.scenes.remove(id).ok_or(WorldError::UnknownScene(id))?;
-        for parcel in scene.land().into_iter().flat_map(Land::parcels) {
+        let parcels = scene.land().map_or(&[][..], Land::parcels);
+        for parcel in parcels {
             self.owners.remove(parcel);
         }
+        self.terrains.set_level_ground(squares(parcels), false);
         Ok(())
     }
 
@@ -171,6 +190,16 @@ impl World {
         &mut self.players
     }
 
+    /// The terrains, to read.
+    pub fn terrains(&self) -> &Terrains {
+        &self.terrains
+    }
+
+    /// The terrains, to change. The world updates them in each step, and keeps their ground level under its scenes.
+    pub fn terrains_mut(&mut self) -> &mut Terrains {
+        &mut self.terrains
+    }
+
     /// Appends the CRDT messages that tell a scene what is new of the players and the camera since it last collected.
     ///
     /// The first batch is a snapshot. A scene may skip any number of frames, but must get every batch that is collected.
@@ -200,4 +229,8 @@ impl World {
         }
         hasher.0
     }
+}
+
+fn squares(parcels: &[Parcel]) -> impl Iterator<Item = [i32; 2]> {
+    parcels.iter().map(|parcel| [parcel.x, parcel.z])
 }

@@ -34,8 +34,13 @@ impl Background {
 
     /// Queues a job, which must not panic. While `turn` says that there is more, it goes to the back of the queue.
     pub fn spawn(&self, turn: impl FnMut() -> bool + Send + 'static) {
-        self.workers_started.get_or_init(|| (0..self.workers_wanted).filter(|&n| self.start_worker(n)).count());
+        self.start_workers();
         let _ = self.sender.send(Job { turn: Box::new(turn), queue: self.sender.clone() });
+    }
+
+    /// Starts the workers if they have not started, and says how many there are.
+    pub fn start_workers(&self) -> usize {
+        *self.workers_started.get_or_init(|| (0..self.workers_wanted).filter(|&n| self.start_worker(n)).count())
     }
 
     /// How many jobs one scene may have at once, and still leave a worker for the others.

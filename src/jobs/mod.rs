@@ -1,6 +1,7 @@
 //! Fork-join jobs for the frame, and a queue for work that the frame must not wait for.
 
 mod background;
+mod ranked;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 pub(crate) use background::Background;
+pub(crate) use ranked::{Ranked, Task};
 
 /// The threads that a world runs on. Clones share them.
 ///
@@ -26,7 +28,7 @@ enum FrameThreads {
 }
 
 impl Jobs {
-    /// Runs frames on `threads` threads. With one, that is the caller's. Models load on threads of their own.
+    /// Runs frames on `threads` threads. With one, that is the caller's. Background work has threads of its own.
     pub fn with_threads(threads: NonZeroUsize) -> Result<Self, ThreadPoolBuildError> {
         if threads.get() == 1 {
             return Ok(Self::new(FrameThreads::Caller, 1));
@@ -35,15 +37,21 @@ impl Jobs {
         Ok(Self::with_pool(Arc::new(pool.build()?)))
     }
 
-    /// Runs frames on the embedder's pool. Models load on threads of their own, so they never hold the pool up.
+    /// Runs frames on the embedder's pool. Background work has threads of its own, so it never holds the pool up.
     pub fn with_pool(pool: Arc<ThreadPool>) -> Self {
         let threads = pool.current_num_threads();
         Self::new(FrameThreads::Pool(pool), threads)
     }
 
-    /// Starts no thread at all. Each step then ends by loading one model, if any is waiting.
+    /// Starts no thread at all. Each step then ends by loading one model and making a few terrain meshes, if any wait.
     pub fn single_threaded() -> Self {
         Self::new(FrameThreads::Caller, 0)
+    }
+
+    /// The same frame threads, with `threads` new ones for loading models and making terrain meshes.
+    #[must_use]
+    pub fn with_background_threads(self, threads: usize) -> Self {
+        Self { background: Arc::new(Background::new(threads)), ..self }
     }
 
     fn new(frame: FrameThreads, cores: usize) -> Self {

@@ -9,6 +9,7 @@ const CACHE_LINE: usize = 64;
 
 type Floats = f32x8<Avx2>;
 type Mask = mask32x8<Avx2>;
+type Words = u32x8<Avx2>;
 
 pub(super) fn run<K: Kernel>(avx2: Avx2, kernel: K) -> K::Output {
     avx2.vectorize(
@@ -20,6 +21,7 @@ pub(super) fn run<K: Kernel>(avx2: Avx2, kernel: K) -> K::Output {
 impl Lanes for Avx2 {
     type Floats = Floats;
     type Mask = Mask;
+    type Words = Words;
 
     #[inline(always)]
     fn splat(self, value: f32) -> Floats {
@@ -39,6 +41,16 @@ impl Lanes for Avx2 {
     #[inline(always)]
     fn abs(self, values: Floats) -> Floats {
         values.abs()
+    }
+
+    #[inline(always)]
+    fn sqrt(self, values: Floats) -> Floats {
+        values.sqrt()
+    }
+
+    #[inline(always)]
+    fn positive_part(self, values: Floats) -> Floats {
+        values.max(Floats::splat(self, 0.0))
     }
 
     #[inline(always)]
@@ -100,6 +112,36 @@ impl Lanes for Avx2 {
         if align_of::<T>() < CACHE_LINE {
             prefetch_line(self, start.wrapping_add(size_of::<T>() - 1));
         }
+    }
+
+    #[inline(always)]
+    fn splat_word(self, value: u32) -> Words {
+        Words::splat(self, value)
+    }
+
+    #[inline(always)]
+    fn load_words(self, values: &[u32; LANES]) -> Words {
+        Words::from_slice(self, values)
+    }
+
+    #[inline(always)]
+    fn shift_left(self, words: Words, bits: u32) -> Words {
+        words << bits
+    }
+
+    #[inline(always)]
+    fn shift_right(self, words: Words, bits: u32) -> Words {
+        words >> bits
+    }
+
+    #[inline(always)]
+    fn keep_words(self, mask: Mask, words: Words) -> Words {
+        mask.select(words, Words::splat(self, 0))
+    }
+
+    #[inline(always)]
+    fn signed_to_floats(self, words: Words) -> Floats {
+        words.bitcast::<i32x8<Avx2>>().to_float()
     }
 }
 

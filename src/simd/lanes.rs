@@ -1,4 +1,4 @@
-use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Sub};
 
 pub(crate) const LANES: usize = 8;
 
@@ -10,11 +10,21 @@ pub(crate) trait Lanes: Copy {
         + Mul<Output = Self::Floats>
         + Div<Output = Self::Floats>;
     type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask>;
+    /// Lanes of `u32`, whose arithmetic wraps.
+    type Words: Copy
+        + Add<Output = Self::Words>
+        + Sub<Output = Self::Words>
+        + Mul<Output = Self::Words>
+        + BitAnd<Output = Self::Words>
+        + BitXor<Output = Self::Words>;
 
     fn splat(self, value: f32) -> Self::Floats;
     fn load(self, values: &[f32; LANES]) -> Self::Floats;
     fn store(self, values: Self::Floats) -> [f32; LANES];
     fn abs(self, values: Self::Floats) -> Self::Floats;
+    fn sqrt(self, values: Self::Floats) -> Self::Floats;
+    /// Zero where a lane is negative. No lane may be NaN, and the sign of a zero is not defined.
+    fn positive_part(self, values: Self::Floats) -> Self::Floats;
     /// False where either side is NaN.
     fn less(self, left: Self::Floats, right: Self::Floats) -> Self::Mask;
     /// False where either side is NaN.
@@ -31,6 +41,15 @@ pub(crate) trait Lanes: Copy {
     fn rows(self, columns: [Self::Floats; 4]) -> [[f32; 4]; LANES];
     /// Starts to bring the cache lines of `value` nearer, if the back end can.
     fn prefetch<T>(self, value: &T);
+
+    fn splat_word(self, value: u32) -> Self::Words;
+    fn load_words(self, values: &[u32; LANES]) -> Self::Words;
+    fn shift_left(self, words: Self::Words, bits: u32) -> Self::Words;
+    fn shift_right(self, words: Self::Words, bits: u32) -> Self::Words;
+    /// Zero where the mask is clear.
+    fn keep_words(self, mask: Self::Mask, words: Self::Words) -> Self::Words;
+    /// Reads each word as an `i32`, and rounds it to the nearest float.
+    fn signed_to_floats(self, words: Self::Words) -> Self::Floats;
 }
 
 /// Work to be compiled once for each back end.

@@ -1,4 +1,4 @@
-//! Eight lanes of `f32`, on whichever instruction set the CPU has.
+//! Eight lanes of `f32` or `u32`, on whichever instruction set the CPU has.
 //!
 //! A kernel is written once over [`Lanes`]. No back end fuses a multiply with an add, so all give the same bits.
 
@@ -7,10 +7,12 @@ mod avx2;
 mod bits;
 mod lanes;
 mod portable;
+mod vector;
 
 pub(crate) use bits::ones;
 pub(crate) use lanes::{Kernel, LANES, Lanes};
 pub(crate) use portable::Portable;
+pub(crate) use vector::Vector;
 
 /// A SIMD back end that this CPU can run.
 #[derive(Clone, Copy, Debug)]

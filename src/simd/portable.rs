@@ -1,4 +1,4 @@
-use wide::{f32x4, f32x8, i32x8};
+use wide::{f32x4, f32x8, i32x8, u32x8};
 
 use super::{LANES, Lanes};
 
@@ -8,6 +8,7 @@ pub(crate) struct Portable;
 impl Lanes for Portable {
     type Floats = f32x8;
     type Mask = f32x8;
+    type Words = u32x8;
 
     #[inline(always)]
     fn splat(self, value: f32) -> f32x8 {
@@ -27,6 +28,16 @@ impl Lanes for Portable {
     #[inline(always)]
     fn abs(self, values: f32x8) -> f32x8 {
         values.abs()
+    }
+
+    #[inline(always)]
+    fn sqrt(self, values: f32x8) -> f32x8 {
+        values.sqrt()
+    }
+
+    #[inline(always)]
+    fn positive_part(self, values: f32x8) -> f32x8 {
+        values.fast_max(f32x8::ZERO)
     }
 
     #[inline(always)]
@@ -77,6 +88,36 @@ impl Lanes for Portable {
 
     #[inline(always)]
     fn prefetch<T>(self, _: &T) {}
+
+    #[inline(always)]
+    fn splat_word(self, value: u32) -> u32x8 {
+        u32x8::splat(value)
+    }
+
+    #[inline(always)]
+    fn load_words(self, values: &[u32; LANES]) -> u32x8 {
+        u32x8::from_array(*values)
+    }
+
+    #[inline(always)]
+    fn shift_left(self, words: u32x8, bits: u32) -> u32x8 {
+        words << bits
+    }
+
+    #[inline(always)]
+    fn shift_right(self, words: u32x8, bits: u32) -> u32x8 {
+        words >> bits
+    }
+
+    #[inline(always)]
+    fn keep_words(self, mask: f32x8, words: u32x8) -> u32x8 {
+        mask.to_bits() & words
+    }
+
+    #[inline(always)]
+    fn signed_to_floats(self, words: u32x8) -> f32x8 {
+        words.cast_signed().round_float()
+    }
 }
 
 #[inline(always)]

@@ -1,0 +1,73 @@
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use super::{NodeKey, TerrainId};
+
+/// Why a terrain, a heightmap, a camera or a body was refused. Nothing was changed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TerrainError {
+    /// A value is impossible.
+    #[error("{name} is {value}, and must be {rule}")]
+    Setting {
+        /// The field or key.
+        name: &'static str,
+        /// What it was.
+        value: String,
+        /// What it may be.
+        rule: String,
+    },
+    /// A terrain's file or a heightmap could not be used.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The terrain has been removed.
+    #[error("terrain {0} is not loaded")]
+    UnknownTerrain(TerrainId),
+    /// The bodies' collision meshes would take more than half of the memory budget.
+    #[error("the bodies need over {limit} collision meshes: lower collision_level, or raise memory_mib")]
+    TooManyCollisionMeshes {
+        /// How many fit.
+        limit: usize,
+    },
+}
+
+impl TerrainError {
+    pub(super) fn setting(name: &'static str, value: impl Display, rule: impl Display) -> Self {
+        Self::Setting { name, value: value.to_string(), rule: rule.to_string() }
+    }
+
+    pub(super) fn file(path: &Path, cause: impl Display) -> Self {
+        Self::File { path: path.to_owned(), cause: cause.to_string().trim_end().to_owned() }
+    }
+}
+
+/// NaN is in no range.
+pub(super) fn within<T: PartialOrd + Display>(
+    name: &'static str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), TerrainError> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(TerrainError::setting(name, value, format_args!("from {} to {}", range.start(), range.end())))
+}
+
+/// A node whose height source panicked or gave a number that is not finite. It keeps its parent's shape.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("terrain {terrain}, node {node}: {cause}")]
+#[non_exhaustive]
+pub struct TerrainFault {
+    /// Its terrain.
+    pub terrain: TerrainId,
+    /// The node.
+    pub node: NodeKey,
+    /// What the source did.
+    pub cause: String,
+}

@@ -1,0 +1,121 @@
+//! Where heights come from.
+
+mod heightmap;
+mod mixed;
+mod noise;
+mod simplex;
+
+use glam::DVec3;
+
+pub use self::heightmap::Heightmap;
+pub use self::mixed::{HeightLayer, Mixed};
+pub use self::noise::{Noise, NoiseKind, NoiseSettings};
+use super::error::within;
+use super::{Shape, TerrainError};
+use crate::simd::Simd;
+
+pub(super) const MAX_HEIGHT: f32 = 1e7;
+/// Half the distance over which a source with no slopes of its own is measured.
+const SLOPE_STEP: f64 = 0.25;
+
+/// The lowest and highest of some heights, in metres over the base surface.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct HeightRange {
+    /// The lowest.
+    pub min: f32,
+    /// The highest.
+    pub max: f32,
+}
+
+impl HeightRange {
+    pub(super) fn check(self) -> Result<(), TerrainError> {
+        within("the lowest height", self.min, -MAX_HEIGHT..=MAX_HEIGHT)?;
+        within("the highest height", self.max, self.min..=MAX_HEIGHT)
+    }
+}
+
+/// A batch of points on the base surface, relative to the terrain's centre. The three slices are of one length.
+///
+/// On flat terrain `y` is 0. On a planet each point is one radius from the centre.
+#[derive(Clone, Copy, Debug)]
+pub struct Points<'a> {
+    /// The terrain's shape.
+    pub shape: Shape,
+    /// The back end for the built-in sources.
+    pub simd: Simd,
+    /// In metres.
+    pub x: &'a [f64],
+    /// In metres.
+    pub y: &'a [f64],
+    /// In metres.
+    pub z: &'a [f64],
+}
+
+impl Points<'_> {
+    /// Each point in turn.
+    pub fn iter(&self) -> impl Iterator<Item = DVec3> {
+        self.x.iter().zip(self.y).zip(self.z).map(|((&x, &y), &z)| DVec3::new(x, y, z))
+    }
+}
+
+/// Gives a terrain its heights. It is called from background threads, a node at a time.
+///
+/// A point's height must depend on that point alone, or borders will not meet. Each output slice is as long as the batch.
+pub trait HeightSource: Send + Sync {
+    /// Heights beyond this range are clamped to it.
+    fn range(&self) -> HeightRange;
+
+    /// Writes each point's height, in metres.
+    fn heights(&self, points: &Points, heights: &mut [f32]);
+
+    /// Writes each point's height, and how fast it grows along X, Y and Z. Any growth along the vertical is ignored.
+    ///
+    /// The default takes four more samples for each point, so override it if you know the slopes.
+    fn heights_and_slopes(&self, points: &Points, heights: &mut [f32], slopes: [&mut [f32]; 3]) {
+        self.heights(points, heights);
+        let tangents = |point| <[DVec3; 2]>::from(points.shape.up(point).any_orthonormal_pair());
+        let (mut x, mut y, mut z) = (Vec::new(), Vec::new(), Vec::new());
+        for point in points.iter() {
+            for step in tangents(point).into_iter().flat_map(|tangent| [tangent, -tangent]) {
+                let near = points.shape.base_under(point + step * SLOPE_STEP);
+                x.push(near.x);
+                y.push(near.y);
+                z.push(near.z);
+            }
+        }
+        let mut around = vec![0.0; x.len()];
+        self.heights(&Points { x: &x, y: &y, z: &z, ..*points }, &mut around);
+        for (n, (point, around)) in points.iter().zip(around.as_chunks::<4>().0).enumerate() {
+            let [first, second] = tangents(point);
+            let rise = first * f64::from(around[0] - around[1]) + second * f64::from(around[2] - around[3]);
+            [slopes[0][n], slopes[1][n], slopes[2][n]] = (rise / (2.0 * SLOPE_STEP)).as_vec3().to_array();
+        }
+    }
+
+    /// A bound on metres of rise for each metre along the base surface.
+    ///
+    /// It keeps skirts short. With the default, which is no bound, each reaches the bottom of the range.
+    fn steepest(&self, _shape: Shape) -> f32 {
+        f32::INFINITY
+    }
+}
+
+/// The same height everywhere.
+impl HeightSource for f32 {
+    fn range(&self) -> HeightRange {
+        HeightRange { min: *self, max: *self }
+    }
+
+    fn heights(&self, _: &Points, heights: &mut [f32]) {
+        heights.fill(*self);
+    }
+
+    fn heights_and_slopes(&self, _: &Points, heights: &mut [f32], slopes: [&mut [f32]; 3]) {
+        heights.fill(*self);
+        slopes.into_iter().for_each(|slopes| slopes.fill(0.0));
+    }
+
+    fn steepest(&self, _: Shape) -> f32 {
+        0.0
+    }
+}

@@ -1,0 +1,196 @@
+//! Octaves of simplex noise, summed as rolling or as ridged land.
+
+use glam::{DMat3, DQuat};
+
+use super::simplex::{Lattice, SCALE, STEEPEST};
+use super::{HeightRange, HeightSource, MAX_HEIGHT, Points};
+use crate::simd::{Kernel, LANES, Lanes, Vector};
+use crate::terrain::error::within;
+use crate::terrain::{Shape, TerrainError};
+
+/// How octaves are summed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NoiseKind {
+    /// Rolling land, between `-height` and `height`.
+    #[default]
+    Fractal,
+    /// Sharp crests and smooth valleys, between 0 and `height`. Each octave is weighted by the land under it.
+    Ridged,
+}
+
+/// What a [`Noise`] is made from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NoiseSettings {
+    /// How octaves are summed.
+    pub kind: NoiseKind,
+    /// Each gives other land.
+    pub seed: u32,
+    /// About the distance from one of the largest hills to the next, in metres. Each octave halves it.
+    pub wavelength: f64,
+    /// From 1 to 24.
+    pub octaves: u8,
+    /// Each octave's strength as a share of the one before, from 0 to 1.
+    pub gain: f32,
+    /// A bound on the heights, in metres.
+    pub height: f32,
+}
+
+impl Default for NoiseSettings {
+    fn default() -> Self {
+        Self { kind: NoiseKind::Fractal, seed: 0, wavelength: 2000.0, octaves: 8, gain: 0.5, height: 100.0 }
+    }
+}
+
+/// Noise in three dimensions, with exact slopes. It gives the same bits on every back end.
+#[derive(Clone, Debug)]
+pub struct Noise {
+    settings: NoiseSettings,
+    /// From metres to the lattice's axes, by rows.
+    skew: [[f64; 3]; 3],
+    /// From a gradient in the first octave's space to one in metres, by rows.
+    to_slope: [[f32; 3]; 3],
+    octaves: Vec<Octave>,
+}
+
+#[derive(Clone, Debug)]
+struct Octave {
+    seed: u32,
+    shift: [u32; 3],
+    strength: f32,
+    frequency: f32,
+}
+
+impl Noise {
+    /// Refuses an impossible setting.
+    pub fn new(settings: NoiseSettings) -> Result<Self, TerrainError> {
+        within("wavelength", settings.wavelength, 0.1..=1e9)?;
+        within("octaves", settings.octaves, 1..=24)?;
+        within("gain", settings.gain, 0.0..=1.0)?;
+        within("height", settings.height, 0.0..=MAX_HEIGHT)?;
+
+        // Knuth's 64-bit congruential generator. It is written out so that a seed means the same land for good.
+        let mut state = u64::from(settings.seed).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mut random = || {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            (state >> 32) as u32
+        };
+        // A random turn keeps the lattice's planes out of step with flat ground, and with other layers.
+        let turn = DQuat::from_array([(); 4].map(|()| f64::from(random() as i32))).normalize();
+        let to_noise = DMat3::from_quat(turn) / settings.wavelength;
+        let skew = (DMat3::IDENTITY + DMat3::from_cols_array(&[1.0 / 3.0; 9])) * to_noise;
+        let strengths = std::iter::successors(Some(1.0), |strength| Some(strength * settings.gain));
+        let octaves = strengths.zip(0..settings.octaves).map(|(strength, octave)| Octave {
+            seed: random(),
+            shift: [(); 3].map(|()| random() >> 2),
+            strength,
+            frequency: (1u32 << octave) as f32,
+        });
+        let (skew, to_slope) = (skew.transpose().to_cols_array_2d(), to_noise.as_mat3().to_cols_array_2d());
+        Ok(Self { settings, skew, to_slope, octaves: octaves.collect() })
+    }
+
+    #[inline(always)]
+    fn fractal<L: Lanes>(&self, lanes: L, mut lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
+        let (mut sum, mut slope) = (lanes.splat(0.0), Vector::splat(lanes, [0.0; 3]));
+        for octave in &self.octaves {
+            let (noise, gradient) = lattice.sample(lanes, octave.seed);
+            lattice = lattice.doubled(lanes, &octave.shift);
+            sum = sum + noise * lanes.splat(SCALE * octave.strength);
+            slope = slope + gradient.scaled(lanes.splat(SCALE * octave.strength * octave.frequency));
+        }
+        (sum, slope)
+    }
+
+    #[inline(always)]
+    fn ridged<L: Lanes>(&self, lanes: L, mut lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
+        let (zero, one) = (lanes.splat(0.0), lanes.splat(1.0));
+        let (mut sum, mut slope) = (lanes.splat(RIDGED_SEED), Vector::splat(lanes, [0.0; 3]));
+        for octave in &self.octaves {
+            let (noise, gradient) = lattice.sample(lanes, octave.seed);
+            lattice = lattice.doubled(lanes, &octave.shift);
+            let ridge = lanes.positive_part(one - lanes.abs(noise) * lanes.splat(SCALE));
+            let rate = 2.0 * SCALE * octave.strength * octave.frequency;
+            let rate = lanes.select(lanes.less(noise, zero), lanes.splat(rate), lanes.splat(-rate));
+            let growth = one + (ridge * ridge - lanes.splat(0.5)) * lanes.splat(octave.strength);
+            slope = slope.scaled(growth) + gradient.scaled(sum * ridge * rate);
+            sum = sum * growth;
+        }
+        (sum * sum, slope.scaled(sum + sum))
+    }
+
+    /// Eight heights and their slopes. `x / sqrt(1 + x^2)` bounds the sum without flattening any peak.
+    #[inline(always)]
+    fn block<L: Lanes>(&self, lanes: L, points: [&[f64; LANES]; 3]) -> (L::Floats, Vector<L>) {
+        let lattice = Lattice::new(lanes, &self.skew, points);
+        let (sum, slope) = match self.settings.kind {
+            NoiseKind::Fractal => self.fractal(lanes, lattice),
+            NoiseKind::Ridged => self.ridged(lanes, lattice),
+        };
+        let squeeze = lanes.splat(1.0) / lanes.sqrt(lanes.splat(1.0) + sum * sum);
+        let scale = squeeze * lanes.splat(self.settings.height);
+        let [x, y, z] = self.to_slope;
+        let [x, y, z] = [Vector::splat(lanes, x), Vector::splat(lanes, y), Vector::splat(lanes, z)];
+        (sum * scale, Vector([x.dot(slope), y.dot(slope), z.dot(slope)]).scaled(scale * squeeze * squeeze))
+    }
+}
+
+/// What a ridged sum starts from. It sets how much of the range common peaks use.
+const RIDGED_SEED: f32 = 0.6;
+
+impl HeightSource for Noise {
+    fn range(&self) -> HeightRange {
+        let max = self.settings.height;
+        HeightRange { min: if self.settings.kind == NoiseKind::Ridged { 0.0 } else { -max }, max }
+    }
+
+    fn heights(&self, points: &Points, heights: &mut [f32]) {
+        points.simd.run(Sample { noise: self, points, outputs: [heights] });
+    }
+
+    fn heights_and_slopes(&self, points: &Points, heights: &mut [f32], [x, y, z]: [&mut [f32]; 3]) {
+        points.simd.run(Sample { noise: self, points, outputs: [heights, x, y, z] });
+    }
+
+    fn steepest(&self, _: Shape) -> f32 {
+        let rates = self.octaves.iter().map(|octave| match self.settings.kind {
+            NoiseKind::Fractal => octave.strength * octave.frequency,
+            // A ridge's square changes at most 2 / (1 + strength / 2) times as fast as its growth is large. The
+            // squeezed square of the sum changes by at most 0.77 of the sum's relative change.
+            NoiseKind::Ridged => octave.strength * octave.frequency * 1.54 / (1.0 + octave.strength / 2.0),
+        });
+        rates.sum::<f32>() * STEEPEST * self.settings.height / self.settings.wavelength as f32
+    }
+}
+
+/// Writes heights, and with four outputs their slopes too.
+struct Sample<'a, const OUTPUTS: usize> {
+    noise: &'a Noise,
+    points: &'a Points<'a>,
+    outputs: [&'a mut [f32]; OUTPUTS],
+}
+
+impl<const OUTPUTS: usize> Kernel for Sample<'_, OUTPUTS> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(mut self, lanes: L) {
+        let Points { x, y, z, .. } = *self.points;
+        let length = x.len();
+        assert!(y.len() == length && z.len() == length && self.outputs.iter().all(|output| output.len() == length));
+        for start in (0..length).step_by(LANES) {
+            let (height, Vector([dx, dy, dz])) =
+                self.noise.block(lanes, [&padded(&x[start..]), &padded(&y[start..]), &padded(&z[start..])]);
+            for (output, values) in self.outputs.iter_mut().zip([height, dx, dy, dz]) {
+                match output[start..].first_chunk_mut() {
+                    Some(block) => *block = lanes.store(values),
+                    None => output[start..].copy_from_slice(&lanes.store(values)[..length - start]),
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn padded(values: &[f64]) -> [f64; LANES] {
+    values.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|lane| *values.get(lane).unwrap_or(&0.0)))
+}

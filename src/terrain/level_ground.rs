@@ -1,0 +1,80 @@
+//! The squares of ground that are held level with y = 0.
+
+use glam::{DVec2, IVec2};
+use rustc_hash::FxHashMap;
+
+/// The side of a square, which is a parcel's.
+pub(super) const SQUARE: f64 = 16.0;
+const TILE: i32 = 8;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct LevelGround {
+    /// A byte for each row of a tile, and a bit for each square.
+    tiles: FxHashMap<IVec2, [u8; TILE as usize]>,
+    /// Around every square that has been level since there were none.
+    extent: Option<Area>,
+}
+
+/// A rectangle of the world's X and Z.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Area {
+    pub min: DVec2,
+    pub max: DVec2,
+}
+
+impl Area {
+    fn join(self, other: Option<Self>) -> Self {
+        other.map_or(self, |other| Self { min: self.min.min(other.min), max: self.max.max(other.max) })
+    }
+}
+
+impl LevelGround {
+    /// Gives the area that changed, if any did.
+    pub fn set(&mut self, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) -> Option<Area> {
+        let mut changed = None;
+        for square in squares.into_iter().map(IVec2::from) {
+            let (tile, within) = (square.div_euclid(IVec2::splat(TILE)), square.rem_euclid(IVec2::splat(TILE)));
+            let rows = self.tiles.entry(tile).or_default();
+            if (rows[within.y as usize] >> within.x & 1 == 1) != level {
+                rows[within.y as usize] ^= 1 << within.x;
+                let min = square.as_dvec2() * SQUARE;
+                changed = Some(Area { min, max: min + SQUARE }.join(changed));
+            }
+            if *rows == [0; TILE as usize] {
+                self.tiles.remove(&tile);
+            }
+        }
+        self.extent = changed.map(|area| area.join(self.extent)).or(self.extent).filter(|_| !self.tiles.is_empty());
+        changed
+    }
+
+    pub fn extent(&self) -> Option<Area> {
+        self.extent
+    }
+
+    /// The way to a point from the nearest level square, if one is within `reach`.
+    pub fn offset_from_nearest(&self, point: DVec2, reach: f64) -> Option<DVec2> {
+        let tile_at = |point: DVec2| (point / (SQUARE * f64::from(TILE))).floor().as_ivec2();
+        let (first, last) = (tile_at(point - reach), tile_at(point + reach));
+        let mut nearest = DVec2::new(reach, reach);
+        for tile in (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| IVec2::new(x, z))) {
+            let Some(rows) = self.tiles.get(&tile) else { continue };
+            let local = point - tile.as_dvec2() * SQUARE * f64::from(TILE);
+            let outside = |along: f64, square: u32| {
+                along - along.clamp(f64::from(square) * SQUARE, f64::from(square + 1) * SQUARE)
+            };
+            let column = (local.x / SQUARE).clamp(0.0, f64::from(TILE - 1)) as u32;
+            for (&squares, row) in rows.iter().zip(0..) {
+                // Only the first square on each side of the point's column can be a row's nearest.
+                let (west, east) = (squares & !(u8::MAX << column), squares & u8::MAX << column);
+                for square in [west.checked_ilog2(), (east != 0).then(|| east.trailing_zeros())].into_iter().flatten() {
+                    let offset = DVec2::new(outside(local.x, square), outside(local.y, row));
+                    if offset.length_squared() < nearest.length_squared() {
+                        nearest = offset;
+                    }
+                }
+            }
+        }
+        (nearest.length() < reach).then_some(nearest)
+    }
+}

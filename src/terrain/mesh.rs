@@ -1,0 +1,40 @@
+use glam::{DVec3, Vec3};
+
+use super::{Grid, HeightRange, NodeKey};
+
+/// 24 bytes, with no padding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct TerrainVertex {
+    /// Relative to the mesh's origin, along the world's axes.
+    pub position: [f32; 3],
+    /// Of unit length. A skirt has the normals of the border that it hangs from.
+    pub normal: [f32; 3],
+}
+
+/// One node's surface and skirt.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TerrainMesh {
+    /// The node.
+    pub key: NodeKey,
+    /// It gives the order of the vertices, and the triangles.
+    pub grid: Grid,
+    /// In the world, near the middle of the surface.
+    pub origin: DVec3,
+    /// [`Grid::vertex_count`] of them.
+    pub vertices: Vec<TerrainVertex>,
+    /// Of the surface's vertices.
+    pub heights: HeightRange,
+    /// The surface is within this distance of the origin.
+    pub radius: f32,
+    /// The skirt is within `radius` of the line from the origin to this far from it.
+    pub skirt_drop: Vec3,
+}
+
+impl TerrainMesh {
+    /// Where a vertex is in the world.
+    pub fn position(&self, vertex: usize) -> DVec3 {
+        self.origin + Vec3::from(self.vertices[vertex].position).as_dvec3()
+    }
+}

@@ -1,0 +1,171 @@
+//! Makes a node's mesh. Each stage is a plain loop over columns, which the compiler widens for the back end.
+
+use glam::{DVec3, Vec3};
+
+use super::surface::{Sample, Surface, normal};
+use super::{Grid, HeightRange, NodeKey, Shape, TerrainMesh, TerrainSettings, TerrainVertex, skirts};
+use crate::simd::{Kernel, LANES, Lanes};
+
+/// A node's mesh, and what went wrong if it is only a stand-in, shaped as its `parent` is or else flat.
+pub(super) fn make(surface: &Surface, key: NodeKey, parent: Option<&TerrainMesh>) -> (TerrainMesh, Option<String>) {
+    surface.simd.run(Mesher { surface, key, parent })
+}
+
+struct Mesher<'a> {
+    surface: &'a Surface,
+    key: NodeKey,
+    parent: Option<&'a TerrainMesh>,
+}
+
+/// A column for each quantity of the surface's vertices.
+struct Columns {
+    base: [Vec<f64>; 3],
+    heights: Vec<f32>,
+    slopes: [Vec<f32>; 3],
+}
+
+impl Kernel for Mesher<'_> {
+    type Output = (TerrainMesh, Option<String>);
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) -> Self::Output {
+        let Self { surface, key, parent } = self;
+        let TerrainSettings { shape, centre, grid, .. } = surface.settings;
+        let mut columns = Columns::new(shape, grid, key);
+        let ([x, y, z], [dx, dy, dz]) = (&columns.base, &mut columns.slopes);
+        let fault = surface.sample_source([x, y, z], [&mut columns.heights, dx, dy, dz]).err();
+        if fault.is_some() {
+            columns.stand_in(surface, key, parent);
+        }
+        let may_be_level = surface.may_be_level(shape.footprint(key));
+        let floors = skirts::floors(surface, key, &columns.heights, may_be_level, fault.is_some());
+        let level = if may_be_level { columns.make_level(surface) } else { Vec::new() };
+
+        let heights = range_of(lanes, &columns.heights);
+        let middle = columns.base(columns.heights.len() / 2);
+        // Whole metres are exact in an `f32`, so level ground can be exactly at y = 0.
+        let origin = (centre + middle + shape.up(middle) * f64::from(heights.min.midpoint(heights.max))).round();
+        let (mut vertices, mut radius) = columns.vertices(shape, grid, origin - centre);
+        for index in level {
+            vertices[index].position[1] = -origin.y as f32;
+            vertices[index].normal = Vec3::Y.to_array();
+        }
+
+        let depth = f64::from(heights.max) - floors.into_iter().fold(f64::INFINITY, f64::min);
+        let (down, depth) = (-shape.up(middle), depth.max(0.0));
+        for (side, floor) in floors.into_iter().enumerate() {
+            for step in 0..grid.side() {
+                let top = grid.index(grid.on_side(side, step));
+                let base = columns.base(top);
+                let foot = base + up(shape, base) * floor - (origin - centre);
+                radius = radius.max(foot.distance(down * foot.dot(down).clamp(0.0, depth)) as f32);
+                vertices.push(TerrainVertex { position: foot.as_vec3().to_array(), ..vertices[top] });
+            }
+        }
+        (TerrainMesh { key, grid, origin, vertices, heights, radius, skirt_drop: (down * depth).as_vec3() }, fault)
+    }
+}
+
+/// [`Shape::up`] with no square root and no branch, for a point of the base surface.
+#[inline(always)]
+fn up(shape: Shape, base: DVec3) -> DVec3 {
+    base * shape.curvature() + if matches!(shape, Shape::Flat { .. }) { DVec3::Y } else { DVec3::ZERO }
+}
+
+impl Columns {
+    #[inline(always)]
+    fn new(shape: Shape, grid: Grid, key: NodeKey) -> Self {
+        let (side, count) = (grid.side(), grid.side() * grid.side());
+        let coordinates = |node: u32| -> Vec<f64> {
+            let (first, cells) = (node as usize * grid.cells(), grid.cells() << key.level);
+            (first..first + side).map(|line| shape.warp(line as f64 / cells as f64)).collect()
+        };
+        let (across, [mut x, mut y, mut z]) = (coordinates(key.x), [(); 3].map(|()| vec![0.0; count]));
+        for (row, along) in coordinates(key.y).into_iter().enumerate() {
+            let start = row * side;
+            for (((x, y), z), &across) in x[start..].iter_mut().zip(&mut y[start..]).zip(&mut z[start..]).zip(&across) {
+                [*x, *y, *z] = shape.point(key.face, across, along).to_array();
+            }
+        }
+        Self { base: [x, y, z], heights: vec![0.0; count], slopes: [(); 3].map(|()| vec![0.0; count]) }
+    }
+
+    #[inline(always)]
+    fn base(&self, index: usize) -> DVec3 {
+        DVec3::new(self.base[0][index], self.base[1][index], self.base[2][index])
+    }
+
+    fn set(&mut self, index: usize, height: f32, slope: Vec3) {
+        self.heights[index] = height;
+        [self.slopes[0][index], self.slopes[1][index], self.slopes[2][index]] = slope.to_array();
+    }
+
+    #[cold]
+    fn stand_in(&mut self, surface: &Surface, key: NodeKey, parent: Option<&TerrainMesh>) {
+        let TerrainSettings { shape, centre, grid, .. } = surface.settings;
+        for index in 0..self.heights.len() {
+            let Some(parent) = parent else {
+                self.set(index, 0f32.clamp(surface.range.min, surface.range.max), Vec3::ZERO);
+                continue;
+            };
+            let column = key.x as usize % 2 * grid.cells() + index % grid.side();
+            let row = key.y as usize % 2 * grid.cells() + index / grid.side();
+            // Each vertex is at one of the parent's, or halfway along an edge of one of its triangles.
+            let ends = [[column.div_ceil(2), row / 2], [column / 2, row.div_ceil(2)]].map(|end| grid.index(end));
+            let [first, second] = ends.map(|end| shape.height_of(parent.position(end) - centre) as f32);
+            let normal: Vec3 = ends.iter().map(|&end| Vec3::from(parent.vertices[end].normal)).sum();
+            let upright = normal.dot(shape.up(self.base(index)).as_vec3()).max(1e-6);
+            self.set(index, first.midpoint(second), -normal / upright);
+        }
+    }
+
+    /// Gives the vertices that are wholly level.
+    fn make_level(&mut self, surface: &Surface) -> Vec<usize> {
+        let mut level = Vec::new();
+        for index in 0..self.heights.len() {
+            let slope = Vec3::from(self.slopes.each_ref().map(|slopes| slopes[index]));
+            let natural = Sample { height: self.heights[index], slope, is_level: false };
+            if let Some(sample) = surface.levelled(self.base(index), natural) {
+                self.set(index, sample.height, sample.slope);
+                level.extend(sample.is_level.then_some(index));
+            }
+        }
+        level
+    }
+
+    /// The surface's vertices, and how far the farthest is from `origin`, which is relative to the terrain's centre.
+    #[inline(always)]
+    fn vertices(&self, shape: Shape, grid: Grid, origin: DVec3) -> (Vec<TerrainVertex>, f32) {
+        let count = self.heights.len();
+        let ([x, y, z], [dx, dy, dz]) = (&self.base, &self.slopes);
+        let (x, y, z, dx, dy, dz) = (&x[..count], &y[..count], &z[..count], &dx[..count], &dy[..count], &dz[..count]);
+        let mut vertices = Vec::with_capacity(grid.vertex_count());
+        vertices.resize(count, TerrainVertex::default());
+        // The bits of positive floats are in order, and the compiler widens a maximum of integers.
+        let (curvature, mut farthest) = (shape.curvature() as f32, 0);
+        for n in 0..count {
+            let (base, height) = (DVec3::new(x[n], y[n], z[n]), self.heights[n]);
+            let up = up(shape, base);
+            let position = (base + up * f64::from(height) - origin).as_vec3();
+            let normal = normal(up.as_vec3(), Vec3::new(dx[n], dy[n], dz[n]), 1.0 + height * curvature);
+            vertices[n] = TerrainVertex { position: position.to_array(), normal: normal.to_array() };
+            farthest = position.length_squared().to_bits().max(farthest);
+        }
+        (vertices, f32::from_bits(farthest).sqrt())
+    }
+}
+
+#[inline(always)]
+fn range_of<L: Lanes>(lanes: L, heights: &[f32]) -> HeightRange {
+    let (blocks, rest) = heights.as_chunks::<LANES>();
+    let (mut min, mut max) = (lanes.splat(f32::INFINITY), lanes.splat(f32::NEG_INFINITY));
+    for block in blocks {
+        let block = lanes.load(block);
+        min = lanes.select(lanes.less(block, min), block, min);
+        max = lanes.select(lanes.less(max, block), block, max);
+    }
+    HeightRange {
+        min: lanes.store(min).iter().chain(rest).copied().fold(f32::INFINITY, f32::min),
+        max: lanes.store(max).iter().chain(rest).copied().fold(f32::NEG_INFINITY, f32::max),
+    }
+}

@@ -1,0 +1,296 @@
+//! All of a world's terrains, and their frame.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use glam::DVec3;
+
+use super::cull::Culler;
+use super::draw::MeshTable;
+use super::job::{Job, Landing};
+use super::level_ground::{Area, LevelGround};
+use super::surface::Surface;
+use super::{
+    Body, MeshChange, MeshId, NodeDraw, Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh, TerrainSettings,
+    TerrainStats, View,
+};
+use crate::jobs::{Jobs, Ranked};
+use crate::simd::Simd;
+
+const MAX_FAULTS_KEPT: usize = 64;
+
+/// Any number of terrains, seen by one camera. A [`World`](crate::World) has one of these, and it also works alone.
+///
+/// ```
+/// use metes::{Camera, TerrainSettings, Terrains};
+///
+/// let mut terrains = Terrains::default();
+/// terrains.add(TerrainSettings::flat())?;
+/// terrains.set_view(Camera::default())?;
+/// terrains.settle();
+/// assert!(terrains.draws().iter().all(|node| terrains.mesh(node.mesh).is_some()));
+/// # Ok::<(), metes::TerrainError>(())
+/// ```
+pub struct Terrains {
+    simd: Simd,
+    jobs: Jobs,
+    /// By id.
+    terrains: Vec<Terrain>,
+    next_id: u64,
+    view: Option<View>,
+    bodies: Vec<Body>,
+    level_ground: Arc<LevelGround>,
+    ground_changes: Vec<Area>,
+    queue: Ranked<Job>,
+    landings_per_update: usize,
+    /// Whether the next update has work even if no job lands.
+    is_stirred: bool,
+    table: MeshTable,
+    culler: Culler,
+    draws: Vec<NodeDraw>,
+    stats: TerrainStats,
+    faults: Vec<TerrainFault>,
+}
+
+impl Terrains {
+    /// No terrain yet. Meshes will be made on the background threads of `jobs`.
+    pub fn new(simd: Simd, jobs: Jobs) -> Self {
+        let (terrains, bodies, level_ground, ground_changes, table, culler, draws, stats, faults) = Default::default();
+        Self {
+            simd,
+            jobs,
+            terrains,
+            next_id: 0,
+            view: None,
+            bodies,
+            level_ground,
+            ground_changes,
+            queue: Ranked::new(),
+            landings_per_update: 256,
+            is_stirred: false,
+            table,
+            culler,
+            draws,
+            stats,
+            faults,
+        }
+    }
+
+    /// Adds a terrain, and makes its one or six root meshes on this thread.
+    pub fn add(&mut self, settings: TerrainSettings) -> Result<TerrainId, TerrainError> {
+        settings.check()?;
+        let (id, mut faults) = (TerrainId(self.next_id), Vec::new());
+        let surface = Surface::new(settings, self.simd, self.level_ground.clone());
+        let mut terrain = Terrain::new(id, surface, &mut self.table, &mut faults);
+        terrain.plan_collision(&self.bodies).inspect_err(|_| terrain.tree.release_all(&mut self.table))?;
+        terrain.colliders.adopt_plan();
+        self.stats.meshes_made += terrain.tree.meshes() as u64;
+        faults.into_iter().for_each(|fault| self.report(fault));
+        self.terrains.push(terrain);
+        (self.next_id, self.is_stirred) = (self.next_id + 1, true);
+        Ok(id)
+    }
+
+    /// Removes a terrain, releases its meshes and cancels its jobs.
+    pub fn remove(&mut self, id: TerrainId) -> Result<(), TerrainError> {
+        let index = find(&self.terrains, id).ok_or(TerrainError::UnknownTerrain(id))?;
+        self.terrains.remove(index).tree.release_all(&mut self.table);
+        self.draws.retain(|node| node.terrain != id);
+        self.is_stirred = true;
+        Ok(())
+    }
+
+    /// A terrain, to query.
+    pub fn get(&self, id: TerrainId) -> Result<&Terrain, TerrainError> {
+        find(&self.terrains, id).map(|index| &self.terrains[index]).ok_or(TerrainError::UnknownTerrain(id))
+    }
+
+    /// Every terrain, in the order in which they were added.
+    pub fn iter(&self) -> impl Iterator<Item = &Terrain> {
+        self.terrains.iter()
+    }
+
+    /// Whether there is no terrain.
+    pub fn is_empty(&self) -> bool {
+        self.terrains.is_empty()
+    }
+
+    /// Sets the camera for the next updates. Until there is one, as on a server, nothing is split or drawn.
+    pub fn set_view(&mut self, view: impl Into<View>) -> Result<(), TerrainError> {
+        let view = view.into();
+        view.camera.check()?;
+        view.culling_camera().check()?;
+        self.is_stirred |= self.view.replace(view) != Some(view);
+        Ok(())
+    }
+
+    /// The view in force.
+    pub fn view(&self) -> Option<&View> {
+        self.view.as_ref()
+    }
+
+    /// Replaces the bodies around which every terrain keeps collision meshes.
+    pub fn set_bodies(&mut self, bodies: &[Body]) -> Result<(), TerrainError> {
+        if bodies != self.bodies {
+            bodies.iter().try_for_each(Body::check)?;
+            self.terrains.iter_mut().try_for_each(|terrain| terrain.plan_collision(bodies))?;
+            self.terrains.iter_mut().for_each(|terrain| terrain.colliders.adopt_plan());
+            bodies.clone_into(&mut self.bodies);
+            self.is_stirred = true;
+        }
+        Ok(())
+    }
+
+    /// Holds squares of ground level with y = 0, or lets them go, from the next update on. The square `[x, z]` is
+    /// 16 m wide and starts at `(16x, 16z)`. A world does this for its scenes' parcels.
+    pub fn set_level_ground(&mut self, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) {
+        let changed = Arc::make_mut(&mut self.level_ground).set(squares, level);
+        self.ground_changes.extend(changed.filter(|_| !self.terrains.is_empty()));
+    }
+
+    /// Bounds how many finished meshes an update takes in, and so how many a frame must upload. The default is 256.
+    ///
+    /// Meshes remade for level ground are taken in at that rate, but offered to the renderer together.
+    pub fn set_meshes_per_update(&mut self, meshes: NonZeroUsize) {
+        self.landings_per_update = meshes.get();
+    }
+
+    /// Runs one frame, `dt` after the last. It never makes a mesh, and never waits for one.
+    pub fn update(&mut self, dt: Duration) {
+        self.apply_ground_changes();
+        for _ in 0..self.landings_per_update {
+            let Some(landing) = self.queue.poll() else { break };
+            self.land(landing);
+        }
+        self.advance(dt.as_secs_f32());
+    }
+
+    /// Works and waits until every wanted mesh is in, and ends every fade, as before a single picture.
+    pub fn settle(&mut self) {
+        self.apply_ground_changes();
+        while !self.is_settled() {
+            self.advance(f32::INFINITY);
+            while let Some(landing) = self.queue.wait() {
+                self.land(landing);
+            }
+        }
+    }
+
+    /// Whether updates would change nothing until the view, the bodies or the ground does.
+    pub fn is_settled(&self) -> bool {
+        !self.is_stirred && self.ground_changes.is_empty() && self.queue.outstanding() == 0
+    }
+
+    /// The nodes to draw, as of the last update: terrain by terrain, and in each the nearest first.
+    pub fn draws(&self) -> &[NodeDraw] {
+        &self.draws
+    }
+
+    /// Appends what has changed since the last call, however many updates ago: first releases, and then uploads.
+    /// With those done, a renderer has every mesh that [`draws`](Self::draws) names.
+    pub fn take_mesh_changes(&mut self, changes: &mut Vec<MeshChange>) {
+        self.table.take_changes(changes);
+    }
+
+    /// Makes the next changes those for a renderer that has no meshes, as when one is made anew.
+    pub fn resend_meshes(&mut self) {
+        self.table.forget_renderer();
+    }
+
+    /// The mesh that an id names now.
+    pub fn mesh(&self, id: MeshId) -> Option<&Arc<TerrainMesh>> {
+        self.table.get(id)
+    }
+
+    /// Counts, as of the last update.
+    pub fn stats(&self) -> TerrainStats {
+        self.stats
+    }
+
+    /// The first 64 failures of height sources since the last call. [`TerrainStats::faults`] counts them all.
+    pub fn take_faults(&mut self) -> Vec<TerrainFault> {
+        std::mem::take(&mut self.faults)
+    }
+
+    /// How many jobs have not begun.
+    pub fn jobs_waiting(&self) -> usize {
+        self.queue.waiting()
+    }
+
+    /// Runs a waiting job on this thread, and says whether there was one. Place 0 is the most urgent.
+    ///
+    /// With no background threads, this is how meshes get made between updates.
+    pub fn run_job(&self, place: usize) -> bool {
+        self.queue.help(place)
+    }
+
+    fn apply_ground_changes(&mut self) {
+        if !self.ground_changes.is_empty() {
+            self.terrains
+                .iter_mut()
+                .for_each(|terrain| terrain.change_ground(&self.level_ground, &self.ground_changes));
+            self.ground_changes.clear();
+            self.is_stirred = true;
+        }
+    }
+
+    fn land(&mut self, Landing { order, product, fault }: Landing) {
+        self.is_stirred = true;
+        let terrain = find(&self.terrains, order.terrain);
+        if terrain.is_some_and(|index| self.terrains[index].land(order, product, &mut self.table)) {
+            self.stats.meshes_made += 1;
+            if let Some(cause) = fault {
+                self.report(TerrainFault { terrain: order.terrain, node: order.key, cause });
+            }
+        }
+    }
+
+    fn report(&mut self, fault: TerrainFault) {
+        self.stats.faults += 1;
+        if self.faults.len() < MAX_FAULTS_KEPT {
+            self.faults.push(fault);
+        }
+    }
+
+    fn advance(&mut self, seconds: f32) {
+        let camera = self.view.map(|view| view.camera.position);
+        if std::mem::take(&mut self.is_stirred) {
+            let TerrainStats { meshes_made, faults, .. } = self.stats;
+            self.stats = TerrainStats { meshes_made, faults, ..TerrainStats::default() };
+            self.draws.clear();
+            for terrain in &mut self.terrains {
+                self.is_stirred |= terrain.update(camera, seconds, &mut self.table, &mut self.queue);
+                self.stats.bytes += terrain.bytes();
+                self.stats.collision_meshes += terrain.collision_meshes().count();
+                if let Some(view) = &self.view {
+                    self.culler.cull(terrain, view, &mut self.draws, &mut self.stats);
+                }
+            }
+        }
+        self.queue.revise(self.jobs.background(), |job| {
+            self.terrains[find(&self.terrains, job.order.terrain)?].rank(job.order, camera.unwrap_or(DVec3::ZERO))
+        });
+        self.stats.jobs = self.queue.outstanding();
+    }
+}
+
+fn find(terrains: &[Terrain], id: TerrainId) -> Option<usize> {
+    terrains.binary_search_by_key(&id, Terrain::id).ok()
+}
+
+impl Default for Terrains {
+    fn default() -> Self {
+        Self::new(Simd::default(), Jobs::default())
+    }
+}
+
+impl fmt::Debug for Terrains {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Terrains")
+            .field("terrains", &self.terrains.len())
+            .field("stats", &self.stats)
+            .finish_non_exhaustive()
+    }
+}

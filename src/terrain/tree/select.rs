@@ -1,0 +1,93 @@
+//! Which nodes should be split.
+//!
+//! Every split that the camera is near enough for is scored, and the best that fit the budget are wanted. A child never
+//! scores better than its parent, and a wanted split scores better than it would unwanted. So under a still camera a
+//! split that has been pushed out never comes back, and nothing is loaded and evicted in a loop.
+
+use glam::DVec3;
+
+use super::{Node, Tree};
+use crate::terrain::TerrainSettings;
+use crate::terrain::draw::MeshTable;
+use crate::terrain::job::{Orders, Purpose};
+
+/// A split lasts until the camera is this many times as far as where it began.
+const HYSTERESIS: f64 = 1.2;
+
+/// Ordered best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Candidate {
+    /// The bits of the distance as a share of the split distance, which are in order since it is not negative.
+    score: u32,
+    level: u8,
+    node: u32,
+}
+
+struct Scoring {
+    camera: DVec3,
+    deepest: u8,
+}
+
+impl Tree {
+    /// Marks the splits that are wanted, of which with the roots at most `meshes` meshes come.
+    pub fn select(&mut self, settings: &TerrainSettings, deepest: u8, camera: Option<DVec3>, meshes: usize) {
+        self.candidates.clear();
+        if let Some(camera) = camera {
+            let split_distance = settings.detail * settings.shape.node_width(0);
+            (0..self.roots).for_each(|root| self.score(root, 0.0, split_distance, &Scoring { camera, deepest }));
+        }
+        let splits = meshes.saturating_sub(self.roots) / 4;
+        if self.candidates.len() > splits {
+            self.candidates.select_nth_unstable(splits);
+            self.candidates.truncate(splits);
+        }
+        self.nodes.iter_mut().for_each(|node| node.wants_split = false);
+        self.candidates.iter().for_each(|candidate| self.nodes[candidate.node as usize].wants_split = true);
+    }
+
+    fn score(&mut self, index: usize, parent_score: f32, split_distance: f64, scoring: &Scoring) {
+        let node = &self.nodes[index];
+        let reach = if node.wants_split { split_distance * HYSTERESIS } else { split_distance };
+        let score = ((node.distance(scoring.camera) / reach) as f32).max(parent_score);
+        if score < 1.0 && node.mesh.is_some() && node.key.level < scoring.deepest {
+            self.candidates.push(Candidate { score: score.to_bits(), level: node.key.level, node: index as u32 });
+            node.children().for_each(|child| self.score(child, score, split_distance / 2.0, scoring));
+        }
+    }
+
+    /// Frees the children that are neither wanted nor shown, which cancels their jobs.
+    pub fn prune(&mut self, table: &mut MeshTable) {
+        for index in 0..self.nodes.len() {
+            let node = &self.nodes[index];
+            if node.first_child.is_some() && !node.wants_split && !node.is_split {
+                self.free_children(index, table);
+            }
+        }
+    }
+
+    /// Orders the children of wanted splits, best first, while the tree has at most `meshes` meshes.
+    pub fn grow(&mut self, orders: &mut Orders, meshes: usize) {
+        self.candidates.retain(|candidate| self.nodes[candidate.node as usize].first_child.is_none());
+        self.candidates.sort_unstable();
+        for place in 0..self.candidates.len().min(meshes.saturating_sub(self.meshes()) / 4) {
+            self.add_children(self.candidates[place].node, orders);
+        }
+    }
+
+    fn add_children(&mut self, parent: u32, orders: &mut Orders) {
+        let first = self.free_families.pop().unwrap_or_else(|| {
+            self.nodes.resize_with(self.nodes.len() + 4, Node::default);
+            self.nodes.len() - 4
+        });
+        let node = &mut self.nodes[parent as usize];
+        node.first_child = Some(first as u32);
+        let (keys, lift, radius) = (node.key.children(), node.origin - node.footprint.centre, node.radius / 2.0);
+        for (key, index) in keys.into_iter().zip(first..) {
+            let footprint = orders.surface.settings.shape.footprint(key);
+            let ticket = Some(orders.place(key, Purpose::Drawing(index), self.start_from(Some(parent))));
+            let origin = footprint.centre + lift;
+            self.nodes[index] =
+                Node { key, parent: Some(parent), footprint, origin, radius, ticket, ..Node::default() };
+        }
+    }
+}
