@@ -3,31 +3,14 @@ use std::arch::x86_64::{__m256, _MM_HINT_T0, _mm_prefetch, _mm256_shuffle_ps, _m
 use fearless_simd::prelude::*;
 use fearless_simd::{Avx2, f32x4, f32x8, i32x8, mask32x8, u32x8};
 
-use super::{Kernel, LANES, Lanes};
+use super::{LANES, Lanes};
 
 const CACHE_LINE: usize = 64;
 
 type Floats = f32x8<Avx2>;
 type Mask = mask32x8<Avx2>;
-type Words = u32x8<Avx2>;
-
-pub(super) fn run<K: Kernel>(avx2: Avx2, kernel: K) -> K::Output {
-    avx2.vectorize(
-        #[inline(always)]
-        || kernel.run(avx2),
-    )
-}
 
 impl Lanes for Avx2 {
-    type Floats = Floats;
-    type Mask = Mask;
-    type Words = Words;
-
-    #[inline(always)]
-    fn splat(self, value: f32) -> Floats {
-        Floats::splat(self, value)
-    }
-
     #[inline(always)]
     fn load(self, values: &[f32; LANES]) -> Floats {
         Floats::from_slice(self, values)
@@ -36,36 +19,6 @@ impl Lanes for Avx2 {
     #[inline(always)]
     fn store(self, values: Floats) -> [f32; LANES] {
         values.into()
-    }
-
-    #[inline(always)]
-    fn abs(self, values: Floats) -> Floats {
-        values.abs()
-    }
-
-    #[inline(always)]
-    fn sqrt(self, values: Floats) -> Floats {
-        values.sqrt()
-    }
-
-    #[inline(always)]
-    fn positive_part(self, values: Floats) -> Floats {
-        values.max(Floats::splat(self, 0.0))
-    }
-
-    #[inline(always)]
-    fn less(self, left: Floats, right: Floats) -> Mask {
-        left.simd_lt(right)
-    }
-
-    #[inline(always)]
-    fn at_most(self, left: Floats, right: Floats) -> Mask {
-        left.simd_le(right)
-    }
-
-    #[inline(always)]
-    fn select(self, mask: Mask, set: Floats, clear: Floats) -> Floats {
-        mask.select(set, clear)
     }
 
     #[inline(always)]
@@ -112,36 +65,6 @@ impl Lanes for Avx2 {
         if align_of::<T>() < CACHE_LINE {
             prefetch_line(self, start.wrapping_add(size_of::<T>() - 1));
         }
-    }
-
-    #[inline(always)]
-    fn splat_word(self, value: u32) -> Words {
-        Words::splat(self, value)
-    }
-
-    #[inline(always)]
-    fn load_words(self, values: &[u32; LANES]) -> Words {
-        Words::from_slice(self, values)
-    }
-
-    #[inline(always)]
-    fn shift_left(self, words: Words, bits: u32) -> Words {
-        words << bits
-    }
-
-    #[inline(always)]
-    fn shift_right(self, words: Words, bits: u32) -> Words {
-        words >> bits
-    }
-
-    #[inline(always)]
-    fn keep_words(self, mask: Mask, words: Words) -> Words {
-        mask.select(words, Words::splat(self, 0))
-    }
-
-    #[inline(always)]
-    fn signed_to_floats(self, words: Words) -> Floats {
-        words.bitcast::<i32x8<Avx2>>().to_float()
     }
 }
 

@@ -1,9 +1,12 @@
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Sub};
 
 pub(crate) const LANES: usize = 8;
+/// The greatest [`Arithmetic::WIDTH`].
+pub(crate) const WIDEST: usize = 16;
 
-/// The operations of a back end. Holding a value of the type proves that the CPU has them.
-pub(crate) trait Lanes: Copy {
+/// The operations of a back end that mean the same at any width. Holding a value proves that the CPU has them.
+pub(crate) trait Arithmetic: Copy {
+    const WIDTH: usize;
     type Floats: Copy
         + Add<Output = Self::Floats>
         + Sub<Output = Self::Floats>
@@ -19,8 +22,10 @@ pub(crate) trait Lanes: Copy {
         + BitXor<Output = Self::Words>;
 
     fn splat(self, value: f32) -> Self::Floats;
-    fn load(self, values: &[f32; LANES]) -> Self::Floats;
-    fn store(self, values: Self::Floats) -> [f32; LANES];
+    /// Reads the start of the slice.
+    fn load_from(self, values: &[f32]) -> Self::Floats;
+    /// Writes the start of the slice.
+    fn store_to(self, values: Self::Floats, out: &mut [f32]);
     fn abs(self, values: Self::Floats) -> Self::Floats;
     fn sqrt(self, values: Self::Floats) -> Self::Floats;
     /// Zero where a lane is negative. No lane may be NaN, and the sign of a zero is not defined.
@@ -30,6 +35,22 @@ pub(crate) trait Lanes: Copy {
     /// False where either side is NaN.
     fn at_most(self, left: Self::Floats, right: Self::Floats) -> Self::Mask;
     fn select(self, mask: Self::Mask, set: Self::Floats, clear: Self::Floats) -> Self::Floats;
+
+    fn splat_word(self, value: u32) -> Self::Words;
+    /// Reads the start of the slice.
+    fn load_words(self, values: &[u32]) -> Self::Words;
+    fn shift_left(self, words: Self::Words, bits: u32) -> Self::Words;
+    fn shift_right(self, words: Self::Words, bits: u32) -> Self::Words;
+    /// Zero where the mask is clear.
+    fn keep_words(self, mask: Self::Mask, words: Self::Words) -> Self::Words;
+    /// Reads each word as an `i32`, and rounds it to the nearest float.
+    fn signed_to_floats(self, words: Self::Words) -> Self::Floats;
+}
+
+/// A back end of eight lanes, which is the width of the blocks that data is kept in.
+pub(crate) trait Lanes: Arithmetic {
+    fn load(self, values: &[f32; LANES]) -> Self::Floats;
+    fn store(self, values: Self::Floats) -> [f32; LANES];
     /// Lane `n` becomes bit `n`.
     fn bits(self, mask: Self::Mask) -> u8;
     fn mask(self, bits: u8) -> Self::Mask;
@@ -41,15 +62,6 @@ pub(crate) trait Lanes: Copy {
     fn rows(self, columns: [Self::Floats; 4]) -> [[f32; 4]; LANES];
     /// Starts to bring the cache lines of `value` nearer, if the back end can.
     fn prefetch<T>(self, value: &T);
-
-    fn splat_word(self, value: u32) -> Self::Words;
-    fn load_words(self, values: &[u32; LANES]) -> Self::Words;
-    fn shift_left(self, words: Self::Words, bits: u32) -> Self::Words;
-    fn shift_right(self, words: Self::Words, bits: u32) -> Self::Words;
-    /// Zero where the mask is clear.
-    fn keep_words(self, mask: Self::Mask, words: Self::Words) -> Self::Words;
-    /// Reads each word as an `i32`, and rounds it to the nearest float.
-    fn signed_to_floats(self, words: Self::Words) -> Self::Floats;
 }
 
 /// Work to be compiled once for each back end.
@@ -60,4 +72,11 @@ pub(crate) trait Kernel {
     type Output;
 
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;
+}
+
+/// A [`Kernel`] whose data has no width of its own, so that it can use all that the CPU has.
+pub(crate) trait WideKernel {
+    type Output;
+
+    fn run<L: Arithmetic>(self, lanes: L) -> Self::Output;
 }

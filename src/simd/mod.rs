@@ -1,6 +1,7 @@
 //! Eight lanes of `f32` or `u32`, on whichever instruction set the CPU has.
 //!
 //! A kernel is written once over [`Lanes`]. No back end fuses a multiply with an add, so all give the same bits.
+//! A [`WideKernel`] needs only [`Arithmetic`], and runs on sixteen lanes where the CPU has AVX-512.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -8,9 +9,14 @@ mod bits;
 mod lanes;
 mod portable;
 mod vector;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::Simd as _;
 
 pub(crate) use bits::ones;
-pub(crate) use lanes::{Kernel, LANES, Lanes};
+pub(crate) use lanes::{Arithmetic, Kernel, LANES, Lanes, WIDEST, WideKernel};
 pub(crate) use portable::Portable;
 pub(crate) use vector::Vector;
 
@@ -22,15 +28,15 @@ pub struct Simd(Backend);
 enum Backend {
     Portable,
     #[cfg(target_arch = "x86_64")]
-    Avx2(fearless_simd::Avx2),
+    Avx2(fearless_simd::Avx2, Option<fearless_simd::Avx512>),
 }
 
 impl Simd {
-    /// The fastest back end: AVX2 where the CPU has it, whatever the build's flags.
+    /// The fastest back end: AVX2 where the CPU has it, whatever the build's flags. Terrain also uses AVX-512.
     pub fn detect() -> Self {
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
-            return Self(Backend::Avx2(avx2));
+            return Self(Backend::Avx2(avx2, fearless_simd::Level::new().as_avx512()));
         }
         Self::portable()
     }
@@ -40,12 +46,22 @@ impl Simd {
         Self(Backend::Portable)
     }
 
+    /// The same back end, held to eight lanes. Some older CPUs lower their clock for AVX-512.
+    #[must_use]
+    pub const fn without_avx512(self) -> Self {
+        match self.0 {
+            Backend::Portable => self,
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx2(avx2, _) => Self(Backend::Avx2(avx2, None)),
+        }
+    }
+
     /// `"avx2"` or `"portable"`.
     pub const fn name(self) -> &'static str {
         match self.0 {
             Backend::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx2(_) => "avx2",
+            Backend::Avx2(..) => "avx2",
         }
     }
 
@@ -53,7 +69,26 @@ impl Simd {
         match self.0 {
             Backend::Portable => kernel.run(Portable),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx2(avx2) => avx2::run(avx2, kernel),
+            Backend::Avx2(avx2, _) => avx2.vectorize(
+                #[inline(always)]
+                || kernel.run(avx2),
+            ),
+        }
+    }
+
+    pub(crate) fn run_wide<K: WideKernel>(self, kernel: K) -> K::Output {
+        match self.0 {
+            Backend::Portable => kernel.run(Portable),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx2(avx2, None) => avx2.vectorize(
+                #[inline(always)]
+                || kernel.run(avx2),
+            ),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx2(_, Some(avx512)) => avx512.vectorize(
+                #[inline(always)]
+                || kernel.run(avx512),
+            ),
         }
     }
 }

@@ -1,11 +1,12 @@
 use wide::{f32x4, f32x8, i32x8, u32x8};
 
-use super::{LANES, Lanes};
+use super::{Arithmetic, LANES, Lanes};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
 
-impl Lanes for Portable {
+impl Arithmetic for Portable {
+    const WIDTH: usize = LANES;
     type Floats = f32x8;
     type Mask = f32x8;
     type Words = u32x8;
@@ -13,16 +14,6 @@ impl Lanes for Portable {
     #[inline(always)]
     fn splat(self, value: f32) -> f32x8 {
         f32x8::splat(value)
-    }
-
-    #[inline(always)]
-    fn load(self, values: &[f32; LANES]) -> f32x8 {
-        f32x8::from_array(*values)
-    }
-
-    #[inline(always)]
-    fn store(self, values: f32x8) -> [f32; LANES] {
-        values.to_array()
     }
 
     #[inline(always)]
@@ -53,6 +44,58 @@ impl Lanes for Portable {
     #[inline(always)]
     fn select(self, mask: f32x8, set: f32x8, clear: f32x8) -> f32x8 {
         mask.select(set, clear)
+    }
+
+    #[inline(always)]
+    fn splat_word(self, value: u32) -> u32x8 {
+        u32x8::splat(value)
+    }
+
+    #[inline(always)]
+    fn load_words(self, values: &[u32]) -> u32x8 {
+        u32x8::from_array(std::array::from_fn(|lane| values[..LANES][lane]))
+    }
+
+    #[inline(always)]
+    fn shift_left(self, words: u32x8, bits: u32) -> u32x8 {
+        words << bits
+    }
+
+    #[inline(always)]
+    fn shift_right(self, words: u32x8, bits: u32) -> u32x8 {
+        words >> bits
+    }
+
+    #[inline(always)]
+    fn keep_words(self, mask: f32x8, words: u32x8) -> u32x8 {
+        mask.to_bits() & words
+    }
+
+    #[inline(always)]
+    fn signed_to_floats(self, words: u32x8) -> f32x8 {
+        words.cast_signed().round_float()
+    }
+
+    #[inline(always)]
+    fn load_from(self, values: &[f32]) -> f32x8 {
+        f32x8::from_array(std::array::from_fn(|lane| values[..LANES][lane]))
+    }
+
+    #[inline(always)]
+    fn store_to(self, values: f32x8, out: &mut [f32]) {
+        out[..LANES].copy_from_slice(&values.to_array());
+    }
+}
+
+impl Lanes for Portable {
+    #[inline(always)]
+    fn load(self, values: &[f32; LANES]) -> f32x8 {
+        f32x8::from_array(*values)
+    }
+
+    #[inline(always)]
+    fn store(self, values: f32x8) -> [f32; LANES] {
+        values.to_array()
     }
 
     #[inline(always)]
@@ -88,36 +131,6 @@ impl Lanes for Portable {
 
     #[inline(always)]
     fn prefetch<T>(self, _: &T) {}
-
-    #[inline(always)]
-    fn splat_word(self, value: u32) -> u32x8 {
-        u32x8::splat(value)
-    }
-
-    #[inline(always)]
-    fn load_words(self, values: &[u32; LANES]) -> u32x8 {
-        u32x8::from_array(*values)
-    }
-
-    #[inline(always)]
-    fn shift_left(self, words: u32x8, bits: u32) -> u32x8 {
-        words << bits
-    }
-
-    #[inline(always)]
-    fn shift_right(self, words: u32x8, bits: u32) -> u32x8 {
-        words >> bits
-    }
-
-    #[inline(always)]
-    fn keep_words(self, mask: f32x8, words: u32x8) -> u32x8 {
-        mask.to_bits() & words
-    }
-
-    #[inline(always)]
-    fn signed_to_floats(self, words: u32x8) -> f32x8 {
-        words.cast_signed().round_float()
-    }
 }
 
 #[inline(always)]

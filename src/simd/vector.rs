@@ -1,12 +1,12 @@
 use std::ops::{Add, Sub};
 
-use super::Lanes;
+use super::Arithmetic;
 
 /// A vector in three dimensions for each lane.
 #[derive(Clone, Copy)]
-pub(crate) struct Vector<L: Lanes>(pub [L::Floats; 3]);
+pub(crate) struct Vector<L: Arithmetic>(pub [L::Floats; 3]);
 
-impl<L: Lanes> Vector<L> {
+impl<L: Arithmetic> Vector<L> {
     #[inline(always)]
     pub fn splat(lanes: L, [x, y, z]: [f32; 3]) -> Self {
         Self([lanes.splat(x), lanes.splat(y), lanes.splat(z)])
@@ -23,7 +23,7 @@ impl<L: Lanes> Vector<L> {
     }
 }
 
-impl<L: Lanes> Add for Vector<L> {
+impl<L: Arithmetic> Add for Vector<L> {
     type Output = Self;
 
     #[inline(always)]
@@ -32,7 +32,7 @@ impl<L: Lanes> Add for Vector<L> {
     }
 }
 
-impl<L: Lanes> Sub for Vector<L> {
+impl<L: Arithmetic> Sub for Vector<L> {
     type Output = Self;
 
     #[inline(always)]

@@ -4,11 +4,11 @@ use glam::{DVec3, Vec3};
 
 use super::surface::{Sample, Surface, normal};
 use super::{Grid, HeightRange, NodeKey, Shape, TerrainMesh, TerrainSettings, TerrainVertex, skirts};
-use crate::simd::{Kernel, LANES, Lanes};
+use crate::simd::{Arithmetic, WIDEST, WideKernel};
 
 /// A node's mesh, and what went wrong if it is only a stand-in, shaped as its `parent` is or else flat.
 pub(super) fn make(surface: &Surface, key: NodeKey, parent: Option<&TerrainMesh>) -> (TerrainMesh, Option<String>) {
-    surface.simd.run(Mesher { surface, key, parent })
+    surface.simd.run_wide(Mesher { surface, key, parent })
 }
 
 struct Mesher<'a> {
@@ -24,11 +24,11 @@ struct Columns {
     slopes: [Vec<f32>; 3],
 }
 
-impl Kernel for Mesher<'_> {
+impl WideKernel for Mesher<'_> {
     type Output = (TerrainMesh, Option<String>);
 
     #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) -> Self::Output {
+    fn run<L: Arithmetic>(self, lanes: L) -> Self::Output {
         let Self { surface, key, parent } = self;
         let TerrainSettings { shape, centre, grid, .. } = surface.settings;
         let mut columns = Columns::new(shape, grid, key);
@@ -156,16 +156,19 @@ impl Columns {
 }
 
 #[inline(always)]
-fn range_of<L: Lanes>(lanes: L, heights: &[f32]) -> HeightRange {
-    let (blocks, rest) = heights.as_chunks::<LANES>();
+fn range_of<L: Arithmetic>(lanes: L, heights: &[f32]) -> HeightRange {
     let (mut min, mut max) = (lanes.splat(f32::INFINITY), lanes.splat(f32::NEG_INFINITY));
-    for block in blocks {
-        let block = lanes.load(block);
+    for start in (0..heights.len()).step_by(L::WIDTH) {
+        // The last block overlaps the one before it.
+        let block = lanes.load_from(&heights[start.min(heights.len() - L::WIDTH)..]);
         min = lanes.select(lanes.less(block, min), block, min);
         max = lanes.select(lanes.less(max, block), block, max);
     }
+    let (mut least, mut greatest) = ([f32::INFINITY; WIDEST], [f32::NEG_INFINITY; WIDEST]);
+    lanes.store_to(min, &mut least);
+    lanes.store_to(max, &mut greatest);
     HeightRange {
-        min: lanes.store(min).iter().chain(rest).copied().fold(f32::INFINITY, f32::min),
-        max: lanes.store(max).iter().chain(rest).copied().fold(f32::NEG_INFINITY, f32::max),
+        min: least.into_iter().fold(f32::INFINITY, f32::min),
+        max: greatest.into_iter().fold(f32::NEG_INFINITY, f32::max),
     }
 }

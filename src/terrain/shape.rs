@@ -133,13 +133,17 @@ impl Shape {
 
     /// Turns a share of the way across a face into a coordinate for [`Self::point`].
     ///
-    /// Equal angles keep a planet's cells within 1.4 times of one size. The ends are exact, so faces meet to the bit.
+    /// Nearly equal angles keep a planet's cells within 1.5 times of one size. The ends are exact, so faces meet to the bit.
     pub(super) fn warp(self, share: f64) -> f64 {
         let signed = 2.0 * share - 1.0;
         match self {
             Self::Flat { size } => signed * size / 2.0,
             Self::Planet { .. } if signed.abs() == 1.0 => signed,
-            Self::Planet { .. } => (signed * FRAC_PI_4).tan(),
+            // Near `tan(signed * pi / 4)`, but quicker, and the same bits on every system.
+            Self::Planet { .. } => {
+                let square = signed * signed;
+                signed * (FRAC_PI_4 + square * (0.14 + square * (0.86 - FRAC_PI_4)))
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 //! Jobs land and fades end in any order, so a neighbour may be of any level. A wall down from each border closes the
 //! gap if it reaches the lowest that a mesh of any level can be along that border:
 //!
-//! - A finer mesh has vertices between ours. The source's steepest slope, or its range, bounds how low they are.
+//! - A finer mesh has vertices between ours. The source's deepest dip, or its range, bounds how low they are.
 //! - A coarser mesh runs straight between its own vertices. Up to a few levels, those are among ours. Beyond that they
 //!   are sampled, which only nodes on the long lines of the quadtree need.
 
@@ -14,11 +14,11 @@ use super::{NodeKey, TerrainSettings};
 pub(super) fn floors(surface: &Surface, key: NodeKey, heights: &[f32], may_be_level: bool, failed: bool) -> [f64; 4] {
     let TerrainSettings { shape, grid, .. } = surface.settings;
     let (spacing, bottom) = (surface.settings.spacing(key.level), f64::from(surface.range.min));
-    let level = surface.level_height.unwrap_or(f64::INFINITY);
+    let (level, dip) = (surface.level_height.unwrap_or(f64::INFINITY), surface.deepest_dip(key.level));
     [0, 1, 2, 3].map(|side| {
         let along_side = (0..grid.side()).map(|step| heights[grid.index(grid.on_side(side, step))]);
         let own = f64::from(along_side.fold(f32::INFINITY, f32::min));
-        let mut floor = if failed { bottom } else { (own - surface.steepest * spacing / 2.0).max(bottom) };
+        let mut floor = if failed { bottom } else { (own - dip).max(bottom) };
         if may_be_level {
             floor = floor.min(level);
         }
@@ -29,7 +29,7 @@ pub(super) fn floors(surface: &Surface, key: NodeKey, heights: &[f32], may_be_le
             floor = floor.min(lowest).min(level);
         }
         // The extra closes pinholes where the meshes round differently.
-        floor - shape.sag(surface.settings.spacing(coarsest), floor) - spacing / 4.0
+        floor - shape.sag(surface.settings.spacing(coarsest), floor) - spacing
     })
 }
 

@@ -32,7 +32,6 @@ pub(super) struct Surface {
     pub settings: TerrainSettings,
     pub simd: Simd,
     pub range: HeightRange,
-    pub steepest: f64,
     /// The height of y = 0 over the terrain's middle, if scenes level this terrain. It is lower nowhere else.
     pub level_height: Option<f64>,
     pub level_ground: Arc<LevelGround>,
@@ -50,7 +49,6 @@ pub(super) struct Sample {
 impl Surface {
     pub fn new(settings: TerrainSettings, simd: Simd, level_ground: Arc<LevelGround>) -> Self {
         let (shape, range) = (settings.shape, settings.heights.range());
-        let steepest = Some(settings.heights.steepest(shape)).filter(|&slope| slope >= 0.0).unwrap_or(f32::INFINITY);
         let level_height = -settings.centre.y - shape.point(0, 0.0, 0.0).y;
         // Scenes must not raise a tower from a distant moon.
         let margin = shape.node_width(3);
@@ -58,7 +56,7 @@ impl Surface {
         let level_height = (settings.level_under_scenes && is_near).then_some(level_height);
         let apron =
             (2.0 * HALF_DIAGONAL * settings.spacing(settings.deepest_level())).clamp(*APRON.start(), *APRON.end());
-        Self { settings, simd, range, steepest: steepest.into(), level_height, level_ground, apron }
+        Self { settings, simd, range, level_height, level_ground, apron }
     }
 
     /// Calls the source, which may be the user's code, and clamps its heights. `outputs` are heights and slopes.
@@ -83,6 +81,12 @@ impl Surface {
             *height = height.clamp(self.range.min, self.range.max);
         }
         if are_sound { Ok(()) } else { Err("the height source gave NaN or an infinity".to_owned()) }
+    }
+
+    /// How far the source can sink between two neighbouring vertices of a level.
+    pub fn deepest_dip(&self, level: u8) -> f64 {
+        let dip = || self.settings.heights.deepest_dip(self.settings.shape, self.settings.spacing(level));
+        catch_unwind(AssertUnwindSafe(dip)).ok().filter(|&dip| dip >= 0.0).map_or(f64::INFINITY, f64::from)
     }
 
     /// The part of the base surface that levelling an area can change.

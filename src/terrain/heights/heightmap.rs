@@ -186,12 +186,12 @@ impl HeightSource for Heightmap {
         }
     }
 
-    fn steepest(&self, shape: Shape) -> f32 {
+    fn deepest_dip(&self, shape: Shape, spacing: f64) -> f32 {
         let rate = match shape {
             Shape::Flat { size } => DVec2::from(self.size.map(f64::from)).length() / size,
             // Columns crowd without limit at the poles.
             Shape::Planet { .. } => return f32::INFINITY,
         };
-        (self.range.max - self.range.min) * rate as f32
+        (self.range.max - self.range.min) * (rate * spacing).min(1.0) as f32
     }
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::{HeightRange, HeightSource, MAX_HEIGHT, Points};
-use crate::simd::{Kernel, Lanes};
+use crate::simd::{Arithmetic, WideKernel};
 use crate::terrain::error::within;
 use crate::terrain::{Shape, TerrainError};
 
@@ -55,7 +55,7 @@ impl Mixed {
         for layer in &self.0 {
             if layer.above.is_none_or(|[start, _]| sums[0].iter().any(|&height| height > start)) {
                 sample(&*layer.source, parts.each_mut().map(Vec::as_mut_slice));
-                points.simd.run(Add { above: layer.above, parts: &parts, sums: &mut sums });
+                points.simd.run_wide(Add { above: layer.above, parts: &parts, sums: &mut sums });
             }
         }
     }
@@ -84,11 +84,12 @@ impl HeightSource for Mixed {
         });
     }
 
-    fn steepest(&self, shape: Shape) -> f32 {
+    /// A fade magnifies the dips of the land under it. Its own rise is one way, and makes none.
+    fn deepest_dip(&self, shape: Shape, spacing: f64) -> f32 {
         self.0.iter().fold(0.0, |sum, layer| {
             let HeightRange { min, max } = layer.source.range();
             let fade = layer.above.map_or(0.0, |[start, full]| 1.5 * max.max(-min) / (full - start));
-            sum * (1.0 + fade) + layer.source.steepest(shape)
+            sum * (1.0 + fade) + layer.source.deepest_dip(shape, spacing)
         })
     }
 }
@@ -100,11 +101,11 @@ struct Add<'a, 'b, const N: usize> {
     sums: &'a mut [&'b mut [f32]; N],
 }
 
-impl<const N: usize> Kernel for Add<'_, '_, N> {
+impl<const N: usize> WideKernel for Add<'_, '_, N> {
     type Output = ();
 
     #[inline(always)]
-    fn run<L: Lanes>(self, _: L) {
+    fn run<L: Arithmetic>(self, _: L) {
         let Some([start, full]) = self.above else {
             for (sums, parts) in self.sums.iter_mut().zip(self.parts) {
                 sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);

@@ -92,10 +92,10 @@ pub trait HeightSource: Send + Sync {
         }
     }
 
-    /// A bound on metres of rise for each metre along the base surface.
+    /// A bound on how far the surface can sink under the straight line between two of its points `spacing` apart.
     ///
     /// It keeps skirts short. With the default, which is no bound, each reaches the bottom of the range.
-    fn steepest(&self, _shape: Shape) -> f32 {
+    fn deepest_dip(&self, _shape: Shape, _spacing: f64) -> f32 {
         f32::INFINITY
     }
 }
@@ -115,7 +115,7 @@ impl HeightSource for f32 {
         slopes.into_iter().for_each(|slopes| slopes.fill(0.0));
     }
 
-    fn steepest(&self, _: Shape) -> f32 {
+    fn deepest_dip(&self, _: Shape, _: f64) -> f32 {
         0.0
     }
 }

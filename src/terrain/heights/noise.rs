@@ -2,11 +2,14 @@
 
 use glam::{DMat3, DQuat};
 
-use super::simplex::{Lattice, SCALE, STEEPEST};
+use super::simplex::{Lattice, SCALE, SHARPEST_BEND, STEEPEST, WIDEST_SWING};
 use super::{HeightRange, HeightSource, MAX_HEIGHT, Points};
-use crate::simd::{Kernel, LANES, Lanes, Vector};
+use crate::simd::{Arithmetic, Vector, WIDEST, WideKernel};
 use crate::terrain::error::within;
 use crate::terrain::{Shape, TerrainError};
+
+/// What a ridged sum starts from. It sets how much of the range common peaks use.
+const RIDGED_START: f32 = 0.6;
 
 /// How octaves are summed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,7 +93,7 @@ impl Noise {
     }
 
     #[inline(always)]
-    fn fractal<L: Lanes>(&self, lanes: L, mut lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
+    fn fractal<L: Arithmetic>(&self, lanes: L, mut lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
         let (mut sum, mut slope) = (lanes.splat(0.0), Vector::splat(lanes, [0.0; 3]));
         for octave in &self.octaves {
             let (noise, gradient) = lattice.sample(lanes, octave.seed);
@@ -102,9 +105,9 @@ impl Noise {
     }
 
     #[inline(always)]
-    fn ridged<L: Lanes>(&self, lanes: L, mut lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
+    fn ridged<L: Arithmetic>(&self, lanes: L, mut lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
         let (zero, one) = (lanes.splat(0.0), lanes.splat(1.0));
-        let (mut sum, mut slope) = (lanes.splat(RIDGED_SEED), Vector::splat(lanes, [0.0; 3]));
+        let (mut sum, mut slope) = (lanes.splat(RIDGED_START), Vector::splat(lanes, [0.0; 3]));
         for octave in &self.octaves {
             let (noise, gradient) = lattice.sample(lanes, octave.seed);
             lattice = lattice.doubled(lanes, &octave.shift);
@@ -115,12 +118,13 @@ impl Noise {
             slope = slope.scaled(growth) + gradient.scaled(sum * ridge * rate);
             sum = sum * growth;
         }
-        (sum * sum, slope.scaled(sum + sum))
+        // The cube widens valleys and sharpens peaks.
+        (sum * sum * sum, slope.scaled(sum * sum * lanes.splat(3.0)))
     }
 
-    /// Eight heights and their slopes. `x / sqrt(1 + x^2)` bounds the sum without flattening any peak.
+    /// A height and a slope for each lane. `x / sqrt(1 + x^2)` bounds the sum without flattening any peak.
     #[inline(always)]
-    fn block<L: Lanes>(&self, lanes: L, points: [&[f64; LANES]; 3]) -> (L::Floats, Vector<L>) {
+    fn block<L: Arithmetic>(&self, lanes: L, points: [&[f64]; 3]) -> (L::Floats, Vector<L>) {
         let lattice = Lattice::new(lanes, &self.skew, points);
         let (sum, slope) = match self.settings.kind {
             NoiseKind::Fractal => self.fractal(lanes, lattice),
@@ -134,9 +138,6 @@ impl Noise {
     }
 }
 
-/// What a ridged sum starts from. It sets how much of the range common peaks use.
-const RIDGED_SEED: f32 = 0.6;
-
 impl HeightSource for Noise {
     fn range(&self) -> HeightRange {
         let max = self.settings.height;
@@ -144,21 +145,28 @@ impl HeightSource for Noise {
     }
 
     fn heights(&self, points: &Points, heights: &mut [f32]) {
-        points.simd.run(Sample { noise: self, points, outputs: [heights] });
+        points.simd.run_wide(Sample { noise: self, points, outputs: [heights] });
     }
 
     fn heights_and_slopes(&self, points: &Points, heights: &mut [f32], [x, y, z]: [&mut [f32]; 3]) {
-        points.simd.run(Sample { noise: self, points, outputs: [heights, x, y, z] });
+        points.simd.run_wide(Sample { noise: self, points, outputs: [heights, x, y, z] });
     }
 
-    fn steepest(&self, _: Shape) -> f32 {
-        let rates = self.octaves.iter().map(|octave| match self.settings.kind {
-            NoiseKind::Fractal => octave.strength * octave.frequency,
-            // A ridge's square changes at most 2 / (1 + strength / 2) times as fast as its growth is large. The
-            // squeezed square of the sum changes by at most 0.77 of the sum's relative change.
-            NoiseKind::Ridged => octave.strength * octave.frequency * 1.54 / (1.0 + octave.strength / 2.0),
+    /// Long octaves dip by their curvature, and short ones by no more than their whole swing.
+    fn deepest_dip(&self, _: Shape, spacing: f64) -> f32 {
+        let dips = self.octaves.iter().map(|octave| {
+            let span = (spacing / self.settings.wavelength) as f32 * octave.frequency;
+            let dip = |curvature: f32, swing: f32| octave.strength * (curvature * span * span / 8.0).min(swing);
+            match self.settings.kind {
+                NoiseKind::Fractal => dip(SHARPEST_BEND, WIDEST_SWING),
+                // A crest's crease points up, so only the curve of its flanks counts. The squeezed cube of the sum
+                // changes by at most 1.16 times the sum's relative change.
+                NoiseKind::Ridged => {
+                    dip(2.0 * (STEEPEST * STEEPEST + SHARPEST_BEND), 1.0) * 1.16 / (1.0 - octave.strength / 2.0)
+                }
+            }
         });
-        rates.sum::<f32>() * STEEPEST * self.settings.height / self.settings.wavelength as f32
+        dips.sum::<f32>() * self.settings.height
     }
 }
 
@@ -169,28 +177,35 @@ struct Sample<'a, const OUTPUTS: usize> {
     outputs: [&'a mut [f32]; OUTPUTS],
 }
 
-impl<const OUTPUTS: usize> Kernel for Sample<'_, OUTPUTS> {
+impl<const OUTPUTS: usize> WideKernel for Sample<'_, OUTPUTS> {
     type Output = ();
 
     #[inline(always)]
-    fn run<L: Lanes>(mut self, lanes: L) {
+    fn run<L: Arithmetic>(mut self, lanes: L) {
         let Points { x, y, z, .. } = *self.points;
         let length = x.len();
         assert!(y.len() == length && z.len() == length && self.outputs.iter().all(|output| output.len() == length));
-        for start in (0..length).step_by(LANES) {
-            let (height, Vector([dx, dy, dz])) =
-                self.noise.block(lanes, [&padded(&x[start..]), &padded(&y[start..]), &padded(&z[start..])]);
+        let whole = length - length % L::WIDTH;
+        for start in (0..whole).step_by(L::WIDTH) {
+            let (height, Vector([dx, dy, dz])) = self.noise.block(lanes, [&x[start..], &y[start..], &z[start..]]);
             for (output, values) in self.outputs.iter_mut().zip([height, dx, dy, dz]) {
-                match output[start..].first_chunk_mut() {
-                    Some(block) => *block = lanes.store(values),
-                    None => output[start..].copy_from_slice(&lanes.store(values)[..length - start]),
-                }
+                lanes.store_to(values, &mut output[start..]);
+            }
+        }
+        if whole < length {
+            let [x, y, z] = [x, y, z].map(|values| padded(&values[whole..]));
+            let (height, Vector([dx, dy, dz])) = self.noise.block(lanes, [&x, &y, &z]);
+            for (output, values) in self.outputs.iter_mut().zip([height, dx, dy, dz]) {
+                let mut block = [0.0; WIDEST];
+                lanes.store_to(values, &mut block);
+                output[whole..].copy_from_slice(&block[..length - whole]);
             }
         }
     }
 }
 
-#[inline(always)]
-fn padded(values: &[f64]) -> [f64; LANES] {
-    values.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|lane| *values.get(lane).unwrap_or(&0.0)))
+fn padded(values: &[f64]) -> [f64; WIDEST] {
+    let mut block = [0.0; WIDEST];
+    block[..values.len()].copy_from_slice(values);
+    block
 }

@@ -4,35 +4,38 @@
 //! and a 30-bit fraction. The next octave is then a doubling of integers, which is exact: a height depends on the
 //! point alone, whatever batch it is in, and no octave needs a floor or a skew of its own.
 
-use crate::simd::{LANES, Lanes, Vector};
+use crate::simd::{Arithmetic, Vector, WIDEST};
 
 const FRACTION_BITS: u32 = 30;
 /// Odd, and with well-mixed bits. A cell's hash is its dot product with these.
-pub(super) const AXIS_HASHES: [u32; 3] = [0x8DA6_B343, 0xD816_3841, 0xCB1A_B31F];
-pub(super) const SCRAMBLE: u32 = 0x2C1B_3C6D;
+const AXIS_HASHES: [u32; 3] = [0x8DA6_B343, 0xD816_3841, 0xCB1A_B31F];
+const SCRAMBLE: u32 = 0x2C1B_3C6D;
 /// Brings the noise to a standard deviation near 0.4. Its gradients are signed words.
 pub(super) const SCALE: f32 = 100.0 / (1u32 << 31) as f32;
-/// A bound on the scaled noise's gradient. A corner alone gives at most `100 * sqrt(3) / 16`, or 10.9.
+/// Bounds on the scaled noise's range, gradient and second derivative, with room over the largest seen.
+pub(super) const WIDEST_SWING: f32 = 4.0;
 pub(super) const STEEPEST: f32 = 14.0;
+pub(super) const SHARPEST_BEND: f32 = 130.0;
 
-/// Eight points on one octave's lattice.
+/// A point for each lane, on one octave's lattice.
 #[derive(Clone, Copy)]
-pub(super) struct Lattice<L: Lanes> {
+pub(super) struct Lattice<L: Arithmetic> {
     cell_hash: L::Words,
     fractions: [L::Words; 3],
 }
 
-impl<L: Lanes> Lattice<L> {
+impl<L: Arithmetic> Lattice<L> {
     /// `skew` has a row for each axis of the lattice.
     #[inline(always)]
-    pub fn new(lanes: L, skew: &[[f64; 3]; 3], [x, y, z]: [&[f64; LANES]; 3]) -> Self {
+    pub fn new(lanes: L, skew: &[[f64; 3]; 3], [x, y, z]: [&[f64]; 3]) -> Self {
         // Adding these leaves the nearest integer, or the fraction, in the low bits of the mantissa.
         const TO_INTEGER: f64 = (3u64 << 51) as f64;
         const TO_FRACTION: f64 = (3u64 << (51 - FRACTION_BITS)) as f64 + 0.5;
+        let (x, y, z) = (&x[..L::WIDTH], &y[..L::WIDTH], &z[..L::WIDTH]);
         let mut lattice = Self { cell_hash: lanes.splat_word(0), fractions: [lanes.splat_word(0); 3] };
         for (axis, row) in skew.iter().enumerate() {
-            let (mut cells, mut fractions) = ([0; LANES], [0; LANES]);
-            for lane in 0..LANES {
+            let (mut cells, mut fractions) = ([0; WIDEST], [0; WIDEST]);
+            for lane in 0..L::WIDTH {
                 let along = row[0] * x[lane] + row[1] * y[lane] + row[2] * z[lane];
                 let cell = along + TO_INTEGER;
                 cells[lane] = cell.to_bits() as u32;
@@ -85,7 +88,7 @@ impl<L: Lanes> Lattice<L> {
 
 /// One step along the axis whose mask is set: how far it goes unskewed, and what it adds to the hash.
 #[inline(always)]
-fn step<L: Lanes>(lanes: L, [x, y, z]: [L::Mask; 3]) -> (Vector<L>, L::Words) {
+fn step<L: Arithmetic>(lanes: L, [x, y, z]: [L::Mask; 3]) -> (Vector<L>, L::Words) {
     let (along, beside) = (lanes.splat(5.0 / 6.0), lanes.splat(-1.0 / 6.0));
     let offset =
         Vector([lanes.select(x, along, beside), lanes.select(y, along, beside), lanes.select(z, along, beside)]);
@@ -97,7 +100,7 @@ fn step<L: Lanes>(lanes: L, [x, y, z]: [L::Mask; 3]) -> (Vector<L>, L::Words) {
 
 /// A corner's share of the noise and of its gradient. A squared reach of 0.5 ends it at the simplex's far side.
 #[inline(always)]
-fn corner<L: Lanes>(lanes: L, offset: Vector<L>, hash: L::Words) -> (L::Floats, Vector<L>) {
+fn corner<L: Arithmetic>(lanes: L, offset: Vector<L>, hash: L::Words) -> (L::Floats, Vector<L>) {
     let hash = (hash ^ lanes.shift_right(hash, 16)) * lanes.splat_word(SCRAMBLE);
     let gradient = Vector([
         lanes.signed_to_floats(hash),
