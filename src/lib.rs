@@ -34,6 +34,7 @@ mod scene;
 #[cfg(feature = "script")]
 mod script;
 mod simd;
+mod terrain;
 mod world;
 
 pub use assets::{FileError, FileErrorKind, Files, Folder, MemoryFiles, ModelError, ModelErrorKind, ScenePath};
@@ -50,6 +51,12 @@ pub use scene::{
 #[cfg(feature = "script")]
 pub use script::{Notice, ScriptError, ScriptHost, ScriptSettings, ScriptStats, Stop};
 pub use simd::Simd;
+pub use terrain::{
+    Body, Camera, CollisionMesh, Fade, Frustum, Grid, Ground, HeightLayer, HeightRange, HeightSource, Heightmap,
+    MeshChange, MeshId, Mixed, NodeDraw, NodeKey, Noise, NoiseKind, NoiseSettings, Points, RayHit, Shape, Spheres,
+    Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh, TerrainSettings, TerrainStats, TerrainVertex,
+    Terrains, View,
+};
 pub use world::{Event, Policy, SceneId, Settings, World, WorldError};
 pub use {glam, rayon};
 
