@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 use prost::Message as _;
+use rustc_hash::FxHashSet;
 
 use super::ScriptSettings;
 use crate::protocol::pb::{self, TweenStateStatus};
@@ -97,7 +98,8 @@ impl Courier {
 
     /// Takes a batch from the scene, and gives the answer.
     pub fn exchange(&mut self, batch: Vec<u8>) -> Vec<u8> {
-        let mut acknowledgements = Vec::new();
+        self.withdraw_moves(&batch);
+let mut acknowledgements = Vec::new();
         for message in Messages::new(&batch).flatten() {
             // The SDK would take the last tween's "completed" for the new one's, were the truth to wait a tick.
             if let Message::Put { entity, component: ComponentId::TWEEN, data, .. } = message {
@@ -113,6 +115,23 @@ impl Courier {
         self.inbox.extend_from_slice(&acknowledgements);
         self.outbox.extend([batch, acknowledgements].into_iter().filter(|batch| !batch.is_empty()));
         std::mem::take(&mut self.inbox)
+    }
+
+    /// A tween's move that the scene has not yet seen is older than the scene's own write, and must not undo it.
+    fn withdraw_moves(&mut self, batch: &[u8]) {
+        let moved = |message: &Message| match *message {
+            Message::Put { entity, component: ComponentId::TRANSFORM, .. }
+            | Message::DeleteComponent { entity, component: ComponentId::TRANSFORM, .. } => {
+                Some(entity).filter(|entity| !entity.is_host())
+            }
+            _ => None,
+        };
+        if Messages::new(&self.inbox).flatten().any(|message| moved(&message).is_some()) {
+            let written: FxHashSet<Entity> = Messages::new(batch).flatten().filter_map(|it| moved(&it)).collect();
+            let inbox = std::mem::take(&mut self.inbox);
+            let kept = Messages::new(&inbox).flatten().filter(|it| moved(it).is_none_or(|id| !written.contains(&id)));
+            kept.for_each(|message| message.write(&mut self.inbox));
+        }
     }
 
     fn overhear(&mut self, message: Message) {

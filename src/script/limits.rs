@@ -64,8 +64,14 @@ pub(super) struct Vitals {
 enum Tick {
     #[default]
     Idle,
-    DueBy(Instant),
+    /// It has used up its allowance when its thread's processor time is `spent_at`, which cannot be before `due`.
+    Running { due: Instant, spent_at: Duration },
     Abandoned,
+}
+
+/// What the calling thread has used.
+pub(super) fn processor_time() -> Duration {
+    cpu_time::ThreadTime::now().as_duration()
 }
 
 /// No lock here is held across code that can panic.
@@ -95,8 +101,8 @@ impl Vitals {
         self.bytes_held.load(Ordering::Relaxed)
     }
 
-    pub fn begin_tick(&self, deadline: Instant) {
-        *lock(&self.tick) = Tick::DueBy(deadline);
+    pub fn begin_tick(&self, allowance: Duration) {
+        *lock(&self.tick) = Tick::Running { due: Instant::now() + allowance, spent_at: processor_time() + allowance };
     }
 
     /// Says whether the host is still waiting for this thread.
@@ -104,9 +110,16 @@ impl Vitals {
         !matches!(std::mem::take(&mut *lock(&self.tick)), Tick::Abandoned)
     }
 
+    /// For the tick's own thread to ask. A scene is not charged for the time that others took of the processor.
     pub fn is_overdue(&self) -> bool {
-        match *lock(&self.tick) {
-            Tick::DueBy(deadline) => Instant::now() > deadline,
+        match &mut *lock(&self.tick) {
+            Tick::Running { due, spent_at } if Instant::now() + GRACE > *due => {
+                let left = spent_at.saturating_sub(processor_time());
+                if !left.is_zero() {
+                    *due = Instant::now() + left;
+                }
+                left.is_zero()
+            }
             tick => matches!(tick, Tick::Abandoned),
         }
     }
@@ -114,7 +127,7 @@ impl Vitals {
     /// Gives up on a tick that is long overdue, and says whether it did.
     pub fn abandon_if_stuck(&self, now: Instant) -> bool {
         let mut tick = lock(&self.tick);
-        let is_stuck = matches!(*tick, Tick::DueBy(deadline) if now.saturating_duration_since(deadline) > GRACE);
+        let is_stuck = matches!(*tick, Tick::Running { due, .. } if now.saturating_duration_since(due) > GRACE);
         if is_stuck {
             *tick = Tick::Abandoned;
         }

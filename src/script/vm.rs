@@ -1,14 +1,15 @@
 //! One scene's runtime, and its ticks.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use rquickjs::context::EvalOptions;
+use rquickjs::convert::List;
 use rquickjs::{Context, Ctx, Function, Object, Runtime, Value};
 use serde_json::json;
 
 use super::courier::{Courier, realm};
-use super::limits::{Bucket, Vitals, lock};
+use super::limits::{Bucket, Vitals, lock, processor_time};
 use super::natives::{Desk, Natives};
 use super::raw::{Meter, interrupt_when};
 use super::{ScriptSettings, Stop};
@@ -18,6 +19,7 @@ use crate::Files;
 pub(super) const STACK_BYTES: usize = 8 << 20;
 /// Where the driver is kept among the globals.
 const DRIVER: &str = "__metes";
+const WRAPPER: &str = "(function (module, exports, require) {";
 const PRELUDE: &str = concat!(
     "(function (native, config) {'use strict';",
     include_str!("js/console.js"),
@@ -80,8 +82,8 @@ impl Vm {
 
     /// Starts the code if this is the first tick, and runs one update. Whatever goes wrong is in the vitals.
     pub fn tick(&mut self, dt: f64, batch: Option<&[u8]>) {
-        let started = Instant::now();
-        self.natives.vitals.begin_tick(started + Duration::from_micros(self.time.refill() as u64));
+        let started = processor_time();
+        self.natives.vitals.begin_tick(Duration::from_micros(self.time.refill() as u64));
         self.seconds += dt;
         {
             let mut desk = lock(&self.natives.desk);
@@ -92,7 +94,7 @@ impl Vm {
         if let Err(cause) = self.run(dt) {
             self.vitals().stop(cause);
         }
-        if !self.time.spend(started.elapsed().as_micros() as usize) {
+        if !self.time.spend(processor_time().saturating_sub(started).as_micros() as usize) {
             self.vitals().stop(Stop::Time(self.settings.tick_time));
         }
         self.ticks = self.ticks.saturating_add(1);
@@ -106,7 +108,7 @@ impl Vm {
                 // On the first line, so that stacks have the file's own line numbers.
                 let load = |ctx: &Ctx<'_>| {
                     let module: Value =
-                        evaluate(ctx, &name, format!("(function (module, exports, require) {{{code}\n}})"))?;
+                        evaluate(ctx, &name, format!("{WRAPPER}{code}\n}})"))?;
                     driver(ctx, "load")?.call((module,))
                 };
                 settle(&ctx, &self.natives.vitals, "its top level", load)?;
@@ -122,10 +124,9 @@ impl Vm {
         let runtime = Runtime::new_with_alloc(Meter { vitals: vitals.clone(), limit: settings.memory })?;
         runtime.set_max_stack_size(STACK_BYTES);
         runtime.set_host_promise_rejection_tracker(Some(Box::new(|ctx, promise, reason, is_handled| {
-            if driver(&ctx, "rejected")
-                .and_then(|rejected| rejected.call::<_, ()>((promise, reason, is_handled)))
-                .is_err()
-            {
+            // Through a setter, since `Function::call` would measure the stack's limit afresh from this depth.
+            let driver = ctx.globals().get::<_, Object>(DRIVER);
+            if driver.and_then(|driver| driver.set("rejection", List((promise, reason, is_handled)))).is_err() {
                 ctx.catch();
             }
         })));
@@ -140,7 +141,8 @@ impl Vm {
 
         let realm = realm(settings);
         let config = json!({
-            "seed": settings.seed,
+            "wrapperLength": WRAPPER.len(),
+"seed": settings.seed,
             "startTime": settings.start_time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as f64,
             "realmInfo": {
                 "baseUrl": realm.base_url,

@@ -69,6 +69,12 @@ impl Engine {
 }
 
 fn main() -> ExitCode {
+    // A scene that asks for the hour must get the same report on every machine.
+    #[expect(unsafe_code, reason = "the environment")]
+    // SAFETY: no other thread has started.
+    unsafe {
+        std::env::set_var("TZ", "UTC0");
+    }
     let Cli { command, engine } = Cli::parse();
     let outcome = engine.settings().and_then(|settings| match command {
         Command::Check(check) => check.run(&settings),

@@ -34,8 +34,14 @@ type Set = BTreeSet<(u32, usize, Box<[u8]>)>;
 struct Record {
     generation: u16,
     buried: bool,
-    transform_written: bool,
+    transform_writer: Option<Writer>,
     transform_timestamp: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Writer {
+    Scene,
+    Engine,
 }
 
 /// The last write to one component.
@@ -93,20 +99,26 @@ impl CrdtState {
     #[inline]
     pub fn transform_order(&self, number: u16, timestamp: u32) -> Ordering {
         let record = &self.records[number];
-        if record.transform_written { timestamp.cmp(&record.transform_timestamp) } else { Ordering::Greater }
+        match record.transform_writer {
+            None => Ordering::Greater,
+            Some(Writer::Scene) => timestamp.cmp(&record.transform_timestamp),
+            // A tie means that the scene wrote before it heard of the tween's move. Left to the bytes, it would be chance.
+            Some(Writer::Engine) => timestamp.cmp(&record.transform_timestamp).then(Ordering::Greater),
+        }
     }
 
     #[inline]
     pub fn stamp_transform(&mut self, number: u16, timestamp: u32) {
         let record = &mut self.records[number];
-        (record.transform_written, record.transform_timestamp) = (true, timestamp);
+        (record.transform_writer, record.transform_timestamp) = (Some(Writer::Scene), timestamp);
     }
 
     /// Moves a Transform's clock on for a write of the engine's, and gives the timestamp.
     pub fn tick_transform(&mut self, number: u16) -> u32 {
-        let timestamp = self.records[number].transform_timestamp.saturating_add(1);
-        self.stamp_transform(number, timestamp);
-        timestamp
+        let record = &mut self.records[number];
+        record.transform_writer = Some(Writer::Engine);
+        record.transform_timestamp = record.transform_timestamp.saturating_add(1);
+        record.transform_timestamp
     }
 
     /// Records a write to any other component if it wins. With no timestamp it is the host's: it always wins, and
@@ -168,7 +180,7 @@ impl CrdtState {
                 Message::DeleteEntity { entity }.write(out);
             }
             let data = transform(number).map(|transform| transform.to_bytes());
-            if record.transform_written || data.is_some() {
+            if record.transform_writer.is_some() || data.is_some() {
                 Message::write_of(
                     entity,
                     ComponentId::TRANSFORM,

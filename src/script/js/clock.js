@@ -4,6 +4,8 @@
 
 // Each reading moves the clock on by this many milliseconds, so that a loop that waits on it ends.
 const READING = 0.001
+// Fifteen thirtieths of a second must make half of one.
+const ROUNDING = 1e-6
 
 let tickTime = 0
 let lastReading = 0
@@ -30,11 +32,11 @@ function advanceClock(milliseconds) {
 
 /** @type {(onlyImmediate: boolean) => (() => void)[]} */
 function takeDueTasks(onlyImmediate) {
-  const due = [...timers].filter(([, timer]) => timer.waited >= timer.delay && (!onlyImmediate || timer.delay < 0))
+  const due = [...timers].filter(([, timer]) => timer.waited + ROUNDING >= timer.delay && (!onlyImmediate || timer.delay < 0))
   due.sort(([, a], [, b]) => a.delay - a.waited - (b.delay - b.waited))
   return due.map(([id, timer]) => () => {
     if (!timers.has(id)) return
-    if (timer.repeats) timer.waited = timer.waited % timer.delay || 0
+    if (timer.repeats) timer.waited = (timer.waited + ROUNDING) % timer.delay - ROUNDING || 0
     else timers.delete(id)
     timer.run()
   })

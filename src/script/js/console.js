@@ -1,8 +1,23 @@
 // The console, and how values and errors become text.
-/* global native */
+/* global native, config */
 /* exported describe, report */
 
 const MAX_TEXT = 16384
+
+/**
+ * A replacer for what JSON would drop or refuse.
+ * @type {(ancestors: unknown[]) => (this: unknown, key: string, value: unknown) => unknown}
+ */
+const readable = (ancestors) =>
+  function (_key, value) {
+    if (value instanceof Error || typeof value === 'bigint' || (typeof value === 'number' && !isFinite(value))) return String(value)
+    if (typeof value !== 'object' || value === null) return value
+    ancestors.length = ancestors.lastIndexOf(this) + 1
+    if (ancestors.includes(value)) return '[circular]'
+    const shown = value instanceof Map || value instanceof Set ? [...value] : value
+    ancestors.push(value, shown)
+    return shown
+  }
 
 /** @type {(value: unknown) => string} */
 function describe(value) {
@@ -10,9 +25,10 @@ function describe(value) {
     if (value instanceof Error) {
       // The host's own frames mean nothing to a creator.
       const frames = String(value.stack ?? '').split('\n').filter((line) => line && !line.includes('(metes:'))
-      return [String(value), ...frames].join('\n')
+      const unwrapped = frames.map((line) => line.replace(/(?<=:1:)\d+(?=\)?$)/, (column) => String(Math.max(Number(column) - config.wrapperLength, 1))))
+      return [String(value), ...unwrapped].join('\n')
     }
-    return typeof value === 'object' && value !== null ? (JSON.stringify(value) ?? String(value)) : String(value)
+    return typeof value === 'object' && value !== null ? (JSON.stringify(value, readable([])) ?? String(value)) : String(value)
   } catch {
     return '[a value that cannot be shown]'
   }
@@ -28,4 +44,7 @@ function report(kind, values) {
 
 const log = (/** @type {unknown[]} */ ...values) => report('log', values)
 const error = (/** @type {unknown[]} */ ...values) => report('error', values)
-Object.assign(globalThis, { console: { log, info: log, debug: log, warn: log, trace: log, error } })
+const assert = (/** @type {unknown} */ holds, /** @type {unknown[]} */ ...values) => void (holds || error('Assertion failed', ...values))
+const logging = ['log', 'info', 'debug', 'warn', 'trace', 'dir', 'table', 'group', 'groupCollapsed'].map((name) => [name, log])
+const silent = ['groupEnd', 'time', 'timeLog', 'timeEnd', 'count', 'countReset', 'clear'].map((name) => [name, () => {}])
+Object.assign(globalThis, { console: { ...Object.fromEntries([...logging, ...silent]), error, assert } })

@@ -71,7 +71,10 @@ const driver = {
     advanceClock(1000 * dt)
     begin(takeDueTasks(false), () => scene.exports.onUpdate?.(dt), (error) => report('escaped', [error]))
   },
-  /** @type {(promise: unknown, reason: unknown, isHandled: boolean) => unknown} */
-  rejected: (promise, reason, isHandled) => (isHandled ? unhandled.delete(promise) : unhandled.set(promise, reason))
+  /** @param {[promise: unknown, reason: unknown, isHandled: boolean]} news */
+  set rejection(news) {
+    if (news[2]) unhandled.delete(news[0])
+    else unhandled.set(news[0], news[1])
+  }
 }
 Object.defineProperty(globalThis, '__metes', { value: Object.freeze(driver) })

@@ -12,6 +12,7 @@ declare const native: {
 }
 
 declare const config: {
+  wrapperLength: number
   seed: number
   startTime: number
   realmInfo: { baseUrl: string; realmName: string; networkId: number; commsAdapter: string; isPreview: boolean }

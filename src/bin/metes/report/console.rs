@@ -17,6 +17,13 @@ pub struct Console {
     escaped: Vec<Repeated>,
 }
 
+impl Console {
+    /// The SDK catches what a scene's `main` throws and only logs it, so the scene may be half built.
+    pub fn has_errors(&self) -> bool {
+        !self.uncaught.is_empty() || self.entries.iter().any(|entry| entry.is_error)
+    }
+}
+
 pub struct Entry {
     pub frame: u32,
     pub is_error: bool,

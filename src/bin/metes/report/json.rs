@@ -27,6 +27,7 @@ struct Scene<'a> {
     budget: BTreeMap<&'static str, Budget>,
     unserved: &'a [String],
     uncaught: Vec<&'a str>,
+errors: Vec<&'a str>,
     log: Vec<&'a str>,
 }
 
@@ -105,7 +106,8 @@ fn scene(report: &SceneReport) -> Scene<'_> {
             .collect(),
         unserved: &report.console.unserved,
         uncaught: report.console.uncaught.iter().map(|error| &*error.text).collect(),
-        log: report.console.entries.iter().map(|entry| &*entry.text).collect(),
+        errors: report.console.entries.iter().filter(|entry| entry.is_error).map(|entry| &*entry.text).collect(),
+log: report.console.entries.iter().map(|entry| &*entry.text).collect(),
     }
 }
 

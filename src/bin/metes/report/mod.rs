@@ -20,7 +20,7 @@ pub use self::json::print_json;
 pub use self::map::write_map;
 pub use self::recorder::Recorder;
 pub use self::text::print_text;
-use self::watch::Fault;
+use self::watch::{Fault, MAX_PAST_FAULTS};
 
 /// A model with more parts than this is one box on the map.
 const MAX_FOOTPRINTS: usize = 256;
@@ -115,6 +115,9 @@ impl SceneReport {
             let first = users.pop_first().unwrap_or_default();
             let others = if users.is_empty() { String::new() } else { format!(" and {} more", users.len()) };
             self.add_problem(&format!("{error} (the model of entity {first}{others})"));
+        }
+        if self.faults.len() >= MAX_PAST_FAULTS {
+            self.notes.push(format!("of the faults that were over by the end, only {MAX_PAST_FAULTS} were kept"));
         }
         self.close_console();
         self.note_usage(scene);

@@ -7,6 +7,7 @@ use super::console::{Console, Repeated};
 use super::{EntityReport, Fault, SceneReport, seconds, shortened};
 use crate::terminal::{self, Plain};
 
+const FAULTS_SHOWN: usize = 500;
 const PARTS_SHOWN: usize = 4;
 const LOGS_SHOWN: usize = 10;
 const PIVOTS_SHOWN: usize = 10;
@@ -50,8 +51,11 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
     writeln!(out)?;
 
     write_console(out, &scene.console, whole_log)?;
-    for fault in &scene.faults {
+    for fault in scene.faults.iter().take(FAULTS_SHOWN) {
         write_fault(out, fault, scene.frames)?;
+    }
+    if let more @ 1.. = scene.faults.len().saturating_sub(FAULTS_SHOWN) {
+        write_item(out, RED, "fault", &format!("and {more} more; --json shows them"))?;
     }
     for problem in &scene.problems {
         write_item(out, YELLOW, "problem", problem)?;
@@ -70,6 +74,7 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
     }
 
     let (style, outcome) = match (scene.faults().count(), scene.problems.is_empty()) {
+        (0, true) if scene.console.has_errors() => (YELLOW, "Its code had errors, so entities may be missing; no faults".to_owned()),
         (0, true) => (GREEN, "No faults".to_owned()),
         (0, false) => (YELLOW, "Not fully checked; no faults".to_owned()),
         (faults, _) => (RED, count(faults, "fault", "faults")),

@@ -8,6 +8,8 @@ use super::{EntityReport, Finding};
 
 /// An entity often spends its first frames at the origin, before the scene has placed it.
 const FRAMES_FORGIVEN: u32 = 3;
+/// Of faults that are over. A scene can make new entities without end.
+pub const MAX_PAST_FAULTS: usize = 65_536;
 
 /// Something that can be seen, hit or heard was outside.
 pub struct Fault {
@@ -93,6 +95,9 @@ impl Watch {
 fn record(faults: &mut BTreeMap<Entity, Fault>, spell: Option<Fault>, lasts_to_the_end: bool) {
     let Some(spell) = spell.filter(|spell| lasts_to_the_end || spell.frames > FRAMES_FORGIVEN) else { return };
     let id = spell.entity.id;
+    if !lasts_to_the_end && faults.len() >= MAX_PAST_FAULTS && !faults.contains_key(&id) {
+        return;
+    }
     let fault = match faults.remove(&id) {
         Some(mut earlier) => {
             earlier.keep_if_worse(spell.entity);
