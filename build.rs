@@ -1,9 +1,33 @@
-//! Compiles `proto/` with protox, so that a build needs no `protoc`.
+//! Compiles `proto/` with protox and the shaders with naga, so that a build needs no `protoc` and no Vulkan SDK.
+
+#[cfg(feature = "render")]
+#[path = "src/render/shaders/compile.rs"]
+mod compile;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
     let files =
         protox::compile(["host.proto", "material.proto", "motion.proto", "players.proto", "scene.proto"], ["proto"])?;
     prost_build::Config::new().include_file("proto.rs").compile_fds(files)?;
+    #[cfg(feature = "render")]
+    compile_shaders()?;
+    Ok(())
+}
+
+#[cfg(feature = "render")]
+fn compile_shaders() -> Result<(), Box<dyn std::error::Error>> {
+    let out = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
+    for (name, compiled) in [
+        ("terrain.spv", compile::terrain(include_str!("src/render/shaders/ground.wgsl"))),
+        ("mesh.spv", compile::compile(include_str!("src/render/shaders/mesh.wgsl"), None)),
+        ("sky.spv", compile::compile(include_str!("src/render/shaders/sky.wgsl"), None)),
+    ] {
+        let words =
+            compiled.inspect_err(|report| eprintln!("{report}")).map_err(|_| format!("{name} does not compile"))?;
+        let is_big_endian = std::env::var("CARGO_CFG_TARGET_ENDIAN")? == "big";
+        let bytes =
+            words.into_iter().flat_map(|word| if is_big_endian { word.to_be_bytes() } else { word.to_le_bytes() });
+        std::fs::write(out.join(name), bytes.collect::<Vec<_>>())?;
+    }
     Ok(())
 }

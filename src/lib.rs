@@ -30,6 +30,8 @@ mod bounds;
 mod jobs;
 mod players;
 mod protocol;
+#[cfg(feature = "render")]
+pub mod render;
 mod scene;
 #[cfg(feature = "script")]
 mod script;

@@ -22,7 +22,7 @@ pub(crate) struct Loader {
 }
 
 struct Shared {
-    files: Box<dyn Files>,
+    files: Arc<dyn Files>,
     /// By true name, so that a file is read once however it is spelt.
     models: Mutex<HashMap<ScenePath, Arc<Mutex<Option<Loaded>>>>>,
     parts_loaded: AtomicUsize,
@@ -31,9 +31,14 @@ struct Shared {
 }
 
 impl Loader {
-    pub fn new(files: Box<dyn Files>) -> Self {
+    pub fn new(files: Arc<dyn Files>) -> Self {
         let ((land, landed), (models, parts_loaded, cancelled)) = (unbounded(), Default::default());
         Self { shared: Arc::new(Shared { files, models, parts_loaded, cancelled, land }), landed, in_flight: 0 }
+    }
+
+    #[cfg(feature = "render")]
+    pub fn files(&self) -> Arc<dyn Files> {
+        self.shared.files.clone()
     }
 
     pub fn is_idle(&self) -> bool {
@@ -62,13 +67,7 @@ impl Loader {
     /// The next load to finish, or `None` if none is under way.
     pub fn wait(&mut self, background: &Background) -> Option<Landing> {
         self.in_flight = self.in_flight.checked_sub(1)?;
-        while background.lacks_workers() && self.landed.is_empty() {
-            // Another world that shares the queue may be giving our job its turn.
-            if !background.help() {
-                std::thread::yield_now();
-            }
-        }
-        self.landed.recv().ok()
+        background.receive(&self.landed)
     }
 }
 

@@ -72,7 +72,7 @@ impl ModelError {
 pub enum ModelErrorKind {
     #[error(transparent)]
     File(#[from] FileErrorKind),
-    #[error("its buffer {0}")]
+    #[error("it needs {0}")]
     Buffer(#[from] FileError),
     #[error("{place}: {cause}")]
     Malformed { place: String, cause: String },

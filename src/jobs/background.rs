@@ -53,6 +53,17 @@ impl Background {
         self.receiver.try_recv().map(Job::take_turn).is_ok()
     }
 
+    /// Waits for what a job will send, and runs jobs meanwhile if nobody else does.
+    pub fn receive<T>(&self, results: &Receiver<T>) -> Option<T> {
+        while self.lacks_workers() && results.is_empty() {
+            // Another world that shares the queue may be giving that job its turn.
+            if !self.help() {
+                thread::yield_now();
+            }
+        }
+        results.recv().ok()
+    }
+
     /// Whether jobs run only when someone helps.
     pub fn lacks_workers(&self) -> bool {
         self.workers_started.get() == Some(&0)

@@ -69,7 +69,7 @@ impl<'a> EntityRef<'a> {
 
     /// Its name in the editor.
     pub fn name(self) -> Option<Cow<'a, str>> {
-        decode_name(self.scene.component(self.entity, ComponentId::NAME)?)
+        decode_name(self.component(ComponentId::NAME)?)
     }
 
     /// Its Transform, as it is now.
@@ -134,6 +134,21 @@ impl<'a> EntityRef<'a> {
     /// The `src` of its model, as the scene wrote it.
     pub fn model_src(self) -> Option<&'a str> {
         Some(self.scene.bodies.model(self.entity.number())?.0)
+    }
+
+    /// Whether it has a model that has loaded, and so has been judged.
+    pub fn has_loaded_model(self) -> bool {
+        self.scene.bodies.loaded_model(self.entity.number()).is_some()
+    }
+
+    /// Whether it has text, an NFT, an avatar or particles, which are drawn but have no box.
+    pub fn has_figure(self) -> bool {
+        self.traits().intersects(Traits::FIGURES)
+    }
+
+    /// The data of any of its components but the Transform, as the scene sent it.
+    pub fn component(self, component: ComponentId) -> Option<&'a [u8]> {
+        self.scene.crdt.component(self.entity.number(), component)
     }
 
     /// Why its model did not load. The entity is then judged without it.

@@ -129,6 +129,11 @@ impl Scene {
         self.crdt.write(|number| self.written_transform(number), out);
     }
 
+    #[cfg(feature = "render")]
+    pub(crate) fn files(&self) -> std::sync::Arc<dyn Files> {
+        self.models.loader.files()
+    }
+
     pub(crate) fn collect(&mut self, players: &Players, out: &mut Vec<u8>) {
         let origin = self.origin();
         // What the scene keeps on a player's entity goes with that player.

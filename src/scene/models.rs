@@ -35,7 +35,7 @@ impl ModelState {
 }
 
 pub(super) struct Models {
-    loader: Loader,
+    pub loader: Loader,
     by_src: BTreeMap<Arc<str>, Entry>,
     not_started: BTreeSet<Arc<str>>,
     /// Those whose users have yet to hear of a new state.
@@ -63,7 +63,7 @@ impl Entry {
 impl Models {
     pub fn new(files: Box<dyn Files>) -> Self {
         Self {
-            loader: Loader::new(files),
+            loader: Loader::new(files.into()),
             by_src: BTreeMap::new(),
             not_started: BTreeSet::new(),
             changed: Vec::new(),

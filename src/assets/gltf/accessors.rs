@@ -141,9 +141,6 @@ impl<'a> Accessors<'a> {
         self.load(view.buffer)?;
         let size = N * source.kind.size();
         let stride = view.byte_stride.map_or(size, |stride| stride.0.max(size));
-        let range = |offset: u64, length: u64| {
-            Some(usize::try_from(offset).ok()?..usize::try_from(offset.checked_add(length)?).ok()?)
-        };
         let length = (source.count as u64)
             .checked_sub(1)
             .map_or(0, |n| n.saturating_mul(stride as u64).saturating_add(size as u64));
@@ -151,14 +148,31 @@ impl<'a> Accessors<'a> {
         let within_view = within_view.ok_or_else(|| malformed(index, "it runs past the end of its buffer view"))?;
         self.spend(source.count.saturating_mul(N))?;
 
+        Ok(self.view(source.view)?[within_view].chunks(stride))
+    }
+
+    /// The bytes of a buffer view.
+    pub fn view(&mut self, index: Index<View>) -> Result<&[u8]> {
+        let view = item(&self.document.buffer_views, index, "bufferViews")?;
+        self.load(view.buffer)?;
         let buffer = self.buffers[view.buffer.value()].as_deref().unwrap_or_default();
         let bytes = range(view.byte_offset.map_or(0, |offset| offset.0), view.byte_length.0)
             .and_then(|range| buffer.get(range));
-        let cut_short = || {
+        bytes.ok_or_else(|| {
             let cause = format!("it runs past the end of its buffer, which has {} bytes", buffer.len());
-            ModelErrorKind::malformed(format!("bufferViews[{}]", source.view), cause)
-        };
-        Ok(bytes.ok_or_else(cut_short)?[within_view].chunks(stride))
+            ModelErrorKind::malformed(format!("bufferViews[{index}]"), cause)
+        })
+    }
+
+    /// The bytes in a data URI, or of the file that any other names.
+    pub fn fetch(&self, uri: &str) -> Result<Vec<u8>> {
+        match DataUrl::process(uri) {
+            Ok(inline) => Ok(inline
+                .decode_to_vec()
+                .map_err(|_| ModelErrorKind::malformed("a data URI", "it is not valid base64"))?
+                .0),
+            Err(_) => Ok(self.files.read(&self.path.sibling(&percent_decode_str(uri).decode_utf8_lossy())?)?),
+        }
     }
 
     fn load(&mut self, index: Index<Buffer>) -> Result<()> {
@@ -168,10 +182,7 @@ impl<'a> Accessors<'a> {
         }
         let refuse = |cause| ModelErrorKind::malformed(format!("buffers[{index}]"), cause);
         let uri = buffer.uri.as_ref().ok_or_else(|| refuse("it has no uri, and there is no binary chunk"))?;
-        let bytes = match DataUrl::process(uri) {
-            Ok(inline) => inline.decode_to_vec().map_err(|_| refuse("its data URI is not valid base64"))?.0,
-            Err(_) => self.files.read(&self.path.sibling(&percent_decode_str(uri).decode_utf8_lossy())?)?,
-        };
+        let bytes = self.fetch(uri)?;
         self.bytes_loaded += bytes.len();
         if self.bytes_loaded > MAX_BYTES {
             return Err(ModelErrorKind::OverLimit { what: "bytes, with its buffers", limit: MAX_BYTES });
@@ -179,6 +190,10 @@ impl<'a> Accessors<'a> {
         self.buffers[index.value()] = Some(bytes.into());
         Ok(())
     }
+}
+
+fn range(offset: u64, length: u64) -> Option<std::ops::Range<usize>> {
+    Some(usize::try_from(offset).ok()?..usize::try_from(offset.checked_add(length)?).ok()?)
 }
 
 fn malformed(index: Index<Accessor>, cause: &str) -> ModelErrorKind {

@@ -4,7 +4,6 @@ use gltf::Glb;
 use gltf::json::buffer::View;
 use gltf::json::{Accessor, Asset, Buffer, Index, Mesh, Node, Skin};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::Result;
@@ -12,7 +11,7 @@ use crate::assets::{ModelErrorKind, as_text};
 
 const GLB_HEADER_BYTES: u32 = 12;
 
-/// The JSON that bears on bounds. Materials and animations are left unread, so no fault in them matters.
+/// The JSON that Metes needs. Materials are left loose and animations unread, so no fault in them bears on bounds.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Document {
@@ -24,7 +23,13 @@ pub(super) struct Document {
     #[serde(default)]
     pub buffer_views: Vec<View>,
     #[serde(default)]
-    pub images: Vec<IgnoredAny>,
+    pub images: Vec<Value>,
+    #[cfg(feature = "render")]
+    #[serde(default)]
+    pub materials: Value,
+    #[cfg(feature = "render")]
+    #[serde(default)]
+    pub textures: Value,
     #[serde(default)]
     pub meshes: Vec<Mesh>,
     #[serde(default)]

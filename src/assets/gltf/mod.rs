@@ -4,6 +4,8 @@
 //! valid files for extensions that do not bear on bounds, so every index and range is checked here as it is used.
 
 mod accessors;
+#[cfg(feature = "render")]
+pub(super) mod art;
 mod document;
 mod instances;
 mod nodes;
@@ -15,7 +17,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use glam::{DAffine3, DVec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
-use gltf::json::{Accessor, Index};
+use gltf::json::{Accessor, Index, Skin};
 
 use self::accessors::Accessors;
 use self::document::{Document, item};
@@ -31,42 +33,66 @@ pub(super) fn read(files: &dyn Files, path: &ScenePath) -> Result<Model> {
     let (document, binary) = Document::parse(&bytes)?;
     let nodes = Nodes::new(&document)?;
     let mut accessors = Accessors::new(&document, binary, bytes.len(), files, path);
+    let (mut parts, mut boxes, mut known_extents) = (Vec::new(), Vec::new(), HashMap::new());
+    for_each_primitive(&nodes, &mut accessors, |accessors, found| {
+        let extent = match (found.skin, known_extents.entry(found.positions)) {
+            (Some(skin), _) => {
+                Extent::around(skin::pose(accessors, &nodes, skin, found.primitive, found.positions)?.into_iter())
+            }
+            (None, Entry::Occupied(known)) => *known.get(),
+            (None, Entry::Vacant(unknown)) => *unknown.insert(accessors.extent(found.positions)?),
+        };
+        let Some(Extent { min, max }) = extent else { return Ok(()) };
+        let part = ModelPart {
+            node: found.node as u32,
+            primitive: found.number as u32,
+            is_collider: nodes.is_collider(found.node),
+        };
+        parts.extend(found.matrices.iter().map(|_| part));
+        boxes.extend(found.matrices.iter().map(|&matrix| OrientedBox::new(matrix, min, max)));
+        Ok(())
+    })?;
+    let cost = cost(&document, &parts);
+    Ok(Model::new(parts, &boxes, document.nodes.into_iter().map(|node| node.name).collect(), cost))
+}
+
+/// A primitive of a node in the default scene.
+struct Found<'a> {
+    node: usize,
+    number: usize,
+    primitive: &'a Primitive,
+    positions: Index<Accessor>,
+    skin: Option<Index<Skin>>,
+    /// From its vertices, once they are posed, to its entity's space: one for each instance.
+    matrices: Vec<DAffine3>,
+}
+
+fn for_each_primitive<'a>(
+    nodes: &Nodes,
+    accessors: &mut Accessors<'a>,
+    mut visit: impl FnMut(&mut Accessors<'a>, Found<'a>) -> Result<()>,
+) -> Result<()> {
     // glTF is right-handed and scenes are left-handed.
     let mirror = DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0));
-
-    let (mut parts, mut boxes, mut known_extents) = (Vec::new(), Vec::new(), HashMap::new());
-    let mut primitives_seen = 0;
+    let (document, mut seen) = (accessors.document(), 0);
     for index in nodes.in_default_scene() {
         let node = &document.nodes[index];
         let Some(mesh) = node.mesh else { continue };
         let primitives = &item(&document.meshes, mesh, "meshes")?.primitives;
-        let placements = instances::placements(&mut accessors, node, index)?;
-        primitives_seen += primitives.len().max(1).saturating_mul(placements.len());
-        if primitives_seen > Model::MAX_PARTS {
+        let placements = instances::placements(accessors, node, index)?;
+        seen += primitives.len().max(1).saturating_mul(placements.len());
+        if seen > Model::MAX_PARTS {
             return Err(ModelErrorKind::OverLimit { what: "parts", limit: Model::MAX_PARTS });
         }
         for (number, primitive) in primitives.iter().enumerate() {
             let Some(positions) = attribute(primitive, Semantic::Positions) else { continue };
             let skin = node.skin.filter(|_| attribute(primitive, Semantic::Joints(0)).is_some());
-            let extent = match (skin, known_extents.entry(positions)) {
-                (Some(skin), _) => skin::posed_extent(&mut accessors, &nodes, skin, primitive, positions)?,
-                (None, Entry::Occupied(known)) => *known.get(),
-                (None, Entry::Vacant(unknown)) => *unknown.insert(accessors.extent(positions)?),
-            };
-            let Some(Extent { min, max }) = extent else { continue };
             let matrix = if skin.is_some() { mirror } else { mirror * nodes.world(index) };
-            for &placement in &placements {
-                parts.push(ModelPart {
-                    node: index as u32,
-                    primitive: number as u32,
-                    is_collider: nodes.is_collider(index),
-                });
-                boxes.push(OrientedBox::new(matrix * placement, min, max));
-            }
+            let matrices = placements.iter().map(|&placement| matrix * placement).collect();
+            visit(accessors, Found { node: index, number, primitive, positions, skin, matrices })?;
         }
     }
-    let cost = cost(&document, &parts);
-    Ok(Model::new(parts, &boxes, document.nodes.into_iter().map(|node| node.name).collect(), cost))
+    Ok(())
 }
 
 fn cost(document: &Document, parts: &[ModelPart]) -> Cost {

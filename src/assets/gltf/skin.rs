@@ -5,17 +5,17 @@ use gltf::json::{Accessor, Index, Skin};
 use super::accessors::Accessors;
 use super::document::item;
 use super::nodes::{Nodes, affine};
-use super::{Extent, Result, attribute};
+use super::{Result, attribute};
 use crate::assets::ModelErrorKind;
 
-/// The box around a primitive's vertices, posed by the joints and weights as they are stored.
-pub(super) fn posed_extent(
+/// A primitive's vertices, posed by the joints and weights as they are stored.
+pub(super) fn pose(
     accessors: &mut Accessors,
     nodes: &Nodes,
     skin: Index<Skin>,
     primitive: &Primitive,
     positions: Index<Accessor>,
-) -> Result<Option<Extent>> {
+) -> Result<Vec<DVec3>> {
     if accessors.is_compressed(positions)? {
         return Err(ModelErrorKind::Compressed);
     }
@@ -42,7 +42,7 @@ pub(super) fn posed_extent(
             }
         }
     }
-    Ok(Extent::around(posed.into_iter()))
+    Ok(posed)
 }
 
 fn joint_matrices(accessors: &mut Accessors, nodes: &Nodes, index: Index<Skin>) -> Result<Vec<DAffine3>> {

@@ -1,0 +1,127 @@
+use std::ffi::{CStr, c_void};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ash::ext::debug_utils;
+use ash::{Entry, Instance, khr, vk};
+use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle};
+
+use crate::render::RenderError;
+use crate::render::error::Result;
+
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+pub trait Window: HasDisplayHandle + HasWindowHandle + Send + Sync {}
+
+impl<T: HasDisplayHandle + HasWindowHandle + Send + Sync> Window for T {}
+
+/// The warnings and errors of Vulkan's validation layers. Clones share them, so one can outlive its submitter.
+#[derive(Clone, Debug, Default)]
+pub struct ValidationLog(Arc<Mutex<Vec<String>>>);
+
+impl ValidationLog {
+    /// The messages since the last call.
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// The library, an instance, and the surface of a window if there is one.
+pub struct Vulkan {
+    pub instance: Instance,
+    pub surfaces: khr::surface::Instance,
+    /// Null without a window.
+    pub surface: vk::SurfaceKHR,
+    messenger: vk::DebugUtilsMessengerEXT,
+    entry: Entry,
+    // These two are kept for the messenger and the surface, which point at them.
+    _log: Option<ValidationLog>,
+    _window: Option<Arc<dyn Window>>,
+}
+
+impl From<HandleError> for RenderError {
+    fn from(error: HandleError) -> Self {
+        Self::Vulkan(format!("the window cannot be drawn in: {error}"))
+    }
+}
+
+impl Vulkan {
+    pub fn new(window: Option<Arc<dyn Window>>, log: Option<ValidationLog>) -> Result<Self> {
+        // SAFETY: the system's Vulkan loader is trusted, and `entry` outlives all that is made from it.
+        let entry =
+            unsafe { Entry::load() }.map_err(|_| RenderError::NoDriver("there is no Vulkan library".to_owned()))?;
+        let (mut extensions, layers) = (Vec::new(), [VALIDATION_LAYER.as_ptr()]);
+        if let Some(window) = &window {
+            extensions.extend(ash_window::enumerate_required_extensions(window.display_handle()?.as_raw())?);
+        }
+        let application = vk::ApplicationInfo::default().engine_name(c"Metes").api_version(vk::API_VERSION_1_3);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
+        let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
+        if log.is_some() {
+            extensions.extend([debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
+            info = info.enabled_layer_names(&layers).push_next(&mut features);
+        }
+        // SAFETY: all that `info` points at outlives the call.
+        let instance = unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) };
+        let instance = instance.map_err(|error| match error {
+            vk::Result::ERROR_LAYER_NOT_PRESENT => RenderError::NoValidation,
+            _ => RenderError::NoDriver(format!("none could be started ({error:?})")),
+        })?;
+
+        let surfaces = khr::surface::Instance::new(&entry, &instance);
+        let (surface, messenger) = Default::default();
+        let mut vulkan =
+            Self { instance, surfaces, surface, messenger, entry, _log: log.clone(), _window: window.clone() };
+        if let Some(log) = &log {
+            vulkan.listen(log)?;
+        }
+        if let Some(window) = window {
+            let (display, window) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
+            // SAFETY: `vulkan` keeps the window alive until it has destroyed the surface.
+            vulkan.surface =
+                unsafe { ash_window::create_surface(&vulkan.entry, &vulkan.instance, display, window, None) }?;
+        }
+        Ok(vulkan)
+    }
+
+    fn listen(&mut self, log: &ValidationLog) -> Result<()> {
+        use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind};
+        let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(Severity::WARNING | Severity::ERROR)
+            .message_type(Kind::VALIDATION | Kind::PERFORMANCE)
+            .pfn_user_callback(Some(note_message))
+            .user_data(Arc::as_ptr(&log.0).cast_mut().cast());
+        let utilities = debug_utils::Instance::new(&self.entry, &self.instance);
+        // SAFETY: the extension is enabled, and `self` keeps the log alive until it has destroyed the messenger.
+        self.messenger = unsafe { utilities.create_debug_utils_messenger(&info, None) }?;
+        Ok(())
+    }
+}
+
+unsafe extern "system" fn note_message(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT,
+    log: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: Vulkan passes valid data, and the pointer that `listen` gave it.
+    let (message, log) = unsafe { ((*data).message_as_c_str(), &*log.cast::<Mutex<Vec<String>>>()) };
+    log.lock().unwrap_or_else(PoisonError::into_inner).push(message.unwrap_or_default().to_string_lossy().into_owned());
+    vk::FALSE
+}
+
+impl Drop for Vulkan {
+    fn drop(&mut self) {
+        // SAFETY: the device, which owns this, is gone, and a handle that is not null had its extension enabled.
+        unsafe {
+            if self.surface != vk::SurfaceKHR::null() {
+                self.surfaces.destroy_surface(self.surface, None);
+            }
+            if self.messenger != vk::DebugUtilsMessengerEXT::null() {
+                debug_utils::Instance::new(&self.entry, &self.instance)
+                    .destroy_debug_utils_messenger(self.messenger, None);
+            }
+            self.instance.destroy_instance(None);
+        }
+    }
+}

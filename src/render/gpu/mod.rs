@@ -1,0 +1,20 @@
+//! Vulkan's objects, each owned by a value that destroys it.
+//!
+//! Whoever drops one must know that the GPU is done with it. The submitter keeps what it retires until a fence says
+//! so, and waits for the device before it is dropped itself.
+#![expect(unsafe_code, reason = "Vulkan; see each block")]
+
+mod commands;
+mod device;
+mod instance;
+mod memory;
+mod pipelines;
+mod swapchain;
+
+pub(super) use commands::{Access, Commands};
+pub(super) use device::{Gpu, Owned};
+pub use instance::ValidationLog;
+pub(super) use instance::{Vulkan, Window};
+pub(super) use memory::{Buffer, Image};
+pub(super) use pipelines::{COLOR_FORMAT, DEPTH_FORMAT, PatchData, Pipelines};
+pub(super) use swapchain::Swapchain;

@@ -1,0 +1,221 @@
+use std::ffi::CStr;
+use std::sync::Arc;
+
+use ash::vk::{DescriptorType, Format};
+use ash::{Device, vk};
+use bytemuck::{Pod, Zeroable};
+
+use super::{Gpu, Owned};
+use crate::render::error::Result;
+use crate::render::shaders::Shaders;
+
+pub const COLOR_FORMAT: Format = Format::R8G8B8A8_SRGB;
+pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
+
+const FRAME_BINDINGS: [DescriptorType; 3] =
+    [DescriptorType::UNIFORM_BUFFER, DescriptorType::STORAGE_BUFFER, DescriptorType::SAMPLER];
+const TEXTURE_BINDINGS: [DescriptorType; 1] = [DescriptorType::SAMPLED_IMAGE];
+
+/// A vertex attribute's format, and its size.
+type Attribute = (Format, u32);
+const FLOAT: Attribute = (Format::R32_SFLOAT, 4);
+const VEC2: Attribute = (Format::R32G32_SFLOAT, 8);
+const VEC3: Attribute = (Format::R32G32B32_SFLOAT, 12);
+const VEC4: Attribute = (Format::R32G32B32A32_SFLOAT, 16);
+const UVEC2: Attribute = (Format::R32G32_UINT, 8);
+/// For each vertex, and for each instance.
+const TERRAIN_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3], &[VEC4, VEC4, VEC4, VEC4, FLOAT]];
+const MESH_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3, VEC2], &[VEC4, VEC4, VEC4, VEC4, VEC4, VEC4, UVEC2]];
+
+/// `Node` in terrain.wgsl.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct PatchData(pub [[f32; 4]; 4], pub f32);
+
+pub struct Pipelines {
+    pub terrain: Owned<vk::Pipeline>,
+    pub fading_terrain: Owned<vk::Pipeline>,
+    pub opaque: Owned<vk::Pipeline>,
+    pub blended: Owned<vk::Pipeline>,
+    pub sky: Owned<vk::Pipeline>,
+    pub layout: Owned<vk::PipelineLayout>,
+    pub sampler: Owned<vk::Sampler>,
+    frame_set: Owned<vk::DescriptorSetLayout>,
+    texture_set: Owned<vk::DescriptorSetLayout>,
+}
+
+#[derive(Clone, Copy)]
+struct Recipe<'a> {
+    code: &'a [u32],
+    fragment: &'a CStr,
+    input: &'a [&'a [Attribute]],
+    blended: bool,
+    is_ground: bool,
+}
+
+impl Pipelines {
+    pub fn new(gpu: &Arc<Gpu>, shaders: &Shaders, samples: vk::SampleCountFlags) -> Result<Self> {
+        let (frame_set, texture_set) = (set_layout(gpu, &FRAME_BINDINGS)?, set_layout(gpu, &TEXTURE_BINDINGS)?);
+        let sets = [*frame_set, *texture_set, *texture_set];
+        let sampler = vk::SamplerCreateInfo::default()
+            .mag_filter(vk::Filter::LINEAR)
+            .min_filter(vk::Filter::LINEAR)
+            .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
+            .max_lod(vk::LOD_CLAMP_NONE)
+            // On a CPU it costs far more than it gives.
+            .anisotropy_enable(
+                gpu.choice.features.sampler_anisotropy == vk::TRUE
+                    && gpu.choice.properties.device_type != vk::PhysicalDeviceType::CPU,
+            )
+            .max_anisotropy(gpu.limits().max_sampler_anisotropy.min(8.0));
+        // SAFETY: both descriptions are within the limits of every device.
+        let (layout, sampler) = unsafe {
+            let layout =
+                gpu.device.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&sets), None)?;
+            (
+                gpu.own(layout, Device::destroy_pipeline_layout),
+                gpu.own(gpu.device.create_sampler(&sampler, None)?, Device::destroy_sampler),
+            )
+        };
+
+        let mesh =
+            Recipe { code: &shaders.mesh, fragment: c"fragment", input: &MESH_INPUT, blended: false, is_ground: false };
+        let terrain = Recipe { code: &shaders.terrain, input: &TERRAIN_INPUT, is_ground: true, ..mesh };
+        let make = |recipe| pipeline(gpu, *layout, samples, recipe);
+        Ok(Self {
+            terrain: make(terrain)?,
+            fading_terrain: make(Recipe { fragment: c"fading", ..terrain })?,
+            opaque: make(mesh)?,
+            blended: make(Recipe { blended: true, ..mesh })?,
+            sky: make(Recipe { code: &shaders.sky, input: &[], ..mesh })?,
+            layout,
+            sampler,
+            frame_set,
+            texture_set,
+        })
+    }
+
+    /// A set for a frame's uniforms, clip regions and sampler, and the pool that owns it.
+    pub fn frame_set(&self) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {
+        lone_set(&self.frame_set, &FRAME_BINDINGS)
+    }
+
+    pub fn texture_set(&self) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {
+        lone_set(&self.texture_set, &TEXTURE_BINDINGS)
+    }
+}
+
+fn set_layout(gpu: &Arc<Gpu>, kinds: &[DescriptorType]) -> Result<Owned<vk::DescriptorSetLayout>> {
+    let stages = vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::FRAGMENT;
+    let binding = |(index, &kind)| {
+        vk::DescriptorSetLayoutBinding::default()
+            .binding(index)
+            .descriptor_type(kind)
+            .descriptor_count(1)
+            .stage_flags(stages)
+    };
+    let bindings: Vec<_> = (0..).zip(kinds).map(binding).collect();
+    // SAFETY: the bindings are distinct, and outlive the call.
+    let layout = unsafe {
+        gpu.device.create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings), None)
+    }?;
+    Ok(gpu.own(layout, Device::destroy_descriptor_set_layout))
+}
+
+/// A pool for each set cannot fragment or run out, and goes when its texture does.
+fn lone_set(
+    layout: &Owned<vk::DescriptorSetLayout>,
+    kinds: &[DescriptorType],
+) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {
+    let (gpu, layouts) = (&layout.gpu, [**layout]);
+    let sizes: Vec<_> = kinds.iter().map(|&ty| vk::DescriptorPoolSize { ty, descriptor_count: 1 }).collect();
+    // SAFETY: the pool has room for just this set.
+    unsafe {
+        let pool = gpu
+            .device
+            .create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes), None)?;
+        let pool = gpu.own(pool, Device::destroy_descriptor_pool);
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(*pool).set_layouts(&layouts);
+        Ok((gpu.device.allocate_descriptor_sets(&info)?[0], pool))
+    }
+}
+
+fn vertex_input(
+    input: &[&[Attribute]],
+) -> (Vec<vk::VertexInputBindingDescription>, Vec<vk::VertexInputAttributeDescription>) {
+    let (mut bindings, mut attributes) = (Vec::new(), Vec::new());
+    for ((binding, list), input_rate) in
+        (0..).zip(input).zip([vk::VertexInputRate::VERTEX, vk::VertexInputRate::INSTANCE])
+    {
+        let mut offset = 0;
+        for &(format, size) in *list {
+            attributes.push(vk::VertexInputAttributeDescription {
+                location: attributes.len() as u32,
+                binding,
+                format,
+                offset,
+            });
+            offset += size;
+        }
+        bindings.push(vk::VertexInputBindingDescription { binding, stride: offset, input_rate });
+    }
+    (bindings, attributes)
+}
+
+fn pipeline(
+    gpu: &Arc<Gpu>,
+    layout: vk::PipelineLayout,
+    samples: vk::SampleCountFlags,
+    recipe: Recipe,
+) -> Result<Owned<vk::Pipeline>> {
+    // SAFETY: naga has validated the module that it made this from.
+    let module =
+        unsafe { gpu.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(recipe.code), None) }?;
+    let module = gpu.own(module, Device::destroy_shader_module);
+    let stages = [(vk::ShaderStageFlags::VERTEX, c"vertex"), (vk::ShaderStageFlags::FRAGMENT, recipe.fragment)];
+    let stages = stages
+        .map(|(stage, name)| vk::PipelineShaderStageCreateInfo::default().stage(stage).module(*module).name(name));
+    let (bindings, attributes) = vertex_input(recipe.input);
+    let input = vk::PipelineVertexInputStateCreateInfo::default()
+        .vertex_binding_descriptions(&bindings)
+        .vertex_attribute_descriptions(&attributes);
+    let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+    let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+    // The bias keeps the ground behind a scene's floor at a glancing angle too.
+    let raster = vk::PipelineRasterizationStateCreateInfo::default()
+        .front_face(vk::FrontFace::CLOCKWISE)
+        .line_width(1.0)
+        .depth_bias_enable(recipe.is_ground)
+        .depth_bias_slope_factor(-0.1);
+    let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(samples);
+    let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+        .depth_test_enable(true)
+        .depth_write_enable(!recipe.blended)
+        .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+    let blend = [vk::PipelineColorBlendAttachmentState::default()
+        .blend_enable(recipe.blended)
+        .src_color_blend_factor(vk::BlendFactor::SRC_ALPHA)
+        .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
+        .color_write_mask(vk::ColorComponentFlags::R | vk::ColorComponentFlags::G | vk::ColorComponentFlags::B)];
+    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blend);
+    let dynamic = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR, vk::DynamicState::CULL_MODE];
+    let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
+    let mut formats = vk::PipelineRenderingCreateInfo::default()
+        .color_attachment_formats(&[COLOR_FORMAT])
+        .depth_attachment_format(DEPTH_FORMAT);
+    let info = vk::GraphicsPipelineCreateInfo::default()
+        .stages(&stages)
+        .vertex_input_state(&input)
+        .input_assembly_state(&assembly)
+        .viewport_state(&viewport)
+        .rasterization_state(&raster)
+        .multisample_state(&multisample)
+        .depth_stencil_state(&depth)
+        .color_blend_state(&blend)
+        .dynamic_state(&dynamic)
+        .layout(layout)
+        .push_next(&mut formats);
+    // SAFETY: the shaders' inputs and bindings are those described here, and all outlives the call.
+    let made = unsafe { gpu.device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+    Ok(gpu.own(made.map_err(|(_, error)| error)?[0], Device::destroy_pipeline))
+}

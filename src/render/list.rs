@@ -1,0 +1,172 @@
+//! What one frame draws, as plain data. Positions are relative to the camera, along the world's axes.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+pub use crate::assets::art::{MeshVertex, Texture};
+use crate::terrain::Camera;
+
+/// One frame. Keep it from frame to frame, to reuse its memory.
+#[derive(Debug, Default)]
+pub struct DrawList {
+    /// Its position only anchors the ground's pattern.
+    pub camera: Camera,
+    /// The light and the air.
+    pub sky: Sky,
+    /// Tints terrain by its level of detail.
+    pub show_levels: bool,
+    /// Done in order, before anything is drawn. Submitting empties it.
+    pub changes: Vec<ResourceChange>,
+    /// Terrain nodes.
+    pub patches: Vec<Patch>,
+    /// Meshes, in the order in which they are drawn. Neighbours of one [`Style`] share a draw call.
+    pub batches: Vec<Batch>,
+    /// What the batches draw.
+    pub instances: Vec<Instance>,
+    /// The regions that instances are clipped to. Each is the `f32` bits of its south-west corner's X, its ceiling and
+    /// that corner's Z, then its width and depth in 16 m squares, then a bit for each square, row by row.
+    pub clip_regions: Vec<u32>,
+}
+
+/// The light and the air.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sky {
+    /// Towards the sun, of unit length.
+    pub sun: Vec3,
+    /// Away from the ground at the camera, of unit length.
+    pub up: Vec3,
+    /// The camera's height over the bottom of the air.
+    pub altitude: f32,
+    /// The radius of the bottom of the air.
+    pub radius: f32,
+    /// A background of this linear colour in place of the sky, and no haze.
+    pub plain: Option<[f32; 3]>,
+}
+
+impl Default for Sky {
+    fn default() -> Self {
+        Self { sun: Vec3::new(-0.55, 0.66, -0.4).normalize(), up: Vec3::Y, altitude: 0.0, radius: 6.371e6, plain: None }
+    }
+}
+
+/// Names vertices, indices or a texture from its upload to its release. Ids index an array, so keep them small.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ResourceId(pub u32);
+
+/// Vertices or `u32` indices, to be shared with the submitter until it has copied them.
+pub trait Blob: Send + Sync {
+    /// The contents.
+    fn bytes(&self) -> &[u8];
+}
+
+impl<T: Pod + Send + Sync> Blob for Vec<T> {
+    fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(self)
+    }
+}
+
+impl fmt::Debug for dyn Blob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.bytes().len())
+    }
+}
+
+/// A change to what the GPU holds. Whatever needs an upload that has not landed is left undrawn.
+#[derive(Clone, Debug)]
+pub enum ResourceChange {
+    /// Uploads a blob as the budget allows, after those before it.
+    Blob(ResourceId, Arc<dyn Blob>),
+    /// Uploads a blob in this frame, and takes it out of the budget of the others. Terrain must have no holes.
+    UrgentBlob(ResourceId, Arc<dyn Blob>),
+    /// Uploads a texture as the budget allows.
+    Texture(ResourceId, Arc<Texture>),
+    /// Frees a resource once the GPU is done with it. The id may be used again at once.
+    Release(ResourceId),
+}
+
+/// One terrain node, with all that its shader is told of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Patch {
+    /// Its [`TerrainVertex`](crate::TerrainVertex) list.
+    pub vertices: ResourceId,
+    /// Its triangles.
+    pub indices: ResourceId,
+    /// What its vertices are relative to.
+    pub origin: Vec3,
+    /// The height of the origin. The centre is too far for `f32` to work that out from.
+    pub origin_height: f32,
+    /// The planet's centre.
+    pub centre: Vec3,
+    /// The planet's radius, or 0 on flat terrain.
+    pub radius: f32,
+    /// The lowest and the highest ground of its terrain.
+    pub heights: [f32; 2],
+    /// Its level of detail.
+    pub level: u8,
+    /// It shows the pixels whose dither value, from 0 up to 1, is at least the first of these and under the second.
+    pub dither: [f32; 2],
+    /// For a shader of your own.
+    pub values: [f32; 4],
+}
+
+/// Which side of a triangle is left undrawn. Its front is where its corners run clockwise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Cull {
+    /// For closed meshes.
+    #[default]
+    Back,
+    /// For those under a mirroring matrix.
+    Front,
+    /// For double-sided ones.
+    Neither,
+}
+
+/// All that cannot change within a draw call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Style {
+    /// Whether it is see-through. Such batches come last, the furthest first.
+    pub blended: bool,
+    /// It multiplies the colour.
+    pub color_texture: Option<ResourceId>,
+    /// It multiplies the emission.
+    pub emissive_texture: Option<ResourceId>,
+    /// The side that is not drawn.
+    pub cull: Cull,
+}
+
+/// Copies of one mesh.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Batch {
+    /// How they are drawn.
+    pub style: Style,
+    /// Its [`MeshVertex`] list.
+    pub vertices: ResourceId,
+    /// Its triangles. No index may be beyond the vertices.
+    pub indices: ResourceId,
+    /// Among the list's instances.
+    pub instances: Range<u32>,
+}
+
+/// One copy of a mesh. Colours are linear.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Instance {
+    /// The rows of its matrix.
+    pub matrix: [[f32; 4]; 3],
+    /// With its opacity.
+    pub color: [f32; 4],
+    /// The light that it gives.
+    pub emissive: [f32; 3],
+    /// Pixels less opaque than this are not drawn.
+    pub cutoff: f32,
+    /// The scale of its texture coordinates, and then their offset.
+    pub uv_transform: [f32; 4],
+    /// 1 if the sun and the sky light it, and 0 if its colour is shown as it is.
+    pub lit: u32,
+    /// One more than where its clip region starts, or 0 for none.
+    pub clip: u32,
+}

@@ -1,0 +1,70 @@
+//! Simple stand-ins for avatars and NFTs.
+
+use glam::{Affine3A, Quat, Vec3};
+
+use super::canvas::{Canvas, Spot};
+use super::material::linear;
+use super::shapes::Shapes;
+use crate::assets::art::Material;
+use crate::protocol::unit;
+use crate::{Avatar, ComponentId, EntityRef, Player};
+
+const HEIGHT: f32 = 2.0;
+const SHIRTS: [[f32; 3]; 6] =
+    [[0.8, 0.25, 0.2], [0.2, 0.45, 0.8], [0.9, 0.7, 0.2], [0.5, 0.3, 0.7], [0.2, 0.65, 0.6], [0.9, 0.5, 0.6]];
+const TROUSERS: [f32; 3] = [0.2, 0.22, 0.3];
+
+/// How far a figure may reach beyond its entity's box, which knows only of its position.
+pub(super) fn reach(entity: EntityRef) -> f32 {
+    if !entity.has_figure() {
+        return 0.0;
+    }
+    let axes = entity.world_matrix().matrix3;
+    let to_pivot = entity.loose_bounds().min.distance(entity.world_matrix().translation.into());
+    HEIGHT * (axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()) + to_pivot
+}
+
+pub(super) fn player(canvas: &mut Canvas, shapes: &Shapes, player: &Player) {
+    let (pose, profile) = (player.pose(), player.profile());
+    let spot = canvas.spot(pose.position, Affine3A::from_quat(unit(pose.rotation)));
+    person(canvas, shapes, spot, &profile.avatar, profile.address.bytes().map(usize::from).sum());
+}
+
+pub(super) fn of_entity(canvas: &mut Canvas, shapes: &Shapes, spot: Spot, entity: EntityRef) {
+    if entity.component(ComponentId::AVATAR_SHAPE).is_some() {
+        person(canvas, shapes, spot, &Avatar::default(), entity.id().number().into());
+    }
+    if entity.component(ComponentId::NFT_SHAPE).is_some() {
+        for (size, color) in [([0.6, 0.6, 0.02], [0.75, 0.6, 0.25]), ([0.5, 0.5, 0.03], [0.64, 0.61, 0.86])] {
+            canvas.add(shapes.cube, &tinted(color), part(spot, [0.0; 3], size));
+        }
+    }
+}
+
+fn tinted([r, g, b]: [f32; 3]) -> Material<crate::render::ResourceId> {
+    Material::plain([linear(r), linear(g), linear(b), 1.0])
+}
+
+fn part(spot: Spot, centre: [f32; 3], size: [f32; 3]) -> Spot {
+    Spot {
+        matrix: spot.matrix
+            * Affine3A::from_scale_rotation_translation(size.into(), Quat::IDENTITY, Vec3::from(centre)),
+        ..spot
+    }
+}
+
+/// 1.8 m tall, and facing +Z.
+fn person(canvas: &mut Canvas, shapes: &Shapes, spot: Spot, avatar: &Avatar, shirt: usize) {
+    let shirt = SHIRTS[shirt % SHIRTS.len()];
+    for (mesh, centre, size, color) in [
+        (shapes.cube, [-0.1, 0.45, 0.0], [0.16, 0.9, 0.18], TROUSERS),
+        (shapes.cube, [0.1, 0.45, 0.0], [0.16, 0.9, 0.18], TROUSERS),
+        (shapes.cube, [0.0, 1.2, 0.0], [0.4, 0.6, 0.22], shirt),
+        (shapes.cube, [-0.27, 1.17, 0.0], [0.11, 0.62, 0.13], shirt),
+        (shapes.cube, [0.27, 1.17, 0.0], [0.11, 0.62, 0.13], shirt),
+        (shapes.sphere, [0.0, 1.64, 0.01], [0.26, 0.28, 0.26], avatar.skin_color),
+        (shapes.sphere, [0.0, 1.68, -0.025], [0.28, 0.25, 0.27], avatar.hair_color),
+    ] {
+        canvas.add(mesh, &tinted(color), part(spot, centre, size));
+    }
+}

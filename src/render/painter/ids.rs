@@ -1,0 +1,38 @@
+use std::sync::Arc;
+
+use crate::assets::art::Mesh;
+use crate::render::{ResourceChange, ResourceId};
+
+/// Gives out resource ids, and keeps the changes for the next list.
+#[derive(Default)]
+pub(super) struct Ids {
+    pub changes: Vec<ResourceChange>,
+    free: Vec<ResourceId>,
+    made: u32,
+}
+
+/// A mesh's vertices and indices.
+pub(super) type MeshIds = [ResourceId; 2];
+
+impl Ids {
+    pub fn add(&mut self, upload: impl FnOnce(ResourceId) -> ResourceChange) -> ResourceId {
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.made += 1;
+            ResourceId(self.made - 1)
+        });
+        self.changes.push(upload(id));
+        id
+    }
+
+    pub fn add_mesh(&mut self, Mesh { vertices, indices }: Mesh) -> MeshIds {
+        [
+            self.add(|id| ResourceChange::Blob(id, Arc::new(vertices))),
+            self.add(|id| ResourceChange::Blob(id, Arc::new(indices))),
+        ]
+    }
+
+    pub fn release(&mut self, id: ResourceId) {
+        self.changes.push(ResourceChange::Release(id));
+        self.free.push(id);
+    }
+}

@@ -1,0 +1,64 @@
+//! What a Material component looks like.
+
+use prost::Message;
+
+use crate::assets::art::Material;
+use crate::protocol::pb::{self, MaterialTransparencyMode as Transparency, pb_material, texture_union};
+
+/// A level of an sRGB colour, which is how scenes give theirs.
+pub(super) fn linear(level: f32) -> f32 {
+    if level <= 0.04045 { level.max(0.0) / 12.92 } else { ((level + 0.055) / 1.055).powf(2.4) }
+}
+
+/// A video or an avatar's portrait is left blank.
+pub(super) fn decode(data: &[u8]) -> Material<String> {
+    let file = |union: Option<pb::TextureUnion>| match union?.tex? {
+        texture_union::Tex::Texture(texture) => Some(texture).filter(|texture| !texture.src.is_empty()),
+        _ => None,
+    };
+    let tinted = |color: Option<pb::Color4>, texture: Option<pb::TextureUnion>| {
+        let texture = file(texture);
+        let pair = |pair: Option<pb::Vector2>, default| pair.map_or([default; 2], |pb::Vector2 { x, y }| [x, y]);
+        let ([across, up], [left, bottom]) =
+            texture.as_ref().map_or(([1.0; 2], [0.0; 2]), |it| (pair(it.tiling, 1.0), pair(it.offset, 0.0)));
+        let color = color.map_or([1.0; 4], |pb::Color4 { r, g, b, a }| [linear(r), linear(g), linear(b), a]);
+        // Scenes count V from the bottom.
+        Material {
+            color_texture: texture.map(|it| it.src),
+            uv_transform: [across, up, left, 1.0 - up - bottom],
+            ..Material::plain(color)
+        }
+    };
+    match pb::PbMaterial::decode(data).unwrap_or_default().material {
+        None => Material::plain([0.8, 0.8, 0.8, 1.0]),
+        Some(pb_material::Material::Unlit(unlit)) => {
+            let base = tinted(unlit.diffuse_color, unlit.texture);
+            let blended = base.color[3] < 1.0;
+            Material {
+                lit: false,
+                blended,
+                cutoff: if blended { 0.0 } else { unlit.alpha_test.unwrap_or(0.5) },
+                ..base
+            }
+        }
+        Some(pb_material::Material::Pbr(pbr)) => {
+            let mode = pbr.transparency_mode.map_or(Transparency::MtmAuto, |_| pbr.transparency_mode());
+            let base = tinted(pbr.albedo_color, pbr.texture);
+            let (tested, blended) = match mode {
+                Transparency::MtmOpaque => (false, false),
+                Transparency::MtmAlphaTest => (true, false),
+                Transparency::MtmAlphaBlend => (false, true),
+                Transparency::MtmAlphaTestAndAlphaBlend => (true, true),
+                Transparency::MtmAuto => (base.color[3] >= 1.0, base.color[3] < 1.0),
+            };
+            let glow = pbr.emissive_color.map_or([0.0; 3], |pb::Color3 { r, g, b }| [r, g, b]);
+            Material {
+                emissive: glow.map(|level| linear(level) * pbr.emissive_intensity.unwrap_or(2.0)),
+                emissive_texture: file(pbr.emissive_texture).map(|it| it.src),
+                cutoff: if tested { pbr.alpha_test.unwrap_or(0.5) } else { 0.0 },
+                blended,
+                ..base
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Turns a world into a draw list.
+
+mod canvas;
+mod figures;
+mod ground;
+mod ids;
+mod material;
+mod outlines;
+mod scenery;
+mod shapes;
+mod wardrobe;
+
+use std::collections::BTreeMap;
+
+use self::canvas::Canvas;
+use self::ground::Ground;
+use self::ids::Ids;
+use self::scenery::Scenery;
+use self::shapes::Shapes;
+use super::DrawList;
+use crate::{Frustum, SceneId, Spheres, Verdict, View, World};
+
+/// How an entity that is outside is drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Outside {
+    /// Not at all, as in production.
+    #[default]
+    Hide,
+    /// With a red frame around each part at fault, and with every scene's borders, as in a preview.
+    Wireframe,
+    /// Only where it is over its scene's parcels and under the ceiling.
+    Clip,
+}
+
+/// Makes the draw lists of one world for one submitter, and remembers what that submitter has been sent.
+#[derive(Default)]
+pub struct Painter {
+    /// How entities that are outside are drawn.
+    pub outside: Outside,
+    /// Whether the primary player has a figure. A camera in their head should leave it out.
+    pub draws_primary: bool,
+    ids: Ids,
+    ground: Ground,
+    shapes: Shapes,
+    scenes: BTreeMap<SceneId, Scenery>,
+    canvas: Canvas,
+    spheres: Spheres,
+    visible: Vec<u32>,
+    notes: Vec<(SceneId, String)>,
+}
+
+impl Painter {
+    /// Fills `list` with the world as of its last step. Give the terrains the same view before that step.
+    ///
+    /// A model or a texture starts to load when it is first in view, and is drawn once it has. The list's patches are
+    /// in the order of [`Terrains::draws`](crate::Terrains::draws).
+    pub fn paint(&mut self, world: &mut World, view: &View, list: &mut DrawList) {
+        list.camera = view.camera;
+        self.ground.paint(world.terrains_mut(), &mut self.ids, list);
+        for (_, gone) in self.scenes.extract_if(.., |&id, _| world.scene(id).is_err()) {
+            gone.wardrobe.release(&mut self.ids);
+        }
+        self.shapes.prepare(&mut self.ids);
+        self.canvas.begin(view.camera.position, list);
+        self.paint_scenes(world, view, list);
+        for player in world.players().iter().filter(|player| player.entity().is_some()) {
+            if self.draws_primary || !player.profile().is_primary {
+                figures::player(&mut self.canvas, &self.shapes, player);
+            }
+        }
+        self.canvas.finish(list);
+        list.changes.append(&mut self.ids.changes);
+    }
+
+    /// Paints until all that is in view has loaded, as for a single picture.
+    pub fn paint_settled(&mut self, world: &mut World, view: &View, list: &mut DrawList) {
+        loop {
+            self.paint(world, view, list);
+            let background = world.settings().jobs.background();
+            if self.scenes.values_mut().filter_map(|scenery| scenery.wardrobe.wait(background).then_some(())).count()
+                == 0
+            {
+                return;
+            }
+        }
+    }
+
+    /// What could not be drawn as it should, such as a missing texture, since the last call.
+    pub fn take_notes(&mut self) -> Vec<(SceneId, String)> {
+        std::mem::take(&mut self.notes)
+    }
+
+    fn paint_scenes(&mut self, world: &World, view: &View, list: &mut DrawList) {
+        let (settings, culling) = (world.settings(), view.culling_camera());
+        let (frustum, mut candidates) = (Frustum::new(culling), Vec::new());
+        for (id, scene) in world.scenes() {
+            let scenery = self.scenes.entry(id).or_insert_with(|| Scenery::new(scene));
+            self.notes.extend(scenery.wardrobe.take_in(&mut self.ids).into_iter().map(|note| (id, note)));
+
+            candidates.clear();
+            self.spheres.clear();
+            for entity in scene.entities().filter(|entity| entity.has_content()) {
+                let (verdict, bounds) = (entity.verdict(), entity.loose_bounds());
+                if bounds.is_valid()
+                    && (verdict == Verdict::Inside || verdict == Verdict::Outside && self.outside != Outside::Hide)
+                {
+                    let centre =
+                        (scene.origin() - culling.position + bounds.min.midpoint(bounds.max).as_dvec3()).as_vec3();
+                    self.spheres.push(centre, bounds.min.distance(bounds.max) / 2.0 + figures::reach(entity));
+                    candidates.push(entity);
+                }
+            }
+            if view.frustum_culling {
+                frustum.cull(settings.simd, &self.spheres, &mut self.visible);
+            } else {
+                self.visible.splice(.., 0..candidates.len() as u32);
+            }
+
+            let visible = self.visible.iter().map(|&index| candidates[index as usize]);
+            let mut kit = scenery::Kit {
+                canvas: &mut self.canvas,
+                shapes: &mut self.shapes,
+                ids: &mut self.ids,
+                outside: self.outside,
+            };
+            scenery.paint(scene, visible, &mut kit, &mut list.clip_regions);
+            scenery.wardrobe.start_loads(settings.jobs.background());
+        }
+    }
+}

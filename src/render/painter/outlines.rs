@@ -1,0 +1,61 @@
+//! A scene's land as the renderer needs it, and the lines of a preview.
+
+use glam::{Affine3A, DVec3, Vec3};
+
+use super::canvas::Canvas;
+use super::ids::MeshIds;
+use crate::assets::art::Material;
+use crate::{Aabb, Land, Parcel};
+
+pub(super) const FAULT: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
+pub(super) const BORDER: [f32; 4] = [1.0, 0.85, 0.1, 1.0];
+/// A line's width over its distance, which is about two pixels.
+const THICKNESS: f32 = 0.003;
+
+/// Each side of a parcel that has no neighbour in the scene.
+pub(super) fn borders(land: &Land) -> Vec<Aabb> {
+    let sides = land.parcels().iter().flat_map(|&parcel| [(-1, 0), (1, 0), (0, -1), (0, 1)].map(|side| (parcel, side)));
+    let open = sides.filter(|&(parcel, (east, north))| {
+        land.parcels().binary_search(&Parcel::new(parcel.x + east, parcel.z + north)).is_err()
+    });
+    let line = |(parcel, (east, north)): (Parcel, (i32, i32))| {
+        let (half, outward) = (Parcel::SIZE / 2.0, Vec3::new(east as f32, 0.0, north as f32));
+        let middle = (parcel.corner() - land.base().corner()).as_vec3() + (Vec3::new(1.0, 0.0, 1.0) + outward) * half;
+        let along = Vec3::new(outward.z, 0.0, outward.x).abs() * half;
+        Aabb::new(middle - along, middle + along)
+    };
+    open.map(line).collect()
+}
+
+/// The south-west parcel of the land, and its clip region from the width on.
+pub(super) fn mask(land: &Land) -> (Parcel, Vec<u32>) {
+    let (low, [width, depth]) = Land::measure(land.parcels(), land.base()).expect("the land was made from these");
+    let mut words = vec![0; 2 + (width * depth).div_ceil(32) as usize];
+    words[..2].copy_from_slice(&[width, depth]);
+    for parcel in land.parcels() {
+        let bit = parcel.z.abs_diff(low.z) * width + parcel.x.abs_diff(low.x);
+        words[2 + bit as usize / 32] |= 1 << (bit % 32);
+    }
+    (low, words)
+}
+
+/// Draws a line along one axis as a thin box, which needs no line rasterising and no draw call of its own.
+pub(super) fn line(canvas: &mut Canvas, cube: MeshIds, origin: DVec3, line: Aabb, color: [f32; 4]) {
+    let eye = (canvas.eye - origin).as_vec3();
+    let width = THICKNESS * eye.distance(eye.max(line.min).min(line.max)).max(4.0);
+    let matrix =
+        Affine3A::from_translation(line.min.midpoint(line.max)) * Affine3A::from_scale(line.max - line.min + width);
+    canvas.add(cube, &Material { lit: false, ..Material::plain(color) }, canvas.spot(origin, matrix));
+}
+
+/// The twelve edges of a box.
+pub(super) fn edges(aabb: Aabb) -> impl Iterator<Item = Aabb> {
+    let corner =
+        move |bits: usize| Vec3::select([bits & 1 != 0, bits & 2 != 0, bits & 4 != 0].into(), aabb.max, aabb.min);
+    (0..8).flat_map(move |from| {
+        [1, 2, 4]
+            .into_iter()
+            .filter(move |axis| from & axis == 0)
+            .map(move |axis| Aabb::new(corner(from), corner(from | axis)))
+    })
+}

@@ -1,0 +1,95 @@
+//! Draws one scene's entities.
+
+use glam::Affine3A;
+use prost::Message;
+
+use super::canvas::{Canvas, Spot};
+use super::ids::Ids;
+use super::shapes::Shapes;
+use super::wardrobe::Wardrobe;
+use super::{Outside, figures, outlines};
+use crate::protocol::pb::PbMeshRenderer;
+use crate::{Aabb, ComponentId, EntityRef, Land, Parcel, Scene, Verdict};
+
+/// More frames than this on one entity would only be a red blur.
+const MAX_FRAMED_PARTS: usize = 32;
+
+pub(super) struct Scenery {
+    pub wardrobe: Wardrobe,
+    // Each of these is made when it is first needed.
+    borders: Option<Vec<Aabb>>,
+    mask: Option<(Parcel, Vec<u32>)>,
+}
+
+/// What all scenes share.
+pub(super) struct Kit<'a> {
+    pub canvas: &'a mut Canvas,
+    pub shapes: &'a mut Shapes,
+    pub ids: &'a mut Ids,
+    pub outside: Outside,
+}
+
+impl Scenery {
+    pub fn new(scene: &Scene) -> Self {
+        Self { wardrobe: Wardrobe::new(scene.files()), borders: None, mask: None }
+    }
+
+    pub fn paint<'a>(
+        &mut self,
+        scene: &Scene,
+        entities: impl Iterator<Item = EntityRef<'a>>,
+        kit: &mut Kit,
+        regions: &mut Vec<u32>,
+    ) {
+        let (origin, mut region) = (scene.origin(), None);
+        for entity in entities {
+            let mut spot = kit.canvas.spot(origin, entity.world_matrix());
+            match (scene.land().filter(|_| entity.verdict() == Verdict::Outside), kit.outside) {
+                (Some(land), Outside::Clip) => {
+                    spot.clip = *region.get_or_insert_with(|| self.add_region(land, kit.canvas, regions))
+                }
+                (Some(_), _) => {
+                    let faults = entity
+                        .parts()
+                        .filter(|part| part.fault.is_some() && part.bounds.is_valid())
+                        .take(MAX_FRAMED_PARTS);
+                    for edge in faults.flat_map(|part| outlines::edges(part.bounds)) {
+                        outlines::line(kit.canvas, kit.shapes.cube, origin, edge, outlines::FAULT);
+                    }
+                }
+                (None, _) => {}
+            }
+            if !entity.is_hidden() {
+                self.paint_entity(entity, spot, kit);
+            }
+        }
+        if let Some(land) = scene.land().filter(|_| kit.outside == Outside::Wireframe) {
+            for &border in self.borders.get_or_insert_with(|| outlines::borders(land)).iter() {
+                outlines::line(kit.canvas, kit.shapes.cube, origin, border, outlines::BORDER);
+            }
+        }
+    }
+
+    fn paint_entity(&mut self, entity: EntityRef, spot: Spot, kit: &mut Kit) {
+        if let Some(Ok(renderer)) = entity.component(ComponentId::MESH_RENDERER).map(PbMeshRenderer::decode) {
+            let (mesh, scale) = kit.shapes.of(renderer.mesh.into(), kit.ids);
+            let material = self.wardrobe.material(entity.component(ComponentId::MATERIAL).unwrap_or_default());
+            let spot = Spot { matrix: spot.matrix * Affine3A::from_scale(scale), ..spot };
+            material.into_iter().for_each(|material| kit.canvas.add(mesh, &material, spot));
+        }
+        // Until the world has the model too, its parts have not been judged.
+        if let Some(src) = entity.model_src().filter(|_| entity.has_loaded_model()) {
+            self.wardrobe.model(src).iter().for_each(|(mesh, material)| kit.canvas.add(*mesh, material, spot));
+        }
+        if entity.has_figure() {
+            figures::of_entity(kit.canvas, kit.shapes, spot, entity);
+        }
+    }
+
+    fn add_region(&mut self, land: &Land, canvas: &Canvas, regions: &mut Vec<u32>) -> u32 {
+        let ((low, words), start) = (self.mask.get_or_insert_with(|| outlines::mask(land)), regions.len());
+        let corner = (low.corner().with_y(land.ceiling().into()) - canvas.eye).as_vec3();
+        regions.extend(corner.to_array().map(f32::to_bits).iter().chain(words.iter()));
+        start as u32 + 1
+    }
+}

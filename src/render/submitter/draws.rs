@@ -1,0 +1,259 @@
+//! From patches and batches to indirect commands, and from runs of those to draw calls.
+
+use std::ops::Range;
+
+use ash::vk;
+use bytemuck::{Pod, Zeroable};
+
+use super::frame::{Frame, Inputs};
+use super::resources::Resources;
+use crate::render::error::Result;
+use crate::render::gpu::{Gpu, PatchData, Pipelines};
+use crate::render::{Cull, DrawList, MeshVertex, Patch, RenderError, ResourceChange, ResourceId};
+use crate::terrain::TerrainVertex;
+
+const MAX_RESOURCES: u32 = 1 << 24;
+
+/// `VkDrawIndexedIndirectCommand`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Command {
+    index_count: u32,
+    instance_count: u32,
+    first_index: u32,
+    first_vertex: u32,
+    first_instance: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    Terrain { fading: bool },
+    Meshes { blended: bool, textures: [vk::DescriptorSet; 2], cull: Cull },
+}
+
+#[derive(Default)]
+pub(super) struct DrawCalls {
+    pub total: usize,
+    pub terrain: usize,
+}
+
+pub(super) struct Draws {
+    patches: Vec<PatchData>,
+    commands: Vec<Command>,
+    runs: Vec<(Pass, Range<usize>)>,
+    /// How many commands one call may draw, or `None` to draw each directly.
+    commands_per_call: Option<usize>,
+}
+
+/// Refuses a list that would take the GPU outside its buffers. Indices cannot, since buffer access is robust.
+pub(super) fn check(gpu: &Gpu, list: &DrawList) -> Result<()> {
+    let id = |change: &ResourceChange| match *change {
+        ResourceChange::Blob(id, _)
+        | ResourceChange::UrgentBlob(id, _)
+        | ResourceChange::Texture(id, _)
+        | ResourceChange::Release(id) => id,
+    };
+    if list.camera.check().is_err() {
+        Err(RenderError::BadList("its camera is not finite, or has an impossible lens"))
+    } else if list.batches.iter().any(|batch| batch.instances.end as usize > list.instances.len()) {
+        Err(RenderError::BadList("a batch names instances that it lacks"))
+    } else if list.changes.iter().any(|change| id(change).0 >= MAX_RESOURCES) {
+        Err(RenderError::BadList("a resource's id is 2^24 or more"))
+    } else if size_of_val(&list.clip_regions[..]) > gpu.limits().max_storage_buffer_range as usize {
+        Err(RenderError::BadList("its clip regions are too large for the device"))
+    } else {
+        Ok(())
+    }
+}
+
+#[inline]
+fn command<Vertex>(
+    resources: &Resources,
+    vertices: ResourceId,
+    indices: ResourceId,
+    instances: Range<u32>,
+) -> Option<Command> {
+    let (vertices, indices) = (resources.bytes(vertices)?, resources.bytes(indices)?);
+    Some(Command {
+        index_count: ((indices.end - indices.start) / 4) as u32,
+        instance_count: instances.len() as u32,
+        first_index: (indices.start / 4) as u32,
+        first_vertex: vertices.start as u32 / size_of::<Vertex>() as u32,
+        first_instance: instances.start,
+    })
+}
+
+impl Draws {
+    pub fn new(gpu: &Gpu, multi_draw: bool) -> Self {
+        let features = &gpu.choice.features;
+        let can =
+            multi_draw && features.multi_draw_indirect == vk::TRUE && features.draw_indirect_first_instance == vk::TRUE;
+        let commands_per_call = can.then_some(gpu.limits().max_draw_indirect_count as usize);
+        Self { patches: Vec::new(), commands: Vec::new(), runs: Vec::new(), commands_per_call }
+    }
+
+    pub fn patches(&self) -> &[PatchData] {
+        &self.patches
+    }
+
+    pub fn commands(&self) -> &[Command] {
+        if self.commands_per_call.is_some() { &self.commands } else { &[] }
+    }
+
+    pub fn instances_drawn(&self) -> usize {
+        self.commands[self.patches.len()..].iter().map(|command| command.instance_count as usize).sum()
+    }
+
+    pub fn prepare(&mut self, list: &DrawList, resources: &Resources) {
+        self.patches.clear();
+        self.commands.clear();
+        self.runs.clear();
+        for fading in [false, true] {
+            let start = self.commands.len();
+            list.patches
+                .iter()
+                .filter(|patch| (patch.dither != [0.0, 1.0]) == fading)
+                .for_each(|patch| self.add_patch(patch, resources));
+            self.runs.push((Pass::Terrain { fading }, start..self.commands.len()));
+        }
+        for batch in &list.batches {
+            let style = &batch.style;
+            let (Some(color), Some(emissive)) =
+                (resources.texture(style.color_texture), resources.texture(style.emissive_texture))
+            else {
+                continue;
+            };
+            let Some(command) =
+                command::<MeshVertex>(resources, batch.vertices, batch.indices, batch.instances.clone())
+            else {
+                continue;
+            };
+            let (pass, index) = (
+                Pass::Meshes { blended: style.blended, textures: [color, emissive], cull: style.cull },
+                self.commands.len(),
+            );
+            self.commands.push(command);
+            match self.runs.last_mut() {
+                Some((last, commands)) if *last == pass => commands.end += 1,
+                _ => self.runs.push((pass, index..index + 1)),
+            }
+        }
+        self.runs.retain(|(_, commands)| !commands.is_empty());
+    }
+
+    #[inline]
+    fn add_patch(&mut self, patch: &Patch, resources: &Resources) {
+        let index = self.patches.len() as u32;
+        if let Some(command) = command::<TerrainVertex>(resources, patch.vertices, patch.indices, index..index + 1) {
+            let Patch { origin: o, centre: c, heights: [low, high], dither: [from, to], .. } = *patch;
+            let vectors = [
+                [o.x, o.y, o.z, patch.origin_height],
+                [c.x, c.y, c.z, patch.radius],
+                [low, high, from, to],
+                patch.values,
+            ];
+            self.patches.push(PatchData(vectors, patch.level.into()));
+            self.commands.push(command);
+        }
+    }
+
+    /// Draws what is solid, then the sky behind it, then what is see-through. Rendering must have begun.
+    pub fn record(&self, frame: &Frame, inputs: &Inputs, pipelines: &Pipelines, geometry: vk::Buffer) -> DrawCalls {
+        let (device, buffer, graphics) =
+            (frame.commands.device(), frame.commands.buffer, vk::PipelineBindPoint::GRAPHICS);
+        let solid =
+            self.runs.iter().take_while(|(pass, _)| !matches!(pass, Pass::Meshes { blended: true, .. })).count();
+        let mut calls = DrawCalls { total: 1, terrain: 0 };
+        let mut draw = |runs: &[(Pass, Range<usize>)]| {
+            for (pass, commands) in runs {
+                let made = self.record_run(frame, inputs, pipelines, geometry, *pass, commands.clone());
+                calls.total += made;
+                calls.terrain += if matches!(pass, Pass::Terrain { .. }) { made } else { 0 };
+            }
+        };
+        // SAFETY: the commands are recording, and the set and the buffer are kept until they have run.
+        unsafe {
+            device.cmd_bind_descriptor_sets(buffer, graphics, *pipelines.layout, 0, &[frame.set], &[]);
+            device.cmd_bind_index_buffer(buffer, geometry, 0, vk::IndexType::UINT32);
+        }
+        draw(&self.runs[..solid]);
+        // SAFETY: likewise. The sky reads no vertices.
+        unsafe {
+            device.cmd_bind_pipeline(buffer, graphics, *pipelines.sky);
+            device.cmd_set_cull_mode(buffer, vk::CullModeFlags::NONE);
+            device.cmd_draw(buffer, 3, 1, 0, 0);
+        }
+        draw(&self.runs[solid..]);
+        calls
+    }
+
+    fn record_run(
+        &self,
+        frame: &Frame,
+        inputs: &Inputs,
+        pipelines: &Pipelines,
+        geometry: vk::Buffer,
+        pass: Pass,
+        run: Range<usize>,
+    ) -> usize {
+        let (device, buffer, graphics) =
+            (frame.commands.device(), frame.commands.buffer, vk::PipelineBindPoint::GRAPHICS);
+        let (pipeline, instances, stride, cull) = match pass {
+            Pass::Terrain { fading } => (
+                if fading { &pipelines.fading_terrain } else { &pipelines.terrain },
+                inputs.patches,
+                size_of::<TerrainVertex>(),
+                Cull::Back,
+            ),
+            Pass::Meshes { blended, cull, .. } => (
+                if blended { &pipelines.blended } else { &pipelines.opaque },
+                inputs.instances,
+                size_of::<MeshVertex>(),
+                cull,
+            ),
+        };
+        // SAFETY: the commands are recording, and all that is bound has landed and is kept until they have run.
+        unsafe {
+            device.cmd_bind_pipeline(buffer, graphics, **pipeline);
+            device.cmd_set_cull_mode(
+                buffer,
+                [vk::CullModeFlags::BACK, vk::CullModeFlags::FRONT, vk::CullModeFlags::NONE][cull as usize],
+            );
+            device.cmd_bind_vertex_buffers(buffer, 0, &[geometry, inputs.buffer], &[0, instances]);
+            if let Pass::Meshes { textures, .. } = pass {
+                device.cmd_bind_descriptor_sets(buffer, graphics, *pipelines.layout, 1, &textures, &[]);
+            }
+        }
+        let Some(most) = self.commands_per_call else {
+            for it in &self.commands[run.clone()] {
+                // SAFETY: each command's ranges are those of landed blobs and of checked instances.
+                unsafe {
+                    device.cmd_bind_vertex_buffers(
+                        buffer,
+                        0,
+                        &[geometry],
+                        &[u64::from(it.first_vertex) * stride as u64],
+                    );
+                    device.cmd_draw_indexed(
+                        buffer,
+                        it.index_count,
+                        it.instance_count,
+                        it.first_index,
+                        0,
+                        it.first_instance,
+                    );
+                }
+            }
+            return run.len();
+        };
+        for first in run.clone().step_by(most) {
+            let (offset, count) =
+                (inputs.commands + (first * size_of::<Command>()) as u64, most.min(run.end - first) as u32);
+            // SAFETY: the frame's buffer has these commands, whose ranges are as above.
+            unsafe {
+                device.cmd_draw_indexed_indirect(buffer, inputs.buffer, offset, count, size_of::<Command>() as u32)
+            };
+        }
+        run.len().div_ceil(most)
+    }
+}

@@ -1,0 +1,114 @@
+use std::sync::Arc;
+
+use ash::vk;
+use bytemuck::cast_slice;
+use glam::{DVec3, Vec3};
+use gpu_allocator::MemoryLocation;
+
+use super::draws::Draws;
+use super::resources::Resource;
+use crate::render::DrawList;
+use crate::render::error::Result;
+use crate::render::gpu::{Buffer, Commands, Gpu, Owned, Pipelines};
+
+/// No device may ask more of a uniform or storage buffer's offset.
+const ALIGNMENT: usize = 256;
+/// The ground's pattern repeats after this many metres.
+const ANCHOR_PERIOD: f64 = 4096.0;
+
+/// All that one frame in flight has to itself. It may be touched only once its commands have been waited for.
+pub(super) struct Frame {
+    pub commands: Commands,
+    pub image_ready: Owned<vk::Semaphore>,
+    pub set: vk::DescriptorSet,
+    set_pool: Owned<vk::DescriptorPool>,
+    inputs: Option<Buffer>,
+    pub staging: Option<Buffer>,
+    /// What was given up in this frame, and the one before may still be reading.
+    pub retired: Vec<Resource>,
+    pub retired_buffers: Vec<Buffer>,
+}
+
+/// Where a frame's data is.
+pub(super) struct Inputs {
+    pub buffer: vk::Buffer,
+    pub patches: u64,
+    pub instances: u64,
+    pub commands: u64,
+}
+
+impl Frame {
+    pub fn new(gpu: &Arc<Gpu>, pipelines: &Pipelines) -> Result<Self> {
+        let ((set, set_pool), (inputs, staging, retired, retired_buffers)) =
+            (pipelines.frame_set()?, Default::default());
+        Ok(Self {
+            commands: Commands::new(gpu)?,
+            image_ready: gpu.semaphore()?,
+            set,
+            set_pool,
+            inputs,
+            staging,
+            retired,
+            retired_buffers,
+        })
+    }
+
+    pub fn write_inputs(&mut self, pipelines: &Pipelines, list: &DrawList, draws: &Draws) -> Result<Inputs> {
+        use vk::BufferUsageFlags as Usage;
+        let (gpu, uniforms) = (&self.set_pool.gpu, uniforms(list));
+        // A binding cannot be empty.
+        let regions = if list.clip_regions.is_empty() { &[0] } else { &list.clip_regions[..] };
+        let parts: [&[u8]; 5] = [
+            cast_slice(&uniforms),
+            cast_slice(regions),
+            cast_slice(draws.patches()),
+            cast_slice(&list.instances),
+            cast_slice(draws.commands()),
+        ];
+        let mut end = 0;
+        let offsets = parts.map(|part| {
+            let start = end;
+            end += (part.len() + 1).next_multiple_of(ALIGNMENT);
+            start
+        });
+        let usage = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::VERTEX_BUFFER | Usage::INDIRECT_BUFFER;
+        let buffer = Buffer::fitted(&mut self.inputs, end as u64, |size| {
+            Buffer::new(gpu, size, usage, MemoryLocation::CpuToGpu)
+        })?;
+        for (part, offset) in parts.into_iter().zip(offsets) {
+            buffer.bytes()[offset..][..part.len()].copy_from_slice(part);
+        }
+
+        let buffer = *buffer.handle;
+        let ranges = [0, 1]
+            .map(|n| [vk::DescriptorBufferInfo { buffer, offset: offsets[n] as u64, range: parts[n].len() as u64 }]);
+        let sampler = [vk::DescriptorImageInfo::default().sampler(*pipelines.sampler)];
+        let write = |binding, kind| {
+            vk::WriteDescriptorSet::default().dst_set(self.set).dst_binding(binding).descriptor_type(kind)
+        };
+        let writes = [
+            write(0, vk::DescriptorType::UNIFORM_BUFFER).buffer_info(&ranges[0]),
+            write(1, vk::DescriptorType::STORAGE_BUFFER).buffer_info(&ranges[1]),
+            write(2, vk::DescriptorType::SAMPLER).image_info(&sampler),
+        ];
+        // SAFETY: the set is not in flight, and the ranges are aligned and within the buffer.
+        unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };
+        let [_, _, patches, instances, commands] = offsets.map(|offset| offset as u64);
+        Ok(Inputs { buffer, patches, instances, commands })
+    }
+}
+
+/// `Frame` in common.wgsl.
+fn uniforms(DrawList { camera, sky, show_levels, .. }: &DrawList) -> [[f32; 4]; 7] {
+    let (rotation, zoom) = (camera.rotation.normalize(), 1.0 / (camera.vertical_fov / 2.0).tan());
+    [
+        (rotation * Vec3::X, zoom / camera.aspect),
+        (rotation * Vec3::Y, zoom),
+        (rotation * Vec3::Z, f32::from(*show_levels)),
+        (sky.sun, sky.radius),
+        (sky.up, sky.altitude),
+        (sky.plain.unwrap_or_default().into(), f32::from(sky.plain.is_some())),
+        (camera.position.rem_euclid(DVec3::splat(ANCHOR_PERIOD)).as_vec3(), 0.0),
+    ]
+    .map(|(vector, w)| vector.extend(w).to_array())
+}

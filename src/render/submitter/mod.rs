@@ -1,0 +1,185 @@
+//! Takes a draw list to the GPU: uploads, then a few multi-draw calls, with two frames in flight.
+#![expect(unsafe_code, reason = "Vulkan; see each block")]
+
+mod draws;
+mod frame;
+mod pool;
+mod resources;
+mod settings;
+mod target;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use ash::vk;
+use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+
+use self::draws::Draws;
+use self::frame::Frame;
+use self::resources::Resources;
+pub use self::settings::{FrameStats, Picture, RenderSettings};
+use self::target::Target;
+use super::error::Result;
+pub use super::gpu::ValidationLog;
+use super::gpu::{Gpu, Pipelines, Swapchain, Vulkan, Window};
+use super::shaders::Shaders;
+use super::{DrawList, RenderError};
+
+/// Draws [`DrawList`]s, into a window or into pictures.
+///
+/// After a lost device or exhausted memory every call gives that error again.
+pub struct Submitter {
+    frames: [Frame; 2],
+    resources: Resources,
+    draws: Draws,
+    target: Option<Target>,
+    swapchain: Option<Swapchain>,
+    pipelines: Pipelines,
+    gpu: Arc<Gpu>,
+    samples: vk::SampleCountFlags,
+    upload_budget: usize,
+    stats: FrameStats,
+    failure: Option<RenderError>,
+}
+
+impl Submitter {
+    /// Starts Vulkan with no window, on the best device that there is.
+    pub fn new(settings: &RenderSettings) -> Result<Self> {
+        Self::start(settings, None)
+    }
+
+    /// Starts Vulkan for a window, such as winit's.
+    pub fn with_window(
+        settings: &RenderSettings,
+        window: Arc<impl HasDisplayHandle + HasWindowHandle + Send + Sync + 'static>,
+    ) -> Result<Self> {
+        Self::start(settings, Some(window))
+    }
+
+    fn start(settings: &RenderSettings, window: Option<Arc<dyn Window>>) -> Result<Self> {
+        let shaders = Shaders::new(settings.terrain_shader.as_deref())?;
+        let gpu = Gpu::new(Vulkan::new(window, settings.validation.clone())?, settings.memory_limit)?;
+        // Every device has both.
+        let samples = if settings.antialias { vk::SampleCountFlags::TYPE_4 } else { vk::SampleCountFlags::TYPE_1 };
+        let pipelines = Pipelines::new(&gpu, &shaders, samples)?;
+        Ok(Self {
+            frames: [Frame::new(&gpu, &pipelines)?, Frame::new(&gpu, &pipelines)?],
+            resources: Resources::new(&gpu)?,
+            draws: Draws::new(&gpu, settings.multi_draw),
+            target: None,
+            swapchain: None,
+            pipelines,
+            gpu,
+            samples,
+            upload_budget: settings.upload_budget,
+            stats: FrameStats::default(),
+            failure: None,
+        })
+    }
+
+    /// The device's name.
+    pub fn device(&self) -> String {
+        self.gpu.choice.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Counts of the last frame.
+    pub fn stats(&self) -> FrameStats {
+        self.stats
+    }
+
+    /// Draws a frame of `size` pixels, and shows it if there is a window. It waits only for the frame before last.
+    ///
+    /// A window with no area, as when it is minimised, gets the list's uploads and no picture.
+    pub fn submit(&mut self, list: &mut DrawList, size: [u32; 2]) -> Result<()> {
+        let has_window = self.gpu.vulkan.surface != vk::SurfaceKHR::null();
+        let is_hidden = has_window && size.contains(&0);
+        let size = if is_hidden { [1, 1] } else { size };
+        self.guarded(list, size, |this, list| {
+            let budget = this.upload_budget;
+            if !has_window || is_hidden {
+                return this.record(list, size, budget).and_then(|()| this.frames[0].commands.submit(None));
+            }
+            if this.swapchain.as_ref().is_none_or(|swapchain| swapchain.is_stale || swapchain.size_asked != size) {
+                this.gpu.wait_until_idle()?;
+                this.swapchain = None;
+                this.swapchain = Swapchain::new(&this.gpu, size)?;
+            }
+            this.record(list, size, budget)?;
+            this.present()
+        })
+    }
+
+    /// Draws a frame with every upload landed, whatever the budget, and waits for its pixels.
+    pub fn picture(&mut self, list: &mut DrawList, size: [u32; 2]) -> Result<Picture> {
+        self.guarded(list, size, |this, list| {
+            this.record(list, size, usize::MAX)?;
+            this.target.as_ref().expect("recording makes the target").read(&mut this.frames[0].commands)
+        })
+    }
+
+    /// Refuses what can be refused before anything changes. Any later failure leaves a frame half made, so it is final.
+    fn guarded<T>(
+        &mut self,
+        list: &mut DrawList,
+        size: [u32; 2],
+        work: impl FnOnce(&mut Self, &mut DrawList) -> Result<T>,
+    ) -> Result<T> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        Target::check_size(&self.gpu, size)?;
+        draws::check(&self.gpu, list)?;
+        work(self, list).inspect_err(|error| self.failure = Some(error.clone()))
+    }
+
+    /// Records into the first of the frames, and leaves the target ready to be copied from.
+    fn record(&mut self, list: &mut DrawList, size: [u32; 2], budget: usize) -> Result<()> {
+        if self.target.as_ref().is_some_and(|target| target.size != size) {
+            self.gpu.wait_until_idle()?;
+            self.target = None;
+        }
+        let target = self.target.take().map_or_else(|| Target::new(&self.gpu, size, self.samples), Ok)?;
+        let target = self.target.insert(target);
+        self.frames.rotate_left(1);
+        let frame = &mut self.frames[0];
+        frame.commands.begin()?;
+
+        let started = Instant::now();
+        let bytes_uploaded = self.resources.update(frame, &self.pipelines, &mut list.changes, budget)?;
+        self.draws.prepare(list, &self.resources);
+        let inputs = frame.write_inputs(&self.pipelines, list, &self.draws)?;
+        target.begin(&frame.commands);
+        let draw_calls = self.draws.record(frame, &inputs, &self.pipelines, self.resources.geometry());
+        target.end(&frame.commands);
+        self.stats = FrameStats {
+            draw_calls: draw_calls.total,
+            terrain_draw_calls: draw_calls.terrain,
+            patches: self.draws.patches().len(),
+            instances: self.draws.instances_drawn(),
+            bytes_uploaded,
+            uploads_waiting: self.resources.uploads_waiting(),
+            memory: self.gpu.bytes_held.load(Ordering::Relaxed),
+            recording: started.elapsed(),
+        };
+        Ok(())
+    }
+
+    fn present(&mut self) -> Result<()> {
+        let frame = &mut self.frames[0];
+        let acquired =
+            self.swapchain.as_mut().map(|swapchain| swapchain.acquire(*frame.image_ready)).transpose()?.flatten();
+        let (Some(index), Some(swapchain), Some(target)) = (acquired, &mut self.swapchain, &self.target) else {
+            return frame.commands.submit(None);
+        };
+        let (image, drawn) = &swapchain.images[index];
+        target.copy_to_window(&frame.commands, *image, swapchain.extent);
+        frame.commands.submit(Some([*frame.image_ready, **drawn]))?;
+        swapchain.present(index)
+    }
+}
+
+impl Drop for Submitter {
+    fn drop(&mut self) {
+        // It fails only if the device is lost, and then nothing is in use either.
+        let _ = self.gpu.wait_until_idle();
+    }
+}

@@ -1,0 +1,66 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_allocator::MemoryLocation;
+use range_alloc::RangeAllocator;
+
+use super::frame::Frame;
+use crate::render::RenderError;
+use crate::render::error::Result;
+use crate::render::gpu::{Access, Buffer, Gpu};
+
+/// A multiple of the sizes of an index and of both kinds of vertex, so that a draw can count in any of them.
+const UNIT: u64 = 96;
+const FIRST_UNITS: u64 = 1 << 16;
+/// Every device can make a buffer of this size.
+const MAX_UNITS: u64 = (1 << 30) / UNIT;
+
+/// One buffer for all vertices and indices, so that one call can draw any of them.
+pub(super) struct Pool {
+    pub buffer: Buffer,
+    units: RangeAllocator<u64>,
+}
+
+fn buffer_of(gpu: &Arc<Gpu>, units: u64) -> Result<Buffer> {
+    use vk::BufferUsageFlags as Usage;
+    let usage = Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+    Buffer::new(gpu, units * UNIT, usage, MemoryLocation::GpuOnly)
+}
+
+impl Pool {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        Ok(Self { buffer: buffer_of(gpu, FIRST_UNITS)?, units: RangeAllocator::new(0..FIRST_UNITS) })
+    }
+
+    /// A range of bytes. It may lie beyond the buffer until [`Pool::grow_buffer`].
+    pub fn allocate(&mut self, bytes: usize) -> Result<Range<u64>> {
+        loop {
+            match self.units.allocate_range((bytes as u64).div_ceil(UNIT).max(1)) {
+                Ok(units) => return Ok(units.start * UNIT..units.start * UNIT + bytes as u64),
+                Err(_) if self.units.initial_range().end == MAX_UNITS => return Err(RenderError::OutOfMemory),
+                Err(_) => self.units.grow_to((2 * self.units.initial_range().end).min(MAX_UNITS)),
+            }
+        }
+    }
+
+    pub fn free(&mut self, bytes: Range<u64>) {
+        self.units.free_range(bytes.start / UNIT..bytes.end.div_ceil(UNIT).max(bytes.start / UNIT + 1));
+    }
+
+    /// Moves to a larger buffer if the ranges need one.
+    pub fn grow_buffer(&mut self, frame: &mut Frame) -> Result<()> {
+        let units = self.units.initial_range().end;
+        if units * UNIT > self.buffer.size {
+            let larger = buffer_of(&self.buffer.handle.gpu, units)?;
+            let (former, commands) = (std::mem::replace(&mut self.buffer, larger), &frame.commands);
+            let all = [vk::BufferCopy::default().size(former.size)];
+            commands.barrier(Access::CopyTo, &[Access::CopyFrom]);
+            // SAFETY: the commands are recording, the new buffer is larger, and the frame keeps the old one.
+            unsafe { commands.device().cmd_copy_buffer(commands.buffer, *former.handle, *self.buffer.handle, &all) };
+            commands.barrier(Access::CopyTo, &[Access::CopyTo, Access::Geometry]);
+            frame.retired_buffers.push(former);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,255 @@
+//! What the GPU holds, and the queue of what it has yet to be sent.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_allocator::MemoryLocation;
+
+use super::frame::Frame;
+use super::pool::Pool;
+use crate::render::error::Result;
+use crate::render::gpu::{Access, Buffer, COLOR_FORMAT, Commands, Gpu, Image, Owned, Pipelines};
+use crate::render::{Blob, ResourceChange, ResourceId, Texture};
+
+pub(super) enum Resource {
+    Bytes(Range<u64>),
+    Texture(Box<GpuTexture>),
+}
+
+pub(super) struct GpuTexture {
+    set: vk::DescriptorSet,
+    _pool: Owned<vk::DescriptorPool>,
+    image: Image,
+}
+
+struct Slot {
+    resource: Resource,
+    has_landed: bool,
+}
+
+struct Upload {
+    /// The index of its slot.
+    slot: usize,
+    source: Source,
+    /// Of its bytes, those that are left, or those for this frame.
+    part: Range<usize>,
+}
+
+#[derive(Clone)]
+enum Source {
+    Blob(Arc<dyn Blob>),
+    Texture(Arc<Texture>),
+}
+
+impl Source {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Blob(blob) => blob.bytes(),
+            Self::Texture(texture) => texture.bytes(),
+        }
+    }
+}
+
+pub(super) struct Resources {
+    gpu: Arc<Gpu>,
+    pool: Pool,
+    /// By id plus one. The first is the white texture of meshes that have none.
+    slots: Vec<Option<Slot>>,
+    waiting: VecDeque<Upload>,
+    /// Scratch: this frame's uploads, and the copies of its blobs.
+    due: Vec<Upload>,
+    copies: Vec<vk::BufferCopy>,
+}
+
+impl Resources {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let (slots, waiting, due, copies) = Default::default();
+        Ok(Self { gpu: gpu.clone(), pool: Pool::new(gpu)?, slots, waiting, due, copies })
+    }
+
+    pub fn geometry(&self) -> vk::Buffer {
+        *self.pool.buffer.handle
+    }
+
+    pub fn uploads_waiting(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// Where a blob is in the geometry buffer, once it has landed.
+    #[inline]
+    pub fn bytes(&self, id: ResourceId) -> Option<&Range<u64>> {
+        if let Resource::Bytes(range) = self.landed(id.0 as usize + 1)? { Some(range) } else { None }
+    }
+
+    pub fn texture(&self, id: Option<ResourceId>) -> Option<vk::DescriptorSet> {
+        if let Resource::Texture(texture) = self.landed(id.map_or(0, |id| id.0 as usize + 1))? {
+            Some(texture.set)
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    fn landed(&self, index: usize) -> Option<&Resource> {
+        self.slots.get(index)?.as_ref().filter(|slot| slot.has_landed).map(|slot| &slot.resource)
+    }
+
+    /// Applies `changes`, and records as many uploads as `budget` allows. Gives the bytes uploaded.
+    pub fn update(
+        &mut self,
+        frame: &mut Frame,
+        pipelines: &Pipelines,
+        changes: &mut Vec<ResourceChange>,
+        budget: usize,
+    ) -> Result<usize> {
+        frame.retired_buffers.clear();
+        for resource in frame.retired.drain(..) {
+            if let Resource::Bytes(range) = resource {
+                self.pool.free(range);
+            }
+        }
+        if self.slots.is_empty() {
+            self.add(pipelines, 0, Source::Texture(Arc::new(Texture::white())), true)?;
+        }
+        for change in changes.drain(..) {
+            let (id, upload) = match change {
+                ResourceChange::Blob(id, blob) => (id, Some((Source::Blob(blob), false))),
+                ResourceChange::UrgentBlob(id, blob) => (id, Some((Source::Blob(blob), true))),
+                ResourceChange::Texture(id, texture) => (id, Some((Source::Texture(texture), false))),
+                ResourceChange::Release(id) => (id, None),
+            };
+            self.release(frame, id.0 as usize + 1);
+            upload
+                .into_iter()
+                .try_for_each(|(source, is_urgent)| self.add(pipelines, id.0 as usize + 1, source, is_urgent))?;
+        }
+        self.pool.grow_buffer(frame)?;
+        self.take_due(budget);
+        self.stage(frame)
+    }
+
+    fn release(&mut self, frame: &mut Frame, index: usize) {
+        let Some(slot) = self.slots.get_mut(index).and_then(Option::take) else { return };
+        if !slot.has_landed {
+            self.waiting.retain(|upload| upload.slot != index);
+            self.due.retain(|upload| upload.slot != index);
+        }
+        frame.retired.push(slot.resource);
+    }
+
+    fn add(&mut self, pipelines: &Pipelines, index: usize, source: Source, is_urgent: bool) -> Result<()> {
+        let resource = match &source {
+            Source::Blob(blob) => Resource::Bytes(self.pool.allocate(blob.bytes().len())?),
+            Source::Texture(texture) => Resource::Texture(Box::new(GpuTexture::new(&self.gpu, pipelines, texture)?)),
+        };
+        self.slots.resize_with(self.slots.len().max(index + 1), || None);
+        self.slots[index] = Some(Slot { resource, has_landed: false });
+        let upload = Upload { slot: index, part: 0..source.bytes().len(), source };
+        if is_urgent {
+            self.due.push(upload)
+        } else {
+            self.waiting.push_back(upload)
+        }
+        Ok(())
+    }
+
+    /// A blob may be cut to fit the budget. A texture goes whole, and so alone if it is too large.
+    fn take_due(&mut self, budget: usize) {
+        let mut left = budget.max(1).saturating_sub(self.due.iter().map(|upload| upload.part.len()).sum());
+        while let Some(upload) = self.waiting.pop_front_if(|next| next.part.len() <= left) {
+            left -= upload.part.len();
+            self.due.push(upload);
+        }
+        match self.waiting.front_mut() {
+            Some(Upload { slot, source: source @ Source::Blob(_), part }) if left > 0 => {
+                self.due.push(Upload { slot: *slot, source: source.clone(), part: part.start..part.start + left });
+                part.start += left;
+            }
+            Some(_) if self.due.is_empty() => self.due.extend(self.waiting.pop_front()),
+            _ => {}
+        }
+    }
+
+    fn stage(&mut self, frame: &mut Frame) -> Result<usize> {
+        // A copy to an image must start at a whole pixel.
+        let padded = |upload: &Upload| upload.part.len().next_multiple_of(4);
+        let make = |size| Buffer::new(&self.gpu, size, vk::BufferUsageFlags::TRANSFER_SRC, MemoryLocation::CpuToGpu);
+        let staging = Buffer::fitted(&mut frame.staging, self.due.iter().map(padded).sum::<usize>() as u64, make)?;
+        let (commands, mut offset, mut total) = (&frame.commands, 0, 0);
+        for upload in self.due.drain(..) {
+            let (bytes, Some(slot)) = (&upload.source.bytes()[upload.part.clone()], &mut self.slots[upload.slot])
+            else {
+                continue;
+            };
+            staging.bytes()[offset..][..bytes.len()].copy_from_slice(bytes);
+            slot.has_landed = upload.part.end == upload.source.bytes().len();
+            match (&slot.resource, &upload.source) {
+                (Resource::Texture(target), Source::Texture(texture)) => {
+                    target.fill(commands, *staging.handle, offset, texture)
+                }
+                (Resource::Bytes(range), _) if !bytes.is_empty() => {
+                    let (src_offset, dst_offset) = (offset as u64, range.start + upload.part.start as u64);
+                    self.copies.push(vk::BufferCopy { src_offset, dst_offset, size: bytes.len() as u64 });
+                }
+                _ => {}
+            }
+            (offset, total) = (offset + padded(&upload), total + bytes.len());
+        }
+        if !self.copies.is_empty() {
+            // SAFETY: the commands are recording. Each range is its blob's own, and no frame in flight reads it.
+            unsafe {
+                commands.device().cmd_copy_buffer(
+                    commands.buffer,
+                    *staging.handle,
+                    *self.pool.buffer.handle,
+                    &self.copies,
+                )
+            };
+            commands.barrier(Access::CopyTo, &[Access::Geometry, Access::CopyTo]);
+            self.copies.clear();
+        }
+        Ok(total)
+    }
+}
+
+impl GpuTexture {
+    fn new(gpu: &Arc<Gpu>, pipelines: &Pipelines, texture: &Texture) -> Result<Self> {
+        let (usage, levels) =
+            (vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST, texture.levels().count() as u32);
+        let image = Image::new(gpu, texture.size(), COLOR_FORMAT, usage, vk::SampleCountFlags::TYPE_1, levels)?;
+        let (set, pool) = pipelines.texture_set()?;
+        let view = [vk::DescriptorImageInfo::default()
+            .image_view(*image.view)
+            .image_layout(vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL)];
+        let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(vk::DescriptorType::SAMPLED_IMAGE);
+        // SAFETY: the set is new, and is not bound before the image has been filled.
+        unsafe { gpu.device.update_descriptor_sets(&[write.image_info(&view)], &[]) };
+        Ok(Self { set, _pool: pool, image })
+    }
+
+    fn fill(&self, commands: &Commands, staging: vk::Buffer, offset: usize, texture: &Texture) {
+        let copy = |(level, (start, [width, height])): (u32, (usize, [u32; 2]))| {
+            let layer = vk::ImageSubresourceLayers::default()
+                .aspect_mask(vk::ImageAspectFlags::COLOR)
+                .mip_level(level)
+                .layer_count(1);
+            let copy = vk::BufferImageCopy::default().buffer_offset((offset + start) as u64).image_subresource(layer);
+            copy.image_extent(vk::Extent3D { width, height, depth: 1 })
+        };
+        let (copies, image) = ((0..).zip(texture.levels()).map(copy).collect::<Vec<_>>(), *self.image.handle);
+        commands.transition(image, self.image.range, Access::CopyTo, Access::CopyTo, false);
+        // SAFETY: the commands are recording, and the staging buffer has every level where `levels` says.
+        unsafe {
+            commands.device().cmd_copy_buffer_to_image(
+                commands.buffer,
+                staging,
+                image,
+                vk::ImageLayout::TRANSFER_DST_OPTIMAL,
+                &copies,
+            )
+        };
+        commands.transition(image, self.image.range, Access::CopyTo, Access::Sampled, true);
+    }
+}

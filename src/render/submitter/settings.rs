@@ -1,0 +1,65 @@
+use std::time::Duration;
+
+use super::ValidationLog;
+
+/// How a [`Submitter`](super::Submitter) draws. Start from the default.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RenderSettings {
+    /// Four samples a pixel.
+    pub antialias: bool,
+    /// WGSL with a `fn shade(surface: Surface) -> vec3f`, in place of the built-in terrain material.
+    pub terrain_shader: Option<String>,
+    /// The bytes to upload in a frame. Urgent blobs may exceed it, as may one texture on its own.
+    pub upload_budget: usize,
+    /// The most GPU memory to hold, in bytes. Beyond it, drawing fails as if there were no more.
+    pub memory_limit: u64,
+    /// Without this, or on a device that lacks it, each node and batch has a bind and a draw call of its own.
+    pub multi_draw: bool,
+    /// Turns Vulkan's validation on, with its checks of synchronisation, and collects what it says.
+    pub validation: Option<ValidationLog>,
+}
+
+impl Default for RenderSettings {
+    fn default() -> Self {
+        Self {
+            antialias: true,
+            terrain_shader: None,
+            upload_budget: 8 << 20,
+            memory_limit: u64::MAX,
+            multi_draw: true,
+            validation: None,
+        }
+    }
+}
+
+/// Counts of one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FrameStats {
+    /// All of Vulkan's draw calls, the sky's among them.
+    pub draw_calls: usize,
+    /// Those that drew terrain.
+    pub terrain_draw_calls: usize,
+    /// Terrain nodes drawn.
+    pub patches: usize,
+    /// Copies of meshes drawn.
+    pub instances: usize,
+    /// Copied to the GPU.
+    pub bytes_uploaded: usize,
+    /// Left for later frames.
+    pub uploads_waiting: usize,
+    /// The bytes of all buffers and images.
+    pub memory: u64,
+    /// The CPU's time to stage uploads, write the frame's data and record its commands.
+    pub recording: Duration,
+}
+
+/// A finished frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Picture {
+    /// Its width and height.
+    pub size: [u32; 2],
+    /// In sRGB, row by row from the top.
+    pub pixels: Vec<[u8; 3]>,
+}
