@@ -6,14 +6,15 @@ mod support;
 
 use std::num::NonZeroUsize;
 
-use metes::{Jobs, MemoryFiles, PlayerUpdate, Policy, Pose, Profile, World};
+use metes::glam::{DVec3, Quat};
+use metes::{Body, Camera, Jobs, MemoryFiles, PlayerUpdate, Policy, Pose, Profile, TerrainSettings, World};
 use support::batch::{Batch, at};
 use support::crowd::Crowd;
 use support::glb::l_shaped;
 use support::workload::Workload;
 use support::{FRAME, manifest, settings};
 
-/// Moves entities directly, by messages and with the camera, with models, players and events among them.
+/// Moves entities directly, by messages and with the camera, with models, players, terrain and events among them.
 fn allocations_in_steady_frames(jobs: &Jobs, policy: Policy) -> usize {
     let mut world = World::new(settings(|it| (it.jobs, it.policy) = (jobs.clone(), policy)));
     let workload = Workload::build(&mut world, 60_000, 3).unwrap();
@@ -37,14 +38,20 @@ fn allocations_in_steady_frames(jobs: &Jobs, policy: Policy) -> usize {
         crowd.walk(world, frame as u32).unwrap();
         feed.update(runner, PlayerUpdate::Move { time: FRAME * frame as u32, pose: Pose::at([frame as f64; 3]) })
             .unwrap();
+        let rotation = Quat::from_rotation_y((frame % 6) as f32);
+        world.terrains_mut().set_view(Camera { rotation, ..Camera::default() }).unwrap();
+        world.terrains_mut().set_bodies(&[Body { position: DVec3::X * (frame % 2) as f64, radius: 1.0 }]).unwrap();
         world.step(FRAME);
         world.collect(scene, &mut told).unwrap();
         events += world.events().count();
     };
+    world.terrains_mut().add(TerrainSettings::planet()).unwrap();
     run(&mut world, 0);
+    run(&mut world, 1);
+    world.terrains_mut().settle();
     world.finish_loading();
     let allocations = jobs.install(|| {
-        (1..12).for_each(|frame| run(&mut world, frame));
+        (2..12).for_each(|frame| run(&mut world, frame));
         let before = counting_allocator::allocations();
         (12..24).for_each(|frame| run(&mut world, frame));
         counting_allocator::allocations() - before

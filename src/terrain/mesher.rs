@@ -45,7 +45,7 @@ impl WideKernel for Mesher<'_> {
         let middle = columns.base(columns.heights.len() / 2);
         // Whole metres are exact in an `f32`, so level ground can be exactly at y = 0.
         let origin = (centre + middle + shape.up(middle) * f64::from(heights.min.midpoint(heights.max))).round();
-        let (mut vertices, mut radius) = columns.vertices(shape, grid, origin - centre);
+        let (mut vertices, mut radius_squared) = columns.vertices(shape, grid, origin - centre);
         for index in level {
             vertices[index].position[1] = -origin.y as f32;
             vertices[index].normal = Vec3::Y.to_array();
@@ -58,10 +58,12 @@ impl WideKernel for Mesher<'_> {
                 let top = grid.index(grid.on_side(side, step));
                 let base = columns.base(top);
                 let foot = base + up(shape, base) * floor - (origin - centre);
-                radius = radius.max(foot.distance(down * foot.dot(down).clamp(0.0, depth)) as f32);
+                let aside = foot.distance_squared(down * foot.dot(down).clamp(0.0, depth)) as f32;
+                radius_squared = if aside > radius_squared { aside } else { radius_squared };
                 vertices.push(TerrainVertex { position: foot.as_vec3().to_array(), ..vertices[top] });
             }
         }
+        let radius = radius_squared.sqrt();
         (TerrainMesh { key, grid, origin, vertices, heights, radius, skirt_drop: (down * depth).as_vec3() }, fault)
     }
 }
@@ -133,7 +135,7 @@ impl Columns {
         level
     }
 
-    /// The surface's vertices, and how far the farthest is from `origin`, which is relative to the terrain's centre.
+    /// The surface's vertices, and the square of the farthest's distance from `origin`, which is relative to the terrain's centre.
     #[inline(always)]
     fn vertices(&self, shape: Shape, grid: Grid, origin: DVec3) -> (Vec<TerrainVertex>, f32) {
         let count = self.heights.len();
@@ -151,7 +153,7 @@ impl Columns {
             vertices[n] = TerrainVertex { position: position.to_array(), normal: normal.to_array() };
             farthest = position.length_squared().to_bits().max(farthest);
         }
-        (vertices, f32::from_bits(farthest).sqrt())
+        (vertices, f32::from_bits(farthest))
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn floors(surface: &Surface, key: NodeKey, heights: &[f32], may_be_le
     let (level, dip) = (surface.level_height.unwrap_or(f64::INFINITY), surface.deepest_dip(key.level));
     [0, 1, 2, 3].map(|side| {
         let along_side = (0..grid.side()).map(|step| heights[grid.index(grid.on_side(side, step))]);
-        let own = f64::from(along_side.fold(f32::INFINITY, f32::min));
+        let own = f64::from(along_side.fold(f32::INFINITY, |low, height| if height < low { height } else { low }));
         let mut floor = if failed { bottom } else { (own - dip).max(bottom) };
         if may_be_level {
             floor = floor.min(level);

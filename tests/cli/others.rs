@@ -5,7 +5,7 @@ use crate::Desk;
 #[test]
 fn the_demo_reports_its_strays_writes_a_map_and_exits_0() {
     let desk = Desk::new();
-    desk.metes("demo").assert(0, &["Gantry", "above the ceiling", "metes-demo.svg"]);
+    desk.metes("demo").assert(0, &["Gantry", "above the ceiling", "metes-demo.svg", "terrain nodes"]);
     assert!(roxmltree::Document::parse(&desk.read("metes-demo.svg")).is_ok());
 }
 
@@ -43,4 +43,17 @@ fn an_impossible_flag_is_named() {
         desk.metes(&format!("stress {flags}")).assert(2, &[flags.split(' ').next().unwrap()]);
     }
     desk.metes("stress --entities 0").assert(0, &["0 inside"]);
+}
+
+#[test]
+fn stress_dives_to_a_terrain_and_judges_as_it_does_without() {
+    let desk = Desk::new();
+    let [bare, planet] = ["none", "planet"]
+        .map(|terrain| desk.metes(&format!("stress --entities 2000 --frames 20 --json --terrain {terrain}")).json());
+    assert!(bare["terrain"].is_null() && bare["state_hash"] == planet["state_hash"]);
+    let [selected, horizon, frustum, drawn] =
+        ["nodes_selected", "culled_by_horizon", "culled_by_frustum", "nodes_drawn"]
+            .map(|count| planet["terrain"][count].as_u64().unwrap());
+    assert!(drawn >= 20 && selected == horizon + frustum + drawn, "{planet}");
+    desk.metes("stress --terrain moon.toml").assert(2, &["moon.toml"]);
 }

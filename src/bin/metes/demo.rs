@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::Args;
 use metes::glam::{DVec3, Quat, Vec3};
 use metes::{
-    ComponentId, Entity, Manifest, MemoryFiles, Parcel, PlayerUpdate, Pose, Primitive, Profile, Scene, SceneId,
-    Settings, Transform, World,
+    Camera, ComponentId, Entity, Manifest, MemoryFiles, Parcel, PlayerUpdate, Pose, Primitive, Profile, Scene, SceneId,
+    Settings, TerrainSettings, TerrainStats, Transform, World,
 };
 
 use crate::report::{self, Recorder, SceneReport};
@@ -16,6 +16,9 @@ use crate::{FRAME, terminal};
 
 const FRAMES: u32 = 300;
 const TURN: f32 = TAU / 6.0;
+/// South of the town, looking over it to the mountains.
+const EYE: DVec3 = DVec3::new(40.0, 48.0, -85.0);
+const SIGHT: DVec3 = DVec3::new(56.0, 20.0, 48.0);
 
 /// Run a built-in world, print its report and write its map
 #[derive(Args)]
@@ -64,6 +67,8 @@ impl Demo {
         for lot in &TOWN {
             recorder.add(Some(*ids.push_mut(lot.build(&mut world)?)), SceneReport::new(lot.name.to_owned()));
         }
+        world.terrains_mut().add(TerrainSettings::planet())?;
+        world.terrains_mut().set_view(Camera::looking_at(EYE, SIGHT, DVec3::Y))?;
         let join = |walk: &Walk| world.players_mut().join(Profile::new(walk.name, walk.name), Pose::at(walk.from));
         let walkers = WALKS.iter().map(join).collect::<Result<Vec<_>, _>>()?;
 
@@ -82,6 +87,12 @@ impl Demo {
 
         let reports = recorder.finish(&world);
         report::print_text(&reports, false)?;
+        world.terrains_mut().settle();
+        let TerrainStats { selected, drawn, culled_by_horizon, .. } = world.terrains().stats();
+        terminal::print(|out| {
+            writeln!(out, "The town stands on a planet of the Earth's size, in {selected} terrain nodes.")?;
+            writeln!(out, "Of those, {culled_by_horizon} are below the horizon and {drawn} are in view.")
+        })?;
         report::write_map(&self.map, [&reports[..]].into_iter())?;
         terminal::print(|out| writeln!(out, "The map is in {}.", terminal::Plain(&self.map.display().to_string())))
     }

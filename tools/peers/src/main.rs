@@ -8,9 +8,7 @@ use std::time::Instant;
 
 use fastnoise2::generator::prelude::*;
 use metes::glam::DVec3;
-use metes::{
-    Grid, HeightSource, Jobs, NodeKey, Noise, NoiseSettings, Points, Shape, Simd, TerrainSettings, Terrains,
-};
+use metes::{Grid, HeightSource, Jobs, NodeKey, Noise, NoiseSettings, Points, Shape, Simd, TerrainSettings, Terrains};
 
 const SHAPE: Shape = Shape::Planet { radius: 6_371_000.0 };
 const WAVELENGTH: f64 = 20_000.0;
@@ -79,7 +77,9 @@ fn main() {
         };
         contenders.push((name.to_owned(), Box::new(run)));
     }
-    for (name, simd) in [("widest", Simd::detect()), ("8 lanes", Simd::detect().without_avx512()), ("portable", Simd::portable())] {
+    for (name, simd) in
+        [("widest", Simd::detect()), ("8 lanes", Simd::detect().without_avx512()), ("portable", Simd::portable())]
+    {
         let (mut out, nodes, terrains) = (vec![0.0; VERTICES], &ours, planet(noise, simd));
         let sample = move |node: usize| {
             let [x, y, z] = &nodes[node];

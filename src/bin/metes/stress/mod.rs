@@ -1,12 +1,14 @@
 mod crowd;
+mod dive;
 mod workload;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result, ensure};
 use clap::{Args, value_parser};
-use metes::{Settings, Verdict, World};
+use metes::{Settings, TerrainSettings, TerrainStats, Verdict, World};
 use serde::Serialize;
 
 use self::crowd::Crowd;
@@ -29,6 +31,9 @@ pub struct Stress {
     /// Players who walk about, the primary among them. Every scene then collects their messages in each frame
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u16).range(..=1000))]
     players: u16,
+    /// Add `flat`, `planet` or a TOML file's terrain, and dive to the origin from far above it [default: none]
+    #[arg(long, value_name = "PRESET|FILE.toml")]
+    terrain: Option<PathBuf>,
     /// Frames to time
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=10_000_000))]
     frames: u32,
@@ -49,7 +54,7 @@ struct Figures {
     outside: usize,
     events: usize,
     state_hash: String,
-    /// Transforms, boxes, verdicts and events.
+    /// Transforms, boxes, verdicts and events, and any terrain's update.
     frame_ms: Spread,
     /// Choosing entities and writing their local transforms.
     move_ms: Spread,
@@ -57,7 +62,19 @@ struct Figures {
     /// Moving the players, and collecting every scene's messages.
     players_ms: Spread,
     player_bytes_per_frame: usize,
+    terrain: Option<TerrainFigures>,
     peak_memory_mib: Option<f64>,
+}
+
+/// The counts of nodes are sums over all frames.
+#[derive(Default, Serialize)]
+struct TerrainFigures {
+    nodes_selected: usize,
+    culled_by_horizon: usize,
+    culled_by_frustum: usize,
+    nodes_drawn: usize,
+    meshes_made: u64,
+    peak_mesh_bytes: usize,
 }
 
 #[derive(Serialize)]
@@ -77,8 +94,14 @@ impl Stress {
     fn measure(&self, settings: &Settings) -> Result<Figures> {
         let entities = self.entities as usize;
         let scenes = entities.div_ceil(MAX_ENTITIES_IN_SCENE).max(self.scenes as usize);
+        let terrain = self.terrain.as_ref().filter(|name| !name.as_os_str().eq_ignore_ascii_case("none"));
+        let terrain = terrain.map(TerrainSettings::preset_or_file).transpose()?;
         let mut world = World::new(settings.clone());
         let workload = Workload::build(&mut world, entities, scenes).map_err(Error::from_boxed)?;
+        let mut terrain_figures = TerrainFigures::default();
+        if let Some(terrain) = &terrain {
+            world.terrains_mut().add(terrain.clone())?;
+        }
         world.step(Duration::ZERO);
 
         let (mut moves, mut frames, mut events) = (Vec::new(), Vec::new(), 0);
@@ -93,6 +116,9 @@ impl Stress {
                 bytes += batch.drain(..).len();
             }
             fan_outs.push(start.elapsed());
+            if let Some(terrain) = &terrain {
+                world.terrains_mut().set_view(dive::camera(terrain, f64::from(frame + 1) / f64::from(self.frames)))?;
+            }
 
             let start = Instant::now();
             workload.nudge(&mut world, self.moving, frame);
@@ -101,6 +127,7 @@ impl Stress {
             events += world.events().count();
             frames.push(moved.elapsed());
             moves.push(moved - start);
+            terrain_figures.add(world.terrains().stats());
         }
 
         let count =
@@ -121,8 +148,28 @@ impl Stress {
             players: self.players,
             players_ms: Spread::of(fan_outs),
             player_bytes_per_frame: bytes / self.frames as usize,
+            terrain: terrain.map(|_| terrain_figures),
             peak_memory_mib: peak_memory_mib(),
         })
+    }
+}
+
+impl TerrainFigures {
+    fn add(&mut self, frame: TerrainStats) {
+        self.nodes_selected += frame.selected;
+        self.culled_by_horizon += frame.culled_by_horizon;
+        self.culled_by_frustum += frame.culled_by_frustum;
+        self.nodes_drawn += frame.drawn;
+        self.meshes_made = frame.meshes_made;
+        self.peak_mesh_bytes = self.peak_mesh_bytes.max(frame.bytes);
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let [horizon, frustum] = [self.culled_by_horizon, self.culled_by_frustum]
+            .map(|nodes| 100.0 * nodes as f64 / self.nodes_selected.max(1) as f64);
+        let (meshes, mib) = (self.meshes_made, self.peak_mesh_bytes >> 20);
+        writeln!(out, "terrain: {meshes} meshes made, at most {mib} MiB held")?;
+        writeln!(out, "terrain: {horizon:.0}% of nodes culled by the horizon, and {frustum:.0}% more by the frustum")
     }
 }
 
@@ -146,6 +193,7 @@ impl Figures {
             writeln!(out, "{name:8}{min:10.4}{median:10.4}{p99:10.4}")?;
         }
         writeln!(out, "\n{inside} inside, {outside} outside, {events} events, state hash {}", self.state_hash)?;
+        self.terrain.iter().try_for_each(|terrain| terrain.write(out))?;
         self.peak_memory_mib.map_or(Ok(()), |peak| writeln!(out, "peak memory {peak:.0} MiB"))
     }
 }

@@ -1,0 +1,89 @@
+//! Meshing on one core and on two, and the frame during a dive from orbit. `tools/bench-peers` has the noise.
+
+#[path = "../src/bin/metes/stress/dive.rs"]
+mod dive;
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use metes::{Jobs, Simd, TerrainSettings, Terrains, View};
+
+const FRAME: Duration = Duration::from_micros(16_667);
+const DIVE_FRAMES: u32 = 1200;
+const ROUNDS: usize = 15;
+
+/// Meshes a second. This thread only hands out jobs, and sleeps between its frames.
+fn meshing_rate(workers: usize) -> f64 {
+    let mut terrains = Terrains::new(Simd::detect(), Jobs::single_threaded().with_background_threads(workers));
+    let mut planet = TerrainSettings::planet();
+    (planet.detail, planet.memory_mib, planet.fade) = (4.0, 512, Duration::ZERO);
+    terrains.set_view(dive::camera(&planet, 1.0)).unwrap();
+    terrains.add(planet).unwrap();
+    let start = Instant::now();
+    while !terrains.is_settled() {
+        terrains.update(FRAME);
+        thread::sleep(Duration::from_millis(4));
+    }
+    assert!(terrains.draws().iter().any(|node| node.key.level == 19));
+    terrains.stats().meshes_made as f64 / start.elapsed().as_secs_f64()
+}
+
+fn scaling() {
+    let mut rates = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        rates.iter_mut().zip(1..).for_each(|(rates, workers)| rates.push(meshing_rate(workers)));
+    }
+    let [one, two] = rates.map(|mut rates| *rates.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1);
+    println!("Meshing the preset planet: {one:.0} nodes a second on one thread, and {two:.0} on two.");
+    println!("  That is {:.2} times as fast. The target is at least 1.8.", two / one);
+}
+
+/// In real time, so that jobs land as they would in a game.
+fn dive_from_orbit() {
+    let (mut terrains, planet) = (Terrains::default(), TerrainSettings::planet());
+    terrains.add(planet.clone()).unwrap();
+    let (mut times, mut changes, mut counts, mut bytes) = (Vec::new(), Vec::new(), [0; 4], 0);
+    for frame in 1..=DIVE_FRAMES {
+        let start = Instant::now();
+        terrains.set_view(dive::camera(&planet, f64::from(frame) / f64::from(DIVE_FRAMES))).unwrap();
+        terrains.update(FRAME);
+        changes.clear();
+        terrains.take_mesh_changes(&mut changes);
+        times.push(start.elapsed());
+        let stats = terrains.stats();
+        assert!(stats.drawn > 0);
+        let frame_counts = [stats.selected, stats.culled_by_horizon, stats.culled_by_frustum, stats.drawn];
+        counts.iter_mut().zip(frame_counts).for_each(|(sum, count)| *sum += count);
+        bytes = bytes.max(stats.bytes);
+        thread::sleep(FRAME.saturating_sub(start.elapsed()));
+    }
+    times.sort_unstable();
+    let [median, p99, worst] = [50, 99, 100].map(|percent| times[times.len() * percent / 100 - 1]);
+    println!("A dive from orbit, {DIVE_FRAMES} frames at 60 a second:");
+    println!("  The frame thread takes {median:.1?}, with a p99 of {p99:.1?} and at worst {worst:.1?}.");
+    println!("  {} meshes are made, and at most {} MiB held.", terrains.stats().meshes_made, bytes >> 20);
+    let [_, horizon, frustum, drawn] = counts.map(|count| 100.0 * count as f64 / counts[0] as f64);
+    println!("  The horizon culls {horizon:.0}% of nodes, the frustum {frustum:.0}% more, and {drawn:.0}% are drawn.");
+}
+
+fn culling() {
+    let (mut terrains, planet) = (Terrains::default(), TerrainSettings::planet());
+    terrains.add(planet.clone()).unwrap();
+    println!("Settled:{:>12}{:>8}{:>16}{:>16}{:>8}", "altitude", "nodes", "horizon alone", "frustum alone", "both");
+    for share in [0.0, 0.2, 0.43, 0.74, 1.0] {
+        let camera = dive::camera(&planet, share);
+        let [horizon, frustum, both] = [(true, false), (false, true), (true, true)].map(|(horizon, frustum)| {
+            terrains.set_view(View { horizon_culling: horizon, frustum_culling: frustum, ..camera.into() }).unwrap();
+            terrains.settle();
+            100.0 - 100.0 * terrains.stats().drawn as f64 / terrains.stats().selected as f64
+        });
+        let (altitude, nodes) = (planet.shape.height_of(camera.position - planet.centre), terrains.stats().selected);
+        println!("{altitude:18.0} m{nodes:8}{horizon:15.0}%{frustum:15.0}%{both:7.0}%");
+    }
+}
+
+fn main() {
+    scaling();
+    dive_from_orbit();
+    culling();
+}

@@ -1,0 +1,20 @@
+//! Terrain, through the public API.
+
+mod collision;
+mod culling;
+mod fades;
+mod files;
+mod flights;
+mod heightmaps;
+mod level_ground;
+mod noise;
+mod picture;
+mod rig;
+mod scheduling;
+mod seams;
+
+#[track_caller]
+fn assert_mentions(error: impl ToString, words: &[&str]) {
+    let message = error.to_string();
+    assert!(words.iter().all(|word| message.contains(word)), "{message:?} should mention {words:?}");
+}

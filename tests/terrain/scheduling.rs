@@ -1,0 +1,210 @@
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, RwLock, mpsc};
+use std::time::Duration;
+
+use metes::glam::DVec3;
+use metes::{
+    Body, Camera, Entity, FileError, Files, Jobs, Manifest, MemoryFiles, Parcel, ScenePath, Settings, Shape, Simd,
+    TerrainSettings, Terrains, World,
+};
+
+use crate::assert_mentions;
+use crate::rig::{EARTH, FRAME, Formula, Rig, at, small};
+
+const SQUARE: Shape = Shape::Flat { size: 4096.0 };
+const EYE: [f64; 3] = [300.0, 2.0, -700.0];
+
+fn plain(change: impl FnOnce(&mut TerrainSettings)) -> Rig {
+    Rig::new(small(TerrainSettings::new(SQUARE, 0.0), change))
+}
+
+#[test]
+fn the_nearest_job_runs_first_and_unwanted_ones_never_run() {
+    let mut rig = plain(|_| ());
+    rig.step(at(EYE), FRAME);
+    for level in 1..5 {
+        assert!(rig.terrains.run_job(0));
+        rig.step(at(EYE), FRAME);
+        let newest = rig.uploaded.values().max_by_key(|mesh| mesh.key.level).unwrap();
+        assert!(newest.key.level == level && newest.origin.distance(EYE.into()) < newest.radius.into());
+    }
+    assert!(rig.terrains.jobs_waiting() > 8);
+    rig.step(at([0.0, 1e6, 0.0]), FRAME);
+    assert_eq!((rig.terrains.jobs_waiting(), rig.terrains.stats().jobs, rig.uploaded.len()), (0, 0, 1));
+}
+
+#[test]
+fn one_slow_child_and_a_full_budget_make_no_hole_and_no_loop() {
+    let mut rig = plain(|it| (it.memory_mib, it.detail) = (1, 3.0));
+    let mut uploads = Vec::new();
+    for _ in 0..300 {
+        // The least urgent job never finishes.
+        while rig.terrains.jobs_waiting() > 1 && rig.terrains.run_job(0) {}
+        rig.step(at(EYE), FRAME);
+        rig.assert_covered_once();
+        rig.assert_within_budget();
+        uploads.push(rig.uploads);
+    }
+    assert!(rig.terrains.stats().bytes > 800 << 10 && rig.terrains.jobs_waiting() == 1);
+    assert_eq!(uploads[150], uploads[299]);
+    rig.settle(at(EYE));
+    assert_eq!((rig.uploads, rig.deepest_shown(0.5)), (uploads[299] + 1, 9), "the budget goes to what is near");
+}
+
+#[test]
+fn with_every_job_blocked_frames_go_on() {
+    let (gate, entered) = (Arc::new(RwLock::new(())), Arc::new(AtomicUsize::new(0)));
+    let source = Formula([0.0, 1.0], {
+        let (gate, entered) = (gate.clone(), entered.clone());
+        move |_| {
+            entered.fetch_add(1, Ordering::Relaxed);
+            gate.read().map_or(0.0, |_| 1.0)
+        }
+    });
+    let mut settings = Settings::default();
+    settings.jobs = Jobs::with_threads(NonZeroUsize::new(2).unwrap()).unwrap();
+    let mut world = World::new(settings);
+    world.terrains_mut().add(small(TerrainSettings::new(SQUARE, source), |it| it.max_level = Some(2))).unwrap();
+
+    let shut = gate.write().unwrap();
+    entered.store(0, Ordering::Relaxed);
+    let mut frames_while_blocked = 0;
+    while frames_while_blocked < 100 {
+        world.terrains_mut().set_view(at([f64::from(frames_while_blocked), 5.0, 0.0])).unwrap();
+        world.step(FRAME);
+        assert_eq!(world.terrains().draws().len(), 1);
+        frames_while_blocked += u32::from(entered.load(Ordering::Relaxed) == 2);
+    }
+    drop(shut);
+    world.terrains_mut().settle();
+    assert_eq!(world.terrains().draws().len(), 16);
+}
+
+#[test]
+fn a_model_does_not_wait_behind_all_the_meshes() {
+    let (gate, samples) = (Arc::new(RwLock::new(())), Arc::new(AtomicUsize::new(0)));
+    let source = Formula([0.0, 0.0], {
+        let (gate, samples) = (gate.clone(), samples.clone());
+        move |_| gate.read().map_or(0.0, |_| 0.0 * samples.fetch_add(1, Ordering::Relaxed) as f32)
+    });
+    /// Notes how many samples had been taken when the model's turn came.
+    struct Witness(Arc<AtomicUsize>, mpsc::Sender<usize>);
+    impl Files for Witness {
+        fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
+            MemoryFiles::default().read(path)
+        }
+
+        fn resolve(&self, path: &ScenePath) -> Result<ScenePath, FileError> {
+            self.1.send(self.0.load(Ordering::Relaxed)).unwrap();
+            MemoryFiles::default().resolve(path)
+        }
+    }
+    let mut settings = Settings::default();
+    settings.jobs = Jobs::single_threaded().with_background_threads(1);
+    let (mut world, (tell, told)) = (World::new(settings), mpsc::channel());
+    world.terrains_mut().add(small(TerrainSettings::new(SQUARE, source), |_| ())).unwrap();
+    let per_mesh = samples.swap(0, Ordering::Relaxed);
+
+    let shut = gate.write().unwrap();
+    world.terrains_mut().set_bodies(&[Body { position: DVec3::ZERO, radius: 40.0 }]).unwrap();
+    world.step(FRAME);
+    let scene = world.add_global_scene(Witness(samples, tell));
+    world.scene_mut(scene).unwrap().set_model(Entity::new(512, 0), "house.glb").unwrap();
+    world.step(FRAME);
+    assert!(world.terrains().stats().jobs > 50);
+    drop(shut);
+    assert!(told.recv().unwrap() < 2 * per_mesh);
+}
+
+#[test]
+fn a_world_with_no_threads_still_gets_its_terrain() {
+    let mut settings = Settings::default();
+    settings.jobs = Jobs::single_threaded();
+    let mut world = World::new(settings);
+    world.add_scene(&Manifest::new([Parcel::new(0, 0)], Parcel::new(0, 0)), MemoryFiles::default()).unwrap();
+    world.terrains_mut().add(small(TerrainSettings::flat(), |it| it.max_level = Some(2))).unwrap();
+    world.terrains_mut().set_view(at(EYE)).unwrap();
+    (0..20).for_each(|_| world.step(Duration::from_secs(1)));
+    assert!(world.terrains().is_settled() && world.terrains().draws().len() == 16);
+}
+
+#[test]
+fn a_failing_source_costs_only_its_nodes() {
+    for (panics, words) in [(true, "panicked: no data here"), (false, "NaN")] {
+        // Only the deepest level has a vertex here, and only in one node.
+        let source = Formula([0.0, 50.0], move |point: DVec3| match point == DVec3::new(32.0, 0.0, 32.0) {
+            true if panics => panic!("no data here"),
+            true => f32::NAN,
+            false => 20.0,
+        });
+        let mut rig = Rig::new(small(TerrainSettings::new(SQUARE, source), |it| it.max_level = Some(3)));
+        rig.settle(at([0.0, 30.0, 0.0]));
+        rig.assert_covered_once();
+        let faults = rig.terrains.take_faults();
+        assert_eq!((faults.len(), rig.terrains.stats().faults), (1, 1));
+        assert_mentions(&faults[0], &["4,4 at level 3", words]);
+        assert!(rig.shown(0.5).contains(&faults[0].node));
+        assert!(rig.uploaded.values().all(|mesh| (mesh.heights.min, mesh.heights.max) == (20.0, 20.0)));
+        assert!(rig.terrain().ground_at(DVec3::new(32.0, 0.0, 32.0)).is_none());
+    }
+}
+
+#[test]
+fn a_source_that_always_fails_still_gives_finite_ground() {
+    let mut rig = Rig::new(small(TerrainSettings::new(EARTH, Formula([5.0, 9.0], |_| f32::INFINITY)), |it| {
+        it.max_level = Some(3)
+    }));
+    rig.settle(at(EYE));
+    rig.assert_covered_once();
+    let numbers =
+        rig.uploaded.values().flat_map(|mesh| &mesh.vertices).flat_map(|vertex| [vertex.position, vertex.normal]);
+    assert!(numbers.flatten().all(f32::is_finite));
+    assert!(rig.terrains.take_faults().len() == 64 && rig.terrains.stats().faults == rig.uploads as u64);
+}
+
+#[test]
+fn a_late_or_idle_renderer_gets_exactly_the_meshes_that_there_are() {
+    let mut rig = plain(|_| ());
+    rig.settle(at(EYE));
+    for x in [-900.0, 1500.0, 0.0] {
+        rig.terrains.set_view(at([x, 2.0, x])).unwrap();
+        rig.terrains.settle();
+    }
+    rig.upload();
+    let before = std::mem::take(&mut rig.uploaded);
+    rig.terrains.resend_meshes();
+    rig.upload();
+    assert!(before == rig.uploaded);
+
+    rig.step(at(EYE), FRAME);
+    let id = rig.terrain().id();
+    rig.terrains.remove(id).unwrap();
+    rig.step(at(EYE), FRAME);
+    assert!(rig.uploaded.is_empty() && rig.terrains.is_settled());
+    assert_mentions(rig.terrains.remove(id).unwrap_err(), &["not loaded"]);
+}
+
+#[test]
+fn an_update_takes_in_no_more_meshes_than_it_is_allowed() {
+    let mut rig = plain(|_| ());
+    rig.terrains.set_meshes_per_update(NonZeroUsize::new(3).unwrap());
+    rig.step(at(EYE), FRAME);
+    for frame in 1..20 {
+        while rig.terrains.run_job(0) {}
+        rig.step(at(EYE), FRAME);
+        assert_eq!(rig.uploads, 1 + 3 * frame);
+    }
+}
+
+#[test]
+fn settling_gives_the_same_nodes_on_any_threads() {
+    let settled = [0, 1, 5].map(|workers| {
+        let mut terrains = Terrains::new(Simd::detect(), Jobs::single_threaded().with_background_threads(workers));
+        terrains.add(small(TerrainSettings::planet(), |_| ())).unwrap();
+        terrains.set_view(Camera::default()).unwrap();
+        terrains.settle();
+        terrains.draws().iter().map(|node| (node.key, node.origin, node.fade)).collect::<Vec<_>>()
+    });
+    assert!(settled[0].len() > 100 && settled[0] == settled[1] && settled[0] == settled[2]);
+}
