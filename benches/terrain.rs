@@ -6,7 +6,7 @@ mod dive;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use metes::{Jobs, Simd, TerrainSettings, Terrains, View};
+use metes::{Jobs, NodeKey, Simd, TerrainSettings, Terrains, View};
 
 const FRAME: Duration = Duration::from_micros(16_667);
 const DIVE_FRAMES: u32 = 1200;
@@ -28,14 +28,30 @@ fn meshing_rate(workers: usize) -> f64 {
     terrains.stats().meshes_made as f64 / start.elapsed().as_secs_f64()
 }
 
+/// The same with no queue and nothing shared, which is the most that the machine can give.
+fn bare_rate(threads: usize) -> f64 {
+    const NODES: u32 = 1024;
+    let mut terrains = Terrains::new(Simd::detect(), Jobs::single_threaded());
+    let id = terrains.add(TerrainSettings::planet()).unwrap();
+    let make = |x| terrains.get(id).unwrap().make_mesh(NodeKey { face: 0, level: 14, x: 8192 + x, y: 8193 });
+    let start = Instant::now();
+    thread::scope(|scope| {
+        (0..threads).for_each(|_| _ = scope.spawn(|| assert!((0..NODES).all(|x| make(x).unwrap().is_ok()))));
+    });
+    f64::from(NODES) * threads as f64 / start.elapsed().as_secs_f64()
+}
+
 fn scaling() {
-    let mut rates = [Vec::new(), Vec::new()];
+    let mut rates = [const { Vec::new() }; 4];
     for _ in 0..ROUNDS {
-        rates.iter_mut().zip(1..).for_each(|(rates, workers)| rates.push(meshing_rate(workers)));
+        let round = [meshing_rate(1), meshing_rate(2), bare_rate(1), bare_rate(2)];
+        rates.iter_mut().zip(round).for_each(|(rates, rate)| rates.push(rate));
     }
-    let [one, two] = rates.map(|mut rates| *rates.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1);
+    let [one, two, bare_one, bare_two] =
+        rates.map(|mut rates| *rates.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1);
     println!("Meshing the preset planet: {one:.0} nodes a second on one thread, and {two:.0} on two.");
     println!("  That is {:.2} times as fast. The target is at least 1.8.", two / one);
+    println!("  Two bare threads that share nothing are {:.2} times as fast as one.", bare_two / bare_one);
 }
 
 /// In real time, so that jobs land as they would in a game.

@@ -43,8 +43,11 @@ impl WideKernel for Mesher<'_> {
 
         let heights = range_of(lanes, &columns.heights);
         let middle = columns.base(columns.heights.len() / 2);
-        // Whole metres are exact in an `f32`, so level ground can be exactly at y = 0.
-        let origin = (centre + middle + shape.up(middle) * f64::from(heights.min.midpoint(heights.max))).round();
+        let mut origin = centre + middle + shape.up(middle) * f64::from(heights.min.midpoint(heights.max));
+        if !level.is_empty() {
+            // So that an `f32` can take a vertex from there to y = 0 exactly.
+            origin.y = f64::from(origin.y as f32);
+        }
         let (mut vertices, mut radius_squared) = columns.vertices(shape, grid, origin - centre);
         for index in level {
             vertices[index].position[1] = -origin.y as f32;
