@@ -61,6 +61,12 @@ impl Background {
     fn start_worker(&self, number: usize) -> bool {
         let jobs = self.receiver.clone();
         let worker = thread::Builder::new().name(format!("metes-background-{number}"));
-        worker.spawn(move || jobs.iter().for_each(Job::take_turn)).is_ok()
+        let work = move || {
+            // A woken worker must not take a frame's core. Only Linux gives each thread a niceness of its own.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::process::nice(10);
+            jobs.iter().for_each(Job::take_turn);
+        };
+        worker.spawn(work).is_ok()
     }
 }
