@@ -12,7 +12,7 @@ const AXIS_HASHES: [u32; 3] = [0x8DA6_B343, 0xD816_3841, 0xCB1A_B31F];
 const SCRAMBLE: u32 = 0x2C1B_3C6D;
 /// Brings the noise to a standard deviation near 0.4. Its gradients are signed words.
 pub(super) const SCALE: f32 = 100.0 / (1u32 << 31) as f32;
-/// Bounds on the scaled noise's range, gradient and second derivative, with room over the largest seen.
+/// Generous estimates of the scaled noise's range, gradient and second derivative. The tests check the dips they give.
 pub(super) const WIDEST_SWING: f32 = 4.0;
 pub(super) const STEEPEST: f32 = 14.0;
 pub(super) const SHARPEST_BEND: f32 = 130.0;
