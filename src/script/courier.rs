@@ -99,7 +99,7 @@ impl Courier {
     /// Takes a batch from the scene, and gives the answer.
     pub fn exchange(&mut self, batch: Vec<u8>) -> Vec<u8> {
         self.withdraw_moves(&batch);
-let mut acknowledgements = Vec::new();
+        let mut acknowledgements = Vec::new();
         for message in Messages::new(&batch).flatten() {
             // The SDK would take the last tween's "completed" for the new one's, were the truth to wait a tick.
             if let Message::Put { entity, component: ComponentId::TWEEN, data, .. } = message {

@@ -65,7 +65,10 @@ enum Tick {
     #[default]
     Idle,
     /// It has used up its allowance when its thread's processor time is `spent_at`, which cannot be before `due`.
-    Running { due: Instant, spent_at: Duration },
+    Running {
+        due: Instant,
+        spent_at: Duration,
+    },
     Abandoned,
 }
 

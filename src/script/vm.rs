@@ -107,8 +107,7 @@ impl Vm {
             self.context.insert(context).with(|ctx| {
                 // On the first line, so that stacks have the file's own line numbers.
                 let load = |ctx: &Ctx<'_>| {
-                    let module: Value =
-                        evaluate(ctx, &name, format!("{WRAPPER}{code}\n}})"))?;
+                    let module: Value = evaluate(ctx, &name, format!("{WRAPPER}{code}\n}})"))?;
                     driver(ctx, "load")?.call((module,))
                 };
                 settle(&ctx, &self.natives.vitals, "its top level", load)?;
@@ -142,7 +141,7 @@ impl Vm {
         let realm = realm(settings);
         let config = json!({
             "wrapperLength": WRAPPER.len(),
-"seed": settings.seed,
+        "seed": settings.seed,
             "startTime": settings.start_time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as f64,
             "realmInfo": {
                 "baseUrl": realm.base_url,

@@ -6,26 +6,31 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use metes::glam::{DVec3, Quat, Vec3};
+use metes::render::{Outside, Painter, RenderError, RenderSettings, Submitter};
 use metes::{
     Camera, ComponentId, Entity, Manifest, MemoryFiles, Parcel, PlayerUpdate, Pose, Primitive, Profile, Scene, SceneId,
     Settings, TerrainSettings, TerrainStats, Transform, World,
 };
 
 use crate::report::{self, Recorder, SceneReport};
-use crate::{FRAME, terminal};
+use crate::{FRAME, draw, terminal};
 
 const FRAMES: u32 = 300;
+const PICTURE_SIZE: [u32; 2] = [1280, 720];
 const TURN: f32 = TAU / 6.0;
 /// South of the town, looking over it to the mountains.
 const EYE: DVec3 = DVec3::new(40.0, 48.0, -85.0);
 const SIGHT: DVec3 = DVec3::new(56.0, 20.0, 48.0);
 
-/// Run a built-in world, print its report and write its map
+/// Run a built-in world, print its report, and write its map and a picture
 #[derive(Args)]
 pub struct Demo {
     /// Where to write the map
     #[arg(long, value_name = "FILE.svg", default_value = "metes-demo.svg")]
     map: PathBuf,
+    /// Where to write the picture
+    #[arg(long, value_name = "FILE.png", default_value = "metes-demo.png")]
+    picture: PathBuf,
 }
 
 /// A scene of the town. Its plan has north at the top, and `corner` is the plan's south-west parcel.
@@ -68,7 +73,8 @@ impl Demo {
             recorder.add(Some(*ids.push_mut(lot.build(&mut world)?)), SceneReport::new(lot.name.to_owned()));
         }
         world.terrains_mut().add(TerrainSettings::planet())?;
-        world.terrains_mut().set_view(Camera::looking_at(EYE, SIGHT, DVec3::Y))?;
+        let camera = Camera::looking_at(EYE, SIGHT, DVec3::Y);
+        world.terrains_mut().set_view(camera)?;
         let join = |walk: &Walk| world.players_mut().join(Profile::new(walk.name, walk.name), Pose::at(walk.from));
         let walkers = WALKS.iter().map(join).collect::<Result<Vec<_>, _>>()?;
 
@@ -94,7 +100,25 @@ impl Demo {
             writeln!(out, "Of those, {culled_by_horizon} are below the horizon and {drawn} are in view.")
         })?;
         report::write_map(&self.map, [&reports[..]].into_iter())?;
-        terminal::print(|out| writeln!(out, "The map is in {}.", terminal::Plain(&self.map.display().to_string())))
+        terminal::print(|out| writeln!(out, "The map is in {}.", terminal::Plain(&self.map.display().to_string())))?;
+        self.draw(&mut world, camera)
+    }
+
+    fn draw(&self, world: &mut World, camera: Camera) -> Result<()> {
+        let mut submitter = match Submitter::new(&RenderSettings::default()) {
+            Err(error @ RenderError::NoDriver(_)) => {
+                return terminal::print(|out| writeln!(out, "There is no picture: {error}."));
+            }
+            submitter => submitter?,
+        };
+        let mut painter = Painter::new(Outside::Wireframe);
+        draw::write_png(
+            &self.picture,
+            &draw::photograph(world, camera.into(), PICTURE_SIZE, &mut painter, &mut submitter)?,
+        )?;
+        terminal::print(|out| {
+            writeln!(out, "The picture is in {}.", terminal::Plain(&self.picture.display().to_string()))
+        })
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod check;
 mod demo;
+mod draw;
+mod play;
 mod report;
 mod stress;
 mod terminal;
@@ -32,6 +34,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Render(draw::Render),
+    View(draw::Viewer),
     Demo(demo::Demo),
     Stress(stress::Stress),
 }
@@ -78,6 +82,8 @@ fn main() -> ExitCode {
     let Cli { command, engine } = Cli::parse();
     let outcome = engine.settings().and_then(|settings| match command {
         Command::Check(check) => check.run(&settings),
+        Command::Render(render) => render.run(&settings),
+        Command::View(viewer) => viewer.run(&settings).map(|()| ExitCode::SUCCESS),
         Command::Demo(demo) => demo.run(&settings).map(|()| ExitCode::SUCCESS),
         Command::Stress(stress) => stress.run(&settings).map(|()| ExitCode::SUCCESS),
     });

@@ -67,11 +67,7 @@ impl Buffer {
     }
 
     /// Keeps the buffer in `slot` if it has room for `size` and is not far too large, and otherwise replaces it.
-    pub fn fitted(
-        slot: &mut Option<Self>,
-        size: u64,
-        make: impl FnOnce(u64) -> Result<Self>,
-    ) -> Result<&mut Self> {
+    pub fn fitted(slot: &mut Option<Self>, size: u64, make: impl FnOnce(u64) -> Result<Self>) -> Result<&mut Self> {
         const SMALLEST: u64 = 1 << 20;
         let kept =
             slot.take().filter(|buffer| (size..=size.saturating_mul(4).max(32 * SMALLEST)).contains(&buffer.size));

@@ -50,6 +50,11 @@ pub struct Painter {
 }
 
 impl Painter {
+    /// A painter that has sent nothing yet.
+    pub fn new(outside: Outside) -> Self {
+        Self { outside, ..Self::default() }
+    }
+
     /// Fills `list` with the world as of its last step. Give the terrains the same view before that step.
     ///
     /// A model or a texture starts to load when it is first in view, and is drawn once it has. The list's patches are

@@ -88,6 +88,11 @@ impl Submitter {
         self.stats
     }
 
+    /// Refuses a size that this device cannot draw.
+    pub fn check_size(&self, size: [u32; 2]) -> Result<()> {
+        Target::check_size(&self.gpu, size)
+    }
+
     /// Draws a frame of `size` pixels, and shows it if there is a window. It waits only for the frame before last.
     ///
     /// A window with no area, as when it is minimised, gets the list's uploads and no picture.
@@ -126,7 +131,7 @@ impl Submitter {
         work: impl FnOnce(&mut Self, &mut DrawList) -> Result<T>,
     ) -> Result<T> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        Target::check_size(&self.gpu, size)?;
+        self.check_size(size)?;
         draws::check(&self.gpu, list)?;
         work(self, list).inspect_err(|error| self.failure = Some(error.clone()))
     }

@@ -84,13 +84,13 @@ fn triangles(accessors: &mut Accessors, primitive: &Primitive, vertices: u32) ->
         Some(index) => accessors.read(index)?.into_iter().map(|[corner]| corner as u32).collect(),
         None => (0..vertices).collect(),
     };
-    let threes = corners.array_windows().enumerate();
+    let threes = corners.array_windows();
     let mut triangles: Vec<[u32; 3]> = match primitive.mode {
         Checked::Valid(Mode::Triangles) => corners.as_chunks().0.to_vec(),
         Checked::Valid(Mode::TriangleStrip) => {
-            threes.map(|(n, &[a, b, c])| if n % 2 == 0 { [a, b, c] } else { [a, c, b] }).collect()
+            threes.enumerate().map(|(n, &[a, b, c])| if n % 2 == 0 { [a, b, c] } else { [a, c, b] }).collect()
         }
-        Checked::Valid(Mode::TriangleFan) => threes.map(|(_, &[_, b, c])| [b, c, corners[0]]).collect(),
+        Checked::Valid(Mode::TriangleFan) => threes.map(|&[_, b, c]| [b, c, corners[0]]).collect(),
         _ => Vec::new(),
     };
     triangles.retain(|triangle| triangle.iter().all(|&corner| corner < vertices));

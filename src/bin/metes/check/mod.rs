@@ -1,8 +1,4 @@
-mod discover;
-mod load;
 mod parallel;
-mod replay;
-mod run;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
@@ -12,9 +8,7 @@ use anyhow::Result;
 use clap::Args;
 use metes::Settings;
 
-use self::discover::Target;
-use self::replay::Replay;
-use self::run::Run;
+use crate::play::{self, Replay, Run, Target};
 use crate::report::{self, SceneReport};
 use crate::{COULD_NOT_DO_THE_JOB, terminal};
 
@@ -55,7 +49,7 @@ pub struct Check {
 impl Check {
     pub fn run(&self, settings: &Settings) -> Result<ExitCode> {
         let replay = self.players.as_deref().map(Replay::read).transpose()?;
-        let targets: Vec<_> = self.paths.iter().flat_map(|path| discover::scenes_at(path)).collect();
+        let targets: Vec<_> = self.paths.iter().flat_map(|path| play::scenes_at(path)).collect();
         let scenes_in_world = if replay.is_some() { targets.len() } else { 1 };
         let reports = self.run_worlds(
             &targets.chunks(scenes_in_world).collect::<Vec<_>>(),

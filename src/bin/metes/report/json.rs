@@ -27,7 +27,7 @@ struct Scene<'a> {
     budget: BTreeMap<&'static str, Budget>,
     unserved: &'a [String],
     uncaught: Vec<&'a str>,
-errors: Vec<&'a str>,
+    errors: Vec<&'a str>,
     log: Vec<&'a str>,
 }
 
@@ -107,7 +107,7 @@ fn scene(report: &SceneReport) -> Scene<'_> {
         unserved: &report.console.unserved,
         uncaught: report.console.uncaught.iter().map(|error| &*error.text).collect(),
         errors: report.console.entries.iter().filter(|entry| entry.is_error).map(|entry| &*entry.text).collect(),
-log: report.console.entries.iter().map(|entry| &*entry.text).collect(),
+        log: report.console.entries.iter().map(|entry| &*entry.text).collect(),
     }
 }
 

@@ -74,7 +74,9 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
     }
 
     let (style, outcome) = match (scene.faults().count(), scene.problems.is_empty()) {
-        (0, true) if scene.console.has_errors() => (YELLOW, "Its code had errors, so entities may be missing; no faults".to_owned()),
+        (0, true) if scene.console.has_errors() => {
+            (YELLOW, "Its code had errors, so entities may be missing; no faults".to_owned())
+        }
         (0, true) => (GREEN, "No faults".to_owned()),
         (0, false) => (YELLOW, "Not fully checked; no faults".to_owned()),
         (faults, _) => (RED, count(faults, "fault", "faults")),

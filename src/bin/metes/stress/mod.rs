@@ -1,5 +1,6 @@
 mod crowd;
 mod dive;
+mod easel;
 mod workload;
 
 use std::io::{self, Write};
@@ -8,12 +9,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result, ensure};
 use clap::{Args, value_parser};
-use metes::{Settings, TerrainSettings, TerrainStats, Verdict, World};
+use metes::{Settings, TerrainStats, Verdict, World};
 use serde::Serialize;
 
 use self::crowd::Crowd;
+use self::easel::{DrawFigures, Easel};
 use self::workload::{MAX_ENTITIES_IN_SCENE, Workload};
-use crate::{FRAME, terminal};
+use crate::{FRAME, draw, terminal};
 
 /// Time the frame on a generated world
 #[derive(Args)]
@@ -34,6 +36,9 @@ pub struct Stress {
     /// Add `flat`, `planet` or a TOML file's terrain, and dive to the origin from far above it [default: none]
     #[arg(long, value_name = "PRESET|FILE.toml")]
     terrain: Option<PathBuf>,
+    /// Also draw each frame, with no window
+    #[arg(long)]
+    draw: bool,
     /// Frames to time
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=10_000_000))]
     frames: u32,
@@ -63,6 +68,7 @@ struct Figures {
     players_ms: Spread,
     player_bytes_per_frame: usize,
     terrain: Option<TerrainFigures>,
+    drawing: Option<DrawFigures>,
     peak_memory_mib: Option<f64>,
 }
 
@@ -94,8 +100,8 @@ impl Stress {
     fn measure(&self, settings: &Settings) -> Result<Figures> {
         let entities = self.entities as usize;
         let scenes = entities.div_ceil(MAX_ENTITIES_IN_SCENE).max(self.scenes as usize);
-        let terrain = self.terrain.as_ref().filter(|name| !name.as_os_str().eq_ignore_ascii_case("none"));
-        let terrain = terrain.map(TerrainSettings::preset_or_file).transpose()?;
+        let terrain = self.terrain.as_deref().map_or(Ok(None), draw::terrain_named)?;
+        let mut easel = self.draw.then(Easel::new).transpose()?;
         let mut world = World::new(settings.clone());
         let workload = Workload::build(&mut world, entities, scenes).map_err(Error::from_boxed)?;
         let mut terrain_figures = TerrainFigures::default();
@@ -128,6 +134,7 @@ impl Stress {
             frames.push(moved.elapsed());
             moves.push(moved - start);
             terrain_figures.add(world.terrains().stats());
+            easel.iter_mut().try_for_each(|easel| easel.draw(&mut world))?;
         }
 
         let count =
@@ -149,6 +156,7 @@ impl Stress {
             players_ms: Spread::of(fan_outs),
             player_bytes_per_frame: bytes / self.frames as usize,
             terrain: terrain.map(|_| terrain_figures),
+            drawing: easel.map(Easel::finish),
             peak_memory_mib: peak_memory_mib(),
         })
     }
@@ -194,6 +202,7 @@ impl Figures {
         }
         writeln!(out, "\n{inside} inside, {outside} outside, {events} events, state hash {}", self.state_hash)?;
         self.terrain.iter().try_for_each(|terrain| terrain.write(out))?;
+        self.drawing.iter().try_for_each(|drawing| drawing.write(out))?;
         self.peak_memory_mib.map_or(Ok(()), |peak| writeln!(out, "peak memory {peak:.0} MiB"))
     }
 }

@@ -35,8 +35,6 @@ pub fn scenes_at(path: &Path) -> Vec<Target> {
 }
 
 fn scenes_below(root: &Path) -> Vec<Target> {
-    // Packages and editors' folders hold sample scenes that are not the creator's.
-    let is_own = |name: &OsStr| name != "node_modules" && !name.as_encoded_bytes().starts_with(b".");
     let walk = WalkDir::new(root).sort_by_file_name().into_iter();
     let mut walk = walk.filter_entry(|entry| entry.depth() == 0 || is_own(entry.file_name()));
     let mut scenes = Vec::new();
@@ -55,6 +53,11 @@ fn scenes_below(root: &Path) -> Vec<Target> {
         }
     }
     scenes
+}
+
+/// Packages and editors' folders hold files, and even sample scenes, that are not the creator's.
+pub fn is_own(name: &OsStr) -> bool {
+    name != "node_modules" && !name.as_encoded_bytes().starts_with(b".")
 }
 
 fn is_scene(folder: &Path) -> bool {

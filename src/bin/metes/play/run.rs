@@ -6,10 +6,10 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
 use metes::glam::DVec3;
-use metes::{Entity, Pose, Profile, SceneId, ScriptHost, ScriptSettings, Settings, World, WorldError};
+use metes::{Entity, PlayerId, Pose, Profile, SceneId, ScriptHost, ScriptSettings, Settings, World, WorldError};
 
 use super::discover::Target;
-use super::load;
+use super::load::{self, Reading};
 use super::replay::Replay;
 use crate::report::{Recorder, SceneReport};
 use crate::{FRAME, FRAMES_PER_SECOND};
@@ -44,7 +44,7 @@ impl Run {
         };
         for target in targets {
             let mut report = SceneReport::new(target.label.clone());
-            let added = load::add_scene(&mut run.world, run.scripts.as_mut(), target, &mut report);
+            let added = load::add_scene(&mut run.world, run.scripts.as_mut(), target, Reading::Mapped, &mut report);
             let id = added.map_err(|error| report.add_problem(&run.name_the_owner(error).to_string())).ok();
             run.recorder.add(id, report);
             run.first = run.first.or(id);
@@ -57,9 +57,7 @@ impl Run {
         let start = Pose::at(self.world.scene(first)?.origin() + GUEST_POSITION);
         self.world.players_mut().set_camera(start)?;
         if !replay.has_primary() {
-            let mut guest = Profile::new(GUEST_ADDRESS, "Guest");
-            (guest.is_guest, guest.is_primary) = (true, true);
-            self.world.players_mut().join(guest, start)?;
+            join_guest(&mut self.world, start)?;
         }
 
         let mut refusals = Vec::new();
@@ -96,10 +94,16 @@ impl Run {
             && let Some(owner) = self.recorder.report_mut(owner)
         {
             return anyhow!(
-                "scene.json: it overlaps {} at parcel {parcel}, and with --players scenes share one world",
+                "scene.json: it overlaps {} at parcel {parcel}, and scenes share one world when they are drawn or have --players",
                 owner.path
             );
         }
         error
     }
+}
+
+pub fn join_guest(world: &mut World, pose: Pose) -> Result<PlayerId> {
+    let mut guest = Profile::new(GUEST_ADDRESS, "Guest");
+    (guest.is_guest, guest.is_primary) = (true, true);
+    Ok(world.players_mut().join(guest, pose)?)
 }

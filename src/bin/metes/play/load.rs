@@ -14,11 +14,20 @@ use crate::report::{SceneReport, shortened};
 /// Where the Creator Hub keeps the entities that a build puts in `main.crdt`.
 const EDITOR_FILE: &str = "assets/scene/main.composite";
 
+/// How `main.crdt` is read.
+#[derive(Clone, Copy)]
+pub enum Reading {
+    Mapped,
+    /// For a file that may be rewritten at any time.
+    Copied,
+}
+
 /// Fails if there is no scene to judge. Lesser problems go into `report`.
 pub fn add_scene(
     world: &mut World,
     scripts: Option<&mut ScriptHost>,
     target: &Target,
+    reading: Reading,
     report: &mut SceneReport,
 ) -> Result<SceneId> {
     let folder = Arc::new(Folder::new(target.folder.as_ref().map_err(|cause| anyhow!("{cause}"))?)?);
@@ -27,11 +36,14 @@ pub fn add_scene(
     report.code_name = shortened(manifest.main.as_deref().unwrap_or_default());
     let id = world.add_scene(&manifest, folder.clone())?;
 
-    match map_saved_state(&folder) {
-        Ok(saved) => {
-            let refused = world.scene_mut(id)?.apply(&saved).err();
-            refused.into_iter().for_each(|error| report.add_problem(&WorldError::from(error).to_string()));
-        }
+    let (path, scene) = (ScenePath::new(Manifest::SAVED_STATE)?, world.scene_mut(id)?);
+    let applied = match reading {
+        Reading::Mapped => map(&folder, &path).map(|saved| scene.apply(&saved)),
+        Reading::Copied => folder.read(&path).map(|saved| scene.apply(&saved)),
+    };
+    match applied {
+        Ok(Ok(())) => {}
+        Ok(Err(error)) => report.add_problem(&WorldError::from(error).to_string()),
         Err(error) if error.kind != FileErrorKind::Missing => report.add_problem(&error.to_string()),
         Err(error) if folder.resolve(&ScenePath::new(EDITOR_FILE)?).is_ok() && scripts.is_none() => {
             report.add_problem(&format!("{error}, though there is {EDITOR_FILE}: build the scene to make it"));
@@ -47,9 +59,8 @@ pub fn add_scene(
 }
 
 #[expect(unsafe_code, reason = "the memory map")]
-fn map_saved_state(folder: &Folder) -> Result<Mmap, FileError> {
-    let path = ScenePath::new(Manifest::SAVED_STATE)?;
-    let file = folder.open(&path)?;
+fn map(folder: &Folder, path: &ScenePath) -> Result<Mmap, FileError> {
+    let file = folder.open(path)?;
     // SAFETY: the map must not outlive a rewrite of the file. It is read once and dropped within milliseconds, by a
     // one-shot command whose docs say not to save the scene meanwhile.
     unsafe { Mmap::map(&file) }.map_err(|error| path.error(error))
