@@ -99,7 +99,14 @@ impl Picture {
     /// Aims at nodes that were culled, and must see only nodes that were not. Gives how many rays were in view.
     pub fn assert_only_sees(&self, drawn: &HashSet<NodeKey>, camera: &Camera, rng: &mut Rng, rays: usize) -> usize {
         let targets = (0..rays).filter_map(|_| self.random_point(rng, false, |key| !drawn.contains(&key)));
-        let in_view = targets.filter(|&(target, _)| in_view(camera, target)).inspect(|&(target, key)| {
+        // The first of a node to show over the horizon is the vertex that the camera sees highest.
+        let peaks = self.0.iter().filter(|(mesh, _)| !drawn.contains(&mesh.key)).map(|(mesh, _)| {
+            let up = -mesh.skirt_drop.as_dvec3();
+            let rise = |point: &DVec3| (*point - camera.position).normalize().dot(up);
+            let points = (0..mesh.grid.side().pow(2)).map(|vertex| mesh.position(vertex));
+            (points.max_by(|a, b| rise(a).total_cmp(&rise(b))).unwrap().lerp(mesh.origin, 1e-3), mesh.key)
+        });
+        let in_view = targets.chain(peaks).filter(|&(target, _)| in_view(camera, target)).inspect(|&(target, key)| {
             let seen = self.look(camera.position, target);
             assert!(seen.is_none_or(|seen| drawn.contains(&seen.node)), "{seen:?} aiming at {key} from {camera:?}");
         });
