@@ -22,6 +22,20 @@ can_link() {
   echo 'int main(void) { return 0; }' | cc -x c -o /dev/null -
 }
 
+has_library() {
+  /sbin/ldconfig -p | grep -F "$1"
+}
+
+has_vulkan_driver() {
+  compgen -G '/usr/share/vulkan/icd.d/*.json' || compgen -G '/etc/vulkan/icd.d/*.json'
+}
+
+# Mesa's drivers include one that needs no GPU.
+need_vulkan() {
+  need libvulkan1 has_library libvulkan.so.1
+  need mesa-vulkan-drivers has_vulkan_driver
+}
+
 # Installs the npm packages of tests/sdk, unless they are as the lock file says.
 need_sdk() {
   need nodejs command -v node

@@ -1,6 +1,7 @@
 //! The `metes` command, run as a user runs it.
 
 mod check;
+mod drawing;
 mod others;
 mod players;
 mod scripts;

@@ -71,6 +71,8 @@ fn endless_recursion_is_stopped_but_deep_recursion_is_not() {
         "const down = () => down() + 1; down()",
         "const down = () => down() + 1; try { down() } catch (error) { console.error(error) }",
         "JSON.parse('['.repeat(1e6))",
+        "const down = () => { Promise.reject(1).catch(() => {}); down() }; down()",
+        "const down = () => { fetch('x').catch(() => {}); down() }; down()",
         "const down = (depth) => (depth ? down(depth - 1) + 1 : 0); down(8000); if (kept.push(1) == 50) down(-1)",
     ] {
         assert!(matches!(stop_of(body), Stop::Recursion(_)), "{body}");

@@ -19,8 +19,12 @@ const FRAMES: u32 = 300;
 const PICTURE_SIZE: [u32; 2] = [1280, 720];
 const TURN: f32 = TAU / 6.0;
 /// South of the town, looking over it to the mountains.
-const EYE: DVec3 = DVec3::new(40.0, 48.0, -85.0);
-const SIGHT: DVec3 = DVec3::new(56.0, 20.0, 48.0);
+const EYE: DVec3 = DVec3::new(50.0, 36.0, -48.0);
+const SIGHT: DVec3 = DVec3::new(52.0, 12.0, 48.0);
+
+/// A shape's colour goes by the length of its name, so that like things match.
+const PAINTS: [[f32; 3]; 5] =
+    [[0.3, 0.62, 0.8], [0.93, 0.88, 0.76], [0.95, 0.72, 0.25], [0.5, 0.75, 0.7], [0.78, 0.58, 0.42]];
 
 /// Run a built-in world, print its report, and write its map and a picture
 #[derive(Args)]
@@ -150,6 +154,7 @@ impl Builder<'_> {
 
     fn shape(&mut self, name: &str, shape: Primitive, transform: Transform) -> Result<()> {
         let entity = self.pivot(name, transform)?;
+        self.scene.set_component(entity, ComponentId::MATERIAL, Some(&material(PAINTS[name.len() % PAINTS.len()])))?;
         Ok(self.scene.set_mesh(entity, shape)?)
     }
 
@@ -157,6 +162,15 @@ impl Builder<'_> {
     fn block(&mut self, name: &str, position: [f32; 3], size: [f32; 3]) -> Result<()> {
         self.shape(name, Primitive::Box, sized(Vec3::from(position) + Vec3::Y * size[1] / 2.0, size))
     }
+}
+
+/// A `PBMaterial` whose `pbr` has only an `albedo_color`.
+fn material([red, green, blue]: [f32; 3]) -> Vec<u8> {
+    let levels = (1..).zip([red, green, blue, 1.0]).map(|(field, level)| (field << 3 | 5, level.to_le_bytes()));
+    [2 << 3 | 2, 22, 7 << 3 | 2, 20]
+        .into_iter()
+        .chain(levels.flat_map(|(tag, [a, b, c, d])| [tag, a, b, c, d]))
+        .collect()
 }
 
 fn sized(position: impl Into<Vec3>, size: [f32; 3]) -> Transform {

@@ -15,14 +15,17 @@ fn mottle(position: vec3f, size: f32) -> f32 {
 
 fn shade(surface: Surface) -> vec3f {
     let patches = 0.6 * mottle(surface.position, 64.0) + 0.4 * mottle(surface.position, 4.0);
-    let steepness = 1.0 - dot(surface.normal, surface.up);
+    // From orbit the vertices are further apart than the peaks, so their slopes and snow would be mere speckle.
+    let afar = smoothstep(1e5, 8e5, length(surface.position));
+    let normal = normalize(mix(surface.normal, surface.up, 0.8 * afar));
+    let steepness = 1.0 - dot(normal, surface.up);
     let peak = max(surface.heights.y, 1500.0);
     let elevation = surface.height / peak + 0.012 * patches;
 
     var color = mix(vec3f(0.085, 0.17, 0.04), vec3f(0.17, 0.2, 0.06), smoothstep(-0.03, 0.1, elevation) + 0.22 * patches);
     color = mix(color, vec3f(0.2, 0.165, 0.1), smoothstep(0.09, 0.24, elevation));
     color = mix(color, vec3f(0.17, 0.15, 0.135), smoothstep(0.07, 0.2, steepness + 0.015 * patches));
-    color = mix(color, vec3f(0.8, 0.82, 0.86), smoothstep(0.38, 0.48, elevation - 0.45 * steepness));
+    color = mix(color, vec3f(0.8, 0.82, 0.86), smoothstep(0.38 - 0.2 * afar, 0.48 + 0.7 * afar, elevation - 0.45 * steepness));
     color *= 1.0 + 0.07 * mottle(surface.position, 0.5);
 
     // Deep basins are painted as sea.
@@ -31,6 +34,6 @@ fn shade(surface: Surface) -> vec3f {
     let sea = smoothstep(0.0, 0.0004, depth);
     color = mix(color, mix(vec3f(0.03, 0.14, 0.2), vec3f(0.006, 0.025, 0.09), smoothstep(0.0, 0.04, depth)), sea);
 
-    let lit = color * illumination(normalize(mix(surface.normal, surface.up, sea)), surface.up);
+    let lit = color * illumination(normalize(mix(normal, surface.up, sea)), surface.up);
     return through_air(lit, surface.position, surface.height, surface.up);
 }

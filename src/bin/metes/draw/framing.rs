@@ -1,7 +1,7 @@
 //! Where the camera stands when nobody says.
 
-use metes::glam::DVec3;
-use metes::{Camera, Scene, World};
+use metes::glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
+use metes::{Camera, Parcel, Scene, World};
 
 /// How far from the origin a camera may go, in metres.
 pub const REACH: f64 = 1e9;
@@ -16,7 +16,8 @@ const LANDSCAPE_EYE: DVec3 = DVec3::new(0.0, 120.0, -600.0);
 pub fn camera(world: &World, lens: &Camera, position: Option<DVec3>, target: Option<DVec3>) -> Camera {
     let points: Vec<DVec3> = world.scenes().flat_map(|(_, scene)| landmarks(scene)).collect();
     let [low, high] = [DVec3::min, DVec3::max].map(|pick| points.iter().copied().reduce(pick).unwrap_or_default());
-    let target = target.unwrap_or(low.midpoint(high));
+    let middle = low.midpoint(high);
+    let target = target.unwrap_or(if position.is_none() { centred(&points, middle, lens) } else { middle });
     let position = position.unwrap_or_else(|| {
         let away = if points.is_empty() { LANDSCAPE_EYE } else { -HEADING * distance_to_fit(&points, target, lens) };
         above_ground(world, (target + away).clamp(DVec3::splat(-REACH), DVec3::splat(REACH)))
@@ -45,8 +46,7 @@ fn landmarks(scene: &Scene) -> Vec<DVec3> {
     let parcels = scene.land().map_or(&[][..], |land| land.parcels());
     let mut points: Vec<DVec3> = Vec::new();
     for parcel in parcels {
-        let corner = 16.0 * DVec3::new(parcel.x.into(), 0.0, parcel.z.into());
-        points.extend(&corners(corner, corner + 16.0)[..4]);
+        points.extend(&corners(parcel.corner(), parcel.corner() + f64::from(Parcel::SIZE))[..4]);
     }
     let [low, high] = [DVec3::min, DVec3::max].map(|pick| points.iter().copied().reduce(pick).unwrap_or_default());
     let ceiling = DVec3::Y * f64::from(scene.land().map_or(0.0, |land| land.ceiling()));
@@ -63,12 +63,27 @@ fn corners(min: DVec3, max: DVec3) -> [DVec3; 8] {
     std::array::from_fn(|n| DVec3::select([n & 1 != 0, n & 4 != 0, n & 2 != 0].into(), max, min))
 }
 
+fn rotation() -> DQuat {
+    Camera::looking_at(DVec3::ZERO, HEADING, DVec3::Y).rotation.as_dquat()
+}
+
+/// How far right and up the picture reaches, a metre ahead.
+fn reach(lens: &Camera) -> DVec2 {
+    DVec2::new(lens.aspect.into(), 1.0) * f64::from(lens.vertical_fov / 2.0).tan() / BORDER
+}
+
 fn distance_to_fit(points: &[DVec3], target: DVec3, lens: &Camera) -> f64 {
-    let into_view = Camera::looking_at(DVec3::ZERO, HEADING, DVec3::Y).rotation.as_dquat().inverse();
-    let rise = f64::from(lens.vertical_fov / 2.0).tan() / BORDER;
-    let needed = |&point: &DVec3| {
-        let seen = into_view * (point - target);
-        (seen.x.abs() / f64::from(lens.aspect)).max(seen.y.abs()) / rise - seen.z
-    };
-    points.iter().map(needed).fold(1.0, f64::max)
+    let (into_view, reach) = (rotation().inverse(), reach(lens));
+    let seen = points.iter().map(|&point| into_view * (point - target));
+    seen.map(|seen| (seen.xy().abs() / reach).max_element() - seen.z).fold(1.0, f64::max)
+}
+
+/// Perspective makes the near side larger, so this aims beside the middle, to leave like margins all round.
+fn centred(points: &[DVec3], middle: DVec3, lens: &Camera) -> DVec3 {
+    let (into_view, reach) = (rotation().inverse(), reach(lens));
+    let [most, least] = [1.0, -1.0].map(|side| {
+        let seen = points.iter().map(|&point| into_view * (point - middle));
+        seen.map(|seen| side * seen.xy() - reach * seen.z).reduce(DVec2::max).unwrap_or_default()
+    });
+    middle + rotation() * ((most - least) / 2.0).extend(0.0)
 }

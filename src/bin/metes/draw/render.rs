@@ -17,7 +17,7 @@ use crate::terminal::{self, Plain};
 /// Draw scenes and terrain into a picture, with no display
 #[derive(Args)]
 #[command(after_help = "\
-Exit 2: something could not be loaded or drawn. A picture of the rest is still written.
+Exit 2: a scene or its code could not be run. A picture of the rest is still written.
 
 Examples:
   metes render my-scene -o scene.png
@@ -44,6 +44,8 @@ struct Figures {
     terrain_nodes_drawn: usize,
     instances: usize,
     camera: [f64; 3],
+    #[serde(skip)]
+    is_whole: bool,
     problems: Vec<String>,
     notes: Vec<String>,
 }
@@ -60,7 +62,7 @@ impl Render {
             let (path, device) = (self.output.display().to_string(), Plain(&figures.device));
             terminal::print(|out| writeln!(out, "The picture is in {}, drawn on {device}.", Plain(&path)))?;
         }
-        Ok(ExitCode::from(if figures.problems.is_empty() { 0 } else { COULD_NOT_DO_THE_JOB }))
+        Ok(ExitCode::from(if figures.is_whole { 0 } else { COULD_NOT_DO_THE_JOB }))
     }
 
     fn draw(&self, settings: &Settings, mut submitter: Submitter) -> Result<Figures> {
@@ -86,6 +88,8 @@ impl Render {
             notes.extend(recorder.report_mut(scene).map(|report| format!("{}: {note}", report.path)));
         }
         let mut problems: Vec<_> = world.terrains_mut().take_faults().iter().map(ToString::to_string).collect();
+        // A model that fails is left out by clients too, so that picture is still a true one.
+        let is_whole = problems.is_empty() && !recorder.has_problems();
         for report in recorder.finish(&world) {
             problems.extend(report.problems.iter().map(|problem| format!("{}: {problem}", report.path)));
             if report.console.has_errors() {
@@ -100,6 +104,7 @@ impl Render {
             terrain_nodes_drawn: stats.patches,
             instances: stats.instances,
             camera: view.camera.position.to_array(),
+            is_whole,
             problems,
             notes,
         })

@@ -25,6 +25,11 @@ impl Recorder {
         self.reports.get_mut(self.watches.get(&id)?.0)
     }
 
+    /// Broken models and errors from `onUpdate` are only counted by `finish`.
+    pub fn has_problems(&self) -> bool {
+        self.reports.iter().any(|report| !report.problems.is_empty())
+    }
+
     /// Call after each step.
     pub fn observe(&mut self, world: &World) {
         for event in world.events() {

@@ -1,0 +1,140 @@
+//! `render`, `view`, and the pictures of `demo` and `stress`.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use image::RgbImage;
+
+use crate::Desk;
+use crate::support::batch::{Batch, at};
+
+fn picture(desk: &Desk, path: &str) -> RgbImage {
+    image::open(desk.0.path().join(path)).unwrap().into_rgb8()
+}
+
+fn desk_with_a_stray() -> Desk {
+    let desk = Desk::new();
+    desk.scene("s", &["-3,-2"], Batch::default().cube(512, at(15.0, 2.0, 8.0).sized(8.0, 4.0, 4.0)));
+    desk
+}
+
+#[test]
+fn render_frames_the_scenes_and_exits_0_whatever_the_verdict() {
+    let desk = desk_with_a_stray();
+    let [hide, wireframe, clip] = ["hide", "wireframe", "clip"].map(|mode| {
+        let outcome =
+            desk.metes(&format!("render s --no-script --validate --size 320x200 --outside {mode} -o a.png --json"));
+        outcome.assert(0, &["device"]);
+        assert!(
+            outcome.json()["terrain_nodes_drawn"].as_u64() > Some(20)
+                && outcome.json()["draw_calls"].as_u64() <= Some(3)
+        );
+        assert_eq!(picture(&desk, "a.png").dimensions(), (320, 200));
+        picture(&desk, "a.png").pixels().filter(|pixel| pixel.0.iter().all(|&level| level > 170)).count()
+    });
+    assert!(hide < 50 && 500 < clip && clip < wireframe, "{hide}, {clip} and {wireframe} pale pixels");
+}
+
+#[test]
+fn render_takes_a_camera_and_horizon_culling_only_saves_nodes() {
+    let desk = Desk::new();
+    let [few, many] = [("a", ""), ("b", " --no-horizon-cull")].map(|(file, flag)| {
+        let view = "--terrain planet --camera -5000,9000,-2 --look-at -1,0,90000 --size 96X64";
+        desk.metes(&format!("render {view} -o {file}.png --json{flag}")).json()["terrain_nodes_drawn"].as_u64().unwrap()
+    });
+    assert!(few < many && picture(&desk, "a.png") == picture(&desk, "b.png"));
+}
+
+#[test]
+fn render_names_what_stops_it() {
+    let desk = desk_with_a_stray();
+    for (flags, words) in [
+        ("-o a.png --size 90000x9", "90000 by 9"),
+        ("-o a.png --size 0x9", "above zero"),
+        ("-o a.png --camera 1,NaN,3", "three numbers"),
+        ("-o a.png --camera 1,2,3 --look-at 1,2,3", "same point"),
+        ("-o a.png --terrain hills.toml", "hills.toml"),
+        ("-o nowhere/a.png --terrain none", "nowhere/a.png"),
+        ("-o a.png --terrain none gone", "gone"),
+        ("-o a.png --terrain none s", "--no-script"),
+    ] {
+        desk.metes(&format!("render {flags}")).assert(2, &[words]);
+    }
+    desk.scene("s", &["0,0"], Batch::default().model(512, "gone.glb", at(8.0, 0.0, 8.0)));
+    desk.metes("render s --no-script --terrain none -o a.png").assert(0, &["gone.glb"]);
+}
+
+#[test]
+fn with_no_driver_only_drawing_fails_and_it_says_what_to_install() {
+    let desk = desk_with_a_stray();
+    for (arguments, code) in [("render -o a.png", 2), ("view", 2), ("demo", 0)] {
+        let output = desk.command(arguments).env("VK_DRIVER_FILES", "none.json").output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(output.status.code() == Some(code) && said.contains("mesa-vulkan-drivers"), "{said}");
+    }
+    assert!(desk.read("metes-demo.svg").contains("<svg") && !desk.0.path().join("metes-demo.png").exists());
+}
+
+#[test]
+fn demo_and_stress_draw() {
+    let desk = Desk::new();
+    desk.metes("demo").assert(0, &["metes-demo.png"]);
+    let reds = picture(&desk, "metes-demo.png").pixels().filter(|pixel| pixel.0 == [255, 0, 0]).count();
+    assert!(reds > 500, "the strays are framed in red");
+    let figures = desk.metes("stress --entities 200 --scenes 1 --frames 3 --draw --json").json();
+    assert!(figures["drawing"]["most_draw_calls"].as_u64() >= Some(2));
+}
+
+/// It is ended even if the test fails.
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[test]
+fn the_viewer_takes_keys_a_resize_and_a_changed_scene_and_exits_cleanly() {
+    let desk = desk_with_a_stray();
+    let server =
+        Command::new("Xvfb").args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"]).stdout(Stdio::piped()).spawn();
+    let mut server = Process(server.expect("Xvfb, which tools/test installs"));
+    let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+    let mut viewer = desk.command("view s --no-script --validate --size 200x120");
+    let mut viewer = Process(viewer.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").spawn().unwrap());
+
+    let xdotool = |words: &str| {
+        let output = Command::new("xdotool").args(words.split(' ')).env("DISPLAY", &display).output();
+        String::from_utf8(output.expect("xdotool, which tools/test installs").stdout).unwrap()
+    };
+    let act = |words: &str| xdotool(&format!("search --name Metes {words}"));
+    let wait_for = |what: &str, holds: &dyn Fn(&str) -> bool| {
+        let start = Instant::now();
+        while !holds(&act("getwindowname")) {
+            assert!(start.elapsed() < Duration::from_secs(120), "{what} never came: {}", act("getwindowname"));
+            thread::sleep(Duration::from_millis(50));
+        }
+    };
+    let wait_for_title = |words: &str| wait_for(words, &|title| title.contains(words));
+
+    wait_for_title("200x120");
+    act("windowfocus --sync");
+    xdotool("key b l f");
+    wait_for_title("outside: Clip | levels | culling frozen");
+    act("windowsize %1 331 77");
+    wait_for_title("331x77");
+    wait_for_title(" 1 instances");
+    desk.scene("s", &["-3,-2"], Batch::default().cube(512, at(8.0, 1.0, 8.0)).cube(513, at(9.0, 1.0, 9.0)));
+    wait_for_title(" 2 instances");
+    act("windowunmap --sync");
+    act("windowmap --sync");
+    act("windowfocus --sync");
+    xdotool("keydown e");
+    let metres = |title: &str| title.split(" m up").next()?.rsplit(' ').next()?.parse::<u32>().ok();
+    wait_for("a climb", &|title| metres(title) > Some(100));
+    xdotool("keyup e key Escape");
+    assert!(viewer.0.wait().unwrap().success());
+}

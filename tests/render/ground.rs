@@ -1,0 +1,163 @@
+//! Terrain, by its pixels.
+
+use std::time::Duration;
+
+use metes::glam::DVec3;
+use metes::render::{Patch, Picture};
+use metes::{Camera, TerrainId, TerrainSettings, View};
+
+use crate::studio::{BACKGROUND, SIDE, SIZE, Studio, camera, count, ray};
+
+const RADIUS: f64 = 6_371_000.0;
+const WHITE: [u8; 3] = [255; 3];
+/// The middle of a face, of an edge, and a corner of the cube.
+const PLACES: [DVec3; 3] = [DVec3::Y, DVec3::new(0.0, 1.0, 1.0), DVec3::new(-1.0, 1.0, 1.0)];
+
+fn add_planet(studio: &mut Studio) -> TerrainId {
+    studio.world.terrains_mut().add(TerrainSettings::planet()).unwrap()
+}
+
+/// `dip` is the slope of its gaze.
+fn over(studio: &Studio, id: TerrainId, place: DVec3, altitude: f64, dip: f64) -> Camera {
+    let (terrain, up) = (studio.world.terrains().get(id).unwrap(), place.normalize());
+    let eye = terrain.ground_at(terrain.settings().centre + up * RADIUS).unwrap().position + up * altitude;
+    camera(eye, eye + up.any_orthonormal_vector() - up * dip, up)
+}
+
+/// A ray that meets the sphere of the lowest ground must have met the ground.
+#[track_caller]
+fn assert_watertight(picture: &Picture, camera: &Camera) {
+    let planet = TerrainSettings::planet();
+    let (to_centre, core) = (planet.centre - camera.position, RADIUS + f64::from(planet.heights.range().min));
+    let meets = |way: DVec3| way.dot(to_centre) > 0.0 && way.cross(to_centre).length() < 0.999 * core;
+    let grounded: Vec<_> = (0..SIDE * SIDE).filter(|&pixel| meets(ray(camera, pixel))).collect();
+    assert!(grounded.len() > 1000);
+    assert_eq!(grounded.iter().filter(|&&pixel| picture.pixels[pixel] == BACKGROUND).count(), 0, "{camera:?}");
+}
+
+#[test]
+fn culling_changes_no_pixel_and_the_ground_has_no_holes() {
+    let mut studio = Studio::new(|_| ());
+    let id = add_planet(&mut studio);
+    for (place, altitude, dip) in PLACES.into_iter().flat_map(|at| [(at, 2.0, 0.2), (at, 1e4, 0.4), (at, 4e6, 3.0)]) {
+        let camera = over(&studio, id, place, altitude, dip);
+        let (culled, few) = (studio.shoot(camera), studio.submitter.stats());
+        assert_watertight(&culled, &camera);
+        let whole = studio.shoot(View { horizon_culling: false, frustum_culling: false, ..camera.into() });
+        let all = studio.submitter.stats();
+        assert!(culled == whole && few.patches < all.patches, "{place} at {altitude} m");
+        assert_eq!((few.terrain_draw_calls, all.terrain_draw_calls), (1, 1));
+    }
+}
+
+#[test]
+fn the_ground_has_no_holes_while_it_fades() {
+    let mut studio = Studio::shaded("vec3f(1.0)");
+    let (id, mut fading) = (add_planet(&mut studio), 0);
+    for place in PLACES {
+        studio.shoot(over(&studio, id, place, 3e4, 1.0));
+        for altitude in [1e4, 3e3, 1e3, 300.0, 3e3, 3e4] {
+            let camera = over(&studio, id, place, altitude, 1.0);
+            studio.world.terrains_mut().set_view(camera).unwrap();
+            for _ in 0..4 {
+                while studio.world.terrains().run_job(0) {}
+                studio.world.step(Duration::from_millis(400));
+            }
+            studio.painter.paint(&mut studio.world, &camera.into(), &mut studio.list);
+            assert_watertight(&studio.develop(), &camera);
+            assert!(studio.submitter.stats().terrain_draw_calls <= 2);
+            fading += usize::from(studio.list.patches.iter().any(|patch| patch.dither != [0.0, 1.0]));
+        }
+    }
+    assert!(fading >= 12, "only {fading} pictures were taken in a fade");
+}
+
+#[test]
+fn a_fade_gives_each_pixel_to_exactly_one_mesh() {
+    let mut studio = Studio::shaded("vec3f(surface.dither_progress, f32(surface.fading_out), 0.0)");
+    studio.world.terrains_mut().add(TerrainSettings::flat()).unwrap();
+    studio.shoot(camera([0.0, 200.0, 0.0], [0.0; 3], DVec3::Z));
+    let solid = studio.list.patches.clone();
+    for (progress, in_srgb) in [(0.5, 188), (0.25, 137)] {
+        let [coming, going] = [[0.0, progress], [progress, 1.0]].map(|dither| {
+            studio.list.patches = solid.iter().map(|&patch| Patch { dither, ..patch }).collect();
+            studio.develop().pixels
+        });
+        let shown = coming.iter().filter(|&&pixel| pixel != BACKGROUND).count();
+        assert_eq!(shown as f32, progress * (SIDE * SIDE) as f32);
+        for pair in coming.into_iter().zip(going) {
+            let (([red, 0, 0], BACKGROUND) | (BACKGROUND, [red, 255, 0])) = pair else { panic!("{pair:?}") };
+            assert!(red.abs_diff(in_srgb) <= 1);
+        }
+    }
+}
+
+#[test]
+fn a_masked_layer_is_absent() {
+    let (mut studio, mut flat) = (Studio::shaded("vec3f(1.0)"), TerrainSettings::flat());
+    flat.layer = 5;
+    studio.world.terrains_mut().add(flat).unwrap();
+    let looking_down = camera([0.0, 200.0, 0.0], [0.0; 3], DVec3::Z);
+    for (layers, color) in [(1 << 5, WHITE), (!(1 << 5), BACKGROUND)] {
+        assert_eq!(count(&studio.shoot(Camera { layers, ..looking_down }), color), SIDE * SIDE);
+    }
+}
+
+#[test]
+fn a_shader_gets_each_draws_values_and_the_planets_centre() {
+    let altitude = "length(surface.planet_centre) / surface.planet_radius - 1.0";
+    let mut studio = Studio::shaded(&format!("vec3f(surface.values.xy, f32(abs({altitude} - 0.5) < 0.01))"));
+    let id = add_planet(&mut studio);
+    studio.shoot(over(&studio, id, PLACES[2], RADIUS / 2.0, 1e3));
+    for patch in &mut studio.list.patches {
+        patch.values = if patch.origin.x > 0.0 { [1.0, 0.0, 0.0, 0.0] } else { [1.0; 4] };
+    }
+    studio.list.sky.plain = Some([0.0; 3]);
+    let picture = studio.develop();
+    let [some, others] = [[255, 0, 255], WHITE].map(|color| count(&picture, color));
+    assert!(some > 1000 && others > 1000 && some + others == SIDE * SIDE, "{some} and {others}");
+}
+
+#[test]
+fn steps_of_a_centimetre_move_the_ground_evenly() {
+    let mut studio = Studio::shaded("surface.values.xyz");
+    let id = add_planet(&mut studio);
+    // Far from the origin on every axis, where an `f32` has steps of half a metre.
+    let place = DVec3::new(0.6, -0.5, 0.62);
+    let start = over(&studio, id, place, 1.0, 1e9);
+    studio.shoot(start);
+    // Over a corner of a node, so that the edges of that node cross the picture.
+    let node = studio.world.terrains().draws()[0];
+    let (corner, up) = (studio.world.terrains().mesh(node.mesh).unwrap().position(0), place.normalize());
+    let inward = (node.origin - corner).reject_from(up).normalize();
+    let mut areas = Vec::new();
+    for step in 0..12 {
+        let eye = corner + up + inward * 0.01 * f64::from(step);
+        studio.shoot(camera(eye, eye - up, inward));
+        let draws = studio.world.terrains().draws();
+        let shown = draws.iter().position(|draw| draw.key == node.key).unwrap();
+        studio.list.patches[shown].values = [1.0; 4];
+        areas.push(count(&studio.develop(), WHITE) as f64);
+    }
+    let growths: Vec<_> = areas.array_windows().map(|[before, after]| after - before).collect();
+    let mean = growths.iter().sum::<f64>() / growths.len() as f64;
+    assert!(mean > 50.0 && growths.iter().all(|growth| (growth / mean - 1.0).abs() < 0.5), "{growths:?}");
+}
+
+#[test]
+fn gpu_memory_is_flat_over_a_long_flight() {
+    let mut studio = Studio::shaded("vec3f(1.0)");
+    let (id, mut uploaded, mut held) = (add_planet(&mut studio), 0, Vec::new());
+    for stop in 0..80 {
+        let (east, north) = (f64::from(stop) * 0.01).sin_cos();
+        let camera = over(&studio, id, DVec3::new(east, north, 0.3), 3000.0, 1e3);
+        studio.world.terrains_mut().set_view(camera).unwrap();
+        studio.world.terrains_mut().settle();
+        studio.painter.paint(&mut studio.world, &camera.into(), &mut studio.list);
+        studio.submitter.submit(&mut studio.list, SIZE).unwrap();
+        uploaded += studio.submitter.stats().bytes_uploaded as u64;
+        held.push(studio.submitter.stats().memory);
+    }
+    let [early, late] = [&held[..20], &held[20..]].map(|part| *part.iter().max().unwrap());
+    assert!(late <= early && uploaded > 3 * late, "{held:?} for {uploaded} bytes");
+}

@@ -1,0 +1,8 @@
+//! The renderer, on a real driver. Any word from Vulkan's validation layers fails a test.
+
+mod ground;
+mod scenes;
+mod studio;
+mod submitter;
+#[path = "../support/mod.rs"]
+mod support;
