@@ -58,10 +58,10 @@ impl<T> Material<T> {
         }
     }
 
-    pub fn map<U>(self, mut name: impl FnMut(T) -> Option<U>) -> Material<U> {
-        let Self { color, emissive, uv_transform, cutoff, blended, double_sided, lit, .. } = self;
+    pub fn map<U>(&self, mut name: impl FnMut(&T) -> Option<U>) -> Material<U> {
+        let Self { color, emissive, uv_transform, cutoff, blended, double_sided, lit, .. } = *self;
         let (color_texture, emissive_texture) =
-            (self.color_texture.and_then(&mut name), self.emissive_texture.and_then(&mut name));
+            (self.color_texture.as_ref().and_then(&mut name), self.emissive_texture.as_ref().and_then(&mut name));
         Material { color, emissive, color_texture, emissive_texture, uv_transform, cutoff, blended, double_sided, lit }
     }
 }
@@ -80,6 +80,7 @@ pub(crate) struct ModelArt {
 pub struct Texture {
     size: [u32; 2],
     bytes: Vec<u8>,
+    pub(crate) is_opaque: bool,
 }
 
 impl Texture {
@@ -105,8 +106,11 @@ impl Texture {
     }
 
     fn new(mut picture: RgbaImage) -> Self {
-        let mut texture =
-            Self { size: [picture.width(), picture.height()].map(|side| side.clamp(1, MAX_SIDE)), bytes: Vec::new() };
+        let mut texture = Self {
+            size: [picture.width(), picture.height()].map(|side| side.clamp(1, MAX_SIDE)),
+            bytes: Vec::new(),
+            is_opaque: picture.pixels().all(|pixel| pixel[3] == u8::MAX),
+        };
         for (_, [width, height]) in texture.levels() {
             if picture.dimensions() != (width, height) {
                 picture = imageops::thumbnail(&picture, width, height);

@@ -94,8 +94,7 @@ impl View {
         let entity = Entity::new(number, self.generations[usize::from(number)]);
         if entity == Entity::PLAYER {
             // Entity 1 has no next generation. A successor's puts in this batch tie with these deletes, and win.
-            // Its Transform stays, since scenes read that without asking whether it is there.
-            for component in PROFILE_COMPONENTS {
+            for component in PROFILE_COMPONENTS.into_iter().chain([ComponentId::TRANSFORM]) {
                 Message::DeleteComponent { entity, component, timestamp }.write(out);
             }
         } else {

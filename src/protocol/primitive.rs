@@ -43,7 +43,7 @@ macro_rules! conversions {
                 match primitive {
                     Primitive::Box => Self::Box($module::BoxMesh {}),
                     Primitive::Sphere => Self::Sphere($module::SphereMesh {}),
-                    Primitive::Plane => Self::Plane($module::PlaneMesh {}),
+                    Primitive::Plane => Self::Plane(Default::default()),
                     Primitive::Cylinder { top, bottom } => {
                         Self::Cylinder($module::CylinderMesh { radius_top: Some(top), radius_bottom: Some(bottom) })
                     }

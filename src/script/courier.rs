@@ -79,8 +79,16 @@ impl Courier {
     }
 
     pub fn accept(&mut self, batch: &[u8], tick: u32, seconds: f64) {
-        self.inbox.extend_from_slice(batch);
-        Messages::new(batch).flatten().for_each(|message| self.overhear(message));
+        for message in Messages::new(batch).flatten() {
+            // Code reads the primary player's Transform without asking whether it is there, so it outlasts them.
+            if !matches!(
+                message,
+                Message::DeleteComponent { entity: Entity::PLAYER, component: ComponentId::TRANSFORM, .. }
+            ) {
+                message.write(&mut self.inbox);
+            }
+            self.overhear(message);
+        }
         let data =
             &pb::PbEngineInfo { frame_number: tick, total_runtime: seconds as f32, tick_number: tick }.encode_to_vec();
         let timestamp = tick.saturating_add(1);

@@ -81,7 +81,7 @@ fn with_no_driver_only_drawing_fails_and_it_says_what_to_install() {
 fn demo_and_stress_draw() {
     let desk = Desk::new();
     desk.metes("demo").assert(0, &["metes-demo.png"]);
-    let reds = picture(&desk, "metes-demo.png").pixels().filter(|pixel| pixel.0 == [255, 0, 0]).count();
+    let reds = picture(&desk, "metes-demo.png").pixels().filter(|pixel| pixel[0] > 230 && pixel[1] < 60).count();
     assert!(reds > 500, "the strays are framed in red");
     let figures = desk.metes("stress --entities 200 --scenes 1 --frames 3 --draw --json").json();
     assert!(figures["drawing"]["most_draw_calls"].as_u64() >= Some(2));

@@ -109,8 +109,8 @@ fn a_shader_gets_each_draws_values_and_the_planets_centre() {
     let mut studio = Studio::shaded(&format!("vec3f(surface.values.xy, f32(abs({altitude} - 0.5) < 0.01))"));
     let id = add_planet(&mut studio);
     studio.shoot(over(&studio, id, PLACES[2], RADIUS / 2.0, 1e3));
-    for patch in &mut studio.list.patches {
-        patch.values = if patch.origin.x > 0.0 { [1.0, 0.0, 0.0, 0.0] } else { [1.0; 4] };
+    for (index, patch) in studio.list.patches.iter_mut().enumerate() {
+        patch.values = if index % 2 == 0 { [1.0, 0.0, 0.0, 0.0] } else { [1.0; 4] };
     }
     studio.list.sky.plain = Some([0.0; 3]);
     let picture = studio.develop();
@@ -149,8 +149,8 @@ fn gpu_memory_is_flat_over_a_long_flight() {
     let mut studio = Studio::shaded("vec3f(1.0)");
     let (id, mut uploaded, mut held) = (add_planet(&mut studio), 0, Vec::new());
     for stop in 0..80 {
-        let (east, north) = (f64::from(stop) * 0.01).sin_cos();
-        let camera = over(&studio, id, DVec3::new(east, north, 0.3), 3000.0, 1e3);
+        let (east, north) = (f64::from(stop) * 0.07).sin_cos();
+        let camera = over(&studio, id, DVec3::new(east, north, 0.3), 100.0, 1e3);
         studio.world.terrains_mut().set_view(camera).unwrap();
         studio.world.terrains_mut().settle();
         studio.painter.paint(&mut studio.world, &camera.into(), &mut studio.list);
@@ -158,6 +158,6 @@ fn gpu_memory_is_flat_over_a_long_flight() {
         uploaded += studio.submitter.stats().bytes_uploaded as u64;
         held.push(studio.submitter.stats().memory);
     }
-    let [early, late] = [&held[..20], &held[20..]].map(|part| *part.iter().max().unwrap());
-    assert!(late <= early && uploaded > 3 * late, "{held:?} for {uploaded} bytes");
+    let (early, late) = (held[10], *held[10..].iter().max().unwrap());
+    assert!(late <= early && uploaded > 3 * late, "{uploaded} bytes, and {held:?}");
 }

@@ -106,6 +106,57 @@ fn a_texture_stands_upright_and_its_clear_parts_are_cut_out() {
 }
 
 #[test]
+fn a_planes_own_coordinates_choose_and_turn_its_picture() {
+    let (mut studio, batch) = (Studio::new(|_| ()), &mut Batch::default());
+    // The top half of the texture, turned a quarter, so that its left is at the bottom.
+    let uvs = [0.0_f32, 1.0, 1.0, 1.0, 1.0, 0.5, 0.0, 0.5].map(f32::to_le_bytes);
+    let plane = [&[4 << 3 | 2, 34, 1 << 3 | 2, 32], uvs.as_flattened()].concat();
+    batch.place(512, at(8.0, 4.0, 8.0).sized(8.0, 8.0, 1.0)).put(512, ComponentId::MESH_RENDERER, &plane);
+    add(&mut studio, "0,0", &[("t.png", quarters())], batch.put(512, ComponentId::MATERIAL, &unlit([1.0; 4], "t.png")));
+    let picture = studio.shoot(from_the_south());
+    let corners = [[6.0, 6.0, 8.0], [10.0, 6.0, 8.0], [6.0, 2.0, 8.0], [10.0, 2.0, 8.0]];
+    assert_eq!(corners.map(|point| color_at(&picture, &from_the_south(), point)), [GREEN, GREEN, RED, RED]);
+}
+
+#[test]
+fn a_giant_avatar_stays_over_its_own_land() {
+    let (mut studio, batch) = (Studio::new(|_| ()), &mut Batch::default());
+    batch.place(512, at(8.0, 0.0, 8.0).sized(60.0, 5.0, 5.0)).put(512, ComponentId::AVATAR_SHAPE, &[]);
+    add(&mut studio, "0,0", &[], batch);
+    let afar = camera([8.0, 6.0, -40.0], [8.0, 6.0, 8.0], DVec3::Y);
+    let picture = studio.shoot(afar);
+    assert_eq!([14.0, 18.0].map(|x| color_at(&picture, &afar, [x, 6.0, 8.0]) == BACKGROUND), [false, true]);
+}
+
+#[test]
+fn a_scene_over_its_memory_loses_only_its_own_and_gets_room_by_giving_up_what_it_no_longer_shows() {
+    let (mut studio, batch, mut file) = (Studio::new(|_| ()), &mut Batch::default(), Cursor::new(Vec::new()));
+    RgbaImage::from_pixel(1024, 1024, [255, 0, 0, 255].into()).write_to(&mut file, ImageFormat::Png).unwrap();
+    for entity in 512..612 {
+        let material = unlit([1.0; 4], &format!("{entity}/../t.png"));
+        batch.cube(entity, at(8.0, 4.0, 8.0)).put(entity, ComponentId::MATERIAL, &material);
+    }
+    let greedy = add(&mut studio, "0,0", &[("t.png", file.into_inner())], batch);
+    batch.cube(512, at(1.0, 4.0, 15.0)).put(512, ComponentId::MATERIAL, &unlit([1.0; 4], "t.png"));
+    add(&mut studio, "1,0", &[("t.png", quarters())], batch);
+    let paint = |studio: &mut Studio| {
+        (0..2)
+            .for_each(|_| studio.painter.paint_settled(&mut studio.world, &from_the_south().into(), &mut studio.list));
+        (studio.list.instances.len(), studio.painter.take_notes())
+    };
+    let (drawn, notes) = paint(&mut studio);
+    assert!(
+        drawn == 96 + 1 && matches!(&notes[..], [(id, note)] if *id == greedy && note.starts_with("4 of its")),
+        "{drawn} {notes:?}"
+    );
+
+    (560..570).for_each(|entity| _ = batch.delete(entity));
+    studio.world.scene_mut(greedy).unwrap().apply(&batch.take()).unwrap();
+    studio.world.step(FRAME);
+    assert_eq!(paint(&mut studio), (90 + 1, Vec::new()));
+}
+
+#[test]
 fn a_missing_or_broken_texture_gets_a_placeholder_and_a_note() {
     let (mut studio, batch) = (Studio::new(|_| ()), &mut Batch::default());
     for (entity, x, file) in [(512, 5.0, "gone.png"), (513, 11.0, "cut.png")] {

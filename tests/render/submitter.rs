@@ -37,6 +37,7 @@ fn multi_draw_gives_the_picture_of_one_call_a_node() {
 #[test]
 fn uploads_keep_to_the_budget_and_all_land() {
     let mut studio = Studio::new(|it| it.upload_budget = 1 << 20);
+    studio.develop();
     studio.list.changes.extend((0..4).map(|id| upload(id, 2400 << 10)));
     // One that is released before it lands must not be written to afterwards.
     studio.list.changes.push(ResourceChange::Release(ResourceId(3)));
@@ -80,7 +81,7 @@ fn a_bad_shader_is_an_error_that_names_the_cause() {
     for (shader, words) in [
         ("fn shade(surface: Surface) -> vec3f { return surface.colour; }", "colour"),
         ("fn other() {}", "shade"),
-        ("fn shade(", "expected"),
+        ("fn shade(", "complete"),
     ] {
         let mut settings = RenderSettings::default();
         settings.terrain_shader = Some(shader.to_owned());

@@ -1,6 +1,6 @@
 //! What scenes expect of a host.
 
-use metes::{Change, Notice, Pose, Stop};
+use metes::{Change, Notice, PlayerUpdate, Pose, Stop};
 
 use crate::support::batch::{Batch, at};
 use crate::support::{id, manifest, primary};
@@ -171,4 +171,60 @@ fn errors_come_with_their_stacks_and_only_those_before_the_first_update_stop_the
             "{notices:?}"
         );
     }
+}
+
+#[test]
+fn timers_are_not_late_by_rounding_and_the_console_loses_nothing() {
+    let code = "let frame = 0; exports.onUpdate = () => { frame++ };
+      exports.onStart = () => {
+        for (const delay of [500, 2000]) setTimeout(() => console.log(frame), delay);
+        const loop = { map: new Map([[1n, NaN]]), error: new Error('x') }; loop.self = loop; console.table(loop)
+      }";
+    assert_eq!(run(code, 62), logs([r#"{"map":[["1","NaN"]],"error":"Error: x","self":"[circular]"}"#, "15", "60"]));
+}
+
+#[test]
+fn a_scenes_own_write_beats_a_move_that_it_has_not_heard_of() {
+    for x in [2.0, 2.3, 9.9, 30.0] {
+        let mut theatre = Theatre::new(|_| ());
+        // Like the SDK, it stamps its write one after the last that it has heard of.
+        let scene = theatre.add(&format!(
+            "let frame = 0, heard = 1;
+             const spin = new Uint8Array([...new Uint8Array(new Uint32Array([38, 1, 512, 1102, 1, 14]).buffer),
+               74, 12, 10, 5, 21, 0, 0, 128, 63, 21, 0, 0, 32, 66]);
+             exports.onUpdate = async () => {{
+               const sent = [cube(512, 8.3), spin, , , , cube(512, {x:?}, heard + 1)][frame++] ?? new Uint8Array();
+               const answer = new DataView(new Uint8Array((await send(sent)).data[0] ?? []).buffer);
+               const word = (at) => answer.getUint32(at, true);
+               for (let at = 0; at < answer.byteLength; at += word(at)) {{
+                 if (word(at + 8) == 512 && word(at + 12) == 1) heard = word(at + 16), console.log(frame > 5, answer.getFloat32(at + 24, true) == Math.fround({x:?}))
+               }}
+             }}"
+        ));
+        theatre.lockstep(9);
+        let entity = theatre.world.scene(scene).unwrap().entity(id(512)).unwrap();
+        assert_eq!(entity.world_matrix().translation.x, x);
+        let mut heard = theatre.log(scene);
+        heard.dedup();
+        assert_eq!(heard, ["false false", "true true"], "the old place is never told after the new was written");
+    }
+}
+
+#[test]
+fn the_primary_players_transform_outlasts_them() {
+    let mut theatre = Theatre::new(|_| ());
+    let scene = theatre.add(
+        "exports.onUpdate = async () => {
+           const answer = new DataView(new Uint8Array((await send(new Uint8Array())).data[0] ?? []).buffer);
+           const word = (at) => answer.getUint32(at, true);
+           for (let at = 0; at < answer.byteLength; at += word(at)) if (word(at + 4) == 2) console.log(word(at + 12))
+         }",
+    );
+    let player = theatre.world.players_mut().join(primary("0x1"), Pose::at([1.0, 0.0, 1.0])).unwrap();
+    theatre.lockstep(3);
+    theatre.world.players_mut().update(player, PlayerUpdate::Leave).unwrap();
+    theatre.lockstep(3);
+    let mut deleted = theatre.log(scene);
+    deleted.sort();
+    assert_eq!(deleted, ["1087", "1089", "1091"], "the three components of the profile");
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use crate::assets::art::Mesh;
-use crate::render::{ResourceChange, ResourceId};
+use crate::render::{Blob, ResourceChange, ResourceId};
 
 /// Gives out resource ids, and keeps the changes for the next list.
 #[derive(Default)]
@@ -24,11 +24,12 @@ impl Ids {
         id
     }
 
-    pub fn add_mesh(&mut self, Mesh { vertices, indices }: Mesh) -> MeshIds {
-        [
-            self.add(|id| ResourceChange::Blob(id, Arc::new(vertices))),
-            self.add(|id| ResourceChange::Blob(id, Arc::new(indices))),
-        ]
+    pub fn add_mesh(
+        &mut self,
+        Mesh { vertices, indices }: Mesh,
+        upload: fn(ResourceId, Arc<dyn Blob>) -> ResourceChange,
+    ) -> MeshIds {
+        [self.add(|id| upload(id, Arc::new(vertices))), self.add(|id| upload(id, Arc::new(indices)))]
     }
 
     pub fn release(&mut self, id: ResourceId) {

@@ -4,6 +4,7 @@ mod canvas;
 mod figures;
 mod ground;
 mod ids;
+mod loads;
 mod material;
 mod outlines;
 mod scenery;
@@ -15,6 +16,7 @@ use std::collections::BTreeMap;
 use self::canvas::Canvas;
 use self::ground::Ground;
 use self::ids::Ids;
+use self::loads::Account;
 use self::scenery::Scenery;
 use self::shapes::Shapes;
 use super::DrawList;
@@ -40,6 +42,7 @@ pub struct Painter {
     /// Whether the primary player has a figure. A camera in their head should leave it out.
     pub draws_primary: bool,
     ids: Ids,
+    account: Account,
     ground: Ground,
     shapes: Shapes,
     scenes: BTreeMap<SceneId, Scenery>,
@@ -62,12 +65,18 @@ impl Painter {
     pub fn paint(&mut self, world: &mut World, view: &View, list: &mut DrawList) {
         list.camera = view.camera;
         self.ground.paint(world.terrains_mut(), &mut self.ids, list);
+        let mut is_roomier = false;
         for (_, gone) in self.scenes.extract_if(.., |&id, _| world.scene(id).is_err()) {
-            gone.wardrobe.release(&mut self.ids);
+            gone.release(&mut self.ids);
+            is_roomier = true;
+        }
+        if is_roomier {
+            self.scenes.values_mut().for_each(|scenery| scenery.wardrobe.forget_refusals());
         }
         self.shapes.prepare(&mut self.ids);
         self.canvas.begin(view.camera.position, list);
         self.paint_scenes(world, view, list);
+        self.make_room();
         for player in world.players().iter().filter(|player| player.entity().is_some()) {
             if self.draws_primary || !player.profile().is_primary {
                 figures::player(&mut self.canvas, &self.shapes, player);
@@ -95,12 +104,27 @@ impl Painter {
         std::mem::take(&mut self.notes)
     }
 
+    /// A scene that lacks room gives up what is out of view, and so do the others if the world is what is full.
+    fn make_room(&mut self) {
+        let lacking = self.scenes.values().any(|scenery| scenery.wardrobe.lacks_room());
+        let (all_give, mut freed) = (lacking && self.account.is_crowded(), false);
+        for Scenery { wardrobe, .. } in self.scenes.values_mut().filter(|it| all_give || it.wardrobe.lacks_room()) {
+            freed |= wardrobe.evict(&mut self.ids);
+        }
+        for (&id, Scenery { wardrobe, .. }) in self.scenes.iter_mut().filter(|(_, it)| it.wardrobe.lacks_room()) {
+            match freed {
+                true => wardrobe.forget_refusals(),
+                false => self.notes.extend(wardrobe.tell_of_refusals().map(|note| (id, note))),
+            }
+        }
+    }
+
     fn paint_scenes(&mut self, world: &World, view: &View, list: &mut DrawList) {
         let (settings, culling) = (world.settings(), view.culling_camera());
         let (frustum, mut candidates) = (Frustum::new(culling), Vec::new());
         for (id, scene) in world.scenes() {
-            let scenery = self.scenes.entry(id).or_insert_with(|| Scenery::new(scene));
-            self.notes.extend(scenery.wardrobe.take_in(&mut self.ids).into_iter().map(|note| (id, note)));
+            let scenery = self.scenes.entry(id).or_insert_with(|| Scenery::new(scene, self.account.clone()));
+            self.notes.extend(scenery.wardrobe.begin_frame(&mut self.ids).into_iter().map(|note| (id, note)));
 
             candidates.clear();
             self.spheres.clear();
@@ -128,7 +152,7 @@ impl Painter {
                 ids: &mut self.ids,
                 outside: self.outside,
             };
-            scenery.paint(scene, visible, &mut kit, &mut list.clip_regions);
+            self.notes.extend(scenery.paint(scene, visible, &mut kit, &mut list.clip_regions).map(|note| (id, note)));
             scenery.wardrobe.start_loads(settings.jobs.background());
         }
     }

@@ -5,17 +5,26 @@ use prost::Message;
 
 use super::canvas::{Canvas, Spot};
 use super::ids::Ids;
-use super::shapes::Shapes;
+use super::loads::Account;
+use super::shapes::{MappedPlanes, Shapes};
 use super::wardrobe::Wardrobe;
 use super::{Outside, figures, outlines};
-use crate::protocol::pb::PbMeshRenderer;
+use crate::protocol::pb::{PbMeshRenderer, pb_mesh_renderer};
 use crate::{Aabb, ComponentId, EntityRef, Land, Parcel, Scene, Verdict};
 
 /// More frames than this on one entity would only be a red blur.
 const MAX_FRAMED_PARTS: usize = 32;
+/// Of a scene's models in one frame. A frame that takes seconds would lose the device for every scene.
+const MAX_PIECES: usize = 1 << 18;
+const MAX_TRIANGLES: usize = 1 << 25;
 
 pub(super) struct Scenery {
     pub wardrobe: Wardrobe,
+    planes: MappedPlanes,
+    /// What this frame has been asked for.
+    pieces: usize,
+    triangles: usize,
+    was_too_heavy: bool,
     // Each of these is made when it is first needed.
     borders: Option<Vec<Aabb>>,
     mask: Option<(Parcel, Vec<u32>)>,
@@ -30,25 +39,36 @@ pub(super) struct Kit<'a> {
 }
 
 impl Scenery {
-    pub fn new(scene: &Scene) -> Self {
-        Self { wardrobe: Wardrobe::new(scene.files()), borders: None, mask: None }
+    pub fn new(scene: &Scene, world: Account) -> Self {
+        let (planes, pieces, triangles, was_too_heavy, borders, mask) = Default::default();
+        Self { wardrobe: Wardrobe::new(scene.files(), world), planes, pieces, triangles, was_too_heavy, borders, mask }
     }
 
+    pub fn release(self, ids: &mut Ids) {
+        self.wardrobe.release(ids);
+        self.planes.release(ids);
+    }
+
+    /// It may give a note.
     pub fn paint<'a>(
         &mut self,
         scene: &Scene,
         entities: impl Iterator<Item = EntityRef<'a>>,
         kit: &mut Kit,
         regions: &mut Vec<u32>,
-    ) {
+    ) -> Option<String> {
         let (origin, mut region) = (scene.origin(), None);
+        (self.pieces, self.triangles) = (0, 0);
+        self.planes.trim(kit.ids);
         for entity in entities {
             let mut spot = kit.canvas.spot(origin, entity.world_matrix());
-            match (scene.land().filter(|_| entity.verdict() == Verdict::Outside), kit.outside) {
-                (Some(land), Outside::Clip) => {
+            // A figure is judged by its position alone, so at any scale it might reach over the neighbours.
+            let may_stray = entity.verdict() == Verdict::Outside || entity.has_figure();
+            match (scene.land().filter(|_| may_stray), kit.outside) {
+                (Some(land), Outside::Clip | Outside::Hide) => {
                     spot.clip = *region.get_or_insert_with(|| self.add_region(land, kit.canvas, regions))
                 }
-                (Some(_), _) => {
+                (Some(_), Outside::Wireframe) => {
                     let faults = entity
                         .parts()
                         .filter(|part| part.fault.is_some() && part.bounds.is_valid())
@@ -68,18 +88,33 @@ impl Scenery {
                 outlines::line(kit.canvas, kit.shapes.cube, origin, border, outlines::BORDER);
             }
         }
+        (self.is_too_heavy() && !std::mem::replace(&mut self.was_too_heavy, true)).then(|| {
+            format!("some models are not drawn: it has over {MAX_TRIANGLES} triangles or {MAX_PIECES} meshes in view")
+        })
+    }
+
+    fn is_too_heavy(&self) -> bool {
+        self.pieces > MAX_PIECES || self.triangles > MAX_TRIANGLES
     }
 
     fn paint_entity(&mut self, entity: EntityRef, spot: Spot, kit: &mut Kit) {
         if let Some(Ok(renderer)) = entity.component(ComponentId::MESH_RENDERER).map(PbMeshRenderer::decode) {
+            let mapped = match &renderer.mesh {
+                Some(pb_mesh_renderer::Mesh::Plane(plane)) if !plane.uvs.is_empty() => {
+                    self.planes.get(&plane.uvs, kit.ids)
+                }
+                _ => None,
+            };
             let (mesh, scale) = kit.shapes.of(renderer.mesh.into(), kit.ids);
             let material = self.wardrobe.material(entity.component(ComponentId::MATERIAL).unwrap_or_default());
             let spot = Spot { matrix: spot.matrix * Affine3A::from_scale(scale), ..spot };
-            material.into_iter().for_each(|material| kit.canvas.add(mesh, &material, spot));
+            material.into_iter().for_each(|material| kit.canvas.add(mapped.unwrap_or(mesh), &material, spot));
         }
         // Until the world has the model too, its parts have not been judged.
-        if let Some(src) = entity.model_src().filter(|_| entity.has_loaded_model()) {
-            self.wardrobe.model(src).iter().for_each(|(mesh, material)| kit.canvas.add(*mesh, material, spot));
+        let src = entity.model_src().filter(|_| entity.has_loaded_model() && !self.is_too_heavy());
+        if let Some(model) = src.and_then(|src| self.wardrobe.model(src)) {
+            (self.pieces, self.triangles) = (self.pieces + model.pieces.len(), self.triangles + model.triangles);
+            model.pieces.iter().for_each(|(mesh, material)| kit.canvas.add(*mesh, material, spot));
         }
         if entity.has_figure() {
             figures::of_entity(kit.canvas, kit.shapes, spot, entity);

@@ -8,6 +8,7 @@ use glam::{Vec2, Vec3};
 use super::ids::{Ids, MeshIds};
 use crate::Primitive;
 use crate::assets::art::{Mesh, MeshVertex};
+use crate::render::ResourceChange::UrgentBlob;
 
 const AROUND: u32 = 32;
 /// A cone's taper is rounded to so many steps, which bounds how many meshes scenes can ask for.
@@ -26,7 +27,8 @@ pub(super) struct Shapes {
 impl Shapes {
     pub fn prepare(&mut self, ids: &mut Ids) {
         if !std::mem::replace(&mut self.is_prepared, true) {
-            [self.cube, self.sphere, self.plane] = [cube(), sphere(), plane()].map(|mesh| ids.add_mesh(mesh));
+            [self.cube, self.sphere, self.plane] =
+                [cube(), sphere(), plane()].map(|mesh| ids.add_mesh(mesh, UrgentBlob));
         }
     }
 
@@ -42,10 +44,45 @@ impl Shapes {
                 let mesh = self
                     .cylinders
                     .entry(steps)
-                    .or_insert_with(|| ids.add_mesh(cylinder(steps.map(|step| f32::from(step) / TAPERS))));
+                    .or_insert_with(|| ids.add_mesh(cylinder(steps.map(|step| f32::from(step) / TAPERS)), UrgentBlob));
                 (*mesh, Vec3::new(widest, 1.0, widest))
             }
         }
+    }
+}
+
+/// One scene's planes that have texture coordinates of their own.
+#[derive(Default)]
+pub(super) struct MappedPlanes(BTreeMap<[u32; 16], MeshIds>);
+
+impl MappedPlanes {
+    /// A scene that scrolls a texture asks for a new one in every frame.
+    const MOST: usize = 8192;
+
+    /// `uvs` go round the -Z side and then the +Z side, each clockwise from its bottom left. V counts from the bottom.
+    pub fn get(&mut self, uvs: &[f32], ids: &mut Ids) -> Option<MeshIds> {
+        let key = std::array::from_fn(|index| uvs.get(index).or(uvs.get(index % 8)).unwrap_or(&0.0).to_bits());
+        if self.0.len() == Self::MOST {
+            return self.0.get(&key).copied();
+        }
+        Some(*self.0.entry(key).or_insert_with(|| {
+            let mut mesh = plane();
+            for (vertex, corner) in mesh.vertices.iter_mut().zip([5, 6, 4, 7, 1, 2, 0, 3]) {
+                vertex.uv = [f32::from_bits(key[2 * corner]), 1.0 - f32::from_bits(key[2 * corner + 1])];
+            }
+            ids.add_mesh(mesh, UrgentBlob)
+        }))
+    }
+
+    /// Call between frames.
+    pub fn trim(&mut self, ids: &mut Ids) {
+        if self.0.len() > Self::MOST / 2 {
+            std::mem::take(self).release(ids);
+        }
+    }
+
+    pub fn release(self, ids: &mut Ids) {
+        self.0.into_values().flatten().for_each(|id| ids.release(id));
     }
 }
 

@@ -9,7 +9,16 @@ const TERRAIN: &str = include_str!("terrain.wgsl");
 
 /// `shade` comes first, so that its errors have its own line numbers.
 pub fn terrain(shade: &str) -> Result<Vec<u32>, String> {
-    compile(&[shade.trim_start_matches('\u{feff}'), TERRAIN].join("\n"), Some(1))
+    let shade = shade.trim_start_matches('\u{feff}');
+    let source = [shade, TERRAIN].join("\n");
+    let whole = [&source, COMMON].join("\n");
+    match naga::front::wgsl::parse_str(&whole) {
+        // Pointing into our own lines would only puzzle.
+        Err(error) if error.location(&whole).is_some_and(|at| at.offset as usize > shade.len()) => {
+            Err(format!("it must be complete, define `shade`, and take no built-in name: {}", error.message()))
+        }
+        _ => compile(&source, Some(1)),
+    }
 }
 
 /// `bindings` is how many the module must have, since the pipeline's layout has room for no more.

@@ -28,6 +28,8 @@ fn fragment(point: SkyPoint) -> @location(0) vec4f {
     let clear = exp(-columns * SCATTERING);
     let to_sun = dot(ray, frame.sun);
     let sun = SUNLIGHT * (4.0 * smoothstep(0.99985, 0.99992, to_sun) + 0.25 * pow(max(to_sun, 0.0), 300.0));
-    let sky = HAZE * (1.0 - clear) * daylight(lowest_point / max(length(lowest_point), 1e-6)) + sun * clear;
+    // A ray that misses the ground only because the terrain ends is lit as the camera is.
+    let lit_at = lowest_point + frame.zenith * 8.0 * max(1.0 - distance * length(lowest_point) / frame.radius, 0.0);
+    let sky = HAZE * (1.0 - clear) * daylight(normalize(lit_at)) + sun * clear;
     return vec4f(mix(sky, frame.plain.rgb, frame.plain.w), 1.0);
 }

@@ -140,13 +140,15 @@ impl Resources {
     }
 
     fn add(&mut self, pipelines: &Pipelines, index: usize, source: Source, is_urgent: bool) -> Result<()> {
+        // Asked once, since a blob that gave two answers would be copied past its range.
+        let length = source.bytes().len();
         let resource = match &source {
-            Source::Blob(blob) => Resource::Bytes(self.pool.allocate(blob.bytes().len())?),
+            Source::Blob(_) => Resource::Bytes(self.pool.allocate(length)?),
             Source::Texture(texture) => Resource::Texture(Box::new(GpuTexture::new(&self.gpu, pipelines, texture)?)),
         };
         self.slots.resize_with(self.slots.len().max(index + 1), || None);
         self.slots[index] = Some(Slot { resource, has_landed: false });
-        let upload = Upload { slot: index, part: 0..source.bytes().len(), source };
+        let upload = Upload { slot: index, part: 0..length, source };
         if is_urgent {
             self.due.push(upload)
         } else {

@@ -34,14 +34,18 @@ impl<'a, 'b> Materials<'a, 'b> {
         let placement = &pbr["baseColorTexture"]["extensions"]["KHR_texture_transform"];
         let ([across, down], [left, top]) =
             (get(&placement["scale"]).unwrap_or([1.0; 2]), get(&placement["offset"]).unwrap_or([0.0; 2]));
+        let (color, color_texture) =
+            (get(&pbr["baseColorFactor"]).unwrap_or([1.0; 4]), self.texture(&pbr["baseColorTexture"], art));
+        // Exporters often mark solid things as blended, and their far faces would then paint over the near ones.
+        let is_solid = color[3] >= 1.0 && color_texture.is_none_or(|index| art.textures[index].is_opaque);
         Material {
-            color: get(&pbr["baseColorFactor"]).unwrap_or([1.0; 4]),
+            color,
             emissive: get(&json["emissiveFactor"]).unwrap_or([0.0; 3]).map(|level| level * strength),
-            color_texture: self.texture(&pbr["baseColorTexture"], art),
+            color_texture,
             emissive_texture: self.texture(&json["emissiveTexture"], art),
             uv_transform: [across, down, left, top],
             cutoff: if json["alphaMode"] == "MASK" { get(&json["alphaCutoff"]).unwrap_or(0.5) } else { 0.0 },
-            blended: json["alphaMode"] == "BLEND",
+            blended: json["alphaMode"] == "BLEND" && !is_solid,
             double_sided: json["doubleSided"] == true,
             lit: extensions["KHR_materials_unlit"].is_null(),
         }

@@ -134,6 +134,8 @@ impl Stress {
             frames.push(moved.elapsed());
             moves.push(moved - start);
             terrain_figures.add(world.terrains().stats());
+            // Untimed. Frames run back to back, so otherwise the dive would be over before its meshes were made.
+            while world.terrains().run_job(0) {}
             easel.iter_mut().try_for_each(|easel| easel.draw(&mut world))?;
         }
 

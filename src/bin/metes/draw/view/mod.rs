@@ -69,7 +69,11 @@ impl App<'_> {
     fn frame(&mut self, events: &ActiveEventLoop) -> Result<()> {
         let Some((submitter, window)) = &mut self.screen else { return Ok(()) };
         let is_hidden = self.is_occluded || window.is_minimized() == Some(true);
-        let size: [u32; 2] = if is_hidden { [0, 0] } else { window.inner_size().into() };
+        let mut size: [u32; 2] = if is_hidden { [0, 0] } else { window.inner_size().into() };
+        // A window larger than the device can draw gets a smaller picture, stretched.
+        while !size.contains(&0) && submitter.check_size(size).is_err() {
+            size = size.map(|side| side.div_ceil(2));
+        }
         // With nothing presented, nothing else paces the loop.
         events.set_control_flow(if size.contains(&0) { ControlFlow::wait_duration(FRAME) } else { ControlFlow::Poll });
         self.show.frame(submitter, size)?.into_iter().for_each(|title| window.set_title(&title));
