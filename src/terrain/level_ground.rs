@@ -52,22 +52,27 @@ impl LevelGround {
         self.extent
     }
 
-    /// The way to a point from the nearest level square, if one is within `reach`.
-    pub fn offset_from_nearest(&self, point: DVec2, reach: f64) -> Option<DVec2> {
+    /// The way to a point from the nearest level square, if one is within `reach`. `counts` picks squares by their middles.
+    pub fn offset_from_nearest(&self, point: DVec2, reach: f64, counts: impl Fn(DVec2) -> bool) -> Option<DVec2> {
         let tile_at = |point: DVec2| (point / (SQUARE * f64::from(TILE))).floor().as_ivec2();
         let (first, last) = (tile_at(point - reach), tile_at(point + reach));
         let mut nearest = DVec2::new(reach, reach);
         for tile in (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| IVec2::new(x, z))) {
             let Some(rows) = self.tiles.get(&tile) else { continue };
-            let local = point - tile.as_dvec2() * SQUARE * f64::from(TILE);
+            let corner = tile.as_dvec2() * SQUARE * f64::from(TILE);
+            let local = point - corner;
             let outside = |along: f64, square: u32| {
                 along - along.clamp(f64::from(square) * SQUARE, f64::from(square + 1) * SQUARE)
             };
             let column = (local.x / SQUARE).clamp(0.0, f64::from(TILE - 1)) as u32;
-            for (&squares, row) in rows.iter().zip(0..) {
+            for (&squares, row) in rows.iter().zip(0u32..).filter(|(squares, _)| **squares != 0) {
+                let is_level = |&square: &u32| {
+                    squares >> square & 1 == 1
+                        && counts(corner + (DVec2::new(square.into(), row.into()) + 0.5) * SQUARE)
+                };
                 // Only the first square on each side of the point's column can be a row's nearest.
-                let (west, east) = (squares & !(u8::MAX << column), squares & u8::MAX << column);
-                for square in [west.checked_ilog2(), (east != 0).then(|| east.trailing_zeros())].into_iter().flatten() {
+                let (west, east) = ((0..column).rfind(is_level), (column..TILE as u32).find(is_level));
+                for square in [west, east].into_iter().flatten() {
                     let offset = DVec2::new(outside(local.x, square), outside(local.y, row));
                     if offset.length_squared() < nearest.length_squared() {
                         nearest = offset;

@@ -228,9 +228,13 @@ impl Terrains {
 
     fn apply_ground_changes(&mut self) {
         if !self.ground_changes.is_empty() {
-            self.terrains
-                .iter_mut()
-                .for_each(|terrain| terrain.change_ground(&self.level_ground, &self.ground_changes));
+            for terrain in &mut self.terrains {
+                terrain.change_ground(&self.level_ground, &self.ground_changes);
+                // Level ground may have risen to a body that was too high to need any. Over the limit, the old plan stays.
+                if terrain.plan_collision(&self.bodies).is_ok() {
+                    terrain.colliders.adopt_plan();
+                }
+            }
             self.ground_changes.clear();
             self.is_stirred = true;
         }

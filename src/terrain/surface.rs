@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
 use super::level_ground::{Area, LevelGround};
 use super::shape::{Footprint, HALF_DIAGONAL};
@@ -35,6 +35,8 @@ pub(super) struct Surface {
     /// The height of y = 0 over the terrain's middle, if scenes level this terrain. It is lower nowhere else.
     pub level_height: Option<f64>,
     pub level_ground: Arc<LevelGround>,
+    /// Squares farther than this from the centre are too high over a planet to be levelled.
+    farthest_square: f64,
     apron: f64,
 }
 
@@ -50,13 +52,19 @@ impl Surface {
     pub fn new(settings: TerrainSettings, simd: Simd, level_ground: Arc<LevelGround>) -> Self {
         let (shape, range) = (settings.shape, settings.heights.range());
         let level_height = -settings.centre.y - shape.point(0, 0.0, 0.0).y;
-        // Scenes must not raise a tower from a distant moon.
-        let margin = shape.node_width(3);
-        let is_near = (f64::from(range.min) - margin..=f64::from(range.max) + margin).contains(&level_height);
+        let (is_near, farthest_square) = match shape {
+            Shape::Flat { .. } => (true, f64::INFINITY),
+            // Scenes must not raise a tower from a distant moon, or from where a small planet has curved away.
+            Shape::Planet { radius } => {
+                let margin = shape.node_width(3);
+                let near = f64::from(range.min) - margin..=f64::from(range.max) + margin;
+                (near.contains(&level_height), radius + near.end())
+            }
+        };
         let level_height = (settings.level_under_scenes && is_near).then_some(level_height);
         let apron =
             (2.0 * HALF_DIAGONAL * settings.spacing(settings.deepest_level())).clamp(*APRON.start(), *APRON.end());
-        Self { settings, simd, range, level_height, level_ground, apron }
+        Self { settings, simd, range, level_height, level_ground, farthest_square, apron }
     }
 
     /// Calls the source, which may be the user's code, and clamps its heights. `outputs` are heights and slopes.
@@ -115,7 +123,10 @@ impl Surface {
                 (base * stretch, radius * (stretch - 1.0), DVec3::NEG_Y * (radius * stretch / base.y), stretch)
             }
         };
-        let offset = self.level_ground.offset_from_nearest((*centre + on_plane).xz(), self.apron + blend)?;
+        let is_near = |square: DVec2| {
+            DVec3::new(square.x, 0.0, square.y).distance_squared(*centre) <= self.farthest_square.powi(2)
+        };
+        let offset = self.level_ground.offset_from_nearest((*centre + on_plane).xz(), self.apron + blend, is_near)?;
         let share = (offset.length() - self.apron) / blend;
         if share <= 0.0 {
             return Some(Sample { height: plane as f32, slope: plane_slope.as_vec3(), is_level: true });

@@ -102,3 +102,29 @@ fn scenes_leave_a_distant_moon_and_a_terrain_that_opts_out_alone() {
         assert_eq!(rig.terrain().ground_at(DVec3::ONE).unwrap().height, 5.0);
     }
 }
+
+#[test]
+fn flat_terrain_is_levelled_however_far_it_is_from_the_scenes() {
+    for height in [700.0, -700.0] {
+        let mut rig = Rig::new(small(TerrainSettings::new(Shape::Flat { size: 4000.0 }, height), |_| ()));
+        let (middle, eye) = (DVec3::new(8.0, 0.0, 8.0), DVec3::new(8.0, 2.0, 8.0));
+        rig.terrains.set_level_ground([[0, 0]], true);
+        rig.terrains.set_bodies(&[Body { position: middle, radius: 2.0 }]).unwrap();
+        rig.settle(at(eye));
+        assert_eq!(rig.terrain().ground_at(middle).unwrap().position.y, 0.0);
+        assert_eq!(rig.terrain().ground_at(DVec3::X * 200.0).unwrap().height, height);
+        assert!(rig.terrain().raycast(eye, DVec3::NEG_Y, 5.0).unwrap().position.y.abs() < 1e-9);
+    }
+}
+
+#[test]
+fn a_small_planet_is_levelled_only_under_the_squares_near_its_ground() {
+    let mut rig = Rig::new(small(TerrainSettings::new(Shape::Planet { radius: 1000.0 }, 0.0), |_| ()));
+    // Their middles are 0, 192, 200 and 568 m up, and the limit is 196 m.
+    rig.terrains.set_level_ground([[0, 0], [40, 0], [-42, 0], [75, 0]], true);
+    rig.settle(at([1208.0, 2.0, 8.0]));
+    let ground = |x| rig.terrain().ground_at(DVec3::new(x, 0.0, 8.0)).unwrap();
+    assert_eq!([8.0, 648.0].map(|x| ground(x).position.y), [0.0; 2]);
+    assert_eq!([-664.0, 1208.0].map(|x| ground(x).height), [0.0; 2]);
+    assert!(rig.uploaded.values().all(|mesh| mesh.heights.max < 220.0));
+}
