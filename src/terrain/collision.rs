@@ -97,18 +97,19 @@ impl Colliders {
         self.plan.iter().for_each(|&key| _ = self.patches.entry(key).or_default());
     }
 
-    /// The old meshes serve until the new ones land.
+    /// The old meshes serve until the new ones land. Jobs are left to finish, or steady changes would let none land.
     pub fn mark_stale(&mut self, surface: &Surface, changed: Footprint) {
         let is_touched = |key: NodeKey| surface.settings.shape.footprint(key).touches(changed);
         for (_, patch) in self.patches.iter_mut().filter(|(key, _)| is_touched(**key)) {
-            (patch.ticket, patch.is_current) = (None, false);
+            patch.is_current = false;
         }
     }
 
     /// Orders what is missing or stale, while at most `meshes` are held or ordered.
     pub fn order(&mut self, orders: &mut Orders, tree: &Tree, meshes: usize) {
         let room = meshes.saturating_sub(self.meshes());
-        for (&key, patch) in self.patches.iter_mut().filter(|(_, patch)| !patch.is_current).take(room) {
+        let due = self.patches.iter_mut().filter(|(_, patch)| !patch.is_current && patch.ticket.is_none());
+        for (&key, patch) in due.take(room) {
             patch.ticket = Some(orders.place(key, Purpose::Collision, tree.start_for(key)));
             patch.is_current = true;
         }

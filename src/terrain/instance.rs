@@ -31,6 +31,8 @@ impl fmt::Display for TerrainId {
 pub struct Terrain {
     id: TerrainId,
     pub(super) surface: Arc<Surface>,
+    /// The surface as it was when the tree last took in changes, so that all of its new meshes meet.
+    tree_surface: Arc<Surface>,
     pub(super) tree: Tree,
     pub(super) colliders: Colliders,
     deepest: u8,
@@ -84,9 +86,11 @@ impl Terrain {
             mesh
         });
         let (tree, deepest) = (Tree::new(surface.settings.shape, roots, table), surface.settings.deepest_level());
+        let surface = Arc::new(surface);
         Self {
             id,
-            surface: Arc::new(surface),
+            tree_surface: surface.clone(),
+            surface,
             tree,
             colliders: Colliders::default(),
             deepest,
@@ -101,7 +105,7 @@ impl Terrain {
     pub(super) fn change_ground(&mut self, level_ground: &Arc<LevelGround>, changed: &[Area]) {
         Arc::make_mut(&mut self.surface).level_ground = level_ground.clone();
         for reach in changed.iter().filter_map(|&area| self.surface.reach_of(area)) {
-            self.tree.mark_stale(reach);
+            self.tree.note_change(reach);
             self.colliders.mark_stale(&self.surface, reach);
         }
     }
@@ -130,9 +134,13 @@ impl Terrain {
         table: &mut MeshTable,
         queue: &mut Ranked<Job>,
     ) -> bool {
-        let Self { id, surface, tree, colliders, deepest, next_ticket } = self;
+        let Self { id, surface, tree_surface, tree, colliders, deepest, next_ticket } = self;
+        // Not straight after a swap, which would leave no frame in which nodes are free to split.
+        if tree.begin_round() {
+            tree_surface.clone_from(surface);
+        }
         let (settings, capacity) = (&surface.settings, surface.settings.mesh_capacity());
-        let mut orders = Orders { terrain: *id, surface, next_ticket, queue };
+        let mut orders = Orders { terrain: *id, surface: tree_surface, next_ticket, queue };
         // An eighth is kept from detail, so that collision and remade meshes need not wait for a fade to free room.
         let for_detail = (capacity - capacity / 8).saturating_sub(colliders.wanted().max(colliders.meshes()));
 
@@ -145,7 +153,7 @@ impl Terrain {
         });
         tree.prune(table);
         tree.grow(&mut orders, for_detail);
-        colliders.order(&mut orders, tree, capacity - tree.meshes());
+        colliders.order(&mut Orders { surface, ..orders }, tree, capacity - tree.meshes());
         is_fading || tree.has_stale() || !colliders.are_current()
     }
 

@@ -128,3 +128,40 @@ fn a_small_planet_is_levelled_only_under_the_squares_near_its_ground() {
     assert_eq!([-664.0, 1208.0].map(|x| ground(x).height), [0.0; 2]);
     assert!(rig.uploaded.values().all(|mesh| mesh.heights.max < 220.0));
 }
+
+#[test]
+fn a_change_in_every_frame_holds_up_neither_level_ground_nor_detail_nor_collision() {
+    let (rng, eye) = (&mut Rng::with_seed(5), DVec3::new(8.1, 30.0, 8.2));
+    let mut rig =
+        Rig::new(small(TerrainSettings::new(Shape::Flat { size: 4096.0 }, 20.0), |it| it.max_level = Some(6)));
+    rig.terrains.set_bodies(&[Body { position: eye.with_y(0.0), radius: 2.0 }]).unwrap();
+    rig.terrains.set_level_ground([[0, 0]], true);
+    for frame in 0..301 {
+        rig.terrains.set_level_ground([[3, 0]], frame % 2 == 0);
+        rig.run_random_jobs(rng, 10);
+        rig.step(at(eye), FRAME);
+        rig.assert_covered_once();
+        rig.assert_within_budget();
+        let height = rig.terrain().ground_at(DVec3::new(56.0, 0.0, 8.0)).unwrap().height;
+        assert_eq!(height == 0.0, frame % 2 == 0, "queries wait for no mesh");
+    }
+    let seen = Picture::new(&rig, 0.5).look(eye, eye.with_y(0.0)).unwrap();
+    assert!(seen.node.level == 6 && (seen.distance - 30.0).abs() < 1e-6, "{seen:?}");
+    assert!(rig.terrain().raycast(eye, DVec3::NEG_Y, 50.0).unwrap().position.y.abs() < 1e-9);
+}
+
+#[test]
+fn a_change_that_waited_for_a_swap_is_not_lost() {
+    let eye = DVec3::new(408.0, 30.0, 8.0);
+    let mut rig = Rig::new(small(TerrainSettings::new(Shape::Flat { size: 4096.0 }, 20.0), |_| ()));
+    rig.terrains.set_bodies(&[Body { position: eye.with_y(20.0), radius: 2.0 }]).unwrap();
+    rig.settle(at(eye));
+    for square in [[0, 0], [25, 0]] {
+        rig.terrains.set_level_ground([square], true);
+        rig.step(at(eye), FRAME);
+    }
+    rig.settle(at(eye));
+    assert!(rig.terrain().raycast(eye, DVec3::NEG_Y, 50.0).unwrap().position.y.abs() < 1e-9);
+    let seen = Picture::new(&rig, 0.5).look(eye, eye + DVec3::new(1e-4, -1.0, 2e-4)).unwrap();
+    assert!((seen.distance - 30.0).abs() < 1e-3, "{seen:?}");
+}

@@ -29,6 +29,8 @@ pub(super) struct Tree {
     stale: Vec<usize>,
     /// How many of those have a second mesh, ordered or ready.
     remaking: usize,
+    /// Where the ground has changed since this round of remaking began.
+    changes: Vec<Footprint>,
     candidates: Vec<Candidate>,
 }
 
@@ -123,8 +125,9 @@ impl Tree {
             let Some(child) = node.children().nth(quarter as usize) else { return Start::Nothing };
             node = &self.nodes[child];
         }
+        let is_current = !node.is_stale && !self.changes.iter().any(|changed| changed.touches(node.footprint));
         match &node.mesh {
-            Some((_, mesh)) if !node.is_stale => Start::Mesh(mesh.clone()),
+            Some((_, mesh)) if is_current => Start::Mesh(mesh.clone()),
             _ => self.start_from(node.parent),
         }
     }

@@ -1,5 +1,8 @@
 //! Replacing the meshes that level ground has changed. They are swapped together, since a new mesh need not meet an
 //! old one.
+//!
+//! Changes that come during a round wait for the next. If they restarted it, a change in every frame would put off the
+//! swap for ever, and with it every split of a stale node.
 
 use super::Tree;
 use crate::terrain::draw::MeshTable;
@@ -7,9 +10,20 @@ use crate::terrain::job::{Orders, Purpose};
 use crate::terrain::shape::Footprint;
 
 impl Tree {
-    /// Marks the nodes that touch `changed`, and disowns the jobs that began before it changed.
-    pub fn mark_stale(&mut self, changed: Footprint) {
-        (0..self.roots).for_each(|root| self.mark(root, changed));
+    /// Keeps a change for the next round.
+    pub fn note_change(&mut self, changed: Footprint) {
+        self.changes.push(changed);
+    }
+
+    /// Unless a round is under way, marks the nodes that the changes touch and disowns their jobs. Says whether it did.
+    pub fn begin_round(&mut self) -> bool {
+        if !self.stale.is_empty() {
+            return false;
+        }
+        while let Some(changed) = self.changes.pop() {
+            (0..self.roots).for_each(|root| self.mark(root, changed));
+        }
+        true
     }
 
     fn mark(&mut self, index: usize, changed: Footprint) {
@@ -17,8 +31,7 @@ impl Tree {
         if !node.footprint.touches(changed) {
             return;
         }
-        self.remaking -= usize::from(node.is_being_remade());
-        (node.ticket, node.replacement) = (None, None);
+        node.ticket = None;
         if !std::mem::replace(&mut node.is_stale, true) {
             self.stale.push(index);
         }
@@ -26,7 +39,7 @@ impl Tree {
     }
 
     pub fn has_stale(&self) -> bool {
-        !self.stale.is_empty()
+        !self.stale.is_empty() || !self.changes.is_empty()
     }
 
     /// Swaps the new meshes in once none is awaited, and orders more while the tree has at most `meshes` meshes.
