@@ -59,7 +59,8 @@ pub(super) fn within<T: PartialOrd + Display>(
     Err(TerrainError::setting(name, value, format_args!("from {} to {}", range.start(), range.end())))
 }
 
-/// A node whose height source panicked or gave a number that is not finite. It keeps its parent's shape.
+/// A node whose height source panicked or gave a number that is not finite. What it lacks is guessed from the ground
+/// around it, or from its parent.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("terrain {terrain}, node {node}: {cause}")]
 #[non_exhaustive]

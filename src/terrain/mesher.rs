@@ -6,7 +6,7 @@ use super::surface::{Sample, Surface, normal};
 use super::{Grid, HeightRange, NodeKey, Shape, TerrainMesh, TerrainSettings, TerrainVertex, skirts};
 use crate::simd::{Arithmetic, WIDEST, WideKernel};
 
-/// A node's mesh, and what went wrong if it is only a stand-in, shaped as its `parent` is or else flat.
+/// A node's mesh, and what went wrong if some of its samples are only stand-ins.
 pub(super) fn make(surface: &Surface, key: NodeKey, parent: Option<&TerrainMesh>) -> (TerrainMesh, Option<String>) {
     surface.simd.run_wide(Mesher { surface, key, parent })
 }
@@ -35,7 +35,7 @@ impl WideKernel for Mesher<'_> {
         let ([x, y, z], [dx, dy, dz]) = (&columns.base, &mut columns.slopes);
         let fault = surface.sample_source([x, y, z], [&mut columns.heights, dx, dy, dz]).err();
         if fault.is_some() {
-            columns.stand_in(surface, key, parent);
+            columns.mend(surface, key, parent);
         }
         let may_be_level = surface.may_be_level(shape.footprint(key));
         let floors = skirts::floors(surface, key, &columns.heights, may_be_level, fault.is_some());
@@ -105,31 +105,49 @@ impl Columns {
         [self.slopes[0][index], self.slopes[1][index], self.slopes[2][index]] = slope.to_array();
     }
 
+    fn get(&self, index: usize) -> (f32, Vec3) {
+        (self.heights[index], Vec3::from(self.slopes.each_ref().map(|slopes| slopes[index])))
+    }
+
+    /// Replaces the heights and slopes that are NaN.
+    ///
+    /// Good neighbours come before the parent, whose guess at the same point is coarser and would last to every level.
     #[cold]
-    fn stand_in(&mut self, surface: &Surface, key: NodeKey, parent: Option<&TerrainMesh>) {
-        let TerrainSettings { shape, centre, grid, .. } = surface.settings;
-        for index in 0..self.heights.len() {
-            let Some(parent) = parent else {
-                self.set(index, 0f32.clamp(surface.range.min, surface.range.max), Vec3::ZERO);
-                continue;
-            };
-            let column = key.x as usize % 2 * grid.cells() + index % grid.side();
-            let row = key.y as usize % 2 * grid.cells() + index / grid.side();
-            // Each vertex is at one of the parent's, or halfway along an edge of one of its triangles.
-            let ends = [[column.div_ceil(2), row / 2], [column / 2, row.div_ceil(2)]].map(|end| grid.index(end));
-            let [first, second] = ends.map(|end| shape.height_of(parent.position(end) - centre) as f32);
-            let normal: Vec3 = ends.iter().map(|&end| Vec3::from(parent.vertices[end].normal)).sum();
-            let upright = normal.dot(shape.up(self.base(index)).as_vec3()).max(1e-6);
-            self.set(index, first.midpoint(second), -normal / upright);
+    fn mend(&mut self, surface: &Surface, key: NodeKey, parent: Option<&TerrainMesh>) {
+        let grid = surface.settings.grid;
+        let samples: Vec<_> = (0..self.heights.len()).map(|index| self.get(index)).collect();
+        let is_good = |(height, slope): &(f32, Vec3)| !height.is_nan() && !slope.is_nan();
+        let known = samples.iter().filter(|(height, _)| !height.is_nan()).map(|&(height, _)| (height, Vec3::ZERO));
+        let last_resort = mean(known).unwrap_or((0f32.clamp(surface.range.min, surface.range.max), Vec3::ZERO));
+        for (index, &(own, _)) in samples.iter().enumerate().filter(|(_, sample)| !is_good(sample)) {
+            let around = |line: usize| line.saturating_sub(1)..=grid.cells().min(line + 1);
+            let neighbours = around(index / grid.side())
+                .flat_map(|row| around(index % grid.side()).map(move |column| grid.index([column, row])));
+            let (height, slope) = mean(neighbours.map(|neighbour| samples[neighbour]).filter(is_good))
+                .or_else(|| Some(self.on_parent(surface, key, parent?, index)))
+                .unwrap_or(last_resort);
+            self.set(index, if own.is_nan() { height } else { own }, slope);
         }
+    }
+
+    fn on_parent(&self, surface: &Surface, key: NodeKey, parent: &TerrainMesh, index: usize) -> (f32, Vec3) {
+        let TerrainSettings { shape, centre, grid, .. } = surface.settings;
+        let column = key.x as usize % 2 * grid.cells() + index % grid.side();
+        let row = key.y as usize % 2 * grid.cells() + index / grid.side();
+        // Each vertex is at one of the parent's, or halfway along an edge of one of its triangles.
+        let ends = [[column.div_ceil(2), row / 2], [column / 2, row.div_ceil(2)]].map(|end| grid.index(end));
+        let [first, second] = ends.map(|end| shape.height_of(parent.position(end) - centre) as f32);
+        let normal: Vec3 = ends.iter().map(|&end| Vec3::from(parent.vertices[end].normal)).sum();
+        let upright = normal.dot(shape.up(self.base(index)).as_vec3()).max(1e-6);
+        (first.midpoint(second), -normal / upright)
     }
 
     /// Gives the vertices that are wholly level.
     fn make_level(&mut self, surface: &Surface) -> Vec<usize> {
         let mut level = Vec::new();
         for index in 0..self.heights.len() {
-            let slope = Vec3::from(self.slopes.each_ref().map(|slopes| slopes[index]));
-            let natural = Sample { height: self.heights[index], slope, is_level: false };
+            let (height, slope) = self.get(index);
+            let natural = Sample { height, slope, is_level: false };
             if let Some(sample) = surface.levelled(self.base(index), natural) {
                 self.set(index, sample.height, sample.slope);
                 level.extend(sample.is_level.then_some(index));
@@ -158,6 +176,15 @@ impl Columns {
         }
         (vertices, f32::from_bits(farthest))
     }
+}
+
+/// Of heights and their slopes, if there are any.
+fn mean(samples: impl Iterator<Item = (f32, Vec3)>) -> Option<(f32, Vec3)> {
+    let (count, heights, slopes) =
+        samples.fold((0.0, 0.0, DVec3::ZERO), |(count, heights, slopes), (height, slope)| {
+            (count + 1.0, heights + f64::from(height), slopes + slope.as_dvec3())
+        });
+    (count > 0.0).then(|| ((heights / count) as f32, (slopes / count).as_vec3()))
 }
 
 #[inline(always)]

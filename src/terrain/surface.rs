@@ -68,12 +68,15 @@ impl Surface {
     }
 
     /// Calls the source, which may be the user's code, and clamps its heights. `outputs` are heights and slopes.
+    ///
+    /// After an error the values that cannot be used are NaN, which after a panic is all of them.
     #[inline(always)]
     pub fn sample_source(&self, [x, y, z]: [&[f64]; 3], outputs: [&mut [f32]; 4]) -> Result<(), String> {
         let (points, [heights, dx, dy, dz]) =
             (Points { shape: self.settings.shape, simd: self.simd, x, y, z }, outputs);
         let call = || self.settings.heights.heights_and_slopes(&points, heights, [dx, dy, dz]);
         catch_unwind(AssertUnwindSafe(call)).map_err(|panic| {
+            [&mut *heights, dx, dy, dz].into_iter().for_each(|values| values.fill(f32::NAN));
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
             format!("the height source panicked: {}", message.unwrap_or("no message"))
         })?;
@@ -84,6 +87,10 @@ impl Surface {
             for value in values {
                 are_sound &= value.abs() < LARGEST;
             }
+        }
+        if !are_sound {
+            let values = [&mut *heights, dx, dy, dz].into_iter().flatten();
+            values.filter(|value| value.abs() >= LARGEST).for_each(|value| *value = f32::NAN);
         }
         for height in heights {
             *height = height.clamp(self.range.min, self.range.max);

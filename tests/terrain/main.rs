@@ -3,6 +3,7 @@
 mod collision;
 mod culling;
 mod fades;
+mod faults;
 mod files;
 mod flights;
 mod heightmaps;
