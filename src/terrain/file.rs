@@ -138,7 +138,9 @@ impl Description {
         };
         let folder = path.parent().unwrap_or(Path::new(""));
         let build = |(layer, number): (LayerDescription, usize)| {
-            layer.build(folder).map_err(|error| TerrainError::file(path, format_args!("[[heights]] {number}: {error}")))
+            layer
+                .build(shape, folder)
+                .map_err(|error| TerrainError::file(path, format_args!("[[heights]] {number}: {error}")))
         };
         within("the number of [[heights]]", self.heights.len(), 0..=Mixed::MAX_LAYERS - 1)?;
         let mut layers = self.heights.into_iter().zip(1..).map(build).collect::<Result<Vec<_>, _>>()?;
@@ -176,7 +178,7 @@ fn height_at_middle(shape: Shape, source: &dyn HeightSource) -> f32 {
 
 impl LayerDescription {
     /// Each kind takes the keys that it uses, so any that are left were given in vain.
-    fn build(mut self, folder: &Path) -> Result<HeightLayer, TerrainError> {
+    fn build(mut self, shape: Shape, folder: &Path) -> Result<HeightLayer, TerrainError> {
         let layer = match self.kind {
             Kind::Fractal => HeightLayer::new(self.take_noise(NoiseKind::Fractal)?),
             Kind::Ridged => HeightLayer::new(self.take_noise(NoiseKind::Ridged)?),
@@ -184,7 +186,7 @@ impl LayerDescription {
                 let height = required("height", self.height.take())?;
                 height.range().check().map(|()| HeightLayer::new(height))?
             }
-            Kind::Raw | Kind::Png => HeightLayer::new(self.take_heightmap(folder)?),
+            Kind::Raw | Kind::Png => HeightLayer::new(self.take_heightmap(shape, folder)?),
         };
         let left = [
             self.height.map(|_| "height"),
@@ -215,11 +217,15 @@ impl LayerDescription {
         })
     }
 
-    fn take_heightmap(&mut self, folder: &Path) -> Result<Heightmap, TerrainError> {
+    fn take_heightmap(&mut self, shape: Shape, folder: &Path) -> Result<Heightmap, TerrainError> {
         let (path, [min, max]) =
             (folder.join(required("file", self.file.take())?), required("range", self.range.take())?);
         match self.kind {
             Kind::Png => Heightmap::open_png(path, HeightRange { min, max }),
+            // A planet's map is usually 2:1, and in 8 or 32 bits that has the bytes of a 16-bit square.
+            _ if self.size.is_none() && matches!(shape, Shape::Planet { .. }) => {
+                Err(TerrainError::setting("size", "missing", "given as [columns, rows] for a raw map on a planet"))
+            }
             _ => Heightmap::open_raw(path, self.size.take(), HeightRange { min, max }),
         }
     }

@@ -79,6 +79,23 @@ fn a_heightmap_of_the_wrong_size_or_depth_is_named() {
     }
 }
 
+#[test]
+fn a_raw_map_on_a_planet_needs_its_size() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = |bytes_per_sample: usize, size: &str| {
+        fs::write(folder.path().join("map.raw"), vec![0; 64 * 32 * bytes_per_sample]).unwrap();
+        let text = format!(
+            "shape = 'planet'\nradius = 1e5\n[[heights]]\nkind = 'raw'\nfile = 'map.raw'\nrange = [0, 9]\n{size}"
+        );
+        TerrainSettings::from_toml(&text, folder.path().join("moon.toml"))
+    };
+    for bytes_per_sample in [1, 4] {
+        assert_mentions(load(bytes_per_sample, "").unwrap_err(), &["[[heights]] 1", "size is missing", "planet"]);
+        assert_mentions(load(bytes_per_sample, "size = [64, 32]").unwrap_err(), &["map.raw", "take 4096"]);
+    }
+    load(2, "size = [64, 32]").unwrap();
+}
+
 /// The test starts itself again, in a process that may have 256 MiB of its own.
 #[test]
 #[cfg(target_os = "linux")]

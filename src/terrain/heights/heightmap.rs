@@ -39,6 +39,9 @@ impl Heightmap {
     /// Maps a file of little-endian samples, of which only those that are needed are ever read. 0 and 65,535 are the
     /// ends of `range`. With no `size`, which is columns and then rows, the map must be square.
     ///
+    /// Only the file's length can be checked, and a 2:1 map of 8 or 32 bits is as long as a 16-bit square. So give a
+    /// `size` for a planet's map.
+    ///
     /// The file must not be rewritten while the heightmap lives: if it shrinks, the system kills the process.
     #[expect(unsafe_code, reason = "the memory map")]
     pub fn open_raw(path: impl AsRef<Path>, size: Option<[u32; 2]>, range: HeightRange) -> Result<Self, TerrainError> {
