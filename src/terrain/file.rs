@@ -90,7 +90,12 @@ impl TerrainSettings {
         match name.as_ref().to_str() {
             Some(name) if name.eq_ignore_ascii_case("flat") => Ok(Self::flat()),
             Some(name) if name.eq_ignore_ascii_case("planet") => Ok(Self::planet()),
-            _ => Self::load(name),
+            _ => Self::load(&name).map_err(|error| match error {
+                TerrainError::File { path, cause } if !name.as_ref().exists() => {
+                    TerrainError::File { path, cause: format!("{cause}; the presets are `flat` and `planet`") }
+                }
+                _ => error,
+            }),
         }
     }
 
@@ -140,6 +145,7 @@ impl Description {
         let build = |(layer, number): (LayerDescription, usize)| {
             layer
                 .build(shape, folder)
+                .and_then(|layer| layer.check(number == 1).map(|()| layer))
                 .map_err(|error| TerrainError::file(path, format_args!("[[heights]] {number}: {error}")))
         };
         within("the number of [[heights]]", self.heights.len(), 0..=Mixed::MAX_LAYERS - 1)?;

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use metes::{Grid, NodeKey, Shape, TerrainSettings, Terrains};
+use metes::{Grid, HeightLayer, Mixed, NodeKey, Shape, TerrainSettings, Terrains};
 
 use crate::assert_mentions;
 use crate::rig::Rig;
@@ -39,8 +39,8 @@ fn a_file_as_windows_saves_it_is_the_same_terrain() {
 #[test]
 fn an_unknown_key_or_an_impossible_setting_is_named() {
     for (from, to, words) in [
-        ("detail =", "detial =", ["line 9", "detial"]),
-        ("seed = 8", "sead = 8", ["line 30", "sead"]),
+        ("detail =", "detial =", ["line 10", "detial"]),
+        ("seed = 8", "sead = 8", ["line 31", "sead"]),
         ("\"flat\" ", "\"Flat\" ", ["`Flat`", "`flat`"]),
         ("\"flat\" ", "\"planet\" ", ["size", "planet"]),
         ("size = 8192", "", ["size", "missing"]),
@@ -59,7 +59,8 @@ fn an_unknown_key_or_an_impossible_setting_is_named() {
         ("wavelength = 2500", "wavelength = 0", ["[[heights]] 2", "wavelength is 0"]),
         ("height = 450", "", ["[[heights]] 2", "height is missing"]),
         ("height = 450", "height = 450\nfile = 'a.png'", ["[[heights]] 2", "file is given"]),
-        ("[10, 50]", "[50, 10]", ["above is [50, 10]", "rising"]),
+        ("[10, 50]", "[50, 10]", ["[[heights]] 2: above is [50, 10]", "rising"]),
+        ("height = 80", "height = 80\nabove = [10, 50]", ["[[heights]] 1: above is [10, 50]", "first layer"]),
         ("\"ridged\"", "'png'\nfile = 'gone.png'\nrange = [0, 1]", ["[[heights]] 2", "gone.png"]),
     ] {
         let error = TerrainSettings::from_toml(&SAMPLE.replacen(from, to, 1), "land.toml").unwrap_err();
@@ -68,4 +69,16 @@ fn an_unknown_key_or_an_impossible_setting_is_named() {
     assert_mentions(TerrainSettings::load("no/such.toml").unwrap_err(), &["no/such.toml"]);
     let hollow = TerrainSettings::new(Shape::Planet { radius: 100.0 }, -90.0);
     assert_mentions(Terrains::default().add(hollow).unwrap_err(), &["radius is 100", "-90"]);
+}
+
+#[test]
+fn a_first_layer_cannot_fade_in() {
+    assert_mentions(Mixed::new(vec![HeightLayer::new(5.0).above(1.0, 2.0)]).err().unwrap(), &["above", "first layer"]);
+}
+
+#[test]
+fn a_mistyped_preset_is_told_the_presets() {
+    assert_mentions(TerrainSettings::preset_or_file("plnet").unwrap_err(), &["plnet", "presets", "`flat`", "`planet`"]);
+    let empty = tempfile::NamedTempFile::new().unwrap();
+    assert!(!TerrainSettings::preset_or_file(empty.path()).unwrap_err().to_string().contains("presets"));
 }

@@ -23,6 +23,18 @@ impl HeightLayer {
     pub fn above(self, start: f32, full: f32) -> Self {
         Self { above: Some([start, full]), ..self }
     }
+
+    pub(crate) fn check(&self, is_first: bool) -> Result<(), TerrainError> {
+        let Some([start, full]) = self.above else { return Ok(()) };
+        let rule = if is_first {
+            "left out of the first layer, which has no land under it"
+        } else if -MAX_HEIGHT <= start && full - start >= 1e-3 && full <= MAX_HEIGHT {
+            return Ok(());
+        } else {
+            "two rising heights"
+        };
+        Err(TerrainError::setting("above", format_args!("[{start}, {full}]"), rule))
+    }
 }
 
 /// The sum of some layers, in order.
@@ -32,14 +44,10 @@ pub struct Mixed(Vec<HeightLayer>);
 impl Mixed {
     pub(crate) const MAX_LAYERS: usize = 32;
 
-    /// Refuses more than 32 layers, and a fade that does not rise.
+    /// Refuses more than 32 layers, a fade that does not rise, and a fade on the first layer.
     pub fn new(layers: Vec<HeightLayer>) -> Result<Self, TerrainError> {
         within("the number of layers", layers.len(), 0..=Self::MAX_LAYERS)?;
-        for [start, full] in layers.iter().filter_map(|layer| layer.above) {
-            if !(-MAX_HEIGHT <= start && full - start >= 1e-3 && full <= MAX_HEIGHT) {
-                return Err(TerrainError::setting("above", format_args!("[{start}, {full}]"), "two rising heights"));
-            }
-        }
+        layers.iter().enumerate().try_for_each(|(index, layer)| layer.check(index == 0))?;
         Ok(Self(layers))
     }
 
