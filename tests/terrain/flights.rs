@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use metes::glam::DVec3;
-use metes::{Body, Camera, Noise, NoiseKind, NoiseSettings, Shape, TerrainSettings};
+use metes::{Body, Camera, HeightRange, Heightmap, Noise, NoiseKind, NoiseSettings, Shape, TerrainSettings};
 
 use crate::picture::Picture;
 use crate::rig::{FRAME, Rig, direction, small, unculled};
@@ -98,4 +98,13 @@ fn over_a_small_and_jagged_moon() {
 #[test]
 fn over_flat_terrain() {
     fly_all(&TerrainSettings::flat());
+}
+
+#[test]
+fn over_a_rough_heightmap() {
+    let rng = &mut Rng::with_seed(257);
+    // Its cells do not line up with any node's.
+    let samples = (0..200 * 150).map(|_| rng.u16(..)).collect();
+    let map = Heightmap::from_samples(samples, [200, 150], HeightRange { min: -40.0, max: 120.0 }).unwrap();
+    fly_all(&TerrainSettings::new(Shape::Flat { size: 8000.0 }, map));
 }

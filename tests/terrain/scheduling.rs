@@ -54,6 +54,21 @@ fn one_slow_child_and_a_full_budget_make_no_hole_and_no_loop() {
 
 #[test]
 fn with_every_job_blocked_frames_go_on() {
+    // On a thread of its own, since a frame that waited for a job would never return.
+    let (done, ended) = mpsc::channel::<()>();
+    let frames = std::thread::spawn(move || {
+        step_with_every_job_blocked();
+        drop(done);
+    });
+    assert_eq!(
+        ended.recv_timeout(Duration::from_secs(60)),
+        Err(mpsc::RecvTimeoutError::Disconnected),
+        "the frames hung"
+    );
+    frames.join().unwrap();
+}
+
+fn step_with_every_job_blocked() {
     let (gate, entered) = (Arc::new(RwLock::new(())), Arc::new(AtomicUsize::new(0)));
     let source = Formula([0.0, 1.0], {
         let (gate, entered) = (gate.clone(), entered.clone());
