@@ -1,8 +1,11 @@
 //! What one scene's code may use, and the switch that stops it.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
+
+use cpu_time::ThreadTime;
 
 use super::{Notice, Stop};
 
@@ -64,7 +67,7 @@ pub(super) struct Vitals {
 enum Tick {
     #[default]
     Idle,
-    /// It has used up its allowance when its thread's processor time is `spent_at`, which cannot be before `due`.
+    /// It has used up its allowance when [`time_charged`] is `spent_at`, which cannot be before `due`.
     Running {
         due: Instant,
         spent_at: Duration,
@@ -72,9 +75,21 @@ enum Tick {
     Abandoned,
 }
 
-/// What the calling thread has used.
-pub(super) fn processor_time() -> Duration {
-    cpu_time::ThreadTime::now().as_duration()
+thread_local! {
+    static WAITED: Cell<Duration> = Cell::default();
+}
+
+/// The calling thread's processor time, and its waits on scenes' behalf.
+pub(super) fn time_charged() -> Duration {
+    ThreadTime::now().as_duration() + WAITED.get()
+}
+
+/// Charges `work` by the wall clock, since a thread that waits is lost to other scenes too.
+pub(super) fn charge_wait<T>(work: impl FnOnce() -> T) -> T {
+    let (wall, processor) = (Instant::now(), ThreadTime::now());
+    let result = work();
+    WAITED.set(WAITED.get() + wall.elapsed().saturating_sub(processor.elapsed()));
+    result
 }
 
 /// No lock here is held across code that can panic.
@@ -105,7 +120,7 @@ impl Vitals {
     }
 
     pub fn begin_tick(&self, allowance: Duration) {
-        *lock(&self.tick) = Tick::Running { due: Instant::now() + allowance, spent_at: processor_time() + allowance };
+        *lock(&self.tick) = Tick::Running { due: Instant::now() + allowance, spent_at: time_charged() + allowance };
     }
 
     /// Says whether the host is still waiting for this thread.
@@ -117,7 +132,7 @@ impl Vitals {
     pub fn is_overdue(&self) -> bool {
         match &mut *lock(&self.tick) {
             Tick::Running { due, spent_at } if Instant::now() + GRACE > *due => {
-                let left = spent_at.saturating_sub(processor_time());
+                let left = spent_at.saturating_sub(time_charged());
                 if !left.is_zero() {
                     *due = Instant::now() + left;
                 }

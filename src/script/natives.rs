@@ -7,7 +7,7 @@ use rquickjs::{Ctx, Exception, Function, Object, Result, TypedArray};
 use serde_json::json;
 
 use super::courier::{Courier, User};
-use super::limits::{Bucket, Vitals, lock};
+use super::limits::{Bucket, Vitals, charge_wait, lock};
 use super::raw::copy_bytes;
 use super::{Notice, Stop};
 use crate::assets::as_text;
@@ -94,7 +94,8 @@ impl Natives {
             return Err(Exception::throw_message(ctx, "the scene is being stopped"));
         }
         // `Files` is the embedder's code. Its panic must not reach the scene as an error to catch.
-        let read = catch_unwind(AssertUnwindSafe(|| self.files.read(&ScenePath::new(path)?))).unwrap_or_else(|_| {
+        let read = || charge_wait(|| self.files.read(&ScenePath::new(path)?));
+        let read = catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {
             self.vitals.stop(Stop::Failed {
                 stage: "readFile",
                 error: "the code that reads the scene's files panicked".to_owned(),

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 pub struct ScriptSettings {
     /// The threads that all scenes share. The default is one for each core.
     pub threads: NonZeroUsize,
-    /// The most processor time that one tick may take. Over many, they may take an eighth of it on average.
+    /// The most processor time that one tick may take, with its waits for files. Over many, they may take an eighth of it on average.
     pub tick_time: Duration,
     /// The memory that one scene's code may hold, in bytes.
     pub memory: usize,

@@ -9,7 +9,7 @@ use rquickjs::{Context, Ctx, Function, Object, Runtime, Value};
 use serde_json::json;
 
 use super::courier::{Courier, realm};
-use super::limits::{Bucket, Vitals, lock, processor_time};
+use super::limits::{Bucket, Vitals, lock, time_charged};
 use super::natives::{Desk, Natives};
 use super::raw::{Meter, interrupt_when};
 use super::{ScriptSettings, Stop};
@@ -82,7 +82,7 @@ impl Vm {
 
     /// Starts the code if this is the first tick, and runs one update. Whatever goes wrong is in the vitals.
     pub fn tick(&mut self, dt: f64, batch: Option<&[u8]>) {
-        let started = processor_time();
+        let started = time_charged();
         self.natives.vitals.begin_tick(Duration::from_micros(self.time.refill() as u64));
         self.seconds += dt;
         {
@@ -94,7 +94,7 @@ impl Vm {
         if let Err(cause) = self.run(dt) {
             self.vitals().stop(cause);
         }
-        if !self.time.spend(processor_time().saturating_sub(started).as_micros() as usize) {
+        if !self.time.spend(time_charged().saturating_sub(started).as_micros() as usize) {
             self.vitals().stop(Stop::Time(self.settings.tick_time));
         }
         self.ticks = self.ticks.saturating_add(1);

@@ -140,7 +140,8 @@ fn any_value_can_be_logged() {
       console.log('a', 1n, null, undefined, Symbol('s'), [1, { b: 2 }], '\ud800', cycle, { toJSON() { throw 1 } });
       console.log(); console.log('x'.repeat(1e6))
     }";
-    let shown = "a 1 null undefined Symbol(s) [1,{\"b\":2}] \u{fffd} [a value that cannot be shown] [a value that cannot be shown]";
+    let shown =
+        "a 1 null undefined Symbol(s) [1,{\"b\":2}] \u{fffd} {\"self\":\"[circular]\"} [a value that cannot be shown]";
     assert_eq!(run(code, 1), logs([shown, "", &"x".repeat(16384)]));
 }
 
