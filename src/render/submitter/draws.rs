@@ -8,8 +8,8 @@ use bytemuck::{Pod, Zeroable};
 use super::frame::{Frame, Inputs};
 use super::resources::Resources;
 use crate::render::error::Result;
-use crate::render::gpu::{Gpu, PatchData, Pipelines};
-use crate::render::{Cull, DrawList, MeshVertex, Patch, RenderError, ResourceChange, ResourceId};
+use crate::render::gpu::{Gpu, Pipelines};
+use crate::render::{Cull, DrawList, MeshVertex, RenderError, ResourceChange, ResourceId};
 use crate::terrain::TerrainVertex;
 
 const MAX_RESOURCES: u32 = 1 << 24;
@@ -38,8 +38,11 @@ pub(super) struct DrawCalls {
 }
 
 pub(super) struct Draws {
-    patches: Vec<PatchData>,
+    /// Those of patches come first.
     commands: Vec<Command>,
+    patches_drawn: usize,
+    /// Scratch.
+    fading: Vec<Command>,
     runs: Vec<(Pass, Range<usize>)>,
     /// How many commands one call may draw, or `None` to draw each directly.
     commands_per_call: Option<usize>,
@@ -89,11 +92,11 @@ impl Draws {
         let can =
             multi_draw && features.multi_draw_indirect == vk::TRUE && features.draw_indirect_first_instance == vk::TRUE;
         let commands_per_call = can.then_some(gpu.limits().max_draw_indirect_count as usize);
-        Self { patches: Vec::new(), commands: Vec::new(), runs: Vec::new(), commands_per_call }
+        Self { commands: Vec::new(), patches_drawn: 0, fading: Vec::new(), runs: Vec::new(), commands_per_call }
     }
 
-    pub fn patches(&self) -> &[PatchData] {
-        &self.patches
+    pub fn patches_drawn(&self) -> usize {
+        self.patches_drawn
     }
 
     pub fn commands(&self) -> &[Command] {
@@ -101,21 +104,21 @@ impl Draws {
     }
 
     pub fn instances_drawn(&self) -> usize {
-        self.commands[self.patches.len()..].iter().map(|command| command.instance_count as usize).sum()
+        self.commands[self.patches_drawn..].iter().map(|command| command.instance_count as usize).sum()
     }
 
     pub fn prepare(&mut self, list: &DrawList, resources: &Resources) {
-        self.patches.clear();
         self.commands.clear();
         self.runs.clear();
-        for fading in [false, true] {
-            let start = self.commands.len();
-            list.patches
-                .iter()
-                .filter(|patch| (patch.dither != [0.0, 1.0]) == fading)
-                .for_each(|patch| self.add_patch(patch, resources));
-            self.runs.push((Pass::Terrain { fading }, start..self.commands.len()));
+        for (index, patch) in (0..).zip(&list.patches) {
+            let pass = if patch.dither == [0.0, 1.0] { &mut self.commands } else { &mut self.fading };
+            pass.extend(command::<TerrainVertex>(resources, patch.vertices, patch.indices, index..index + 1));
         }
+        let solid = self.commands.len();
+        self.commands.append(&mut self.fading);
+        self.patches_drawn = self.commands.len();
+        self.runs.push((Pass::Terrain { fading: false }, 0..solid));
+        self.runs.push((Pass::Terrain { fading: true }, solid..self.patches_drawn));
         for batch in &list.batches {
             let style = &batch.style;
             let (Some(color), Some(emissive)) =
@@ -139,22 +142,6 @@ impl Draws {
             }
         }
         self.runs.retain(|(_, commands)| !commands.is_empty());
-    }
-
-    #[inline]
-    fn add_patch(&mut self, patch: &Patch, resources: &Resources) {
-        let index = self.patches.len() as u32;
-        if let Some(command) = command::<TerrainVertex>(resources, patch.vertices, patch.indices, index..index + 1) {
-            let Patch { origin: o, centre: c, heights: [low, high], dither: [from, to], .. } = *patch;
-            let vectors = [
-                [o.x, o.y, o.z, patch.origin_height],
-                [c.x, c.y, c.z, patch.radius],
-                [low, high, from, to],
-                patch.values,
-            ];
-            self.patches.push(PatchData(vectors, patch.level.into()));
-            self.commands.push(command);
-        }
     }
 
     /// Draws what is solid, then the sky behind it, then what is see-through. Rendering must have begun.

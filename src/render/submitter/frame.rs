@@ -7,9 +7,9 @@ use gpu_allocator::MemoryLocation;
 
 use super::draws::Draws;
 use super::resources::Resource;
-use crate::render::DrawList;
 use crate::render::error::Result;
-use crate::render::gpu::{Buffer, Commands, Gpu, Owned, Pipelines};
+use crate::render::gpu::{Buffer, Commands, Gpu, Owned, PatchData, Pipelines};
+use crate::render::{DrawList, Patch};
 
 /// No device may ask more of a uniform or storage buffer's offset.
 const ALIGNMENT: usize = 256;
@@ -58,25 +58,26 @@ impl Frame {
         let (gpu, uniforms) = (&self.set_pool.gpu, uniforms(list));
         // A binding cannot be empty.
         let regions = if list.clip_regions.is_empty() { &[0] } else { &list.clip_regions[..] };
-        let parts: [&[u8]; 5] = [
-            cast_slice(&uniforms),
-            cast_slice(regions),
-            cast_slice(draws.patches()),
-            cast_slice(&list.instances),
-            cast_slice(draws.commands()),
-        ];
+        let parts: [&[u8]; 4] =
+            [cast_slice(&uniforms), cast_slice(regions), cast_slice(&list.instances), cast_slice(draws.commands())];
         let mut end = 0;
         let offsets = parts.map(|part| {
             let start = end;
             end += (part.len() + 1).next_multiple_of(ALIGNMENT);
             start
         });
+        let patches = end..end + size_of::<PatchData>() * list.patches.len();
         let usage = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::VERTEX_BUFFER | Usage::INDIRECT_BUFFER;
-        let buffer = Buffer::fitted(&mut self.inputs, end as u64, |size| {
+        let buffer = Buffer::fitted(&mut self.inputs, patches.end as u64 + 1, |size| {
             Buffer::new(gpu, size, usage, MemoryLocation::CpuToGpu)
         })?;
         for (part, offset) in parts.into_iter().zip(offsets) {
             buffer.bytes()[offset..][..part.len()].copy_from_slice(part);
+        }
+
+        for (slot, patch) in buffer.bytes()[patches.clone()].chunks_exact_mut(size_of::<PatchData>()).zip(&list.patches)
+        {
+            slot.copy_from_slice(bytemuck::bytes_of(&patch_data(patch)));
         }
 
         let buffer = *buffer.handle;
@@ -93,9 +94,16 @@ impl Frame {
         ];
         // SAFETY: the set is not in flight, and the ranges are aligned and within the buffer.
         unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };
-        let [_, _, patches, instances, commands] = offsets.map(|offset| offset as u64);
-        Ok(Inputs { buffer, patches, instances, commands })
+        let [_, _, instances, commands] = offsets.map(|offset| offset as u64);
+        Ok(Inputs { buffer, patches: patches.start as u64, instances, commands })
     }
+}
+
+#[inline]
+fn patch_data(patch: &Patch) -> PatchData {
+    let Patch { origin, origin_height, centre, radius, heights: [low, high], dither: [from, to], values, .. } = *patch;
+    let vectors = [origin.extend(origin_height).into(), centre.extend(radius).into(), [low, high, from, to], values];
+    PatchData(vectors, patch.level.into())
 }
 
 /// `Frame` in common.wgsl.

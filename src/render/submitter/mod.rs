@@ -158,7 +158,7 @@ impl Submitter {
         self.stats = FrameStats {
             draw_calls: draw_calls.total,
             terrain_draw_calls: draw_calls.terrain,
-            patches: self.draws.patches().len(),
+            patches: self.draws.patches_drawn(),
             instances: self.draws.instances_drawn(),
             bytes_uploaded,
             uploads_waiting: self.resources.uploads_waiting(),
