@@ -76,12 +76,12 @@ fn command<Vertex>(
     indices: ResourceId,
     instances: Range<u32>,
 ) -> Option<Command> {
-    let (vertices, indices) = (resources.bytes(vertices)?, resources.bytes(indices)?);
+    let ([vertices, _], [indices, length]) = (resources.span(vertices)?, resources.span(indices)?);
     Some(Command {
-        index_count: ((indices.end - indices.start) / 4) as u32,
+        index_count: length / 4,
         instance_count: instances.len() as u32,
-        first_index: (indices.start / 4) as u32,
-        first_vertex: vertices.start as u32 / size_of::<Vertex>() as u32,
+        first_index: indices / 4,
+        first_vertex: vertices / size_of::<Vertex>() as u32,
         first_instance: instances.start,
     })
 }
@@ -111,8 +111,11 @@ impl Draws {
         self.commands.clear();
         self.runs.clear();
         for (index, patch) in (0..).zip(&list.patches) {
-            let pass = if patch.dither == [0.0, 1.0] { &mut self.commands } else { &mut self.fading };
-            pass.extend(command::<TerrainVertex>(resources, patch.vertices, patch.indices, index..index + 1));
+            match command::<TerrainVertex>(resources, patch.vertices, patch.indices, index..index + 1) {
+                Some(command) if patch.dither == [0.0, 1.0] => self.commands.push(command),
+                Some(command) => self.fading.push(command),
+                None => {}
+            }
         }
         let solid = self.commands.len();
         self.commands.append(&mut self.fading);

@@ -57,6 +57,8 @@ pub(super) struct Resources {
     pool: Pool,
     /// By id plus one. The first is the white texture of meshes that have none.
     slots: Vec<Option<Slot>>,
+    /// The start and length of each blob that has landed, and zeros for the rest. Every node reads it in every frame.
+    spans: Vec<[u32; 2]>,
     waiting: VecDeque<Upload>,
     /// Scratch: this frame's uploads, and the copies of its blobs.
     due: Vec<Upload>,
@@ -65,8 +67,8 @@ pub(super) struct Resources {
 
 impl Resources {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let (slots, waiting, due, copies) = Default::default();
-        Ok(Self { gpu: gpu.clone(), pool: Pool::new(gpu)?, slots, waiting, due, copies })
+        let (slots, spans, waiting, due, copies) = Default::default();
+        Ok(Self { gpu: gpu.clone(), pool: Pool::new(gpu)?, slots, spans, waiting, due, copies })
     }
 
     pub fn geometry(&self) -> vk::Buffer {
@@ -77,10 +79,10 @@ impl Resources {
         self.waiting.len()
     }
 
-    /// Where a blob is in the geometry buffer, once it has landed.
+    /// The start and length of a blob in the geometry buffer, once it has landed.
     #[inline]
-    pub fn bytes(&self, id: ResourceId) -> Option<&Range<u64>> {
-        if let Resource::Bytes(range) = self.landed(id.0 as usize + 1)? { Some(range) } else { None }
+    pub fn span(&self, id: ResourceId) -> Option<[u32; 2]> {
+        self.spans.get(id.0 as usize + 1).copied().filter(|&[_, length]| length > 0)
     }
 
     pub fn texture(&self, id: Option<ResourceId>) -> Option<vk::DescriptorSet> {
@@ -132,6 +134,7 @@ impl Resources {
 
     fn release(&mut self, frame: &mut Frame, index: usize) {
         let Some(slot) = self.slots.get_mut(index).and_then(Option::take) else { return };
+        self.spans[index] = [0; 2];
         if !slot.has_landed {
             self.waiting.retain(|upload| upload.slot != index);
             self.due.retain(|upload| upload.slot != index);
@@ -147,6 +150,7 @@ impl Resources {
             Source::Texture(texture) => Resource::Texture(Box::new(GpuTexture::new(&self.gpu, pipelines, texture)?)),
         };
         self.slots.resize_with(self.slots.len().max(index + 1), || None);
+        self.spans.resize(self.slots.len(), [0; 2]);
         self.slots[index] = Some(Slot { resource, has_landed: false });
         let upload = Upload { slot: index, part: 0..length, source };
         if is_urgent {
@@ -192,6 +196,9 @@ impl Resources {
                     target.fill(commands, *staging.handle, offset, texture)
                 }
                 (Resource::Bytes(range), _) if !bytes.is_empty() => {
+                    if slot.has_landed {
+                        self.spans[upload.slot] = [range.start as u32, (range.end - range.start) as u32];
+                    }
                     let (src_offset, dst_offset) = (offset as u64, range.start + upload.part.start as u64);
                     self.copies.push(vk::BufferCopy { src_offset, dst_offset, size: bytes.len() as u64 });
                 }
