@@ -10,6 +10,7 @@ const HEADING: DVec3 = DVec3::new(0.36, -0.48, 0.8);
 /// A stray further than this from its land would shrink the rest to nothing.
 const STRAY_MARGIN: f64 = 24.0;
 const BORDER: f64 = 1.08;
+const CENTRING_ROUNDS: usize = 8;
 pub const EYE_HEIGHT: f64 = 2.0;
 const LANDSCAPE_EYE: DVec3 = DVec3::new(0.0, 120.0, -600.0);
 
@@ -80,10 +81,11 @@ fn distance_to_fit(points: &[DVec3], target: DVec3, lens: &Camera) -> f64 {
 
 /// Perspective makes the near side larger, so this aims beside the middle, to leave like margins all round.
 fn centred(points: &[DVec3], middle: DVec3, lens: &Camera) -> DVec3 {
-    let (into_view, reach) = (rotation().inverse(), reach(lens));
-    let [most, least] = [1.0, -1.0].map(|side| {
-        let seen = points.iter().map(|&point| into_view * (point - middle));
-        seen.map(|seen| side * seen.xy() - reach * seen.z).reduce(DVec2::max).unwrap_or_default()
-    });
-    middle + rotation() * ((most - least) / 2.0).extend(0.0)
+    (0..CENTRING_ROUNDS).fold(middle, |target, _| {
+        let (into_view, distance) = (rotation().inverse(), distance_to_fit(points, target, lens));
+        let seen = points.iter().map(|&point| into_view * (point - target));
+        let shown = seen.map(|seen| seen.xy() / (seen.z + distance).max(1.0));
+        let [low, high] = [DVec2::min, DVec2::max].map(|pick| shown.clone().reduce(pick).unwrap_or_default());
+        target + rotation() * (low.midpoint(high) * distance / 2.0).extend(0.0)
+    })
 }
