@@ -86,16 +86,10 @@ impl Resources {
     }
 
     pub fn texture(&self, id: Option<ResourceId>) -> Option<vk::DescriptorSet> {
-        if let Resource::Texture(texture) = self.landed(id.map_or(0, |id| id.0 as usize + 1))? {
-            Some(texture.set)
-        } else {
-            None
+        match self.slots.get(id.map_or(0, |id| id.0 as usize + 1))? {
+            Some(Slot { resource: Resource::Texture(texture), has_landed: true }) => Some(texture.set),
+            _ => None,
         }
-    }
-
-    #[inline]
-    fn landed(&self, index: usize) -> Option<&Resource> {
-        self.slots.get(index)?.as_ref().filter(|slot| slot.has_landed).map(|slot| &slot.resource)
     }
 
     /// Applies `changes`, and records as many uploads as `budget` allows. Gives the bytes uploaded.

@@ -16,7 +16,7 @@ const LANDSCAPE_EYE: DVec3 = DVec3::new(0.0, 120.0, -600.0);
 
 pub fn camera(world: &World, lens: &Camera, position: Option<DVec3>, target: Option<DVec3>) -> Camera {
     let points: Vec<DVec3> = world.scenes().flat_map(|(_, scene)| landmarks(scene)).collect();
-    let [low, high] = [DVec3::min, DVec3::max].map(|pick| points.iter().copied().reduce(pick).unwrap_or_default());
+    let [low, high] = extremes(points.iter().copied());
     let middle = low.midpoint(high);
     let target = target.unwrap_or(if position.is_none() { centred(&points, middle, lens) } else { middle });
     let position = position.unwrap_or_else(|| {
@@ -49,7 +49,7 @@ fn landmarks(scene: &Scene) -> Vec<DVec3> {
     for parcel in parcels {
         points.extend(&corners(parcel.corner(), parcel.corner() + f64::from(Parcel::SIZE))[..4]);
     }
-    let [low, high] = [DVec3::min, DVec3::max].map(|pick| points.iter().copied().reduce(pick).unwrap_or_default());
+    let [low, high] = extremes(points.iter().copied());
     let ceiling = DVec3::Y * f64::from(scene.land().map_or(0.0, |land| land.ceiling()));
     let (low, high) = ((low - STRAY_MARGIN).with_y(0.0), high + ceiling + STRAY_MARGIN);
     for entity in scene.entities().filter(|entity| entity.has_content() && entity.bounds().is_valid()) {
@@ -57,6 +57,10 @@ fn landmarks(scene: &Scene) -> Vec<DVec3> {
         points.extend(corners(min.clamp(low, high), max.clamp(low, high)));
     }
     points
+}
+
+fn extremes(points: impl Iterator<Item = DVec3> + Clone) -> [DVec3; 2] {
+    [DVec3::min, DVec3::max].map(|pick| points.clone().reduce(pick).unwrap_or_default())
 }
 
 /// The bottom four come first.
@@ -84,8 +88,7 @@ fn centred(points: &[DVec3], middle: DVec3, lens: &Camera) -> DVec3 {
     (0..CENTRING_ROUNDS).fold(middle, |target, _| {
         let (into_view, distance) = (rotation().inverse(), distance_to_fit(points, target, lens));
         let seen = points.iter().map(|&point| into_view * (point - target));
-        let shown = seen.map(|seen| seen.xy() / (seen.z + distance).max(1.0));
-        let [low, high] = [DVec2::min, DVec2::max].map(|pick| shown.clone().reduce(pick).unwrap_or_default());
-        target + rotation() * (low.midpoint(high) * distance / 2.0).extend(0.0)
+        let [low, high] = extremes(seen.map(|seen| seen.with_z(0.0) / (seen.z + distance).max(1.0)));
+        target + rotation() * (low.midpoint(high) * distance / 2.0)
     })
 }
