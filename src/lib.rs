@@ -29,6 +29,7 @@ mod assets;
 mod bounds;
 mod jobs;
 mod players;
+mod profile;
 mod protocol;
 #[cfg(feature = "render")]
 pub mod render;
@@ -59,7 +60,7 @@ pub use terrain::{
     Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh, TerrainSettings, TerrainStats, TerrainVertex,
     Terrains, View,
 };
-pub use world::{Event, Policy, SceneId, Settings, World, WorldError};
+pub use world::{Event, Policy, SceneId, Settings, StageTimes, World, WorldError};
 pub use {glam, rayon};
 
 #[cfg(doctest)]

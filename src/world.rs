@@ -1,6 +1,7 @@
 //! The world, and its frame.
 
 mod error;
+mod frame;
 mod presence;
 mod scenes;
 mod settings;
@@ -10,6 +11,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use self::error::WorldError;
+pub use self::frame::StageTimes;
 use self::presence::Presence;
 pub use self::scenes::SceneId;
 use self::scenes::Scenes;
@@ -18,13 +20,8 @@ use crate::assets::{FileErrorKind, Files, Folder, ScenePath};
 use crate::bounds::{Land, Parcel};
 use crate::players::Players;
 use crate::protocol::Entity;
-use crate::scene::{Change, Effect, Frame, Manifest, Scene, StateHasher};
+use crate::scene::{Change, Effect, Manifest, Scene, StateHasher};
 use crate::terrain::Terrains;
-
-/// With fewer changed entities than this, the frame ends sooner than other threads wake.
-const WORKLOAD_WORTH_SHARING: usize = 256;
-/// With no background threads, each step makes this many terrain meshes: one split's worth.
-const MESHES_IN_A_LONE_STEP: usize = 4;
 
 /// Scenes on their parcels, judged frame by frame.
 #[derive(Debug)]
@@ -36,6 +33,7 @@ pub struct World {
     presence: Presence,
     terrains: Terrains,
     since_parcel_tests: Duration,
+    stage_times: StageTimes,
 }
 
 /// One entity's change of verdict.
@@ -58,38 +56,14 @@ impl Default for World {
 impl World {
     /// An empty world.
     pub fn new(settings: Settings) -> Self {
-        let (scenes, owners, players, presence, since_parcel_tests) = Default::default();
+        let (scenes, owners, players, presence, since_parcel_tests, stage_times) = Default::default();
         let terrains = Terrains::new(settings.simd, settings.jobs.clone());
-        Self { settings, scenes, owners, players, presence, terrains, since_parcel_tests }
-    }
-
-    /// Runs one frame, `dt` after the last: takes in the players' feed, judges what changed, and raises [`events`](Self::events).
-    ///
-    /// Beside that it updates the [`terrains`](Self::terrains). It never waits for a model or a mesh.
-    pub fn step(&mut self, dt: Duration) {
-        self.players.drain_feed();
-        self.presence.update(&mut self.players, &self.owners, &mut self.scenes);
-
-        let Settings { simd, ref jobs, policy, .. } = self.settings;
-        let parcel_tests = policy.parcel_tests(&mut self.since_parcel_tests, dt);
-        let frame = Frame { dt, simd, jobs, players: &self.players, parcel_tests };
-        let shared = self.scenes.workload_exceeds(WORKLOAD_WORTH_SHARING).then_some(jobs);
-        let mut step_scenes = || self.scenes.for_each_awake(shared, &|_, scene| scene.step(&frame));
-        let ((), ()) = match shared.filter(|_| !self.terrains.is_empty()) {
-            Some(jobs) => jobs.join(|| self.terrains.update(dt), step_scenes),
-            None => (self.terrains.update(dt), step_scenes()),
-        };
-        self.scenes.end_frame();
-        if jobs.background().lacks_workers() {
-            jobs.background().help();
-            (0..MESHES_IN_A_LONE_STEP).for_each(|_| _ = self.terrains.run_job(0));
-        }
+        Self { settings, scenes, owners, players, presence, terrains, since_parcel_tests, stage_times }
     }
 
     /// The last step's changes of verdict, scene by scene.
     pub fn events(&self) -> impl Iterator<Item = Event> {
-        let stepped = self.scenes.stepped();
-        stepped.flat_map(|(id, scene)| {
+        self.scenes.with_news().flat_map(|(id, scene)| {
             scene.changes().iter().map(move |&(entity, change)| Event { scene: id, entity, change })
         })
     }
@@ -97,7 +71,7 @@ impl World {
     /// The entities whose models loaded or failed in the last step. Their [`state`](crate::EntityRef::state) or their
     /// [`model_error`](crate::EntityRef::model_error) is new, even where their verdict raised no event.
     pub fn landings(&self) -> impl Iterator<Item = (SceneId, Entity)> {
-        self.scenes.stepped().flat_map(|(id, scene)| scene.landings().iter().map(move |&entity| (id, entity)))
+        self.scenes.with_news().flat_map(|(id, scene)| scene.landings().iter().map(move |&entity| (id, entity)))
     }
 
     /// Waits for every model that scenes have asked for, so that the next step judges them all.

@@ -1,7 +1,7 @@
 use glam::{Affine3A, Vec3};
 
 use super::{Matrix, MatrixLanes};
-use crate::simd::{Kernel, LANES, Lanes, Simd};
+use crate::simd::{Arithmetic, Kernel, LANES, Lanes, Simd};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,7 +42,7 @@ pub(crate) struct BoxBlock {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct BoxLanes<L: Lanes> {
+pub(crate) struct BoxLanes<L: Arithmetic> {
     pub min: [L::Floats; 3],
     pub max: [L::Floats; 3],
 }
@@ -70,10 +70,10 @@ impl BoxBlock {
     }
 }
 
-impl<L: Lanes> BoxLanes<L> {
+impl<L: Arithmetic> BoxLanes<L> {
     /// These boxes in the `chosen` lanes, and `other` in the rest.
     #[inline(always)]
-    pub fn or_else(mut self, lanes: L, chosen: u8, other: &Self) -> Self {
+    pub fn or_else(mut self, lanes: L, chosen: u16, other: &Self) -> Self {
         let chosen = lanes.mask(chosen);
         for axis in 0..3 {
             self.min[axis] = lanes.select(chosen, self.min[axis], other.min[axis]);
@@ -81,7 +81,9 @@ impl<L: Lanes> BoxLanes<L> {
         }
         self
     }
+}
 
+impl<L: Lanes> BoxLanes<L> {
     #[inline(always)]
     pub fn store(&self, lanes: L) -> BoxBlock {
         BoxBlock {
@@ -170,7 +172,7 @@ impl Kernel for TransformAll<'_> {
             for (rows, matrix) in rows.iter_mut().zip(matrices) {
                 *rows = Matrix::from(*matrix);
             }
-            *out = MatrixLanes::gather(lanes, rows.each_ref()).carry(lanes, &block.load(lanes)).store(lanes);
+            *out = MatrixLanes::load(lanes, &rows).carry(lanes, &block.load(lanes)).store(lanes);
         }
     }
 }

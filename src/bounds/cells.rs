@@ -5,7 +5,7 @@
 //! the land when every cell that it touches is covered, however thin it is. Cell 0 is the land's west or south border.
 
 use super::Parcel;
-use crate::simd::Lanes;
+use crate::simd::Arithmetic;
 
 /// A rectangle of cells along X and Z, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl Grid {
 
     /// [`Grid::cell`] for each lane. No step rounds: the distance to the nearest border is always representable.
     #[inline(always)]
-    pub fn cell_lanes<L: Lanes>(&self, lanes: L, axis: usize, coordinates: L::Floats) -> L::Floats {
+    pub fn cell_lanes<L: Arithmetic>(&self, lanes: L, axis: usize, coordinates: L::Floats) -> L::Floats {
         // Adding 1.5 * 2^23 leaves no bits for a fraction, and SSE2 has no instruction that rounds.
         let rounder = lanes.splat(12_582_912.0);
         let border = (coordinates * lanes.splat(1.0 / Parcel::SIZE) + rounder) - rounder;

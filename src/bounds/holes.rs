@@ -1,7 +1,7 @@
 use super::BoxLanes;
 use super::cells::{Cells, Grid};
 use super::runs::Runs;
-use crate::simd::Lanes;
+use crate::simd::Arithmetic;
 
 /// Beyond this many, four comparisons for each hole cost more than reading a table.
 const MAX_HOLES: usize = 16;
@@ -45,7 +45,7 @@ impl Hole {
 
     /// The lanes whose footprints keep clear of the hole.
     #[inline(always)]
-    pub fn missed_by<L: Lanes>(&self, lanes: L, boxes: &BoxLanes<L>) -> L::Mask {
+    pub fn missed_by<L: Arithmetic>(&self, lanes: L, boxes: &BoxLanes<L>) -> L::Mask {
         lanes.at_most(boxes.max[0], lanes.splat(self.after[0]))
             | lanes.at_most(lanes.splat(self.before[0]), boxes.min[0])
             | lanes.at_most(boxes.max[2], lanes.splat(self.after[1]))

@@ -3,7 +3,7 @@ use glam::Vec3;
 use super::cells::{Cells, Grid, sum_rounded_down};
 use super::mask::Mask;
 use super::{Aabb, BoxBlock, BoxLanes, Boxes, Parcel, Verdicts};
-use crate::simd::{Kernel, Lanes, Simd};
+use crate::simd::{Arithmetic, Kernel, Lanes, Simd, Wishlist};
 
 /// A scene's parcels, ceiling and tolerance, prepared for testing boxes.
 ///
@@ -160,9 +160,9 @@ impl Land {
 
     /// The lanes that pass `test`.
     #[inline(always)]
-    pub(crate) fn test_lanes<L: Lanes>(&self, lanes: L, boxes: &BoxLanes<L>, test: Test) -> u8 {
+    pub(crate) fn test_lanes<L: Arithmetic>(&self, lanes: L, boxes: &BoxLanes<L>, test: Test) -> u16 {
         // Every comparison fails on NaN, and the limits are finite, so this is the test for finiteness too.
-        let mut within = lanes.mask(u8::MAX);
+        let mut within = lanes.mask(L::ALL);
         for axis in 0..3 {
             within = within
                 & lanes.at_most(lanes.splat(self.outer.min[axis]), boxes.min[axis])
@@ -170,8 +170,16 @@ impl Land {
                 & lanes.at_most(boxes.max[axis], lanes.splat(self.outer.max[axis]));
         }
         match test {
-            Test::Outer => lanes.bits(within),
+            Test::Outer => lanes.lane_bits(within),
             Test::Whole => self.mask.covers_lanes(lanes, &self.grid, boxes, within),
+        }
+    }
+
+    /// Lists the memory that [`Land::test_lanes`] reads for any box.
+    #[inline(always)]
+    pub(crate) fn wish(&self, lanes: impl Arithmetic, wishes: &mut Wishlist) {
+        if let Mask::Holes(holes) = &self.mask {
+            wishes.add(lanes, holes, holes.len());
         }
     }
 
@@ -200,7 +208,7 @@ impl Kernel for TestAll<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         for (block, inside) in self.blocks.iter().zip(self.inside) {
-            *inside = self.land.test_lanes(lanes, &block.load(lanes), Test::Whole);
+            *inside = self.land.test_lanes(lanes, &block.load(lanes), Test::Whole) as u8;
         }
     }
 }

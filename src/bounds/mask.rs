@@ -4,7 +4,7 @@ use super::holes::Hole;
 use super::nearby::Nearby;
 use super::runs::Runs;
 use super::table::Table;
-use crate::simd::{LANES, Lanes};
+use crate::simd::{Arithmetic, WIDEST};
 
 /// A table may take this many entries for each parcel, so that far-flung islands cannot make it huge.
 const ENTRIES_PER_PARCEL: usize = 256;
@@ -53,26 +53,26 @@ impl Mask {
 
     /// Those of the lanes `within` the outer rectangle whose footprints are covered.
     #[inline(always)]
-    pub fn covers_lanes<L: Lanes>(&self, lanes: L, grid: &Grid, boxes: &BoxLanes<L>, mut within: L::Mask) -> u8 {
+    pub fn covers_lanes<L: Arithmetic>(&self, lanes: L, grid: &Grid, boxes: &BoxLanes<L>, mut within: L::Mask) -> u16 {
         match self {
             Self::Holes(holes) => {
                 for hole in holes {
                     within = within & hole.missed_by(lanes, boxes);
                 }
-                lanes.bits(within)
+                lanes.lane_bits(within)
             }
             Self::Table(table, nearby) => {
                 let (low, high) = (corner(lanes, grid, &boxes.min, within), corner(lanes, grid, &boxes.max, within));
                 match nearby.covers_lanes(lanes, low, high) {
-                    Some(covered) => lanes.bits(within) & covered,
-                    None => lanes.bits(within) & table.covers_lanes(lanes, low, high),
+                    Some(covered) => lanes.lane_bits(within) & covered,
+                    None => lanes.lane_bits(within) & table.covers_lanes(lanes, low, high),
                 }
             }
             Self::Sparse(runs) => {
                 let (low, high) = (corner(lanes, grid, &boxes.min, within), corner(lanes, grid, &boxes.max, within));
                 let low = [lanes.indices(low[0]), lanes.indices(low[1])];
                 let high = [lanes.indices(high[0]), lanes.indices(high[1])];
-                lanes.bits(within) & covered_one_by_one(runs, &low, &high)
+                lanes.lane_bits(within) & covered_one_by_one::<L>(runs, &low, &high)
             }
         }
     }
@@ -80,7 +80,7 @@ impl Mask {
 
 /// The cells under one corner of each box. Lanes beyond the outer rectangle get the scene's origin, which has one.
 #[inline(always)]
-fn corner<L: Lanes>(lanes: L, grid: &Grid, point: &[L::Floats; 3], within: L::Mask) -> [L::Floats; 2] {
+fn corner<L: Arithmetic>(lanes: L, grid: &Grid, point: &[L::Floats; 3], within: L::Mask) -> [L::Floats; 2] {
     let origin = lanes.splat(0.0);
     [
         grid.cell_lanes(lanes, 0, lanes.select(within, point[0], origin)),
@@ -88,9 +88,9 @@ fn corner<L: Lanes>(lanes: L, grid: &Grid, point: &[L::Floats; 3], within: L::Ma
     ]
 }
 
-fn covered_one_by_one(runs: &Runs, low: &[[u32; LANES]; 2], high: &[[u32; LANES]; 2]) -> u8 {
-    (0..LANES).fold(0, |covered, lane| {
+fn covered_one_by_one<L: Arithmetic>(runs: &Runs, low: &[[u32; WIDEST]; 2], high: &[[u32; WIDEST]; 2]) -> u16 {
+    (0..L::WIDTH).fold(0, |covered, lane| {
         let cells = Cells { low: [low[0][lane], low[1][lane]], high: [high[0][lane], high[1][lane]] };
-        covered | u8::from(runs.covers(cells)) << lane
+        covered | u16::from(runs.covers(cells)) << lane
     })
 }

@@ -1,18 +1,43 @@
-use glam::Affine3A;
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Vec3};
 
-use super::BoxLanes;
-use crate::simd::{LANES, Lanes};
+use super::{Aabb, BoxLanes};
+use crate::simd::Arithmetic;
 
 /// An affine matrix as three rows.
 ///
-/// World matrices are the one thing kept whole rather than by lane: children fetch them from anywhere, and three
-/// loads and a transpose cost less than twelve gathers.
-#[derive(Clone, Copy, Debug)]
+/// It is kept whole rather than by lane: children fetch it from anywhere, and three loads and a transpose cost less
+/// than twelve gathers.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub(crate) struct Matrix(pub [[f32; 4]; 3]);
 
 impl Matrix {
     pub const IDENTITY: Self = Self([[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]]);
+
+    #[inline]
+    pub fn translation(&self) -> Vec3 {
+        Vec3::from(self.0.map(|row| row[3]))
+    }
+
+    /// An assignment, but by rows: the compiler's own takes three loads and stores of unequal widths.
+    #[inline(always)]
+    pub fn copy_to(&self, copy: &mut Self) {
+        for (copy, &row) in copy.0.iter_mut().zip(&self.0) {
+            *copy = wide::f32x4::from(row).to_array();
+        }
+    }
+
+    /// [`MatrixLanes::carry`] for one box, to the bit.
+    #[inline]
+    pub fn carry(&self, local: &Aabb) -> Aabb {
+        let [x, y, z] = [0, 1, 2].map(|column| Vec3::from(self.0.map(|row| row[column])));
+        let (min, max) = (local.min * 0.5, local.max * 0.5);
+        let (centre, extent) = (max + min, max - min);
+        let offset = x * centre.x + y * centre.y + z * centre.z;
+        let reach = x.abs() * extent.x + y.abs() * extent.y + z.abs() * extent.z;
+        Aabb::new(self.translation() + (offset - reach), self.translation() + (offset + reach))
+    }
 }
 
 impl From<Affine3A> for Matrix {
@@ -24,21 +49,17 @@ impl From<Affine3A> for Matrix {
 }
 
 impl From<Matrix> for Affine3A {
+    #[inline]
     fn from(Matrix(rows): Matrix) -> Self {
         Self::from_cols_array_2d(&std::array::from_fn(|column| rows.map(|row| row[column])))
     }
 }
 
-/// Eight matrices: six cache lines.
-#[derive(Clone, Copy, Debug)]
-#[repr(C, align(64))]
-pub(crate) struct MatrixBlock(pub [Matrix; LANES]);
-
 /// A matrix in each lane, by row and column.
 #[derive(Clone, Copy)]
-pub(crate) struct MatrixLanes<L: Lanes>(pub [[L::Floats; 4]; 3]);
+pub(crate) struct MatrixLanes<L: Arithmetic>(pub [[L::Floats; 4]; 3]);
 
-impl<L: Lanes> MatrixLanes<L> {
+impl<L: Arithmetic> MatrixLanes<L> {
     #[inline(always)]
     pub fn splat(lanes: L, matrix: &Matrix) -> Self {
         let mut rows = [[lanes.splat(0.0); 4]; 3];
@@ -49,20 +70,13 @@ impl<L: Lanes> MatrixLanes<L> {
     }
 
     #[inline(always)]
-    pub fn gather(lanes: L, matrices: [&Matrix; LANES]) -> Self {
-        Self([
-            lanes.columns(row_of_each(matrices, 0)),
-            lanes.columns(row_of_each(matrices, 1)),
-            lanes.columns(row_of_each(matrices, 2)),
-        ])
+    pub fn load(lanes: L, matrices: &[Matrix]) -> Self {
+        Self(lanes.unpack(bytemuck::cast_slice(&matrices[..L::WIDTH])))
     }
 
     #[inline(always)]
-    pub fn store(&self, lanes: L, block: &mut MatrixBlock) {
-        let rows = [lanes.rows(self.0[0]), lanes.rows(self.0[1]), lanes.rows(self.0[2])];
-        for (lane, matrix) in block.0.iter_mut().enumerate() {
-            *matrix = Matrix([rows[0][lane], rows[1][lane], rows[2][lane]]);
-        }
+    pub fn store(&self, lanes: L, matrices: &mut [Matrix]) {
+        lanes.pack(self.0, bytemuck::cast_slice_mut(&mut matrices[..L::WIDTH]));
     }
 
     /// `self * other`.
@@ -78,14 +92,17 @@ impl<L: Lanes> MatrixLanes<L> {
     /// `self * other`, less the translation of `self`.
     #[inline(always)]
     pub(super) fn linear_times(&self, other: &Self) -> Self {
-        let [x, y, z] = &other.0;
-        let mut product = *self;
-        for (out, row) in product.0.iter_mut().zip(&self.0) {
-            for column in 0..4 {
-                out[column] = row[0] * x[column] + row[1] * y[column] + row[2] * z[column];
-            }
+        Self([other.combine_rows(&self.0[0]), other.combine_rows(&self.0[1]), other.combine_rows(&self.0[2])])
+    }
+
+    #[inline(always)]
+    fn combine_rows(&self, &[a, b, c, _]: &[L::Floats; 4]) -> [L::Floats; 4] {
+        let [x, y, z] = &self.0;
+        let mut sum = *x;
+        for column in 0..4 {
+            sum[column] = a * x[column] + b * y[column] + c * z[column];
         }
-        product
+        sum
     }
 
     #[inline(always)]
@@ -112,9 +129,16 @@ impl<L: Lanes> MatrixLanes<L> {
         }
         world
     }
-}
 
-#[inline(always)]
-fn row_of_each([a, b, c, d, e, f, g, h]: [&Matrix; LANES], row: usize) -> [&[f32; 4]; LANES] {
-    [&a.0[row], &b.0[row], &c.0[row], &d.0[row], &e.0[row], &f.0[row], &g.0[row], &h.0[row]]
+    /// [`carry`](Self::carry) for the metre cube, whose centre needs no carrying.
+    #[inline(always)]
+    pub fn carry_cube(&self, lanes: L) -> BoxLanes<L> {
+        let half = lanes.splat(0.5);
+        let mut world = BoxLanes { min: self.translation(), max: self.translation() };
+        for (axis, &[x, y, z, translation]) in self.0.iter().enumerate() {
+            let reach = lanes.abs(x) * half + lanes.abs(y) * half + lanes.abs(z) * half;
+            (world.min[axis], world.max[axis]) = (translation - reach, translation + reach);
+        }
+        world
+    }
 }

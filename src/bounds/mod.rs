@@ -13,11 +13,12 @@ mod parts;
 mod runs;
 mod table;
 
+use boxes::BoxBlock;
+pub(crate) use boxes::BoxLanes;
 pub use boxes::{Aabb, Boxes, Verdicts};
-pub(crate) use boxes::{BoxBlock, BoxLanes};
 pub(crate) use land::Test;
 pub use land::{Land, LandError, Reason};
-pub(crate) use matrix::{Matrix, MatrixBlock, MatrixLanes};
+pub(crate) use matrix::{Matrix, MatrixLanes};
 pub use overhang::{Overhang, Side, Trespass};
 pub use parcel::Parcel;
 pub(crate) use parts::{OrientedBox, PartBlock};

@@ -1,6 +1,6 @@
 use super::cells::{Cells, Grid};
 use super::table::Table;
-use crate::simd::{LANES, Lanes};
+use crate::simd::{Arithmetic, WIDEST};
 
 /// Cells along each axis. Any box narrower than a parcel touches no more.
 const REACH: u32 = 4;
@@ -31,17 +31,17 @@ impl Nearby {
 
     /// The lanes whose cells, from `low` to `high`, are all covered, or `None` if some lane has too many.
     #[inline(always)]
-    pub fn covers_lanes<L: Lanes>(&self, lanes: L, low: [L::Floats; 2], high: [L::Floats; 2]) -> Option<u8> {
+    pub fn covers_lanes<L: Arithmetic>(&self, lanes: L, low: [L::Floats; 2], high: [L::Floats; 2]) -> Option<u16> {
         let (columns, rows, reach) = (high[0] - low[0], high[1] - low[1], lanes.splat(REACH as f32));
-        if lanes.bits(lanes.less(columns, reach) & lanes.less(rows, reach)) != u8::MAX {
+        if lanes.lane_bits(lanes.less(columns, reach) & lanes.less(rows, reach)) != L::ALL {
             return None;
         }
         let cells = lanes.indices(low[1] * lanes.splat(self.stride as f32) + low[0]);
         let bits = lanes.indices(rows * reach + columns);
-        let mut covered = [0.0; LANES];
-        for lane in 0..LANES {
+        let mut covered = [0.0; WIDEST];
+        for lane in 0..L::WIDTH {
             covered[lane] = (u32::from(self.covered[cells[lane] as usize]).wrapping_shr(bits[lane]) & 1) as f32;
         }
-        Some(lanes.bits(lanes.less(lanes.splat(0.0), lanes.load(&covered))))
+        Some(lanes.lane_bits(lanes.less(lanes.splat(0.0), lanes.load_from(&covered))))
     }
 }

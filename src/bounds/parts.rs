@@ -21,7 +21,7 @@ impl OrientedBox {
 
     /// An axis-aligned box that holds this one after any matrix, with a margin for rounding.
     pub fn hull(&self) -> Aabb {
-        let centre = Vec3::from(self.0.0.map(|row| row[3]));
+        let centre = self.0.translation();
         let reach = Vec3::from(self.0.0.map(|[x, y, z, _]| x.abs() + y.abs() + z.abs()));
         let reach = reach + (centre.abs() + reach) * (32.0 * f32::EPSILON);
         Aabb::new(centre - reach, centre + reach)

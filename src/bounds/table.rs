@@ -1,6 +1,6 @@
 use super::cells::{Cells, Grid};
 use super::runs::Runs;
-use crate::simd::{LANES, Lanes};
+use crate::simd::Arithmetic;
 
 /// A summed-area table (Crow, 1984) of the cells that no parcel covers: four reads test a rectangle of any size.
 #[derive(Clone, Debug)]
@@ -44,16 +44,16 @@ impl Table {
 
     /// The lanes whose cells, from `low` to `high`, are all covered.
     #[inline(always)]
-    pub fn covers_lanes<L: Lanes>(&self, lanes: L, low: [L::Floats; 2], high: [L::Floats; 2]) -> u8 {
+    pub fn covers_lanes<L: Arithmetic>(&self, lanes: L, low: [L::Floats; 2], high: [L::Floats; 2]) -> u16 {
         let (one, stride) = (lanes.splat(1.0), lanes.splat(self.stride as f32));
         let (west, east, south, north) = (low[0], high[0] + one, low[1] * stride, (high[1] + one) * stride);
         let (south_west, south_east) = (lanes.indices(south + west), lanes.indices(south + east));
         let (north_west, north_east) = (lanes.indices(north + west), lanes.indices(north + east));
         let at = |index: u32| self.bare[index as usize];
         let mut covered = 0;
-        for lane in 0..LANES {
+        for lane in 0..L::WIDTH {
             let none_bare = at(north_east[lane]) + at(south_west[lane]) == at(north_west[lane]) + at(south_east[lane]);
-            covered |= u8::from(none_bare) << lane;
+            covered |= u16::from(none_bare) << lane;
         }
         covered
     }

@@ -76,6 +76,7 @@ impl Background {
             // A woken worker must not take a frame's core. Only Linux gives each thread a niceness of its own.
             #[cfg(target_os = "linux")]
             let _ = rustix::process::nice(10);
+            crate::profile::name_thread();
             jobs.iter().for_each(Job::take_turn);
         };
         worker.spawn(work).is_ok()

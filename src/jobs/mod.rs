@@ -2,6 +2,7 @@
 
 mod background;
 mod ranked;
+mod share;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -10,6 +11,9 @@ use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 pub(crate) use background::Background;
 pub(crate) use ranked::{Ranked, Task};
+pub(crate) use share::Share;
+
+use crate::profile;
 
 /// The threads that a world runs on. Clones share them.
 ///
@@ -34,7 +38,7 @@ impl Jobs {
             return Ok(Self::new(FrameThreads::Caller, 1));
         }
         let pool = ThreadPoolBuilder::new().num_threads(threads.get()).thread_name(|n| format!("metes-frame-{n}"));
-        Ok(Self::with_pool(Arc::new(pool.build()?)))
+        Ok(Self::with_pool(Arc::new(pool.start_handler(|_| profile::name_thread()).build()?)))
     }
 
     /// Runs frames on the embedder's pool. Background work has threads of its own, so it never holds the pool up.

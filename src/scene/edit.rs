@@ -103,6 +103,7 @@ impl Scene {
     }
 
     fn reset(&mut self, entity: Entity, buried: bool) {
+        self.has_chores = true;
         self.crdt.reset(entity, buried);
         self.bodies.clear(entity.number(), &mut self.models);
         self.anchors.set_attachment(entity.number(), None);
@@ -123,6 +124,7 @@ impl Scene {
 
     /// Sets or removes a Transform when more than its values may change.
     pub(super) fn rehang(&mut self, entity: Entity, transform: Option<&Transform>) {
+        self.has_chores = true;
         if self.overridden.contains_key(&entity.number()) {
             self.change_override(entity, |it| it.written = transform.copied());
         } else {
@@ -161,6 +163,7 @@ impl Scene {
     }
 
     fn adopt(&mut self, entity: Entity, facet: Facet) {
+        self.has_chores = true;
         let number = entity.number();
         match facet.detail {
             Detail::Attachment(attachment) => self.anchors.set_attachment(number, attachment),

@@ -79,11 +79,13 @@ impl<'a> EntityRef<'a> {
     }
 
     /// Its Transform after those of all its ancestors.
+    #[inline]
     pub fn world_matrix(self) -> Affine3A {
         self.scene.store.affine(self.place)
     }
 
     /// Whether it is on the land.
+    #[inline]
     pub fn verdict(self) -> Verdict {
         match self.scene.store.is_outside(self.place) {
             Some(true) => Verdict::Outside,
@@ -106,7 +108,8 @@ impl<'a> EntityRef<'a> {
         self.part_boxes().reduce(Aabb::union).unwrap_or_else(|| self.loose_bounds())
     }
 
-    /// A box that holds [`bounds`](Self::bounds). It costs nothing, since the frame keeps it, so it suits culling.
+    /// A box that holds [`bounds`](Self::bounds). It costs the same however many parts there are, so it suits culling.
+    #[inline]
     pub fn loose_bounds(self) -> Aabb {
         self.scene.store.world_box(self.place)
     }

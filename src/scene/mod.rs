@@ -9,6 +9,7 @@ mod facet;
 mod hash;
 mod hierarchy;
 mod ingest;
+mod lookahead;
 mod manifest;
 mod models;
 mod motion;
@@ -32,13 +33,15 @@ pub use self::entity_ref::{EntityRef, Part, PartSource, Verdict};
 use self::facet::Traits;
 pub(crate) use self::hash::StateHasher;
 use self::hierarchy::Hierarchy;
+pub(crate) use self::lookahead::Lookahead;
 pub use self::manifest::{Manifest, ManifestError};
 use self::models::Models;
 use self::motion::{Anchors, Billboards, Override, Tweens};
 use self::news::News;
 use self::replies::Replies;
 pub use self::state::{Effect, EffectiveState};
-pub(crate) use self::step::Frame;
+pub(crate) use self::step::{Frame, Outcome};
+pub(crate) use self::store::Scratch;
 use self::store::Store;
 pub use self::usage::Usage;
 pub use self::verdicts::Change;
@@ -51,13 +54,18 @@ use crate::protocol::{ComponentId, Entity, Transform};
 /// A scene in a [`World`](crate::World).
 ///
 /// Changes take effect in the state at once, and in matrices, boxes and verdicts at the world's next step.
+// What every step reads comes first, and together.
+#[repr(C)]
 pub struct Scene {
+    /// Set by every change but that of a Transform's values, and kept while models, tweens or anchors need steps.
+    has_chores: bool,
     store: Store,
+    land: Option<Land>,
+    verdicts: Verdicts,
     hierarchy: Hierarchy,
     crdt: CrdtState,
     bodies: Bodies,
     models: Models,
-    verdicts: Verdicts,
     /// Entities whose models have loaded or failed.
     landings: News<Entity>,
     /// Entities that may have nothing left to judge.
@@ -68,13 +76,13 @@ pub struct Scene {
     overridden: BTreeMap<u16, Override>,
     replies: Replies,
     pub(crate) view: View,
-    land: Option<Land>,
     pub(crate) effect: Effect,
 }
 
 impl Scene {
     pub(crate) fn new(land: Option<Land>, files: Box<dyn Files>, effect: Effect) -> Self {
         Self {
+            has_chores: false,
             store: Store::default(),
             hierarchy: Hierarchy::default(),
             crdt: CrdtState::default(),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::replies::Reply;
-use super::store::{Judge, Rules};
+use super::store::{Judge, Rules, Scratch};
 use super::{Change, Scene};
 use crate::bounds::Test;
 use crate::jobs::{Background, Jobs};
@@ -21,18 +21,55 @@ pub(crate) struct Frame<'a> {
     pub parcel_tests: Option<usize>,
 }
 
+/// What a step leaves for the world to know, so that it need not fetch the scene again to ask.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Outcome {
+    /// It has changes of verdict, or landings.
+    pub has_news: bool,
+    /// It needs another step even if nothing changes.
+    pub is_busy: bool,
+    /// It needs a step when a player or the camera moves.
+    pub follows_anchors: bool,
+}
+
 impl Scene {
-    pub(crate) fn step(&mut self, frame: &Frame) {
+    /// Whether the step has more to do than [`judge`](Self::judge).
+    #[inline]
+    pub(crate) fn has_chores(&self) -> bool {
+        self.has_chores
+    }
+
+    /// Takes in the models that have landed, and moves what tweens and players carry.
+    pub(crate) fn animate(&mut self, frame: &Frame) {
         self.collect_models(frame.jobs.background());
         self.play_tweens(frame.dt);
         self.follow(frame.players);
+    }
+
+    /// Puts each entity under its parent, and turns the billboards, which need that.
+    pub(crate) fn settle(&mut self, frame: &Frame) {
         self.remove_emptied();
         self.hierarchy.settle(&mut self.store);
         self.turn_billboards(frame.players);
-        self.judge_changed(frame);
+    }
+
+    /// Makes the matrices, boxes and verdicts of what changed, and ends the step.
+    pub(crate) fn judge(&mut self, frame: &Frame, scratch: &mut Scratch) -> Outcome {
+        self.judge_changed(frame, scratch);
         self.judge_queued(frame.parcel_tests.unwrap_or(0));
         self.verdicts.changes.publish();
+        let (has_news, is_busy) = (!self.changes().is_empty(), self.verdicts.any_awaiting());
+        if !self.has_chores {
+            return Outcome { has_news, is_busy, follows_anchors: false };
+        }
         self.landings.publish();
+        let outcome = Outcome {
+            has_news: has_news || !self.landings().is_empty(),
+            is_busy: is_busy || self.models.is_loading() || self.tweens.any_running(),
+            follows_anchors: self.anchors.any() || self.billboards.any(),
+        };
+        self.has_chores = outcome.is_busy || outcome.follows_anchors || !self.landings().is_empty();
+        outcome
     }
 
     /// The last step's changes of verdict.
@@ -48,16 +85,6 @@ impl Scene {
     /// About how many entities the next step will touch.
     pub(crate) fn workload(&self) -> usize {
         self.store.changes()
-    }
-
-    /// Whether the scene needs another step even if nothing changes.
-    pub(crate) fn is_busy(&self) -> bool {
-        self.models.is_loading() || self.verdicts.any_awaiting() || self.tweens.any_running()
-    }
-
-    /// Whether the scene needs a step when a player or the camera moves.
-    pub(crate) fn follows_anchors(&self) -> bool {
-        self.anchors.any() || self.billboards.any()
     }
 
     pub(crate) fn start_loading(&mut self, background: &Background) {
@@ -90,10 +117,10 @@ impl Scene {
         }
     }
 
-    fn judge_changed(&mut self, frame: &Frame) {
+    fn judge_changed(&mut self, frame: &Frame, scratch: &mut Scratch) {
         let test = if frame.parcel_tests.is_some() && self.land.is_some() { Test::Outer } else { Test::Whole };
         let rules = Rules { land: self.land.as_ref(), test, bodies: &self.bodies, simd: frame.simd, jobs: frame.jobs };
-        self.store.update(&rules, &self.hierarchy, &mut self.verdicts);
+        self.store.update(&rules, &self.hierarchy, scratch, &mut self.verdicts);
     }
 
     fn judge_queued(&mut self, budget: usize) {

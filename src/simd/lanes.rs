@@ -1,5 +1,7 @@
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Sub};
 
+use super::CACHE_LINE;
+
 pub(crate) const LANES: usize = 8;
 /// The greatest [`Arithmetic::WIDTH`].
 pub(crate) const WIDEST: usize = 16;
@@ -7,6 +9,8 @@ pub(crate) const WIDEST: usize = 16;
 /// The operations of a back end that mean the same at any width. Holding a value proves that the CPU has them.
 pub(crate) trait Arithmetic: Copy {
     const WIDTH: usize;
+    /// A bit for each lane.
+    const ALL: u16 = u16::MAX >> (WIDEST - Self::WIDTH);
     type Floats: Copy
         + Add<Output = Self::Floats>
         + Sub<Output = Self::Floats>
@@ -45,23 +49,50 @@ pub(crate) trait Arithmetic: Copy {
     fn keep_words(self, mask: Self::Mask, words: Self::Words) -> Self::Words;
     /// Reads each word as an `i32`, and rounds it to the nearest float.
     fn signed_to_floats(self, words: Self::Words) -> Self::Floats;
+
+    /// Lane `n` becomes bit `n`.
+    fn lane_bits(self, mask: Self::Mask) -> u16;
+    /// Bit `n` becomes lane `n`.
+    fn mask(self, bits: u16) -> Self::Mask;
+    /// Every lane must hold a whole number from 0 to 2^24.
+    fn indices(self, values: Self::Floats) -> [u32; WIDEST];
+    /// Turns a row for each lane into four columns.
+    fn columns<'a>(self, row_of_lane: impl Fn(usize) -> &'a [f32; 4]) -> [Self::Floats; 4];
+    /// Turns the first records of the slice, one for each lane, into twelve columns.
+    fn unpack(self, records: &[[[f32; 4]; 3]]) -> [[Self::Floats; 4]; 3];
+    /// The inverse of [`Arithmetic::unpack`].
+    fn pack(self, columns: [[Self::Floats; 4]; 3], records: &mut [[[f32; 4]; 3]]);
+
+    /// Starts to bring the cache line at `address` nearer, if the back end can. Any address will do.
+    fn prefetch_line(self, address: *const u8);
+
+    /// Every line's worth of `items`, from their first byte. So the very last line may be left out.
+    #[inline(always)]
+    fn prefetch<T>(self, items: &[T]) {
+        for line in 0..size_of_val(items).div_ceil(CACHE_LINE) {
+            self.prefetch_line(items.as_ptr().cast::<u8>().wrapping_add(line * CACHE_LINE));
+        }
+    }
+
+    /// Both ends of an item no longer than a line. It need not exist.
+    #[inline(always)]
+    fn prefetch_item<T>(self, items: &[T], index: usize) {
+        let start = items.as_ptr().wrapping_add(index).cast::<u8>();
+        self.prefetch_line(start);
+        self.prefetch_line(start.wrapping_add(size_of::<T>() - 1));
+    }
 }
 
 /// A back end of eight lanes, which is the width of the blocks that data is kept in.
 pub(crate) trait Lanes: Arithmetic {
     fn load(self, values: &[f32; LANES]) -> Self::Floats;
     fn store(self, values: Self::Floats) -> [f32; LANES];
-    /// Lane `n` becomes bit `n`.
-    fn bits(self, mask: Self::Mask) -> u8;
-    fn mask(self, bits: u8) -> Self::Mask;
-    /// Every lane must hold a whole number from 0 to 2^24.
-    fn indices(self, values: Self::Floats) -> [u32; LANES];
-    /// Turns a row for each lane into four columns.
-    fn columns(self, rows: [&[f32; 4]; LANES]) -> [Self::Floats; 4];
-    /// The inverse of [`Lanes::columns`].
-    fn rows(self, columns: [Self::Floats; 4]) -> [[f32; 4]; LANES];
-    /// Starts to bring the cache lines of `value` nearer, if the back end can.
-    fn prefetch<T>(self, value: &T);
+
+    /// [`Arithmetic::lane_bits`] as a byte.
+    #[inline(always)]
+    fn bits(self, mask: Self::Mask) -> u8 {
+        self.lane_bits(mask) as u8
+    }
 }
 
 /// Work to be compiled once for each back end.

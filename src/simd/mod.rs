@@ -3,12 +3,13 @@
 //! A kernel is written once over [`Lanes`]. No back end fuses a multiply with an add, so all give the same bits.
 //! A [`WideKernel`] needs only [`Arithmetic`], and runs on sixteen lanes where the CPU has AVX-512.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod bits;
 mod lanes;
 mod portable;
+#[cfg(target_arch = "x86_64")]
+mod transpose;
 mod vector;
+mod wishlist;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -19,6 +20,9 @@ pub(crate) use bits::ones;
 pub(crate) use lanes::{Arithmetic, Kernel, LANES, Lanes, WIDEST, WideKernel};
 pub(crate) use portable::Portable;
 pub(crate) use vector::Vector;
+pub(crate) use wishlist::Wishlist;
+
+const CACHE_LINE: usize = 64;
 
 /// A SIMD back end that this CPU can run.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +36,7 @@ enum Backend {
 }
 
 impl Simd {
-    /// The fastest back end: AVX2 where the CPU has it, whatever the build's flags. Terrain also uses AVX-512.
+    /// The fastest back end: AVX2 where the CPU has it, whatever the build's flags. Transforms and terrain also use AVX-512.
     pub fn detect() -> Self {
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = fearless_simd::Level::new().as_avx2() {

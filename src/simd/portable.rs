@@ -1,6 +1,6 @@
 use wide::{f32x4, f32x8, i32x8, u32x8};
 
-use super::{Arithmetic, LANES, Lanes};
+use super::{Arithmetic, LANES, Lanes, WIDEST};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
@@ -85,6 +85,56 @@ impl Arithmetic for Portable {
     fn store_to(self, values: f32x8, out: &mut [f32]) {
         out[..LANES].copy_from_slice(&values.to_array());
     }
+
+    #[inline(always)]
+    fn lane_bits(self, mask: f32x8) -> u16 {
+        mask.to_bitmask() as u16
+    }
+
+    #[inline(always)]
+    fn mask(self, bits: u16) -> f32x8 {
+        let own_bit = i32x8::from_array([1, 2, 4, 8, 16, 32, 64, 128]);
+        f32x8::from_bits((i32x8::splat(bits.into()) & own_bit).simd_eq(own_bit).cast_unsigned())
+    }
+
+    #[inline(always)]
+    fn indices(self, values: f32x8) -> [u32; WIDEST] {
+        let mut indices = [0; WIDEST];
+        indices[..LANES].copy_from_slice(&values.fast_trunc_int().cast_unsigned().to_array());
+        indices
+    }
+
+    #[inline(always)]
+    fn columns<'a>(self, row: impl Fn(usize) -> &'a [f32; 4]) -> [f32x8; 4] {
+        let low = transpose([*row(0), *row(1), *row(2), *row(3)]);
+        let high = transpose([*row(4), *row(5), *row(6), *row(7)]);
+        [join(low[0], high[0]), join(low[1], high[1]), join(low[2], high[2]), join(low[3], high[3])]
+    }
+
+    #[inline(always)]
+    fn unpack(self, records: &[[[f32; 4]; 3]]) -> [[f32x8; 4]; 3] {
+        let records = &records[..LANES];
+        [
+            self.columns(|lane| &records[lane][0]),
+            self.columns(|lane| &records[lane][1]),
+            self.columns(|lane| &records[lane][2]),
+        ]
+    }
+
+    #[inline(always)]
+    fn pack(self, columns: [[f32x8; 4]; 3], records: &mut [[[f32; 4]; 3]]) {
+        for (row, [a, b, c, d]) in columns.into_iter().enumerate() {
+            let [a, b, c, d] = [split(a), split(b), split(c), split(d)];
+            for (half, records) in records[..LANES].chunks_exact_mut(4).enumerate() {
+                for (record, values) in records.iter_mut().zip(transpose([a[half], b[half], c[half], d[half]])) {
+                    record[row] = values;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_line(self, _: *const u8) {}
 }
 
 impl Lanes for Portable {
@@ -97,40 +147,6 @@ impl Lanes for Portable {
     fn store(self, values: f32x8) -> [f32; LANES] {
         values.to_array()
     }
-
-    #[inline(always)]
-    fn bits(self, mask: f32x8) -> u8 {
-        mask.to_bitmask() as u8
-    }
-
-    #[inline(always)]
-    fn mask(self, bits: u8) -> f32x8 {
-        let own_bit = i32x8::from_array([1, 2, 4, 8, 16, 32, 64, 128]);
-        f32x8::from_bits((i32x8::splat(bits.into()) & own_bit).simd_eq(own_bit).cast_unsigned())
-    }
-
-    #[inline(always)]
-    fn indices(self, values: f32x8) -> [u32; LANES] {
-        values.fast_trunc_int().cast_unsigned().to_array()
-    }
-
-    #[inline(always)]
-    fn columns(self, rows: [&[f32; 4]; LANES]) -> [f32x8; 4] {
-        let low = transpose([*rows[0], *rows[1], *rows[2], *rows[3]]);
-        let high = transpose([*rows[4], *rows[5], *rows[6], *rows[7]]);
-        [join(low[0], high[0]), join(low[1], high[1]), join(low[2], high[2]), join(low[3], high[3])]
-    }
-
-    #[inline(always)]
-    fn rows(self, columns: [f32x8; 4]) -> [[f32; 4]; LANES] {
-        let [a, b, c, d] = [split(columns[0]), split(columns[1]), split(columns[2]), split(columns[3])];
-        let low = transpose([a[0], b[0], c[0], d[0]]);
-        let high = transpose([a[1], b[1], c[1], d[1]]);
-        [low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]]
-    }
-
-    #[inline(always)]
-    fn prefetch<T>(self, _: &T) {}
 }
 
 #[inline(always)]

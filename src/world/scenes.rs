@@ -1,9 +1,10 @@
 //! The loaded scenes, and which of them the next frame has work for.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::jobs::Jobs;
-use crate::scene::Scene;
+use crate::jobs::{Jobs, Share};
+use crate::scene::{Frame, Lookahead, Outcome, Scene, Scratch};
 
 /// A scene in a [`World`](crate::World). The id of an unloaded scene never means another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,8 +25,8 @@ pub(super) struct Scenes {
     free: Vec<u32>,
     /// The frame visits only these, so an idle scene costs nothing.
     awake: Vec<u32>,
-    /// Those that the last frame visited, sorted.
-    stepped: Vec<u32>,
+    /// Those that had news in the last frame, sorted.
+    with_news: Vec<u32>,
     /// Those that wake when a player or the camera moves.
     following: Vec<u32>,
 }
@@ -36,6 +37,7 @@ struct Slot {
     generation: u64,
     is_awake: bool,
     is_following: bool,
+    outcome: Outcome,
 }
 
 impl Slot {
@@ -83,8 +85,8 @@ impl Scenes {
         self.slots.iter().zip(0..).filter_map(|(slot, index)| slot.entry(index))
     }
 
-    pub fn stepped(&self) -> impl Iterator<Item = (SceneId, &Scene)> {
-        self.stepped.iter().filter_map(|&index| self.slots[index as usize].entry(index))
+    pub fn with_news(&self) -> impl Iterator<Item = (SceneId, &Scene)> {
+        self.with_news.iter().filter_map(|&index| self.slots[index as usize].entry(index))
     }
 
     pub fn wake_all(&mut self) {
@@ -101,60 +103,75 @@ impl Scenes {
         scenes.try_fold(entities, |left, scene| left.checked_sub(1 + scene.workload())).is_none()
     }
 
-    /// Visits the awake scenes: in parallel with `jobs`, and otherwise in order.
-    pub fn for_each_awake(&mut self, jobs: Option<&Jobs>, visit: &(impl Fn(SceneId, &mut Scene) + Sync)) {
-        self.awake.sort_unstable();
-        // Small enough to even out unequal scenes, and large enough that forking costs little beside tiny ones.
-        let batch = jobs.map_or(usize::MAX, |jobs| self.awake.len().div_ceil(32 * jobs.threads()));
-        visit_all(&mut self.slots, 0, &self.awake, batch, jobs, visit);
+    #[cfg(feature = "tracy")]
+    pub fn workload(&self) -> usize {
+        self.awake.iter().filter_map(|&index| self.slots[index as usize].scene.as_deref()).map(Scene::workload).sum()
     }
 
-    /// Notes which scenes the frame visited, and lets those with nothing more to do sleep.
+    /// Visits the awake scenes: in parallel with `jobs`, and otherwise in order.
+    pub fn for_each_awake(&mut self, jobs: Option<&Jobs>, visit: &(impl Fn(SceneId, &mut Scene) + Sync)) {
+        self.share_awake(jobs, &|mut share| {
+            for &index in share.indices {
+                if let Slot { scene: Some(scene), generation, .. } = share.slot_mut(index) {
+                    visit(SceneId { index, generation: *generation }, scene);
+                }
+            }
+        });
+    }
+
+    /// Visits the awake scenes that have chores, and says whether there were any.
+    pub fn for_each_with_chores(&mut self, jobs: Option<&Jobs>, visit: impl Fn(&mut Scene) + Sync) -> bool {
+        let any = AtomicBool::new(false);
+        self.for_each_awake(jobs, &|_, scene| {
+            if scene.has_chores() {
+                if !any.load(Ordering::Relaxed) {
+                    any.store(true, Ordering::Relaxed);
+                }
+                visit(scene);
+            }
+        });
+        any.into_inner()
+    }
+
+    pub fn judge_awake(&mut self, jobs: Option<&Jobs>, frame: &Frame) {
+        self.share_awake(jobs, &|mut share| {
+            let mut scratch = Scratch::default();
+            for (turn, &index) in share.indices.iter().enumerate() {
+                let later = |turns: usize| share.slot(*share.indices.get(turn + turns)?).scene.as_deref();
+                frame.simd.run_wide(Lookahead { scenes: [later(1), later(2), later(3)], wishes: scratch.wishes() });
+                if let Slot { scene: Some(scene), outcome, .. } = share.slot_mut(index) {
+                    *outcome = scene.judge(frame, &mut scratch);
+                }
+            }
+        });
+    }
+
+    /// Notes which scenes have news, and lets those with nothing more to do sleep.
     pub fn end_frame(&mut self) {
-        self.stepped.clone_from(&self.awake);
+        self.with_news.clear();
+        self.with_news.reserve(self.awake.len());
         self.awake.retain(|&index| {
             let slot = &mut self.slots[index as usize];
-            let follows = slot.scene.as_deref().is_some_and(Scene::follows_anchors);
-            if follows && !slot.is_following {
+            let Outcome { has_news, is_busy, follows_anchors } = std::mem::take(&mut slot.outcome);
+            self.with_news.extend(has_news.then_some(index));
+            if follows_anchors && !slot.is_following {
                 self.following.push(index);
-            } else if !follows && slot.is_following {
+            } else if !follows_anchors && slot.is_following {
                 self.following.retain(|&following| following != index);
             }
-            slot.is_following = follows;
-            slot.is_awake = slot.scene.as_deref().is_some_and(Scene::is_busy);
-            slot.is_awake
+            (slot.is_following, slot.is_awake) = (follows_anchors, is_busy);
+            is_busy
         });
+    }
+
+    fn share_awake(&mut self, jobs: Option<&Jobs>, work: &(impl Fn(Share<Slot>) + Sync)) {
+        self.awake.sort_unstable();
+        Share::out(&mut self.slots, &self.awake, jobs, work);
     }
 
     fn wake(&mut self, index: u32) {
         if !std::mem::replace(&mut self.slots[index as usize].is_awake, true) {
             self.awake.push(index);
-        }
-    }
-}
-
-/// `slots` starts at index `first`, and holds all of `indices`, which are sorted.
-fn visit_all(
-    slots: &mut [Slot],
-    first: u32,
-    indices: &[u32],
-    batch: usize,
-    jobs: Option<&Jobs>,
-    visit: &(impl Fn(SceneId, &mut Scene) + Sync),
-) {
-    if let Some(pool) = jobs.filter(|_| indices.len() > batch) {
-        let (low, high) = indices.split_at(indices.len() / 2);
-        let (low_slots, high_slots) = slots.split_at_mut((high[0] - first) as usize);
-        pool.join(
-            || visit_all(low_slots, first, low, batch, jobs, visit),
-            || visit_all(high_slots, high[0], high, batch, jobs, visit),
-        );
-        return;
-    }
-    for &index in indices {
-        let slot = &mut slots[(index - first) as usize];
-        if let Some(scene) = &mut slot.scene {
-            visit(SceneId { index, generation: slot.generation }, scene);
         }
     }
 }

@@ -21,8 +21,8 @@ use metes::{Entity, Jobs, Manifest, MemoryFiles, Parcel, Profile, SceneId, Setti
 
 pub const FRAME: Duration = Duration::from_millis(33);
 
-pub fn backends() -> [Simd; 2] {
-    [Simd::portable(), Simd::detect()]
+pub fn backends() -> [Simd; 3] {
+    [Simd::portable(), Simd::detect().without_avx512(), Simd::detect()]
 }
 
 pub fn id(bits: u32) -> Entity {

@@ -1,7 +1,9 @@
+use glam::Vec3;
+
 use crate::bounds::Aabb;
-use crate::protocol::Entity;
 
 pub(super) const GROUP: usize = 64;
+pub(super) const CUBE: Aabb = Aabb { min: Vec3::splat(-0.5), max: Vec3::splat(0.5) };
 
 /// What an entity is judged by, in its own space.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,24 +17,24 @@ pub(in crate::scene) enum Shape {
     Hull(Aabb),
 }
 
-/// The links and flags of 64 slots. Each flag is a bit for each slot, so one instruction serves them all.
+/// The flags and links of 64 slots. Each flag is a bit for each slot, so one instruction serves them all.
 #[derive(Clone, Debug)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(super) struct Group {
     pub changed: u64,
     pub live: u64,
     pub judged: u64,
     /// Not yet through an update.
     pub fresh: u64,
-    pub has_parts: u64,
+    /// Boxes and hulls.
     pub has_stored_box: u64,
-    pub is_hull: u64,
+    /// Points and hulls. The four shapes take two flags, so that all the flags fit one cache line.
+    inexact: u64,
     pub outside: u64,
     /// The changed slots that failed this update's test.
     pub failed: u64,
     /// Slots of the level above. An empty slot has 0, so that it is safe to compute.
     pub parents: [u16; GROUP],
-    pub entities: [Entity; GROUP],
 }
 
 #[inline]
@@ -51,33 +53,42 @@ impl Group {
         live: 0,
         judged: 0,
         fresh: 0,
-        has_parts: 0,
         has_stored_box: 0,
-        is_hull: 0,
+        inexact: 0,
         outside: 0,
         failed: 0,
         parents: [0; GROUP],
-        entities: [Entity::ROOT; GROUP],
     };
+
+    #[inline(always)]
+    pub fn points(&self) -> u64 {
+        self.inexact & !self.has_stored_box
+    }
+
+    #[inline(always)]
+    pub fn hulls(&self) -> u64 {
+        self.inexact & self.has_stored_box
+    }
 
     pub fn set_shape(&mut self, slot: u16, shape: Shape, judged: bool) {
         // Its old verdict, if it has one, is from before the pause.
         self.fresh |= bit(slot) & !self.judged;
         set_flag(&mut self.judged, slot, judged);
-        set_flag(&mut self.has_parts, slot, !matches!(shape, Shape::Point));
         set_flag(&mut self.has_stored_box, slot, matches!(shape, Shape::Box(_) | Shape::Hull(_)));
-        set_flag(&mut self.is_hull, slot, matches!(shape, Shape::Hull(_)));
+        set_flag(&mut self.inexact, slot, matches!(shape, Shape::Point | Shape::Hull(_)));
     }
 
+    #[inline]
     pub fn shape(&self, slot: u16, stored_box: impl FnOnce() -> Aabb) -> Shape {
-        match [self.has_parts, self.has_stored_box, self.is_hull].map(|flags| flags & bit(slot) != 0) {
-            [false, ..] => Shape::Point,
-            [_, false, _] => Shape::Cube,
-            [_, _, false] => Shape::Box(stored_box()),
-            _ => Shape::Hull(stored_box()),
+        match (self.has_stored_box & bit(slot) != 0, self.inexact & bit(slot) != 0) {
+            (false, true) => Shape::Point,
+            (false, false) => Shape::Cube,
+            (true, false) => Shape::Box(stored_box()),
+            (true, true) => Shape::Hull(stored_box()),
         }
     }
 
+    #[inline]
     pub fn is_outside(&self, slot: u16) -> Option<bool> {
         (self.judged & !self.fresh & bit(slot) != 0).then_some(self.outside & bit(slot) != 0)
     }

@@ -1,200 +1,177 @@
-//! The frame's inner loop: local transform to world matrix, to world box, to verdict.
+//! Two ways to cut a stretch into batches. Both run the same arithmetic.
 //!
-//! Where many slots changed, whole blocks are done in place. Where few did, that would mostly wait for the memory of
-//! slots that did not, so the changed ones are packed eight at a time. Both ways run the same arithmetic.
+//! Where many slots changed, whole groups are done in place. Where few did, that would mostly wait for the memory of
+//! slots that did not, so the changed ones are copied side by side.
 
-use super::Rules;
+use super::batch::{Batch, Relay};
 use super::group::GROUP;
-use super::local::LocalBlock;
+use super::level::StoredBox;
+use super::local::Local;
 use super::stretch::{Stretch, groups_of};
-use crate::bounds::{BoxBlock, BoxLanes, Matrix, MatrixBlock, MatrixLanes};
-use crate::simd::{Kernel, LANES, Lanes, ones};
+use crate::bounds::Matrix;
+use crate::protocol::Transform;
+use crate::simd::{Arithmetic, WideKernel, Wishlist, ones};
 
-const BLOCKS_IN_GROUP: usize = GROUP / LANES;
-/// How many scattered slots have their memory requested before the first is used.
-const PREFETCHED: usize = 32;
-/// The CPU cannot foresee which parents a block will need, so they are requested this many blocks early.
-const BLOCKS_AHEAD: usize = 8;
+/// Room for the batch in hand, the one whose memory is on its way, and what a group adds beyond that.
+const QUEUE: usize = 4 * GROUP;
+/// Flags and links are requested this many groups before their turn.
+const GROUPS_AHEAD: usize = 4;
 
-/// Does every block that has a changed slot. Its other slots come out as they were.
-pub(super) struct ByBlock<'a>(pub Stretch<'a>);
+/// One thread's working memory, which is too much to clear for each small scene.
+pub(crate) struct Scratch {
+    relay: Relay,
+    packed: Packed,
+    slots: [u16; QUEUE],
+    parents: [u16; QUEUE],
+}
+
+/// Copies of scattered slots. The lanes beyond them work on whatever was there before.
+#[repr(C, align(64))]
+struct Packed {
+    locals: [Local; GROUP],
+    matrices: [Matrix; GROUP],
+    boxes: [StoredBox; GROUP],
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        let locals = [Transform::IDENTITY.floats(); GROUP];
+        let packed = Packed { locals, matrices: bytemuck::Zeroable::zeroed(), boxes: [[0.0; 6]; GROUP] };
+        Self { relay: Relay::EMPTY, packed, slots: [0; QUEUE], parents: [0; QUEUE] }
+    }
+}
+
+/// Does every group that has a changed slot. Its other slots come out as they were.
+pub(super) struct ByGroup<'a, 'b>(pub &'b mut Stretch<'a>, pub &'b mut Scratch);
 
 /// Does the changed slots alone.
-pub(super) struct BySlot<'a>(pub Stretch<'a>);
+pub(super) struct BySlot<'a, 'b>(pub &'b mut Stretch<'a>, pub &'b mut Scratch);
 
-/// What eight entities are made from.
-struct Inputs<'a> {
-    locals: &'a LocalBlock,
-    parents: &'a [u16; LANES],
-    has_parts: u8,
-    has_stored_box: u8,
-    stored_boxes: Option<&'a BoxBlock>,
-}
-
-impl Kernel for ByBlock<'_> {
+impl WideKernel for ByGroup<'_, '_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) {
-        let Self(mut stretch) = self;
+    fn run<L: Arithmetic>(self, lanes: L) {
+        let Self(stretch, Scratch { relay, packed, .. }) = self;
         for index in groups_of(stretch.changed_spans, stretch.groups.len()) {
-            let group = &stretch.groups[index];
-            let (mut waiting, mut passed) = (group.changed, 0);
-            while waiting != 0 {
-                let first = waiting.trailing_zeros() as usize / LANES * LANES;
-                waiting &= !(0xFF << first);
-                let block = index * BLOCKS_IN_GROUP + first / LANES;
-                prefetch_block(lanes, &stretch, block + BLOCKS_AHEAD);
-                let inputs = Inputs {
-                    locals: &stretch.locals[block],
-                    parents: &group.parents.as_chunks().0[first / LANES],
-                    has_parts: (group.has_parts >> first) as u8,
-                    has_stored_box: (group.has_stored_box >> first) as u8,
-                    stored_boxes: stretch.shapes.get(block),
-                };
-                let outputs = (&mut stretch.matrices[block], &mut stretch.boxes[block]);
-                passed |= u64::from(compute(lanes, stretch.rules, stretch.parents, inputs, outputs)) << first;
+            lanes.prefetch(stretch.groups.get(index + GROUPS_AHEAD..=index + GROUPS_AHEAD).unwrap_or_default());
+            let (group, first) = (&stretch.groups[index], index * GROUP);
+            if group.changed == 0 {
+                continue;
             }
-            stretch.groups[index].failed = group.changed & group.judged & !passed;
-            test_parts(lanes, &mut stretch, index);
+            let (mut locals, mut matrices) = (&stretch.locals[first..], &mut stretch.matrices[first..]);
+            let (mut boxes, len) = (stretch.boxes.get(first..).unwrap_or_default(), locals.len().min(GROUP));
+            if len < L::WIDTH {
+                packed.locals[..len].copy_from_slice(locals);
+                packed.boxes.iter_mut().zip(boxes).for_each(|(copy, stored)| *copy = *stored);
+                (locals, matrices, boxes) = (&packed.locals, &mut packed.matrices, &packed.boxes);
+            }
+            let batch = Batch {
+                len,
+                locals,
+                matrices,
+                boxes,
+                points: group.points(),
+                has_stored_box: group.has_stored_box,
+                parents: &group.parents[..len],
+                above: stretch.parents,
+                next_parents: stretch.groups.get(index + 1).map(|next| &next.parents),
+            };
+            let passed = batch.run(lanes, stretch.rules, relay);
+            if len < L::WIDTH {
+                stretch.matrices[first..].copy_from_slice(&packed.matrices[..len]);
+            }
+            let group = &mut stretch.groups[index];
+            group.failed = group.changed & group.judged & !passed;
+            stretch.hulls_failed |= group.failed & group.hulls() != 0;
         }
     }
 }
 
-impl Kernel for BySlot<'_> {
+impl WideKernel for BySlot<'_, '_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) {
-        let Self(mut stretch) = self;
-        let groups = || groups_of(stretch.changed_spans, stretch.groups.len());
-        let (first_pass, second_pass) = (groups(), groups());
-        let (mut slots, mut waiting) = ([0; PREFETCHED + GROUP], 0);
-        for index in first_pass {
-            for slot in ones(stretch.groups[index].changed).map(|offset| index * GROUP + offset) {
-                prefetch_slot(lanes, &stretch, slot);
-                slots[waiting] = slot;
-                waiting += 1;
+    fn run<L: Arithmetic>(self, lanes: L) {
+        let Self(stretch, scratch) = self;
+        let mut groups = groups_of(stretch.changed_spans, stretch.groups.len());
+        let (mut added, mut taken, mut only_cubes) = (0, 0, true);
+        loop {
+            while added < taken + 2 * GROUP
+                && let Some(index) = groups.next()
+            {
+                let group = &stretch.groups[index];
+                only_cubes &= group.changed & (group.points() | group.has_stored_box) == 0;
+                for offset in ones(group.changed) {
+                    let (slot, parent) = (index * GROUP + offset, group.parents[offset % GROUP]);
+                    if added < GROUP {
+                        lanes.prefetch_item(stretch.locals, slot);
+                        lanes.prefetch_item(stretch.matrices, slot);
+                        lanes.prefetch_item(stretch.parents, parent.into());
+                    }
+                    (scratch.slots[added % QUEUE], scratch.parents[added % QUEUE]) = (slot as u16, parent);
+                    added += 1;
+                }
             }
-            while waiting >= PREFETCHED {
-                update_slots(lanes, &mut stretch, &slots[..LANES]);
-                slots.copy_within(LANES..waiting, 0);
-                waiting -= LANES;
+            if added <= taken {
+                break;
             }
-        }
-        for slots in slots[..waiting].chunks(LANES) {
-            update_slots(lanes, &mut stretch, slots);
-        }
-        for index in second_pass {
-            test_parts(lanes, &mut stretch, index);
+            scratch.run_queued(lanes, stretch, taken % QUEUE, (added - taken).min(GROUP), only_cubes);
+            taken += GROUP;
         }
     }
 }
 
-#[inline(always)]
-fn prefetch_block<L: Lanes>(lanes: L, stretch: &Stretch, block: usize) {
-    if block < stretch.locals.len() {
-        lanes.prefetch(&stretch.locals[block]);
-        lanes.prefetch(&stretch.matrices[block]);
-        lanes.prefetch(&stretch.boxes[block]);
-        for lane in 0..LANES {
-            prefetch_parent(lanes, stretch, block * LANES + lane);
+impl Scratch {
+    pub fn wishes(&mut self) -> &mut Wishlist {
+        &mut self.relay.wishes
+    }
+
+    #[inline(always)]
+    fn run_queued<L: Arithmetic>(
+        &mut self,
+        lanes: L,
+        stretch: &mut Stretch,
+        first: usize,
+        len: usize,
+        only_cubes: bool,
+    ) {
+        let Self { relay, packed, slots, parents } = self;
+        let next = (first + GROUP) % QUEUE / GROUP;
+        let (slots, next_slots) = (&slots[first..][..len], &slots.as_chunks::<GROUP>().0[next]);
+        for ((copy, &slot), &next) in packed.locals.iter_mut().zip(slots).zip(next_slots) {
+            lanes.prefetch_item(stretch.locals, next.into());
+            *copy = stretch.locals[usize::from(slot)];
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch_slot<L: Lanes>(lanes: L, stretch: &Stretch, slot: usize) {
-    lanes.prefetch(&stretch.locals[slot / LANES]);
-    lanes.prefetch(&stretch.matrices[slot / LANES].0[slot % LANES]);
-    lanes.prefetch(&stretch.boxes[slot / LANES]);
-    prefetch_parent(lanes, stretch, slot);
-}
-
-#[inline(always)]
-fn prefetch_parent<L: Lanes>(lanes: L, stretch: &Stretch, slot: usize) {
-    let parent = usize::from(stretch.groups[slot / GROUP].parents[slot % GROUP]);
-    if let Some(block) = stretch.parents.get(parent / LANES) {
-        lanes.prefetch(&block.0[parent % LANES]);
-    }
-}
-
-/// Packs up to eight slots into a block, does it, and unpacks the results.
-#[inline(always)]
-fn update_slots<L: Lanes>(lanes: L, stretch: &mut Stretch, slots: &[usize]) {
-    let (mut locals, mut stored_boxes, mut parents) = (LocalBlock::identity(), BoxBlock::default(), [0; LANES]);
-    let (mut has_parts, mut has_stored_box) = (0, 0);
-    for (lane, &slot) in (0..LANES).zip(slots) {
-        let group = &stretch.groups[slot / GROUP];
-        locals.set(lane, &stretch.locals[slot / LANES].get(slot % LANES));
-        parents[lane] = group.parents[slot % GROUP];
-        has_parts |= (group.has_parts >> (slot % GROUP) & 1) << lane;
-        if group.has_stored_box >> (slot % GROUP) & 1 == 1 {
-            has_stored_box |= 1 << lane;
-            stored_boxes.set(lane, &stretch.shapes[slot / LANES].get(slot % LANES));
-        }
-    }
-
-    let has_parts = has_parts as u8;
-    let inputs =
-        Inputs { locals: &locals, parents: &parents, has_parts, has_stored_box, stored_boxes: Some(&stored_boxes) };
-    let (mut matrices, mut boxes) = (MatrixBlock([Matrix::IDENTITY; LANES]), BoxBlock::default());
-    let passed = compute(lanes, stretch.rules, stretch.parents, inputs, (&mut matrices, &mut boxes));
-
-    for (lane, &slot) in (0..LANES).zip(slots) {
-        stretch.matrices[slot / LANES].0[slot % LANES] = matrices.0[lane];
-        stretch.boxes[slot / LANES].set(slot % LANES, &boxes.get(lane));
-        let group = &mut stretch.groups[slot / GROUP];
-        group.failed |= u64::from(!passed >> lane & 1) << (slot % GROUP) & group.judged;
-    }
-}
-
-/// Makes eight matrices and boxes, and gives the lanes that pass the test.
-#[inline(always)]
-fn compute<L: Lanes>(
-    lanes: L,
-    rules: &Rules,
-    level_above: &[MatrixBlock],
-    inputs: Inputs,
-    (matrices, boxes): (&mut MatrixBlock, &mut BoxBlock),
-) -> u8 {
-    let mut world = inputs.locals.matrices(lanes);
-    if !level_above.is_empty() {
-        let mut parents = [&Matrix::IDENTITY; LANES];
-        for (parent, &slot) in parents.iter_mut().zip(inputs.parents) {
-            *parent = &level_above[usize::from(slot) / LANES].0[usize::from(slot) % LANES];
-        }
-        world = MatrixLanes::gather(lanes, parents).then_local(&world);
-    }
-    world.store(lanes, matrices);
-
-    let mut local = BoxLanes { min: [lanes.splat(-0.5); 3], max: [lanes.splat(0.5); 3] };
-    if let Some(stored) = inputs.stored_boxes.filter(|_| inputs.has_stored_box != 0) {
-        local = stored.load(lanes).or_else(lanes, inputs.has_stored_box, &local);
-    }
-    let mut carried = world.carry(lanes, &local);
-    if inputs.has_parts != u8::MAX {
-        // Not a box of no size: an infinite scale would turn that to NaN, though the position is sound.
-        let position = BoxLanes { min: world.translation(), max: world.translation() };
-        carried = carried.or_else(lanes, inputs.has_parts, &position);
-    }
-    *boxes = carried.store(lanes);
-    rules.test(lanes, &carried)
-}
-
-/// Gives each entity of a group whose hull failed a second chance, part by part.
-#[inline(always)]
-fn test_parts<L: Lanes>(lanes: L, stretch: &mut Stretch, index: usize) {
-    let group = &mut stretch.groups[index];
-    'entities: for offset in ones(group.failed & group.is_hull) {
-        let world =
-            MatrixLanes::splat(lanes, &stretch.matrices[index * BLOCKS_IN_GROUP + offset / LANES].0[offset % LANES]);
-        let (primitives, model) = stretch.rules.bodies.part_blocks(group.entities[offset].number());
-        for block in primitives.iter().chain(model) {
-            if stretch.rules.test(lanes, &block.carried_by(lanes, &world)) != u8::MAX {
-                continue 'entities;
+        let (mut points, mut has_stored_box) = (0, 0);
+        if !only_cubes {
+            for (lane, (copy, &slot)) in packed.boxes.iter_mut().zip(slots).enumerate() {
+                let (group, offset) = (&stretch.groups[usize::from(slot) / GROUP], usize::from(slot) % GROUP);
+                points |= (group.points() >> offset & 1) << lane;
+                has_stored_box |= (group.has_stored_box >> offset & 1) << lane;
+                *copy = stretch.boxes.get(usize::from(slot)).copied().unwrap_or_default();
             }
         }
-        group.failed ^= 1 << offset;
+        let batch = Batch {
+            len: len.next_multiple_of(L::WIDTH),
+            locals: &packed.locals,
+            matrices: &mut packed.matrices,
+            boxes: &packed.boxes,
+            points,
+            has_stored_box,
+            parents: &parents[first..][..len],
+            above: stretch.parents,
+            next_parents: (len == GROUP).then_some(&parents.as_chunks().0[next]),
+        };
+        let failed = !batch.run(lanes, stretch.rules, relay) & u64::MAX >> (GROUP - len);
+        for ((matrix, &slot), &next) in packed.matrices.iter().zip(slots).zip(next_slots) {
+            lanes.prefetch_item(stretch.matrices, next.into());
+            matrix.copy_to(&mut stretch.matrices[usize::from(slot)]);
+        }
+        for slot in ones(failed).map(|lane| usize::from(slots[lane])) {
+            let group = &mut stretch.groups[slot / GROUP];
+            group.failed |= 1 << (slot % GROUP) & group.judged;
+            stretch.hulls_failed |= !only_cubes && group.failed & group.hulls() != 0;
+        }
     }
 }

@@ -1,73 +1,56 @@
 use crate::bounds::MatrixLanes;
-use crate::protocol::Transform;
-use crate::simd::{LANES, Lanes};
+use crate::simd::{Arithmetic, WIDEST};
 
-/// Eight local transforms as the scene sent them, a field at a time: five cache lines.
-#[derive(Clone, Copy, Debug)]
-#[repr(C, align(64))]
-pub(super) struct LocalBlock([[f32; LANES]; 10]);
+/// A position, a rotation and a scale, as the scene sent them.
+pub(super) type Local = [f32; 10];
 
-impl LocalBlock {
-    #[inline(always)]
-    pub fn identity() -> Self {
-        Self(Transform::IDENTITY.floats().map(|value| [value; LANES]))
+/// The four floats from `start`.
+#[inline(always)]
+pub(super) fn four(floats: &[f32], start: usize) -> &[f32; 4] {
+    &floats[start..].as_chunks().0[0]
+}
+
+/// Scale, then rotation, then translation.
+#[inline(always)]
+pub(super) fn matrices<L: Arithmetic>(lanes: L, locals: &[Local]) -> MatrixLanes<L> {
+    let locals = &locals[..L::WIDTH];
+    let mut rotation = lanes.columns(|lane| four(&locals[lane], 3));
+    let mut square = length_squared::<L>(&rotation);
+    let tame = lanes.lane_bits(lanes.less(lanes.splat(1e-20), square) & lanes.less(square, lanes.splat(1e20)));
+    if tame != L::ALL {
+        let rotations = tamed_rotations(locals, tame);
+        rotation = lanes.columns(|lane| &rotations[lane]);
+        square = length_squared::<L>(&rotation);
     }
 
-    #[inline(always)]
-    pub fn get(&self, lane: usize) -> [f32; 10] {
-        std::array::from_fn(|field| self.0[field][lane])
-    }
+    // Dividing the products by the squared length normalises the rotation without a square root.
+    let [x, y, z, w] = rotation;
+    let (one, twice) = (lanes.splat(1.0), lanes.splat(2.0) / square);
+    let (x2, y2, z2) = (x * twice, y * twice, z * twice);
+    let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
+    let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+    let [_, sx, sy, sz] = lanes.columns(|lane| four(&locals[lane], 6));
+    let [px, py, pz, _] = lanes.columns(|lane| four(&locals[lane], 0));
+    MatrixLanes([
+        [(one - (yy + zz)) * sx, (xy - wz) * sy, (xz + wy) * sz, px],
+        [(xy + wz) * sx, (one - (xx + zz)) * sy, (yz - wx) * sz, py],
+        [(xz - wy) * sx, (yz + wx) * sy, (one - (xx + yy)) * sz, pz],
+    ])
+}
 
-    #[inline]
-    pub fn set(&mut self, lane: usize, floats: &[f32; 10]) {
-        for (field, &value) in self.0.iter_mut().zip(floats) {
-            field[lane] = value;
-        }
+/// The rotations, with those not `tame` brought to a length that can be squared, or else made the identity.
+#[cold]
+fn tamed_rotations(locals: &[Local], tame: u16) -> [[f32; 4]; WIDEST] {
+    let mut rotations = [[0.0; 4]; WIDEST];
+    for (lane, (rotation, local)) in rotations.iter_mut().zip(locals).enumerate() {
+        let own = glam::Vec4::from(*four(local, 3));
+        let scaled = || Some(own / own.abs().max_element()).filter(|scaled| scaled.is_finite());
+        *rotation = if tame >> lane & 1 == 1 { own } else { scaled().unwrap_or(glam::Vec4::W) }.to_array();
     }
-
-    /// Scale, then rotation, then translation.
-    #[inline(always)]
-    pub fn matrices<L: Lanes>(&self, lanes: L) -> MatrixLanes<L> {
-        let [px, py, pz, x, y, z, w, sx, sy, sz] = &self.0;
-        let mut rotation = [lanes.load(x), lanes.load(y), lanes.load(z), lanes.load(w)];
-        let mut square = length_squared::<L>(&rotation);
-        let tame = lanes.less(lanes.splat(1e-20), square) & lanes.less(square, lanes.splat(1e20));
-        if lanes.bits(tame) != u8::MAX {
-            let [x, y, z, w] = &self.tamed_rotations(lanes.bits(tame));
-            rotation = [lanes.load(x), lanes.load(y), lanes.load(z), lanes.load(w)];
-            square = length_squared::<L>(&rotation);
-        }
-
-        // Dividing the products by the squared length normalises the rotation without a square root.
-        let [x, y, z, w] = rotation;
-        let (one, twice) = (lanes.splat(1.0), lanes.splat(2.0) / square);
-        let (x2, y2, z2) = (x * twice, y * twice, z * twice);
-        let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
-        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-        let (sx, sy, sz) = (lanes.load(sx), lanes.load(sy), lanes.load(sz));
-        MatrixLanes([
-            [(one - (yy + zz)) * sx, (xy - wz) * sy, (xz + wy) * sz, lanes.load(px)],
-            [(xy + wz) * sx, (one - (xx + zz)) * sy, (yz - wx) * sz, lanes.load(py)],
-            [(xz - wy) * sx, (yz + wx) * sy, (one - (xx + yy)) * sz, lanes.load(pz)],
-        ])
-    }
-
-    /// The rotations, with those not `tame` brought to a length that can be squared, or else made the identity.
-    #[cold]
-    fn tamed_rotations(&self, tame: u8) -> [[f32; LANES]; 4] {
-        let mut rotations = [self.0[3], self.0[4], self.0[5], self.0[6]];
-        for lane in (0..LANES).filter(|lane| tame >> lane & 1 == 0) {
-            let wild = glam::Vec4::from(rotations.map(|field| field[lane]));
-            let scaled = Some(wild / wild.abs().max_element()).filter(|scaled| scaled.is_finite());
-            for (field, value) in rotations.iter_mut().zip(scaled.unwrap_or(glam::Vec4::W).to_array()) {
-                field[lane] = value;
-            }
-        }
-        rotations
-    }
+    rotations
 }
 
 #[inline(always)]
-fn length_squared<L: Lanes>(&[x, y, z, w]: &[L::Floats; 4]) -> L::Floats {
+fn length_squared<L: Arithmetic>(&[x, y, z, w]: &[L::Floats; 4]) -> L::Floats {
     (x * x + y * y) + (z * z + w * w)
 }

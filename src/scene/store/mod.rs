@@ -1,26 +1,35 @@
 //! Transforms, matrices, boxes and verdicts, as structures of arrays.
 //!
 //! Entities are kept by their depth in the hierarchy, a [`Level`] for each. A level reads only the one above it, so
-//! its blocks of eight need no order among themselves: they can be done in any order, or in parallel, or skipped.
-//! One pass makes a block's matrices, boxes and verdicts while they are in registers.
+//! its slots need no order among themselves: they can be done in any order, or in parallel, or skipped.
+//! One pass makes eight matrices, boxes and verdicts while they are in registers.
 
+mod batch;
 mod group;
+mod inherit;
 mod kernel;
 mod level;
 mod local;
+mod parts;
 mod stretch;
 mod update;
 
 use glam::Affine3A;
+use smallvec::SmallVec;
 
+use self::group::GROUP;
 pub(super) use self::group::Shape;
+pub(crate) use self::kernel::Scratch;
 use self::level::{Level, Occupant};
 pub(super) use self::update::{Judge, Rules};
 use crate::bounds::{Aabb, Matrix};
 use crate::protocol::{Entity, Transform};
+use crate::simd::{Arithmetic, Wishlist};
 
 /// Empty levels down to this depth keep their memory, since scenes spawn into them again and again.
 const LEVELS_KEPT: usize = 8;
+/// With fewer changes than one slot in this many, most of the slots' memory will not be needed.
+const SLOTS_PER_CHANGE_WORTH_FETCHING: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Place {
@@ -32,7 +41,7 @@ pub(super) struct Place {
 pub(super) struct Store {
     levels: Vec<Level>,
     /// The depths that have changed slots, in any order.
-    changed_levels: Vec<u16>,
+    changed_levels: SmallVec<[u16; 8]>,
     /// The depths that have lost a slot since they were last compacted.
     thinned_levels: Vec<u16>,
 }
@@ -72,7 +81,7 @@ impl Store {
 
     #[inline]
     pub fn set_local(&mut self, place: Place, transform: &Transform) {
-        self.changing(place).set_local(place.slot, &transform.floats());
+        self.changing(place).locals[usize::from(place.slot)] = transform.floats();
     }
 
     /// An entity that is not `judged` keeps its verdict as it is.
@@ -87,23 +96,27 @@ impl Store {
 
     #[inline]
     pub fn local(&self, place: Place, parent: Entity) -> Transform {
-        Transform::from_floats(self.level(place).local(place.slot), parent)
+        Transform::from_floats(self.level(place).locals[usize::from(place.slot)], parent)
     }
 
+    #[inline]
     pub fn matrix(&self, place: Place) -> &Matrix {
-        self.level(place).matrix(place.slot)
+        &self.level(place).matrices[usize::from(place.slot)]
     }
 
+    #[inline]
     pub fn affine(&self, place: Place) -> Affine3A {
         (*self.matrix(place)).into()
     }
 
     /// A box around the entity's parts, which for a model may be loose.
+    #[inline]
     pub fn world_box(&self, place: Place) -> Aabb {
         self.level(place).world_box(place.slot)
     }
 
     /// `None` until the entity has been judged, and while it is not to be.
+    #[inline]
     pub fn is_outside(&self, place: Place) -> Option<bool> {
         self.level(place).group(place.slot).is_outside(place.slot)
     }
@@ -111,6 +124,28 @@ impl Store {
     /// About how many entities the next update will do, leaving out their descendants.
     pub fn changes(&self) -> usize {
         self.changed_levels.iter().filter_map(|&depth| self.levels.get(usize::from(depth))).map(Level::changes).sum()
+    }
+
+    #[inline(always)]
+    pub fn wish_levels(&self, lanes: impl Arithmetic, wishes: &mut Wishlist) {
+        wishes.add(lanes, &self.levels, LEVELS_KEPT);
+    }
+
+    /// Lists the first group of each level that the next update may do, which is all of a small one.
+    #[inline(always)]
+    pub fn wish_slots(&self, lanes: impl Arithmetic, wishes: &mut Wishlist) {
+        let (mut changes, mut slots) = (0, 0);
+        for level in self.levels.iter().take(LEVELS_KEPT) {
+            (changes, slots) = (changes + level.changes(), slots + level.slots());
+            wishes.add(lanes, &level.groups, 1);
+        }
+        if changes * SLOTS_PER_CHANGE_WORTH_FETCHING >= slots {
+            for level in self.levels.iter().take(LEVELS_KEPT) {
+                wishes.add(lanes, &level.locals, GROUP);
+                wishes.add(lanes, &level.matrices, GROUP);
+                wishes.add(lanes, &level.boxes, GROUP);
+            }
+        }
     }
 
     #[inline]

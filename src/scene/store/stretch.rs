@@ -1,9 +1,10 @@
 use super::Rules;
 use super::group::{GROUP, Group};
-use super::level::{Level, SPAN};
-use super::local::LocalBlock;
-use crate::bounds::{BoxBlock, MatrixBlock};
-use crate::simd::{LANES, ones};
+use super::level::{Level, SPAN, StoredBox};
+use super::local::Local;
+use crate::bounds::Matrix;
+use crate::protocol::Entity;
+use crate::simd::ones;
 
 const GROUPS_IN_SPAN: usize = SPAN / GROUP;
 
@@ -11,50 +12,74 @@ const GROUPS_IN_SPAN: usize = SPAN / GROUP;
 pub(super) struct Stretch<'a> {
     pub rules: &'a Rules<'a>,
     /// The level above, or nothing for roots.
-    pub parents: &'a [MatrixBlock],
+    pub parents: &'a [Matrix],
     pub changed_spans: u64,
     pub groups: &'a mut [Group],
-    pub locals: &'a [LocalBlock],
-    pub shapes: &'a [BoxBlock],
-    pub matrices: &'a mut [MatrixBlock],
-    pub boxes: &'a mut [BoxBlock],
+    pub locals: &'a [Local],
+    pub matrices: &'a mut [Matrix],
+    pub boxes: &'a [StoredBox],
+    pub entities: &'a [Entity],
+    /// Whether any of them has parts that are yet to be tested.
+    pub hulls_failed: bool,
 }
 
 impl<'a> Stretch<'a> {
-    pub fn new(level: &'a mut Level, parents: &'a [MatrixBlock], rules: &'a Rules<'a>) -> Self {
-        let Level { groups, locals, shapes, matrices, boxes, changed_spans, .. } = level;
-        Self { rules, parents, changed_spans: *changed_spans, groups, locals, shapes, matrices, boxes }
+    #[inline(always)]
+    pub fn new(level: &'a mut Level, parents: &'a [Matrix], rules: &'a Rules<'a>) -> Self {
+        let Level { groups, locals, matrices, boxes, entities, changed_spans, .. } = level;
+        Self {
+            rules,
+            parents,
+            changed_spans: *changed_spans,
+            groups,
+            locals,
+            matrices,
+            boxes,
+            entities,
+            hulls_failed: false,
+        }
     }
 
     /// Two stretches with half the changed spans each. There must be at least two.
     pub fn halves(self) -> (Self, Self) {
         let Self { rules, parents, changed_spans, .. } = self;
         let span = ones(changed_spans).nth(changed_spans.count_ones() as usize / 2).unwrap_or(0);
-        let block = span * SPAN / LANES;
         let groups = self.groups.split_at_mut(span * GROUPS_IN_SPAN);
-        let locals = self.locals.split_at(block);
-        let shapes = self.shapes.split_at(block.min(self.shapes.len()));
-        let matrices = self.matrices.split_at_mut(block);
-        let boxes = self.boxes.split_at_mut(block);
-        let half = |changed_spans, groups, locals, shapes, matrices, boxes| Self {
+        let locals = self.locals.split_at(span * SPAN);
+        let matrices = self.matrices.split_at_mut(span * SPAN);
+        let boxes = self.boxes.split_at(self.boxes.len().min(span * SPAN));
+        let entities = self.entities.split_at(span * SPAN);
+        let half = |changed_spans, groups, locals, matrices, boxes, entities| Self {
             rules,
             parents,
             changed_spans,
             groups,
             locals,
-            shapes,
             matrices,
             boxes,
+            entities,
+            hulls_failed: false,
         };
         (
-            half(changed_spans & ((1 << span) - 1), groups.0, locals.0, shapes.0, matrices.0, boxes.0),
-            half(changed_spans >> span, groups.1, locals.1, shapes.1, matrices.1, boxes.1),
+            half(changed_spans & ((1 << span) - 1), groups.0, locals.0, matrices.0, boxes.0, entities.0),
+            half(changed_spans >> span, groups.1, locals.1, matrices.1, boxes.1, entities.1),
         )
     }
 }
 
 /// The indices of the groups in `spans`, of a level that has `groups` of them.
 #[inline(always)]
-pub(super) fn groups_of(spans: u64, groups: usize) -> impl Iterator<Item = usize> {
-    ones(spans).flat_map(move |span| span * GROUPS_IN_SPAN..groups.min((span + 1) * GROUPS_IN_SPAN))
+pub(super) fn groups_of(mut spans: u64, groups: usize) -> impl Iterator<Item = usize> {
+    let mut in_span = 0..0;
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            if in_span.is_empty() && spans != 0 {
+                let first = spans.trailing_zeros() as usize * GROUPS_IN_SPAN;
+                in_span = first..groups.min(first + GROUPS_IN_SPAN);
+                spans &= spans - 1;
+            }
+            in_span.next()
+        },
+    )
 }

@@ -1,23 +1,23 @@
 //! Brings the store up to date from the roots down, doing only what changed and what hangs from it.
 
 use super::Store;
-use super::group::{GROUP, bit};
-use super::kernel::{ByBlock, BySlot};
+use super::group::GROUP;
+use super::inherit::pass_changes_down;
+use super::kernel::{ByGroup, BySlot, Scratch};
 use super::level::Level;
+use super::parts::TestParts;
 use super::stretch::{Stretch, groups_of};
 use crate::bounds::{BoxLanes, Land, Test};
 use crate::jobs::Jobs;
 use crate::protocol::Entity;
 use crate::scene::body::Bodies;
 use crate::scene::hierarchy::Hierarchy;
-use crate::simd::{Lanes, Simd, ones};
+use crate::simd::{Arithmetic, Simd, ones};
 
 /// Fewer changes than this are done sooner than they are shared out.
 const CHANGES_WORTH_SPLITTING: usize = 4096;
-/// Following one parent's links to its children costs about as much as asking this many children about their parents.
-const LOOKUPS_PER_LINK: usize = 256;
-/// With fewer than one slot in this many changed, packing them costs less than doing their whole blocks.
-const SLOTS_PER_SCATTERED_CHANGE: usize = 4;
+/// With fewer than one slot in this many changed, picking them out costs less than doing their neighbours too.
+const SLOTS_PER_SCATTERED_CHANGE: usize = 2;
 
 /// What changed entities are tested against.
 pub(in crate::scene) struct Rules<'a> {
@@ -31,10 +31,10 @@ pub(in crate::scene) struct Rules<'a> {
 
 impl Rules<'_> {
     #[inline(always)]
-    pub(super) fn test<L: Lanes>(&self, lanes: L, boxes: &BoxLanes<L>) -> u8 {
+    pub(super) fn test<L: Arithmetic>(&self, lanes: L, boxes: &BoxLanes<L>) -> u16 {
         match self.land {
             Some(land) => land.test_lanes(lanes, boxes, self.test),
-            None => u8::MAX,
+            None => L::ALL,
         }
     }
 }
@@ -47,7 +47,7 @@ pub(in crate::scene) trait Judge {
 }
 
 impl Store {
-    pub fn update(&mut self, rules: &Rules, hierarchy: &Hierarchy, judge: &mut impl Judge) {
+    pub fn update(&mut self, rules: &Rules, hierarchy: &Hierarchy, scratch: &mut Scratch, judge: &mut impl Judge) {
         self.changed_levels.sort_unstable();
         for first in self.changed_levels.drain(..) {
             for depth in usize::from(first).. {
@@ -56,8 +56,8 @@ impl Store {
                     break;
                 }
                 let (parents, changes) = (above.last().map_or(&[][..], |above| &above.matrices), level.changes());
-                let scattered = changes * SLOTS_PER_SCATTERED_CHANGE < level.len();
-                run(Stretch::new(level, parents, rules), changes, scattered);
+                let scattered = changes * SLOTS_PER_SCATTERED_CHANGE < level.slots();
+                run(Stretch::new(level, parents, rules), scratch, changes, scattered);
                 if let Some(children) = below.first_mut() {
                     pass_changes_down(level, children, hierarchy);
                 }
@@ -67,54 +67,41 @@ impl Store {
     }
 }
 
-fn run(stretch: Stretch, changes: usize, scattered: bool) {
-    let rules = stretch.rules;
-    if changes < CHANGES_WORTH_SPLITTING || stretch.changed_spans.count_ones() < 2 {
-        return if scattered { rules.simd.run(BySlot(stretch)) } else { rules.simd.run(ByBlock(stretch)) };
+fn run(mut stretch: Stretch, scratch: &mut Scratch, changes: usize, scattered: bool) {
+    let Rules { simd, jobs, .. } = *stretch.rules;
+    if changes >= CHANGES_WORTH_SPLITTING && stretch.changed_spans.count_ones() >= 2 && jobs.threads() > 1 {
+        return split(stretch, scratch, changes, scattered);
     }
-    let (first, second) = stretch.halves();
-    rules.jobs.join(|| run(first, changes / 2, scattered), || run(second, changes / 2, scattered));
+    if scattered {
+        simd.run_wide(BySlot(&mut stretch, scratch));
+    } else {
+        simd.run_wide(ByGroup(&mut stretch, scratch));
+    }
+    if stretch.hulls_failed {
+        simd.run(TestParts(&mut stretch));
+    }
 }
 
-/// Marks the children of every changed slot, by the cheaper of two ways.
-fn pass_changes_down(level: &Level, children: &mut Level, hierarchy: &Hierarchy) {
-    if level.changes() * LOOKUPS_PER_LINK < children.groups.len() * GROUP {
-        for group in groups_of(level.changed_spans, level.groups.len()).map(|index| &level.groups[index]) {
-            for slot in ones(group.changed) {
-                hierarchy.places_of_children(group.entities[slot].number()).for_each(|child| children.mark(child.slot));
-            }
-        }
-    } else if level.changes() > 0 {
-        let all_changed = level.changes() == level.len();
-        let parent_changed = |parent: u16| u64::from(level.group(parent).changed & bit(parent) != 0);
-        let mut count = 0;
-        for group in &mut children.groups {
-            if all_changed {
-                group.changed = group.live;
-            } else if group.changed != group.live {
-                let parents = &group.parents[..GROUP - group.live.leading_zeros() as usize];
-                group.changed |=
-                    parents.iter().rfold(0, |bits, &parent| bits << 1 | parent_changed(parent)) & group.live;
-            }
-            count += group.changed.count_ones() as usize;
-        }
-        if count > 0 {
-            (children.changed_count, children.changed_spans) = (count, children.all_spans());
-        }
-    }
+#[inline(never)]
+fn split(stretch: Stretch, scratch: &mut Scratch, changes: usize, scattered: bool) {
+    let (jobs, (first, second)) = (stretch.rules.jobs, stretch.halves());
+    jobs.join(
+        || run(first, scratch, changes / 2, scattered),
+        || run(second, &mut Scratch::default(), changes / 2, scattered),
+    );
 }
 
 fn settle_verdicts(level: &mut Level, test: Test, judge: &mut impl Judge) {
     for index in groups_of(level.changed_spans, level.groups.len()) {
-        let group = &mut level.groups[index];
+        let (group, entity) = (&mut level.groups[index], |offset| level.entities[index * GROUP + offset]);
         let passed = group.changed & group.judged & !group.failed;
         let mut flipped = group.failed & !group.outside;
         match test {
             Test::Whole => flipped |= passed & group.outside,
-            Test::Outer => ones(passed).for_each(|slot| judge.deferred(group.entities[slot])),
+            Test::Outer => ones(passed).for_each(|offset| judge.deferred(entity(offset))),
         }
         group.outside ^= flipped;
-        ones(flipped).for_each(|slot| judge.changed(group.entities[slot], group.outside >> slot & 1 == 1));
+        ones(flipped).for_each(|offset| judge.changed(entity(offset), group.outside >> offset & 1 == 1));
         group.fresh &= !group.changed;
         (group.changed, group.failed) = (0, 0);
     }

@@ -1,0 +1,82 @@
+//! The frame, stage by stage.
+
+use std::time::Duration;
+
+use super::World;
+use super::scenes::Scenes;
+use crate::jobs::Jobs;
+use crate::profile::{self, plot, stage, zone};
+use crate::scene::Frame;
+
+/// With fewer changed entities than this, the frame ends sooner than other threads wake.
+const WORKLOAD_WORTH_SHARING: usize = 256;
+/// With no background threads, each step makes this many terrain meshes: one split's worth.
+const MESHES_IN_A_LONE_STEP: usize = 4;
+
+/// How long each stage of a step took, by the clock. They run in this order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StageTimes {
+    /// Taking in the players' feed, and finding the scene that each stands in.
+    pub players: Duration,
+    /// Taking in models, playing tweens, and moving what hangs from players.
+    pub motion: Duration,
+    /// Moving entities to their new parents, and turning billboards.
+    pub hierarchy: Duration,
+    /// World matrices, boxes and verdicts, which are one pass over memory.
+    pub transforms_and_bounds: Duration,
+    /// Listing the scenes that have events.
+    pub events: Duration,
+    /// Choosing, culling and fading terrain nodes. On several threads it runs beside the scenes' stages.
+    pub terrain: Duration,
+}
+
+impl World {
+    /// Runs one frame, `dt` after the last: takes in the players' feed, judges what changed, and raises [`events`](Self::events).
+    ///
+    /// Beside that it updates the [`terrains`](Self::terrains). It never waits for a model or a mesh.
+    pub fn step(&mut self, dt: Duration) {
+        profile::mark_frame();
+        zone!("step");
+        let Self { settings, scenes, players, terrains, stage_times: times, .. } = self;
+        times.players = stage!("players", {
+            players.drain_feed();
+            self.presence.update(players, &self.owners, scenes);
+        });
+
+        let (simd, jobs) = (settings.simd, &settings.jobs);
+        let parcel_tests = settings.policy.parcel_tests(&mut self.since_parcel_tests, dt);
+        let frame = Frame { dt, simd, jobs, players, parcel_tests };
+        let shared = scenes.workload_exceeds(WORKLOAD_WORTH_SHARING).then_some(jobs);
+        let mut step_scenes = || step_scenes(scenes, shared, &frame, times);
+        let mut step_terrains = || stage!("terrain", terrains.update(dt));
+        ((), times.terrain) = match shared {
+            Some(jobs) => jobs.join(step_scenes, step_terrains),
+            None => (step_scenes(), step_terrains()),
+        };
+
+        plot!("background jobs queued", jobs.background().queued() + terrains.stats().pending);
+        if jobs.background().lacks_workers() {
+            jobs.background().help();
+            (0..MESHES_IN_A_LONE_STEP).for_each(|_| _ = terrains.run_job(0));
+        }
+    }
+
+    /// How long each stage of the last step took.
+    pub fn stage_times(&self) -> StageTimes {
+        self.stage_times
+    }
+}
+
+fn step_scenes(scenes: &mut Scenes, jobs: Option<&Jobs>, frame: &Frame, times: &mut StageTimes) {
+    let any_chores;
+    times.motion = stage!("motion", any_chores = scenes.for_each_with_chores(jobs, |scene| scene.animate(frame)));
+    times.hierarchy = stage!("hierarchy", {
+        if any_chores {
+            scenes.for_each_with_chores(jobs, |scene| scene.settle(frame));
+        }
+    });
+    plot!("entities changed", scenes.workload());
+    times.transforms_and_bounds = stage!("transforms and bounds", scenes.judge_awake(jobs, frame));
+    times.events = stage!("events", scenes.end_frame());
+}
