@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::{CrdtError, FileError, WorldError};
+use crate::{CrdtError, Entity, FileError, WorldError};
 
 /// Why a scene's code could not be started.
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +41,9 @@ pub enum Notice {
     Unserved(String),
     /// It tried the network through this, and was told that it is offline. Each is named once.
     Offline(String),
+    /// It made this entity, by calls at these places in the creator's own files: up to three, the innermost first, each
+    /// as `file:line:column`. It needs [`traces_entities`](crate::ScriptSettings::traces_entities).
+    Made(Entity, Vec<String>),
     /// It will not run again. Its entities stay.
     Stopped(Stop),
 }
@@ -56,11 +59,11 @@ pub enum Stop {
     Memory(usize),
     #[error("it recursed until its stack overflowed: {0}")]
     Recursion(String),
-    #[error("it sent a flood of messages")]
+    #[error("it sent a flood of messages: the limit is 32 MiB at once, and 2 MiB a tick on average")]
     MessageFlood,
-    #[error("it wrote a flood of logs")]
+    #[error("it wrote a flood of logs: the limit is 16 MiB at once, and 128 KiB a tick on average")]
     LogFlood,
-    #[error("the promise of {0} never settles")]
+    #[error("the promise of {0} never settles, or not within 60 s")]
     NeverSettles(&'static str),
     #[error("an error escaped {stage}: {error}")]
     Failed { stage: &'static str, error: String },

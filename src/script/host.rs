@@ -71,7 +71,8 @@ impl ScriptHost {
         if !manifest.is_sdk7 {
             return Err(ScriptError::Sdk6);
         }
-        let path = ScenePath::new(manifest.main.as_deref().ok_or(ScriptError::NoMain)?)?;
+        let path =
+            ScenePath::new(manifest.main.as_deref().filter(|main| !main.is_empty()).ok_or(ScriptError::NoMain)?)?;
         let contents = files.read(&path).map_err(|error| match error.kind {
             FileErrorKind::Missing => ScriptError::NotBuilt(error.path),
             _ => error.into(),
@@ -82,8 +83,7 @@ impl ScriptHost {
 
         let mut settings = self.settings.clone();
         settings.start_time += Duration::from_secs_f64(self.seconds);
-        let vm =
-            Box::new(Vm::new(Source { name: path.to_string(), code, saved_state, files: Arc::new(files) }, settings));
+        let vm = Box::new(Vm::new(Source { path, code, saved_state, files: Arc::new(files) }, settings));
         let (vitals, stats) = (vm.vitals().clone(), ScriptStats::default());
         self.scripts.insert(
             self.next_ticket,

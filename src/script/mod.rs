@@ -10,6 +10,7 @@ mod natives;
 mod pool;
 mod raw;
 mod settings;
+mod sources;
 mod vm;
 
 pub use error::{Notice, ScriptError, Stop};

@@ -9,16 +9,21 @@ use serde_json::json;
 use super::courier::{Courier, User};
 use super::limits::{Bucket, Vitals, charge_wait, lock};
 use super::raw::copy_bytes;
+use super::sources::Sources;
 use super::{Notice, Stop};
 use crate::assets::as_text;
 use crate::protocol::pb::Color3;
-use crate::{Files, ScenePath};
+use crate::{Entity, Files, ScenePath};
+
+const PLACES_TOLD: usize = 3;
 
 /// What the natives work on.
 pub(super) struct Desk {
     pub courier: Courier,
     pub messages: Bucket,
     pub logs: Bucket,
+    pub traces: Bucket,
+    pub sources: Sources,
 }
 
 #[derive(Clone)]
@@ -30,7 +35,7 @@ pub(super) struct Natives {
 
 impl Natives {
     pub fn to_object<'js>(&self, ctx: &Ctx<'js>) -> Result<Object<'js>> {
-        let (object, [a, b, c, d, e, f]) = (Object::new(ctx.clone())?, [(); 6].map(|()| self.clone()));
+        let (object, [a, b, c, d, e, f, g, h]) = (Object::new(ctx.clone())?, [(); 8].map(|()| self.clone()));
         object.set(
             "exchange",
             Function::new(ctx.clone(), move |ctx: Ctx<'js>, batch: TypedArray<'js, u8>| a.exchange(ctx, &batch))?,
@@ -50,6 +55,11 @@ impl Natives {
             })?,
         )?;
         object.set("userData", Function::new(ctx.clone(), move || user_data(&lock(&e.desk).courier.user))?)?;
+        object.set(
+            "translate",
+            Function::new(ctx.clone(), move |frame: String| lock(&g.desk).sources.translate(&frame).unwrap_or(frame))?,
+        )?;
+        object.set("made", Function::new(ctx.clone(), move |entity: u32, stack: String| h.made(entity, &stack))?)?;
         Ok(object)
     }
 
@@ -86,6 +96,15 @@ impl Natives {
             _ => Notice::Log,
         };
         self.vitals.tell(notice(text));
+    }
+
+    /// A flood only goes untraced, since the scene did not ask for this.
+    fn made(&self, entity: u32, stack: &str) {
+        let mut desk = lock(&self.desk);
+        let places: Vec<_> = desk.sources.own_places(stack).take(PLACES_TOLD).collect();
+        if !places.is_empty() && desk.traces.spend(places.iter().map(String::len).sum()) {
+            self.vitals.tell(Notice::Made(Entity::from_bits(entity), places));
+        }
     }
 
     fn read(&self, ctx: &Ctx, path: &str) -> Result<Vec<u8>> {

@@ -19,6 +19,8 @@ pub struct ScriptSettings {
     pub canvas: [u16; 2],
     /// Whether scenes are told that the realm is a preview.
     pub is_preview: bool,
+    /// Whether a development build gives [`Notice::Made`](crate::Notice::Made) for its entities. Each costs a stack trace.
+    pub traces_entities: bool,
 }
 
 impl Default for ScriptSettings {
@@ -32,6 +34,7 @@ impl Default for ScriptSettings {
             start_time,
             canvas: [1920, 1080],
             is_preview: false,
+            traces_entities: false,
         }
     }
 }

@@ -12,13 +12,16 @@ use super::courier::{Courier, realm};
 use super::limits::{Bucket, Vitals, lock, time_charged};
 use super::natives::{Desk, Natives};
 use super::raw::{Meter, interrupt_when};
+use super::sources::Sources;
 use super::{ScriptSettings, Stop};
-use crate::Files;
+use crate::{Files, ScenePath};
 
 /// What a scene's calls may take of a worker's stack.
 pub(super) const STACK_BYTES: usize = 8 << 20;
 /// Where the driver is kept among the globals.
 const DRIVER: &str = "__metes";
+/// How `engine.addEntity` gets its number, in a build that is not minified. The SDK has no hook for it.
+const NEW_ENTITY: &str = "entityContainer.generateEntity()";
 const WRAPPER: &str = "(function (module, exports, require) {";
 const PRELUDE: &str = concat!(
     "(function (native, config) {'use strict';",
@@ -31,7 +34,7 @@ const PRELUDE: &str = concat!(
 
 /// What a scene's code needs to begin.
 pub(super) struct Source {
-    pub name: String,
+    pub path: ScenePath,
     pub code: String,
     pub saved_state: Vec<u8>,
     pub files: Arc<dyn Files>,
@@ -49,18 +52,23 @@ pub(super) struct Vm {
 }
 
 impl Vm {
-    pub fn new(Source { name, code, saved_state, files }: Source, settings: ScriptSettings) -> Self {
+    pub fn new(Source { path, mut code, saved_state, files }: Source, settings: ScriptSettings) -> Self {
+        if settings.traces_entities {
+            code = code.replace(&format!("= {NEW_ENTITY};"), &format!("= {DRIVER}.made({NEW_ENTITY});"));
+        }
         let desk = Desk {
             courier: Courier::new(&code, saved_state, &settings),
             messages: Bucket::for_messages(),
             logs: Bucket::for_logs(),
+            traces: Bucket::for_logs(),
+            sources: Sources::new(&path, &code),
         };
         let natives = Natives { desk: Arc::new(Mutex::new(desk)), vitals: Arc::default(), files };
         Self {
             natives,
             time: Bucket::for_time(settings.tick_time),
             settings,
-            code: Some((name, code)),
+            code: Some((path.to_string(), code)),
             context: None,
             ticks: 0,
             seconds: 0.0,
@@ -89,6 +97,7 @@ impl Vm {
             let mut desk = lock(&self.natives.desk);
             desk.messages.refill();
             desk.logs.refill();
+            desk.traces.refill();
             batch.into_iter().for_each(|batch| desk.courier.accept(batch, self.ticks, self.seconds));
         }
         if let Err(cause) = self.run(dt) {
@@ -141,7 +150,7 @@ impl Vm {
         let realm = realm(settings);
         let config = json!({
             "wrapperLength": WRAPPER.len(),
-        "seed": settings.seed,
+            "seed": settings.seed,
             "startTime": settings.start_time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as f64,
             "realmInfo": {
                 "baseUrl": realm.base_url,

@@ -26,7 +26,7 @@ function describe(value) {
       // The host's own frames mean nothing to a creator.
       const frames = String(value.stack ?? '').split('\n').filter((line) => line && !line.includes('(metes:'))
       const unwrapped = frames.map((line) => line.replace(/(?<=:1:)\d+(?=\)?$)/, (column) => String(Math.max(Number(column) - config.wrapperLength, 1))))
-      return [String(value), ...unwrapped].join('\n')
+      return [String(value), ...unwrapped.map((line) => native.translate(line.toWellFormed()))].join('\n')
     }
     return typeof value === 'object' && value !== null ? (JSON.stringify(value, readable([])) ?? String(value)) : String(value)
   } catch {

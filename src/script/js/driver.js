@@ -1,5 +1,5 @@
 // What vm.rs calls: it begins a stage, then runs promises' jobs and `next` in turn until that says the stage is over.
-/* global describe, report, advanceClock, takeDueTasks, timeToNextTimer, requireSystem */
+/* global native, describe, report, advanceClock, takeDueTasks, timeToNextTimer, requireSystem */
 
 // How far a stage that awaits timers may run the clock on, in milliseconds.
 const MAX_WAIT = 60000
@@ -59,6 +59,14 @@ function next() {
 const driver = {
   next,
   describe: (/** @type {unknown} */ error) => describe(error).toWellFormed(),
+  made(/** @type {number} */ entity) {
+    try {
+      native.made(entity, String(new Error().stack))
+    } catch {
+      // The scene may have changed what an Error is, and must get its entity all the same.
+    }
+    return entity
+  },
   /** @type {(module: Function) => void} */
   load: (module) => begin([], () => void module.call(scene.exports, scene, scene.exports, requireSystem), fail),
   start() {

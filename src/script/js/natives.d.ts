@@ -9,6 +9,8 @@ declare const native: {
   readFile(path: string): Uint8Array
   readText(path: string): string
   userData(): string
+  translate(frame: string): string
+  made(entity: number, stack: string): void
 }
 
 declare const config: {

@@ -1,0 +1,81 @@
+//! Traces places in a development build back to the creator's own files, by the source map at its end.
+
+use std::borrow::Cow;
+
+use data_url::DataUrl;
+use oxc_sourcemap::{SourceMap, Token};
+
+use crate::ScenePath;
+
+const MAP_COMMENT: &str = "//# sourceMappingURL=";
+const MAX_MAP_BYTES: usize = 32 << 20;
+/// A mapping may be two bytes in the file and is 24 in memory.
+const MAX_MAPPINGS: usize = 2 << 20;
+const PACKAGES: &str = "node_modules/";
+
+/// With no map, or one that is broken or too large, it leaves every frame as it is.
+pub(super) struct Sources {
+    bundle: ScenePath,
+    /// The map, until it is first needed. Most runs never do.
+    url: Option<String>,
+    files: Vec<Option<ScenePath>>,
+    /// In the order of the bundle.
+    tokens: Box<[Token]>,
+}
+
+impl Sources {
+    pub fn new(bundle: &ScenePath, code: &str) -> Self {
+        let url = code.trim_end().rsplit('\n').next().and_then(|line| line.strip_prefix(MAP_COMMENT));
+        let url = url.filter(|url| url.len() <= MAX_MAP_BYTES).map(str::to_owned);
+        Self { bundle: bundle.clone(), url, files: Vec::new(), tokens: Box::default() }
+    }
+
+    /// A line of a stack, with the source's place for the bundle's.
+    pub fn translate(&mut self, frame: &str) -> Option<String> {
+        let (before, place, after) = self.split(frame)?;
+        Some(format!("{before}{place}{after}"))
+    }
+
+    /// The places in a stack that are in the creator's own files, innermost first.
+    pub fn own_places<'a>(&'a mut self, stack: &'a str) -> impl Iterator<Item = String> {
+        // The toolchain makes up modules such as `sdk-scripts:script-utils` and `index.ts.entry-point.ts`.
+        let is_own = |place: &String| {
+            !place.starts_with(PACKAGES) && !place.contains(".entry-point.") && place.matches(':').count() == 2
+        };
+        stack.lines().filter_map(|frame| Some(self.split(frame)?.1)).filter(is_own)
+    }
+
+    /// Finds `file:line:column` at the end of a frame, and gives where that came from, with what stands around it.
+    fn split<'a>(&mut self, frame: &'a str) -> Option<(&'a str, String, &'a str)> {
+        let (head, after) = frame.split_at(frame.trim_end_matches(')').len());
+        let (head, column) = head.rsplit_once(':')?;
+        let (head, line) = head.rsplit_once(':')?;
+        let before = head.strip_suffix(self.bundle.as_str())?;
+        let [line, column] = [line, column].map(|number| number.parse::<u32>().ok()?.checked_sub(1));
+        Some((before, self.place(line?, column?)?, after))
+    }
+
+    fn place(&mut self, line: u32, column: u32) -> Option<String> {
+        if let Some(url) = self.url.take() {
+            self.load(&url)?;
+        }
+        let end = self.tokens.partition_point(|token| (token.get_dst_line(), token.get_dst_col()) <= (line, column));
+        let token = self.tokens[..end].last().filter(|token| token.get_dst_line() == line)?;
+        let file = self.files.get(token.get_source_id()? as usize)?.as_ref()?;
+        let [line, column] = [token.get_src_line(), token.get_src_col()].map(|number| u64::from(number) + 1);
+        Some(format!("{file}:{line}:{column}"))
+    }
+
+    fn load(&mut self, url: &str) -> Option<()> {
+        let json = String::from_utf8(DataUrl::process(url).ok()?.decode_to_vec().ok()?.0).ok()?;
+        let json = Some(json).filter(|json| json.matches([',', ';']).count() <= MAX_MAPPINGS)?;
+        let map = SourceMap::from_json_string(&json).ok()?.into_parts();
+        // Packages may be installed above the scene's folder.
+        let file = |source: Option<Cow<str>>| match source.as_deref()? {
+            source if let Some(start) = source.rfind(PACKAGES) => ScenePath::new(&source[start..]).ok(),
+            source => self.bundle.sibling(source).ok(),
+        };
+        (self.files, self.tokens) = (map.sources.into_iter().map(file).collect(), map.tokens);
+        Some(())
+    }
+}
