@@ -14,6 +14,7 @@ use super::{
     HeightLayer, HeightRange, HeightSource, Heightmap, Mixed, Noise, NoiseKind, NoiseSettings, Points, Shape,
     TerrainError, TerrainSettings,
 };
+use crate::assets::as_text;
 use crate::simd::Simd;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -101,18 +102,19 @@ impl TerrainSettings {
 
     /// Reads a TOML file, and opens the heightmaps that it names, relative to its own folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, TerrainError> {
-        let (path, mut text) = (path.as_ref(), String::new());
-        let read = open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let read = open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
         if read.map_err(|error| TerrainError::file(path, error))? as u64 > MAX_FILE_BYTES {
             return Err(TerrainError::file(path, "it is over 1 MiB"));
         }
-        Self::from_toml(&text, path)
+        Self::from_toml(as_text(&bytes).map_err(|cause| TerrainError::file(path, cause))?, path)
     }
 
     /// The same for text that has been read. `path` names it in errors, and gives its folder.
     pub fn from_toml(text: &str, path: impl AsRef<Path>) -> Result<Self, TerrainError> {
         let path = path.as_ref();
-        let description: Description = toml::from_str(text).map_err(|error| TerrainError::file(path, error))?;
+        let description: Description =
+            toml::from_str(text).map_err(|error| TerrainError::file(path, in_one_line(text, &error)))?;
         description.build(path).map_err(|error| match error {
             TerrainError::File { .. } => error,
             _ => TerrainError::file(path, error),
@@ -127,6 +129,16 @@ impl TerrainSettings {
 /// Opening a pipe would hang.
 pub(super) fn open(path: &Path) -> io::Result<File> {
     if path.metadata()?.is_file() { File::open(path) } else { Err(io::Error::other("it is not a plain file")) }
+}
+
+/// The crate's own message draws the whole line, however long, and hides a no-break space in it.
+fn in_one_line(text: &str, error: &toml::de::Error) -> String {
+    let message: String = error.message().chars().take(400).collect();
+    let Some(span) = error.span().filter(|span| span.end > 0) else { return message };
+    let before = &text[..text.floor_char_boundary(span.start)];
+    let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
+    let start: String = line.trim_ascii().chars().take(40).collect();
+    format!("line {}, which begins {start:?}: {message}", before.matches('\n').count() + 1)
 }
 
 fn required<T>(name: &'static str, value: Option<T>) -> Result<T, TerrainError> {
