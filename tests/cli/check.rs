@@ -1,5 +1,3 @@
-use std::process::Stdio;
-
 use metes::ComponentId;
 use serde_json::{Value, json};
 
@@ -132,7 +130,7 @@ fn a_scenes_text_stays_text_in_the_terminal_the_json_and_the_map() {
 
     let outcome = desk.metes("check s --no-script --json");
     assert_eq!(outcome.json()["scenes"][0]["entities"][0]["name"], name);
-    assert_eq!(outcome.errors.lines().count(), 1);
+    assert!(outcome.errors.lines().skip(1).all(|line| line.starts_with("     | ")), "{}", outcome.errors);
 
     let map = desk.read("m.svg");
     let map = roxmltree::Document::parse(&map).unwrap();
@@ -167,13 +165,41 @@ fn the_map_draws_each_fault_within_the_picture() {
 }
 
 #[test]
-fn a_reader_that_leaves_early_changes_nothing() {
+fn a_fault_says_what_the_entity_has_and_where_its_transform_puts_it() {
     let (desk, mut batch) = (Desk::new(), Batch::default());
-    desk.scene("s", &["0,0"], (512..5000).fold(&mut batch, |batch, entity| batch.cube(entity, at(-1.0, 1.0, 1.0))));
-    for arguments in ["check s --no-script", "check s --no-script --json"] {
-        let mut child = desk.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        drop(child.stdout.take());
-        let output = child.wait_with_output().unwrap();
-        assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
+    batch.place(512, at(8.0, 0.0, 8.0).turned(90.0)).cube(513, at(9.25, -0.001, 0.0).under(512));
+    batch.put(514, ComponentId::MESH_COLLIDER, &[]).put(514, ComponentId::AUDIO_SOURCE, &[]);
+    desk.scene("s", &["4,4", "3,4", "4,5"], &mut batch);
+    desk.metes("check s --no-script").assert(
+        1,
+        &[
+            "it has MeshRenderer and a Transform at 9.25, 0, 0 whose parent is entity 512\n",
+            "it has MeshCollider, AudioSource and no Transform\n",
+            "within x -16 (west) to 16 (east), and z 0 (south) to 32 (north)",
+        ],
+    );
+    let fault = &desk.metes("check s --no-script --json").json()["scenes"][0]["faults"][0];
+    assert_eq!(
+        json!([fault["components"], fault["position"][0], fault["parent"], fault["made_at"]]),
+        json!([["MeshRenderer"], 9.25, 512, []])
+    );
+}
+
+#[test]
+fn a_manifest_that_was_typed_by_hand_is_read_or_its_slip_is_quoted() {
+    let desk = Desk::new();
+    desk.write("s/a.js", "exports.onUpdate = () => {}");
+    for (members, code, words) in [
+        (r#""runtimeVersion": 7.0, "main": "a.js""#, 0, "No faults"),
+        (r#""runtimeVersion": " 7.0", "main": "a.js", "display": {"title": ""}"#, 0, "s: 1 parcel"),
+        (r#""ecs7": "true", "main": "a.js""#, 0, "No faults"),
+        (r#""runtimeVersion": "7", "main": """#, 2, "names no code"),
+        (r#""worldConfiguration": false"#, 2, "expected an object for \"worldConfiguration\""),
+        ("\n  // the code\n\"main\": \"a.js\"", 2, "line 2 column 3, where it has \"// the code\""),
+        ("“main”: “a.js”", 2, "where it has \"“main”"),
+        ("\"main\":\u{a0}\"a.js\"", 2, r"\u{a0}"),
+    ] {
+        desk.write("s/scene.json", format!(r#"{{"scene": {{"parcels": ["0,0"], "base": "0,0"}}, {members}}}"#));
+        desk.metes("check s --frames 1").assert(code, &[words]);
     }
 }

@@ -129,6 +129,10 @@ fn the_viewer_takes_keys_a_resize_and_a_changed_scene_and_exits_cleanly() {
     wait_for_title(" 1 instances");
     desk.scene("s", &["-3,-2"], Batch::default().cube(512, at(8.0, 1.0, 8.0)).cube(513, at(9.0, 1.0, 9.0)));
     wait_for_title(" 2 instances");
+    desk.write("s/scene.json", "{\"scene\": {\"par");
+    wait_for_title(" 0 instances");
+    desk.scene("s", &["-3,-2"], Batch::default().cube(512, at(8.0, 1.0, 8.0)));
+    wait_for_title(" 1 instances");
     act("windowunmap --sync");
     act("windowmap --sync");
     act("windowfocus --sync");

@@ -1,10 +1,13 @@
 //! The `metes` command, run as a user runs it.
 
 mod check;
+mod ci;
 mod drawing;
 mod others;
+mod output;
 mod players;
 mod scripts;
+mod sources;
 #[path = "../support/mod.rs"]
 mod support;
 

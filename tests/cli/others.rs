@@ -46,6 +46,29 @@ fn an_impossible_flag_is_named() {
 }
 
 #[test]
+fn every_help_has_examples() {
+    for command in ["help", "help check", "help render", "help view", "help demo", "help stress"] {
+        Desk::new().metes(command).assert(0, &["Examples:\n  metes "]);
+    }
+}
+
+#[test]
+fn a_bad_terrain_file_gets_one_short_line() {
+    let desk = Desk::new();
+    for (contents, words) in [
+        (&b"\xFF\xFEs\0"[..], "save it as UTF-8"),
+        (b"size = 9", "t.toml: missing field `shape`"),
+        ("size = 9\nshape =\u{a0}'flat'".as_bytes(), r#"line 2, which begins "shape =\u{a0}'flat'""#),
+        (&[b'['; 100_000], "line 1"),
+    ] {
+        desk.write("t.toml", contents);
+        let outcome = desk.metes("stress --entities 1 --terrain t.toml");
+        outcome.assert(2, &["t.toml", words]);
+        assert!(outcome.errors.lines().count() == 1 && outcome.errors.len() < 200, "{}", outcome.errors);
+    }
+}
+
+#[test]
 fn stress_dives_to_a_terrain_and_judges_as_it_does_without() {
     let desk = Desk::new();
     let [bare, planet] = ["none", "planet"]

@@ -66,6 +66,9 @@ fn a_file_as_people_save_it_gives_the_clean_result() {
         clean.replace('\n', " \r\n\r\n  "),
         clean.replace("\"event\"", "\"Event\"").replace("move", "Move").replace("0xab", "0XAb "),
         clean.replace("\"frame\":9", "\"frame\":9.0"),
+        clean.replace('\n', "\r"),
+        clean.replace(',', ",\n  "),
+        clean.replace("\"one\"", "null"),
         format!("{}\n{}\n{JOIN}", step(9, 30.0), step(9, 20.0)),
     ] {
         desk.write("p.jsonl", &saved);
@@ -77,7 +80,12 @@ fn a_file_as_people_save_it_gives_the_clean_result() {
 fn a_malformed_line_is_an_error_with_its_number() {
     for (line, cause) in [
         ("{\"frame\": 1,", "EOF"),
-        ("[1]", "expected a map"),
+        ("[1]", "this is an array"),
+        ("// walk", "where it has \"// walk\""),
+        (r#"{"frame": "1", "event": "leave", "address": "a"}"#, "`frame`: invalid type: string"),
+        (r#"{"frame": 1.5, "event": "leave", "address": "a"}"#, "`frame` is 1.5"),
+        (&JOIN.replace("0, 8]", "null, 8]"), "`join.position[1]`: invalid type: null"),
+        (&JOIN.replace("0, 8]", "NaN, 8]"), "where it has \"NaN"),
         (r#"{"frame": 1, "event": "jump", "address": "a"}"#, "unknown variant `jump`"),
         (r#"{"frame": -1, "event": "leave", "address": "a"}"#, "-1"),
         (r#"{"frame": 1, "event": "move", "address": "a"}"#, "missing field `position`"),
@@ -87,6 +95,16 @@ fn a_malformed_line_is_an_error_with_its_number() {
         desk_with(&[JOIN, "", line]).metes(CHECK).assert(2, &["p.jsonl: line 3", cause]);
     }
     desk_with(&[]).metes("check a --players none.jsonl").assert(2, &["none.jsonl", "No such file"]);
+}
+
+#[test]
+fn a_file_that_is_empty_too_large_or_not_utf8_says_so() {
+    let desk = desk_with(&[]);
+    desk.metes(CHECK).assert(0, &["the players file has no events"]);
+    desk.write("p.jsonl", b"\xFF\xFE{\0");
+    desk.metes(CHECK).assert(2, &["p.jsonl", "save it as UTF-8"]);
+    std::fs::File::create(desk.0.path().join("p.jsonl")).unwrap().set_len((256 << 20) + 1).unwrap();
+    desk.metes(CHECK).assert(2, &["p.jsonl: it is over 256 MiB"]);
 }
 
 #[test]

@@ -27,6 +27,7 @@ fn under_default_limits_hostile_scenes_are_named_and_their_neighbour_is_complete
             "spins: bin/index.js: the code was stopped at 0.00 s because it ran out of time",
             "hoards: bin/index.js",
             "256 MiB",
+            "a flood of logs: the limit is 16 MiB",
         ],
     );
     let scenes = &outcome.json()["scenes"];

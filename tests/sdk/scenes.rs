@@ -73,6 +73,19 @@ fn the_gatehouses_stray_and_its_tween_are_caught() {
     assert_eq!(report, check(&here().join("scene"), "300", &[]));
 }
 
+#[test]
+fn a_development_build_says_where_the_sdk_was_asked_for_an_entity() {
+    let scene = TempDir::new().unwrap();
+    fs::copy(here().join("scene/scene.json"), scene.path().join("scene.json")).unwrap();
+    fs::create_dir(scene.path().join("bin")).unwrap();
+    let code = fs::read_to_string(here().join("bin/reuse-development.js")).unwrap();
+    fs::write(scene.path().join("bin/index.js"), code.replace("{ x: 3,", "{ x: -3,")).unwrap();
+    let source = fs::read_to_string(here().join("reuse.cjs")).unwrap();
+    let line = 1 + source.lines().position(|line| line.trim() == "own = engine.addEntity()").unwrap();
+    let report = check(scene.path(), "20", &[]);
+    assert_eq!(report["faults"][0]["made_at"], json!([format!("reuse.cjs:{line}:18")]), "{report}");
+}
+
 /// Fills every slot, so that number 32 is the next to be given once its player leaves.
 fn run_reuse(code: &str) -> (Vec<String>, Value) {
     let scene = TempDir::new().unwrap();

@@ -28,6 +28,7 @@ const PAINTS: [[f32; 3]; 5] =
 
 /// Run a built-in world, print its report, and write its map and a picture
 #[derive(Args)]
+#[command(after_help = "Examples:\n  metes demo\n  metes demo --map town.svg --picture town.png")]
 pub struct Demo {
     /// Where to write the map
     #[arg(long, value_name = "FILE.svg", default_value = "metes-demo.svg")]

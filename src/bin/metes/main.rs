@@ -3,6 +3,7 @@
 mod check;
 mod demo;
 mod draw;
+mod output;
 mod play;
 mod report;
 mod stress;
@@ -23,7 +24,16 @@ const MAX_THREADS: usize = 1024;
 
 /// Keeps scenes on their own land.
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "\
+Examples:
+  metes demo                          See it work, with no files
+  metes check my-scene                Report what leaves the land
+  metes render my-scene -o scene.png  Draw it, with no display
+  metes view my-scene                 Fly through it
+  metes check --help                  A command's flags and examples"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -5,23 +5,24 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use metes::Settings;
 
 use crate::play::{self, Replay, Run, Target};
 use crate::report::{self, SceneReport};
-use crate::{COULD_NOT_DO_THE_JOB, terminal};
+use crate::{COULD_NOT_DO_THE_JOB, output, terminal};
 
 /// Check that scenes keep to their land
 #[derive(Args)]
 #[command(after_help = "\
 Exit 0: nothing is wrong. Exit 1: something that can be seen, hit or heard is outside.
-Exit 2: something could not be checked; the rest is still reported.
+Exit 2: something could not be checked, or --deny forbids it; the rest is still reported.
 
 Examples:
   metes check .
   metes check --map plan.svg --frames 900 my-scene
-  metes check --json --players walk.jsonl scenes/")]
+  metes check --json --players walk.jsonl scenes/
+  metes check --deny errors,budget --github --report metes.json .")]
 pub struct Check {
     /// A scene's folder, its scene.json, or a folder with scenes below it
     #[arg(required = true, value_name = "PATH")]
@@ -44,6 +45,23 @@ pub struct Check {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    /// Write the JSON to a file, whatever is printed
+    #[arg(long, value_name = "FILE.json")]
+    report: Option<PathBuf>,
+    /// Make problems of these too, so that they fail the check
+    #[arg(long, value_name = "WHAT", value_enum, ignore_case = true, value_delimiter = ',')]
+    deny: Vec<Denied>,
+    /// After the report, print annotations for GitHub Actions
+    #[arg(long, conflicts_with = "json")]
+    github: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Denied {
+    /// Errors that the code logs or leaves uncaught. The SDK only logs what `main` throws
+    Errors,
+    /// Going over Decentraland's limits for the parcels
+    Budget,
 }
 
 impl Check {
@@ -51,18 +69,26 @@ impl Check {
         let replay = self.players.as_deref().map(Replay::read).transpose()?;
         let targets: Vec<_> = self.paths.iter().flat_map(|path| play::scenes_at(path)).collect();
         let scenes_in_world = if replay.is_some() { targets.len() } else { 1 };
-        let reports = self.run_worlds(
+        let mut reports = self.run_worlds(
             &targets.chunks(scenes_in_world).collect::<Vec<_>>(),
             &replay.unwrap_or_default(),
             settings,
         )?;
+        reports.iter_mut().for_each(|scene| self.add_denied(scene));
 
         if self.json {
-            report::print_json(&reports, settings.simd)?;
+            terminal::print_json(&report::to_json(&reports, settings.simd))?;
             let problems = reports.iter().flat_map(|scene| scene.problems.iter().map(move |problem| (scene, problem)));
             problems.for_each(|(scene, problem)| terminal::complain(&format!("{}: {problem}", scene.path)));
         } else {
             report::print_text(&reports, self.log)?;
+        }
+        if self.github {
+            report::print_annotations(&reports)?;
+        }
+        if let Some(path) = &self.report {
+            let json = report::to_json(&reports, settings.simd);
+            output::write_file("the report", path, |out| terminal::write_json(out, &json))?;
         }
         if let Some(path) = &self.map {
             report::write_map(path, reports.chunks(scenes_in_world))?;
@@ -71,6 +97,16 @@ impl Check {
             true => COULD_NOT_DO_THE_JOB,
             false => reports.iter().any(|scene| scene.faults().next().is_some()).into(),
         }))
+    }
+
+    fn add_denied(&self, scene: &mut SceneReport) {
+        if self.deny.contains(&Denied::Errors) && scene.console.has_errors() {
+            scene.add_problem("its code had errors, which --deny forbids");
+        }
+        let over: Vec<_> = scene.over_budget().map(|(name, ..)| name).collect();
+        if self.deny.contains(&Denied::Budget) && !over.is_empty() {
+            scene.add_problem(&format!("it has too many {}, which --deny forbids", over.join(" and ")));
+        }
     }
 
     fn run_worlds(&self, worlds: &[&[Target]], replay: &Replay, settings: &Settings) -> Result<Vec<SceneReport>> {

@@ -6,8 +6,10 @@ mod view;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use image::ImageEncoder;
+use image::codecs::png::PngEncoder;
 use metes::glam::DVec3;
 use metes::render::{DrawList, Outside, Painter, Picture, RenderSettings, Submitter, ValidationLog};
 use metes::{Camera, TerrainSettings, View, World};
@@ -15,7 +17,7 @@ use metes::{Camera, TerrainSettings, View, World};
 pub use self::render::Render;
 pub use self::view::Viewer;
 use crate::play::{self, Target};
-use crate::terminal;
+use crate::{output, terminal};
 
 /// What to draw, and from where.
 #[derive(Args)]
@@ -112,9 +114,9 @@ pub fn photograph(
 }
 
 pub fn write_png(path: &Path, Picture { size: [width, height], pixels }: &Picture) -> Result<()> {
-    let (color, format) = (image::ColorType::Rgb8, image::ImageFormat::Png);
-    image::save_buffer_with_format(path, pixels.as_flattened(), *width, *height, color, format)
-        .with_context(|| format!("could not write {}", path.display()))
+    let mut png = Vec::new();
+    PngEncoder::new(&mut png).write_image(pixels.as_flattened(), *width, *height, image::ExtendedColorType::Rgb8)?;
+    output::write_file("the picture", path, |out| out.write_all(&png))
 }
 
 /// Call once the submitter is dropped, so that leaks are heard of too.

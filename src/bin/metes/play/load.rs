@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use memmap2::Mmap;
-use metes::{
-    FileError, FileErrorKind, Files, Folder, Manifest, SceneId, ScenePath, ScriptError, ScriptHost, World, WorldError,
-};
+use metes::{FileErrorKind, Files, Folder, Manifest, SceneId, ScenePath, ScriptError, ScriptHost, World, WorldError};
 
 use super::discover::Target;
 use crate::report::{SceneReport, shortened};
@@ -14,20 +11,11 @@ use crate::report::{SceneReport, shortened};
 /// Where the Creator Hub keeps the entities that a build puts in `main.crdt`.
 const EDITOR_FILE: &str = "assets/scene/main.composite";
 
-/// How `main.crdt` is read.
-#[derive(Clone, Copy)]
-pub enum Reading {
-    Mapped,
-    /// For a file that may be rewritten at any time.
-    Copied,
-}
-
 /// Fails if there is no scene to judge. Lesser problems go into `report`.
 pub fn add_scene(
     world: &mut World,
     scripts: Option<&mut ScriptHost>,
     target: &Target,
-    reading: Reading,
     report: &mut SceneReport,
 ) -> Result<SceneId> {
     let folder = Arc::new(Folder::new(target.folder.as_ref().map_err(|cause| anyhow!("{cause}"))?)?);
@@ -37,11 +25,7 @@ pub fn add_scene(
     let id = world.add_scene(&manifest, folder.clone())?;
 
     let (path, scene) = (ScenePath::new(Manifest::SAVED_STATE)?, world.scene_mut(id)?);
-    let applied = match reading {
-        Reading::Mapped => map(&folder, &path).map(|saved| scene.apply(&saved)),
-        Reading::Copied => folder.read(&path).map(|saved| scene.apply(&saved)),
-    };
-    match applied {
+    match folder.read(&path).map(|saved| scene.apply(&saved)) {
         Ok(Ok(())) => {}
         Ok(Err(error)) => report.add_problem(&WorldError::from(error).to_string()),
         Err(error) if error.kind != FileErrorKind::Missing => report.add_problem(&error.to_string()),
@@ -56,12 +40,4 @@ pub fn add_scene(
         report.add_problem(&format!("{error}. Only main.crdt was judged: pass --no-script if that is enough"));
     }
     Ok(id)
-}
-
-#[expect(unsafe_code, reason = "the memory map")]
-fn map(folder: &Folder, path: &ScenePath) -> Result<Mmap, FileError> {
-    let file = folder.open(path)?;
-    // SAFETY: the map must not outlive a rewrite of the file. It is read once and dropped within milliseconds, by a
-    // one-shot command whose docs say not to save the scene meanwhile.
-    unsafe { Mmap::map(&file) }.map_err(|error| path.error(error))
 }

@@ -1,112 +1,59 @@
-//! Player events from a JSON Lines file.
+//! Plays a players file's events into a world.
 
 use std::collections::VecDeque;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use metes::{Emote, Equipment, PlayerUpdate, Players, Pose, Profile};
-use serde::Deserialize;
-use serde_json::{Map, Value};
 
+use super::events::{self, Event, Line};
 use crate::report::shortened;
 
 #[derive(Clone, Default)]
 pub struct Replay {
     name: String,
     /// By frame, then by line.
-    lines: VecDeque<(usize, Line)>,
-}
-
-#[derive(Clone, Deserialize)]
-struct Line {
-    frame: u32,
-    address: String,
-    #[serde(flatten)]
-    event: Event,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(tag = "event", rename_all = "lowercase", deny_unknown_fields)]
-enum Event {
-    Join {
-        #[serde(default)]
-        name: String,
-        #[serde(default)]
-        guest: bool,
-        #[serde(default)]
-        primary: bool,
-        position: [f64; 3],
-    },
-    Move {
-        position: [f64; 3],
-    },
-    Equip {
-        #[serde(default)]
-        wearables: Vec<String>,
-        #[serde(default)]
-        emotes: Vec<String>,
-    },
-    Emote {
-        urn: String,
-        #[serde(default, rename = "loop")]
-        looping: bool,
-    },
-    Leave {},
+    lines: VecDeque<Line>,
+    played: u32,
 }
 
 impl Replay {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let text = std::fs::read_to_string(path).with_context(|| name.clone())?;
-        let numbered =
-            (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
-        let parsed =
-            numbered.map(|(number, line)| Ok((number, parse(line).with_context(|| format!("{name}: line {number}"))?)));
-        let mut lines = parsed.collect::<Result<Vec<_>>>()?;
-        lines.sort_by_key(|(_, line)| line.frame);
-        Ok(Self { name, lines: lines.into() })
+        let mut lines = events::read(path).with_context(|| name.clone())?;
+        lines.sort_by_key(|line| line.frame);
+        Ok(Self { name, lines: lines.into(), played: 0 })
     }
 
     pub fn has_primary(&self) -> bool {
-        self.lines.iter().any(|(_, line)| matches!(line.event, Event::Join { primary: true, .. }))
+        self.lines.iter().any(|line| matches!(line.event, Event::Join { primary: true, .. }))
     }
 
     /// Applies the events that are due before `frame`, and gives the reason for each that is refused.
     pub fn play(&mut self, frame: u32, players: &mut Players) -> Vec<String> {
-        let due = std::iter::from_fn(|| self.lines.pop_front_if(|(_, line)| line.frame <= frame));
-        let refusal =
-            |(number, line)| Some(format!("{}: line {number}: {}", self.name, apply(line, number, players).err()?));
+        let due = std::iter::from_fn(|| self.lines.pop_front_if(|line| line.frame <= frame));
+        let refusal = |line: Line| {
+            self.played += 1;
+            let number = line.number;
+            apply(line, self.played, players).err().map(|error| format!("{}: line {number}: {error}", self.name))
+        };
         due.filter_map(refusal).collect()
     }
 
-    /// What is left unplayed, if anything.
+    /// What is left unplayed, or that there was nothing to play.
     pub fn leftover(&self) -> Option<String> {
-        let (_, last) = self.lines.back()?;
-        Some(format!(
-            "{} goes on to frame {}, past the end of the run: raise --frames to play it all",
-            self.name, last.frame
-        ))
+        match self.lines.back() {
+            Some(last) => Some(format!(
+                "{} goes on to frame {}, past the end of the run: raise --frames to play it all",
+                self.name, last.frame
+            )),
+            None => (self.played == 0 && !self.name.is_empty()).then(|| "the players file has no events".to_owned()),
+        }
     }
 }
 
-fn parse(line: &str) -> Result<Line> {
-    let without_line =
-        |error: serde_json::Error| anyhow!("{}", shortened(&error.to_string().replace(" at line 1 ", " at ")));
-    let members: Map<String, Value> = serde_json::from_str(line).map_err(without_line)?;
-    let mut members: Map<_, _> = members.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect();
-    if let Some(Value::String(event)) = members.get_mut("event") {
-        *event = event.trim().to_lowercase();
-    }
-    if let Some(frame) = members.get_mut("frame")
-        && let Some(whole) = frame.as_f64().filter(|&frame| f64::from(frame as u32) == frame)
-    {
-        *frame = (whole as u32).into();
-    }
-    Line::deserialize(members).map_err(without_line)
-}
-
-fn apply(Line { frame, address, event }: Line, number: usize, players: &mut Players) -> Result<()> {
+fn apply(Line { frame, address, event, .. }: Line, order: u32, players: &mut Players) -> Result<()> {
     let update = match event {
         Event::Join { name, guest, primary, position } => {
             let mut profile = Profile::new(&address, &name);
@@ -118,7 +65,7 @@ fn apply(Line { frame, address, event }: Line, number: usize, players: &mut Play
         }
         // Only the order of samples matters here, and of two in one frame the later line is the newer.
         Event::Move { position } => {
-            PlayerUpdate::Move { time: Duration::new(frame.into(), number as u32), pose: Pose::at(position) }
+            PlayerUpdate::Move { time: Duration::new(frame.into(), order), pose: Pose::at(position) }
         }
         Event::Equip { wearables, emotes } => PlayerUpdate::Equip(Equipment { wearables, emotes }),
         Event::Emote { urn, looping } => PlayerUpdate::Emote(Emote { urn, looping }),

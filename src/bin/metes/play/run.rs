@@ -9,7 +9,7 @@ use metes::glam::DVec3;
 use metes::{Entity, PlayerId, Pose, Profile, SceneId, ScriptHost, ScriptSettings, Settings, World, WorldError};
 
 use super::discover::Target;
-use super::load::{self, Reading};
+use super::load;
 use super::replay::Replay;
 use crate::report::{Recorder, SceneReport};
 use crate::{FRAME, FRAMES_PER_SECOND};
@@ -33,6 +33,7 @@ impl Run {
         let scripts = script_threads.map(|threads| {
             let mut repeatable = ScriptSettings::default();
             (repeatable.threads, repeatable.seed, repeatable.is_preview) = (threads, 1, true);
+            repeatable.traces_entities = true;
             repeatable.start_time = SystemTime::UNIX_EPOCH + START_TIME;
             ScriptHost::new(repeatable).context("could not start the threads")
         });
@@ -44,7 +45,8 @@ impl Run {
         };
         for target in targets {
             let mut report = SceneReport::new(target.label.clone());
-            let added = load::add_scene(&mut run.world, run.scripts.as_mut(), target, Reading::Mapped, &mut report);
+            report.folder = target.folder.clone().unwrap_or_else(|_| target.label.clone().into());
+            let added = load::add_scene(&mut run.world, run.scripts.as_mut(), target, &mut report);
             let id = added.map_err(|error| report.add_problem(&run.name_the_owner(error).to_string())).ok();
             run.recorder.add(id, report);
             run.first = run.first.or(id);

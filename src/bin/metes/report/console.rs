@@ -12,6 +12,8 @@ const MAX_DISTINCT: usize = 20;
 pub struct Console {
     pub entries: Vec<Entry>,
     pub entries_dropped: usize,
+    /// Even among the entries that were dropped.
+    has_logged_error: bool,
     pub uncaught: Vec<Repeated>,
     pub unserved: Vec<String>,
     escaped: Vec<Repeated>,
@@ -20,7 +22,15 @@ pub struct Console {
 impl Console {
     /// The SDK catches what a scene's `main` throws and only logs it, so the scene may be half built.
     pub fn has_errors(&self) -> bool {
-        !self.uncaught.is_empty() || self.entries.iter().any(|entry| entry.is_error)
+        !self.uncaught.is_empty() || self.has_logged_error
+    }
+
+    pub fn distinct_errors(&self) -> Vec<Repeated> {
+        let mut errors = Vec::new();
+        for entry in self.entries.iter().filter(|entry| entry.is_error) {
+            Repeated::count(&mut errors, entry.frame, &entry.text);
+        }
+        errors
     }
 }
 
@@ -37,7 +47,7 @@ pub struct Repeated {
 }
 
 impl Repeated {
-    pub fn count(list: &mut Vec<Self>, frame: u32, text: &str) {
+    fn count(list: &mut Vec<Self>, frame: u32, text: &str) {
         if let Some(known) = list.iter_mut().find(|known| known.text == text) {
             known.times += 1;
         } else if list.len() < MAX_DISTINCT {
@@ -55,6 +65,7 @@ impl Repeated {
 impl SceneReport {
     pub fn hear(&mut self, notice: &Notice, frame: u32) {
         let console = &mut self.console;
+        console.has_logged_error |= matches!(notice, Notice::ErrorLog(_));
         match notice {
             Notice::Log(_) | Notice::ErrorLog(_) if console.entries.len() == MAX_ENTRIES => {
                 console.entries_dropped += 1
@@ -73,6 +84,7 @@ impl SceneReport {
             Notice::Offline(call) => {
                 self.notes.push(format!("it uses {call}, which failed since the check is offline"))
             }
+            Notice::Made(entity, places) => self.origins.insert(*entity, places),
             Notice::Stopped(cause) => {
                 self.add_problem(&format!(
                     "{}: the code was stopped at {:.2} s because {cause}",

@@ -35,7 +35,8 @@ impl Finding {
         }
         faults.sort_by(|(_, a), (_, b)| b.worst_metres().total_cmp(&a.worst_metres()));
         let part_count = faults.len();
-        let listed = faults.into_iter().take(MAX_PARTS_LISTED);
+        // Into a new vector, since collecting in place would keep the room of all the parts.
+        let listed = faults.drain(..part_count.min(MAX_PARTS_LISTED));
         let parts = listed.map(|(source, fault)| PartFault { part: describe(source), ..fault }).collect();
         Some(Self { reason, parts, part_count })
     }

@@ -1,13 +1,11 @@
 use std::collections::BTreeMap;
 
-use anyhow::Result;
 use metes::glam::Vec3;
 use metes::{Reason, Simd};
 use serde::Serialize;
 
 use super::finding::PartFault;
 use super::{EntityReport, Finding, PlayerReport, SceneReport, seconds};
-use crate::terminal;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -39,6 +37,10 @@ struct Fault<'a> {
     lasted_s: f64,
     times: u32,
     worst_metres: Option<f32>,
+    components: Vec<String>,
+    position: Option<[f32; 3]>,
+    parent: Option<u32>,
+    made_at: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -85,8 +87,8 @@ struct Overhang {
     metres: f32,
 }
 
-pub fn print_json(reports: &[SceneReport], simd: Simd) -> Result<()> {
-    terminal::print_json(&Report { simd: simd.name(), scenes: reports.iter().map(scene).collect() })
+pub fn to_json(reports: &[SceneReport], simd: Simd) -> impl Serialize {
+    Report { simd: simd.name(), scenes: reports.iter().map(scene).collect() }
 }
 
 fn scene(report: &SceneReport) -> Scene<'_> {
@@ -118,6 +120,10 @@ fn fault(fault: &super::Fault) -> Fault<'_> {
         lasted_s: seconds(fault.frames),
         times: fault.spells,
         worst_metres: fault.entity.finding.as_ref().map(Finding::worst_metres),
+        components: fault.makeup.components.iter().map(ToString::to_string).collect(),
+        position: fault.makeup.transform.map(|transform| transform.position.to_array()),
+        parent: fault.makeup.transform.map(|transform| transform.parent.to_bits()),
+        made_at: &fault.makeup.made_at,
     }
 }
 

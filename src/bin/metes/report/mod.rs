@@ -1,8 +1,10 @@
-//! What a creator is told about a scene: as text, as JSON, and on a map.
+//! What a creator is told about a scene: as text, as JSON, as annotations, and on a map.
 
 mod console;
 mod finding;
+mod github;
 mod json;
+mod makeup;
 mod map;
 mod recorder;
 mod text;
@@ -10,13 +12,16 @@ mod watch;
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use metes::glam::DVec3;
 use metes::{Aabb, Entity, EntityRef, Land, Parcel, Reason, Scene, SceneId, Usage, Verdict, World};
 
 use self::console::Console;
 pub use self::finding::Finding;
-pub use self::json::print_json;
+pub use self::github::print_annotations;
+pub use self::json::to_json;
+use self::makeup::Origins;
 pub use self::map::write_map;
 pub use self::recorder::Recorder;
 pub use self::text::print_text;
@@ -31,6 +36,7 @@ const MAX_PROBLEMS: usize = 1000;
 #[derive(Default)]
 pub struct SceneReport {
     pub path: String,
+    pub folder: PathBuf,
     pub title: Option<String>,
     /// The file of its code.
     pub code_name: String,
@@ -49,6 +55,7 @@ pub struct SceneReport {
     /// What could not be checked.
     pub problems: Vec<String>,
     pub notes: Vec<String>,
+    origins: Origins,
     broken_models: BTreeMap<String, BTreeSet<Entity>>,
 }
 
@@ -106,6 +113,10 @@ impl SceneReport {
         Some(std::array::from_fn(|index| (used[index].0, used[index].1, limits[index].1)))
     }
 
+    pub fn over_budget(&self) -> impl Iterator<Item = (&'static str, u64, u64)> + use<> {
+        self.budget().into_iter().flatten().filter(|(_, used, limit)| used > limit)
+    }
+
     /// Records the scene as it stands at the end of the run.
     fn conclude(&mut self, world: &World, id: SceneId, scene: &Scene, faults: Vec<Fault>, frames: u32) {
         (self.land, self.faults, self.frames) = (scene.land().cloned(), faults, frames);
@@ -121,7 +132,7 @@ impl SceneReport {
         }
         self.close_console();
         self.note_usage(scene);
-        for (name, used, limit) in self.budget().into_iter().flatten().filter(|(_, used, limit)| used > limit) {
+        for (name, used, limit) in self.over_budget() {
             self.notes.push(format!("it has {used} {name}, over the {limit} that are advised for its parcels"));
         }
         self.players = PlayerReport::all_in(world, Some(id));

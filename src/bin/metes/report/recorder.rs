@@ -37,7 +37,7 @@ impl Recorder {
         }
         for (id, scene) in world.scenes() {
             let Some((index, watch)) = self.watches.get_mut(&id) else { continue };
-            watch.look(scene, self.frames);
+            watch.look(scene, self.frames, &self.reports[*index].origins);
             // Counting visits every entity, so it is done once a second.
             if self.frames.is_multiple_of(FRAMES_PER_SECOND) {
                 self.reports[*index].note_usage(scene);

@@ -2,8 +2,9 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style};
+use metes::{Land, Parcel};
 
-use super::console::{Console, Repeated};
+use super::console::Console;
 use super::{EntityReport, Fault, SceneReport, seconds, shortened};
 use crate::terminal::{self, Plain};
 
@@ -41,8 +42,8 @@ pub fn print_text(reports: &[SceneReport], whole_log: bool) -> Result<()> {
 
 fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io::Result<()> {
     write!(out, "{BOLD}{}{BOLD:#}", Plain(&scene.path))?;
-    if let Some(title) = &scene.title {
-        write!(out, " \"{}\"", Plain(title))?;
+    if let Some(title) = scene.title.as_deref().filter(|title| !title.is_empty()) {
+        write!(out, " \"{}\"", Plain(&shortened(title)))?;
     }
     if let Some(land) = &scene.land {
         let parcels = count(land.parcels().len(), "parcel", "parcels");
@@ -52,10 +53,18 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
 
     write_console(out, &scene.console, whole_log)?;
     for fault in scene.faults.iter().take(FAULTS_SHOWN) {
-        write_fault(out, fault, scene.frames)?;
+        for (index, line) in describe(fault, scene.frames).iter().enumerate() {
+            match index {
+                0 => writeln!(out, "  {RED}fault{RED:#}    {}", Plain(line))?,
+                _ => writeln!(out, "             {}", Plain(line))?,
+            }
+        }
     }
     if let more @ 1.. = scene.faults.len().saturating_sub(FAULTS_SHOWN) {
         write_item(out, RED, "fault", &format!("and {more} more; --json shows them"))?;
+    }
+    if let Some(land) = scene.land.as_ref().filter(|_| !scene.faults.is_empty()) {
+        write_item(out, DIM, "land", &extent(land))?;
     }
     for problem in &scene.problems {
         write_item(out, YELLOW, "problem", problem)?;
@@ -97,11 +106,9 @@ fn write_item(out: &mut dyn Write, style: Style, label: &str, text: &str) -> io:
 }
 
 fn write_console(out: &mut dyn Write, console: &Console, whole: bool) -> io::Result<()> {
-    let (mut errors, mut shown) = (Vec::new(), 0);
+    let (errors, mut shown) = (if whole { Vec::new() } else { console.distinct_errors() }, 0);
     for entry in &console.entries {
-        if entry.is_error && !whole {
-            Repeated::count(&mut errors, entry.frame, &entry.text);
-        } else if whole || shown < LOGS_SHOWN {
+        if whole || !entry.is_error && shown < LOGS_SHOWN {
             let text = if whole { entry.text.clone() } else { shortened(&entry.text) };
             write_item(
                 out,
@@ -124,27 +131,42 @@ fn write_console(out: &mut dyn Write, console: &Console, whole: bool) -> io::Res
         .try_for_each(|(label, error)| write_item(out, YELLOW, label, &format!("{}: {}", error.when(), error.text)))
 }
 
-fn write_fault(out: &mut dyn Write, fault: &Fault, frames_run: u32) -> io::Result<()> {
-    let entity @ EntityReport { finding: Some(finding), .. } = &fault.entity else { return Ok(()) };
-    write!(out, "  {RED}fault{RED:#}    {}", Plain(&entity.label()))?;
+/// A heading, and the lines under it.
+pub(super) fn describe(fault: &Fault, frames_run: u32) -> Vec<String> {
+    let mut lines = vec![heading(&fault.entity)];
+    lines.extend((fault.frames < frames_run).then(|| format!("{}; at its worst:", when(fault))));
+    if let Some(finding) = &fault.entity.finding {
+        lines.extend(finding.parts.iter().take(PARTS_SHOWN).map(ToString::to_string));
+        if let more @ 1.. = finding.part_count.saturating_sub(PARTS_SHOWN) {
+            lines.push(format!("and {} outside", count(more, "more part is", "more parts are")));
+        }
+    }
+    lines.push(fault.makeup.to_string());
+    if !fault.makeup.made_at.is_empty() {
+        lines.push(format!("made at {}", fault.makeup.made_at.join(", from ")));
+    }
+    lines
+}
+
+fn heading(entity: &EntityReport) -> String {
+    let mut heading = entity.label();
     if let Some(model) = &entity.model {
-        write!(out, ", model {}", Plain(model))?;
+        heading += &format!(", model {model}");
     }
     if entity.bounds.is_valid() && entity.bounds.max.max(-entity.bounds.min).max_element() < 1e7 {
         let centre = entity.bounds.min.midpoint(entity.bounds.max);
-        write!(out, ", centred at {:.1}, {:.1}, {:.1}", centre.x, centre.y, centre.z)?;
+        heading += &format!(", centred at {:.1}, {:.1}, {:.1}", centre.x, centre.y, centre.z);
     }
-    writeln!(out, "{}", if entity.is_hidden { " (hidden)" } else { "" })?;
-    if fault.frames < frames_run {
-        writeln!(out, "             {}; at its worst:", when(fault))?;
-    }
-    for part in finding.parts.iter().take(PARTS_SHOWN) {
-        writeln!(out, "             {}", Plain(&part.to_string()))?;
-    }
-    match finding.part_count.saturating_sub(PARTS_SHOWN) {
-        0 => Ok(()),
-        more => writeln!(out, "             and {} outside", count(more, "more part is", "more parts are")),
-    }
+    heading + if entity.is_hidden { " (hidden)" } else { "" }
+}
+
+/// Faults name sides by the compass, and a creator mends them by coordinates.
+fn extent(land: &Land) -> String {
+    let [(west, east), (south, north)] = [|parcel: &Parcel| parcel.x, |parcel: &Parcel| parcel.z].map(|axis| {
+        let metres = || land.parcels().iter().map(|parcel| (axis(parcel) - axis(&land.base())) * Parcel::SIZE as i32);
+        (metres().min().unwrap_or(0), metres().max().unwrap_or(0) + Parcel::SIZE as i32)
+    });
+    format!("within x {west} (west) to {east} (east), and z {south} (south) to {north} (north)")
 }
 
 fn when(fault: &Fault) -> String {

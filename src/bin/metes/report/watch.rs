@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use metes::{Aabb, Change, Entity, Event, Scene, Verdict};
 
+use super::makeup::{Makeup, Origins};
 use super::{EntityReport, Finding};
 
 /// An entity often spends its first frames at the origin, before the scene has placed it.
@@ -15,6 +16,7 @@ pub const MAX_PAST_FAULTS: usize = 65_536;
 pub struct Fault {
     /// As it was at its worst.
     pub entity: EntityReport,
+    pub makeup: Makeup,
     pub first_frame: u32,
     /// In all, over so many `spells`.
     pub frames: u32,
@@ -36,11 +38,9 @@ struct Spell {
 }
 
 impl Fault {
-    fn keep_if_worse(&mut self, entity: EntityReport) {
+    fn is_milder_than(&self, other: &EntityReport) -> bool {
         let metres = |entity: &EntityReport| entity.finding.as_ref().map_or(0.0, Finding::worst_metres);
-        if metres(&entity) > metres(&self.entity) {
-            self.entity = entity;
-        }
+        metres(&self.entity) < metres(other)
     }
 }
 
@@ -54,7 +54,7 @@ impl Watch {
     }
 
     /// Call after each frame's events.
-    pub fn look(&mut self, scene: &Scene, frame: u32) {
+    pub fn look(&mut self, scene: &Scene, frame: u32, origins: &Origins) {
         for (&id, spell) in &mut self.outside {
             let Some(entity) = scene.entity(id).filter(|it| it.verdict() == Verdict::Outside && it.has_content())
             else {
@@ -69,13 +69,14 @@ impl Watch {
             match &mut spell.fault {
                 Some(fault) => {
                     fault.frames += 1;
-                    if has_moved {
-                        fault.keep_if_worse(report());
+                    if let Some(worse) = has_moved.then(report).filter(|now| fault.is_milder_than(now)) {
+                        (fault.entity, fault.makeup) = (worse, Makeup::new(entity, origins));
                     }
                 }
                 none => {
                     *none = Some(Fault {
                         entity: report(),
+                        makeup: Makeup::new(entity, origins),
                         first_frame: frame,
                         frames: 1,
                         spells: 1,
@@ -100,7 +101,9 @@ fn record(faults: &mut BTreeMap<Entity, Fault>, spell: Option<Fault>, lasts_to_t
     }
     let fault = match faults.remove(&id) {
         Some(mut earlier) => {
-            earlier.keep_if_worse(spell.entity);
+            if earlier.is_milder_than(&spell.entity) {
+                (earlier.entity, earlier.makeup) = (spell.entity, spell.makeup);
+            }
             Fault { frames: earlier.frames + spell.frames, spells: earlier.spells + 1, ..earlier }
         }
         None => spell,

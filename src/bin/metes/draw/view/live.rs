@@ -1,5 +1,6 @@
 //! Scenes that run by the wall clock, reload when their files change, and tell the terminal what happens in them.
 
+use std::collections::BTreeMap;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use metes::{Camera, Notice, PlayerId, PlayerUpdate, Pose, SceneId, ScriptHost, S
 use super::watcher;
 use crate::draw::Stage;
 use crate::draw::framing::{self, EYE_HEIGHT};
-use crate::play::{self, Reading, Target};
+use crate::play::{self, Target};
 use crate::report::{SceneReport, shortened};
 use crate::terminal;
 
@@ -18,6 +19,8 @@ pub struct Live {
     scripts: Option<ScriptHost>,
     scenes: Vec<(Target, Option<SceneId>)>,
     changes: Receiver<usize>,
+    /// Code that fails once often fails in every frame.
+    last_errors: BTreeMap<SceneId, String>,
     guest: PlayerId,
     time: Duration,
 }
@@ -35,6 +38,7 @@ impl Live {
             scripts: scripts.context("could not start the threads")?,
             scenes: targets.into_iter().map(|target| (target, None)).collect(),
             changes: changes.context("could not start the threads")?,
+            last_errors: BTreeMap::new(),
             time: Duration::ZERO,
         };
         (0..live.scenes.len()).try_for_each(|place| live.load(place))?;
@@ -58,8 +62,12 @@ impl Live {
         let notices = self.scripts.as_mut().map(|scripts| scripts.deliver(&mut self.world).to_vec());
         for (scene, notice) in notices.into_iter().flatten() {
             match notice {
-                Notice::Log(text) | Notice::ErrorLog(text) | Notice::Uncaught(text) | Notice::UpdateFailed(text) => {
-                    self.tell(scene, &shortened(&text));
+                Notice::Log(text) => self.tell(scene, &shortened(&text)),
+                Notice::ErrorLog(text) | Notice::Uncaught(text) | Notice::UpdateFailed(text)
+                    if self.last_errors.get(&scene) != Some(&text) =>
+                {
+                    self.tell(scene, &text);
+                    self.last_errors.insert(scene, text);
                 }
                 Notice::Stopped(cause) => self.tell(scene, &format!("the code was stopped because {cause}")),
                 _ => {}
@@ -88,9 +96,12 @@ impl Live {
     /// A scene that does not load is left out until its files change again.
     fn load(&mut self, place: usize) -> Result<()> {
         let (target, id) = &mut self.scenes[place];
-        id.take().map(|old| self.world.remove_scene(old)).transpose()?;
+        if let Some(old) = id.take() {
+            self.last_errors.remove(&old);
+            self.world.remove_scene(old)?;
+        }
         let mut report = SceneReport::default();
-        let added = play::add_scene(&mut self.world, self.scripts.as_mut(), target, Reading::Copied, &mut report);
+        let added = play::add_scene(&mut self.world, self.scripts.as_mut(), target, &mut report);
         *id = added.map_err(|error| report.add_problem(&error.to_string())).ok();
         report.problems.iter().for_each(|problem| terminal::complain(&format!("{}: {problem}", target.label)));
         Ok(())

@@ -26,9 +26,14 @@ const KEYS: &str = "\
 W A S D: fly    Q E: down and up    Shift: faster    drag, or the arrows: look
 B: next bounds mode    L: colour the levels of detail    F: freeze the culling    Esc: quit";
 
+const EXAMPLES: &str = "\
+Examples:
+  metes view my-scene
+  metes view --terrain planet --outside clip scenes/";
+
 /// Fly through scenes and terrain in a window. A scene reloads when its files change
 #[derive(Args)]
-#[command(after_help = KEYS)]
+#[command(after_help = format!("{KEYS}\n\n{EXAMPLES}"))]
 pub struct Viewer {
     #[command(flatten)]
     stage: Stage,

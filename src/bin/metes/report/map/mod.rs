@@ -6,10 +6,11 @@ mod view;
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use self::panel::Panel;
 use super::SceneReport;
+use crate::output;
 use crate::terminal::Plain;
 
 const LEGEND_HEIGHT: f64 = 36.0;
@@ -30,7 +31,7 @@ text{font:12px sans-serif;fill:#1f2933}\
 /// Draws a panel for each of `worlds`, with its scenes where they lie in it.
 pub fn write_map<'a>(path: &Path, worlds: impl Iterator<Item = &'a [SceneReport]>) -> Result<()> {
     let map = Map(worlds.map(Panel).collect());
-    std::fs::write(path, map.to_string()).with_context(|| format!("could not write the map to {}", path.display()))
+    output::write_file("the map", path, |out| write!(out, "{map}"))
 }
 
 struct Map<'a>(Vec<Panel<'a>>);
