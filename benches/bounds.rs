@@ -3,6 +3,7 @@
 mod ratios;
 #[path = "../tests/support/mod.rs"]
 mod support;
+mod two_corners;
 
 use std::hint::black_box;
 
@@ -10,41 +11,18 @@ use criterion::Criterion;
 use metes::glam::Vec3;
 use metes::{Aabb, Boxes, Land, Parcel, Simd, Verdicts, World};
 use ratios::Timings;
-use rustc_hash::FxHashSet;
 use support::reference_rule::ReferenceLand;
-use support::workload::{self, Workload};
+use support::workload::Workload;
+use two_corners::TwoCorners;
 
 const BOXES: usize = 1_000_000;
-
-/// The outer rectangle and the ceiling, then a look-up for each extreme corner of the box less the tolerance.
-struct TwoCorners {
-    parcels: FxHashSet<(i32, i32)>,
-    outer: Aabb,
-}
-
-impl TwoCorners {
-    /// The land's base must be its south-west corner.
-    fn new(land: &Land) -> Self {
-        let corners =
-            land.parcels().iter().map(|parcel| parcel.corner().as_vec3() + Vec3::new(16.0, land.ceiling(), 16.0));
-        let outer = Aabb::new(Vec3::new(0.0, f32::MIN, 0.0), corners.fold(Vec3::ZERO, Vec3::max));
-        Self { parcels: land.parcels().iter().map(|parcel| (parcel.x, parcel.z)).collect(), outer }
-    }
-
-    fn contains(&self, aabb: &Aabb) -> bool {
-        let (min, max) = (aabb.min + Land::TOLERANCE, aabb.max - Land::TOLERANCE);
-        // Past the outer test nothing is negative, so a cast rounds down without the call that `floor` costs on SSE2.
-        let owned = |corner: Vec3| self.parcels.contains(&((corner.x / 16.0) as i32, (corner.z / 16.0) as i32));
-        min.cmpge(self.outer.min).all() && max.cmple(self.outer.max).all() && owned(min) && owned(max)
-    }
-}
 
 fn stress_land() -> (Land, Vec<Aabb>) {
     let mut world = World::default();
     Workload::build(&mut world, BOXES, 20).unwrap();
     world.step(support::FRAME);
     let boxes = world.scenes().flat_map(|(_, scene)| scene.entities()).map(|entity| entity.bounds()).collect();
-    (Land::new(&workload::land(Parcel::default()), Parcel::default()).unwrap(), boxes)
+    (world.scenes().find_map(|(_, scene)| scene.land().cloned()).unwrap(), boxes)
 }
 
 /// 100 by 100 parcels with one in six missing at random, under boxes of up to 12 m.

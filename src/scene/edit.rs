@@ -37,6 +37,22 @@ impl Scene {
         Ok(())
     }
 
+    /// Changes an entity's Transform, which starts as the identity if it has none. It is faster than reading and setting it.
+    #[inline]
+    pub fn change_transform(&mut self, entity: Entity, change: impl FnOnce(&mut Transform)) -> Result<(), EditError> {
+        let Some((place, parent)) = self.hierarchy.plainly_placed(entity).filter(|_| !entity.is_host()) else {
+            self.open_for_editing(entity)?;
+            let mut transform = self.written_transform(entity.number()).unwrap_or_default();
+            change(&mut transform);
+            return self.set_transform(entity, &transform);
+        };
+        let transform = self.store.change_local(place, parent, change);
+        if transform.parent != parent {
+            self.rehang(entity, Some(&transform));
+        }
+        Ok(())
+    }
+
     /// Sets an entity's `MeshRenderer`.
     pub fn set_mesh(&mut self, entity: Entity, mesh: Primitive) -> Result<(), EditError> {
         self.set_component(entity, ComponentId::MESH_RENDERER, Some(&mesh.to_mesh_renderer()))

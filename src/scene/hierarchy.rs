@@ -79,11 +79,15 @@ impl Hierarchy {
     /// The place of an entity whose Transform already names `parent`, so that only its values can change.
     #[inline]
     pub fn place_if_under(&self, entity: Entity, parent: Entity) -> Option<Place> {
+        self.plainly_placed(entity).filter(|&(_, asked)| asked == parent).map(|(place, _)| place)
+    }
+
+    /// The place of an entity that its own Transform places, and the parent which that names.
+    #[inline]
+    pub fn plainly_placed(&self, entity: Entity) -> Option<(Place, Entity)> {
         let node = &self.nodes[entity.number()];
-        let unchanged = node.flags & (Flags::HAS_TRANSFORM | Flags::OVERRIDDEN) == Flags::HAS_TRANSFORM
-            && node.generation == entity.generation()
-            && node.parent == parent;
-        unchanged.then_some(node.place)
+        let is_plain = node.flags & (Flags::HAS_TRANSFORM | Flags::OVERRIDDEN) == Flags::HAS_TRANSFORM;
+        (is_plain && node.generation == entity.generation()).then_some((node.place, node.parent))
     }
 
     /// The parent that the entity's Transform names, if it has one.

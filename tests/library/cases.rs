@@ -19,7 +19,7 @@ fn judge_with(
     expected: &[(u32, Option<Reason>)],
 ) -> Stage {
     let bytes = batch.take();
-    let [_, stage] = backends().map(|simd| {
+    let [.., stage] = backends().map(|simd| {
         let mut stage = Stage::with(settings(|it| it.simd = simd), manifest, files.clone());
         stage.play(&bytes);
         let mut found: Vec<_> =

@@ -1,5 +1,5 @@
 //! Plain references and generators, shared by the tests, the fuzz targets and the benchmarks.
-#![allow(dead_code, reason = "each program uses only some of it")]
+#![allow(dead_code, unused_imports, reason = "each program uses only some of it")]
 
 pub mod batch;
 pub mod bounds_trial;
@@ -12,7 +12,7 @@ pub mod reference_crdt;
 pub mod reference_rule;
 pub mod reference_scene;
 pub mod store_trial;
-#[path = "../../src/bin/metes/stress/workload.rs"]
+#[path = "../../src/bin/metes/stress/workload/mod.rs"]
 pub mod workload;
 
 use std::time::Duration;

@@ -84,6 +84,16 @@ impl Store {
         self.changing(place).locals[usize::from(place.slot)] = transform.floats();
     }
 
+    /// Gives the Transform as `change` left it.
+    #[inline]
+    pub fn change_local(&mut self, place: Place, parent: Entity, change: impl FnOnce(&mut Transform)) -> Transform {
+        let local = &mut self.changing(place).locals[usize::from(place.slot)];
+        let mut transform = Transform::from_floats(*local, parent);
+        change(&mut transform);
+        *local = transform.floats();
+        transform
+    }
+
     /// An entity that is not `judged` keeps its verdict as it is.
     pub fn set_shape(&mut self, place: Place, shape: Shape, judged: bool) {
         self.changing(place).set_shape(place.slot, shape, judged);

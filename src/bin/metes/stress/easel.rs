@@ -9,7 +9,7 @@ use metes::render::{DrawList, Painter, RenderSettings, Submitter};
 use metes::{Camera, World};
 use serde::Serialize;
 
-use super::Spread;
+use super::figures::Spread;
 
 const SIZE: [u32; 2] = [1280, 720];
 /// Where the camera is with no terrain to dive to. It faces the origin.

@@ -1,0 +1,8 @@
+//! The peers use this file too.
+
+/// The process's peak resident memory, which only Linux gives so simply.
+pub fn peak_mib() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kib: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kib / 1024.0)
+}

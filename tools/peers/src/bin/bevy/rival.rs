@@ -1,0 +1,115 @@
+//! The stress worlds in Bevy: its own transform propagation, then a box and ADR-192's two corners for what changed.
+//!
+//! Like Metes, it keeps each entity's world matrix and verdict, and tests the world box without storing it.
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::SingleThreadedExecutor;
+use bevy_math::{Quat, Vec3, Vec3A};
+use bevy_transform::components::{GlobalTransform, Transform};
+use bevy_transform::systems::{
+    StaticTransformOptimizations, mark_dirty_trees, propagate_parent_transforms, sync_simple_transforms,
+};
+use bevy_utils::Parallel;
+use metes::{Aabb, Land, Parcel};
+use metes_peers::workload::{Recipe, chosen, nudge_in};
+
+use crate::two_corners::TwoCorners;
+
+#[derive(Component)]
+struct LocalBox {
+    centre: Vec3,
+    half: Vec3,
+    scene: u32,
+}
+
+#[derive(Component)]
+struct Outside(bool);
+
+#[derive(Resource)]
+struct Lands(Vec<TwoCorners>);
+
+#[derive(Resource, Default)]
+struct Flipped(Parallel<Vec<Entity>>);
+
+pub struct Rival {
+    world: World,
+    schedule: Schedule,
+    /// By scene, in the plan's order.
+    entities: Vec<Vec<Entity>>,
+}
+
+impl Rival {
+    pub fn new(recipe: Recipe, optimisations: StaticTransformOptimizations) -> Self {
+        let (mut world, mut lands, mut entities) = (World::new(), Vec::new(), Vec::new());
+        for scene in 0..recipe.scenes {
+            let (plan, mut spawned) = (recipe.plan(scene), Vec::new());
+            lands.push(TwoCorners::new(&Land::new(&plan.parcels, Parcel::default()).unwrap()));
+            for own in plan.transforms {
+                let transform = Transform {
+                    translation: own.position.to_array().into(),
+                    rotation: Quat::from_array(own.rotation.to_array()),
+                    scale: own.scale.to_array().into(),
+                };
+                let cube = LocalBox { centre: Vec3::ZERO, half: Vec3::splat(0.5), scene: scene as u32 };
+                let bundle = (transform, cube, Outside(false));
+                spawned.push(match own.parent.number().checked_sub(metes::Entity::FIRST_NUMBER) {
+                    Some(parent) => world.spawn((bundle, ChildOf(spawned[usize::from(parent)]))).id(),
+                    None => world.spawn(bundle).id(),
+                });
+            }
+            entities.push(spawned);
+        }
+        world.insert_resource(Lands(lands));
+        world.insert_resource(optimisations);
+        world.init_resource::<Flipped>();
+        let mut schedule = Schedule::default();
+        // The systems are a chain, and each shares out its own work, so an executor would only add hand-overs.
+        schedule.set_executor(SingleThreadedExecutor::new());
+        schedule.add_systems((mark_dirty_trees, propagate_parent_transforms, sync_simple_transforms, judge).chain());
+        Self { world, schedule, entities }
+    }
+
+    pub fn nudge(&mut self, fraction: f64, frame: u32) {
+        let mut transforms = self.world.query::<&mut Transform>();
+        if fraction == 1.0 {
+            return transforms.par_iter_mut(&mut self.world).for_each(|mut it| it.translation.x += nudge_in(frame));
+        }
+        for (scene, entities) in self.entities.iter().enumerate() {
+            for index in chosen(scene, entities.len(), fraction, frame) {
+                transforms.get_mut(&mut self.world, entities[index]).unwrap().translation.x += nudge_in(frame);
+            }
+        }
+    }
+
+    /// Runs a frame, and counts its changes of verdict.
+    pub fn step(&mut self) -> usize {
+        self.schedule.run(&mut self.world);
+        self.world.clear_trackers();
+        self.world.resource_mut::<Flipped>().0.iter_mut().map(|flipped| flipped.drain(..).len()).sum()
+    }
+
+    /// Each entity's world matrix, by columns, and whether it is outside.
+    pub fn results(&self) -> impl Iterator<Item = ([f32; 12], bool)> {
+        self.entities.iter().flatten().map(|&entity| {
+            let matrix = self.world.get::<GlobalTransform>(entity).unwrap().affine().to_cols_array();
+            (matrix, self.world.get::<Outside>(entity).unwrap().0)
+        })
+    }
+}
+
+fn judge(
+    mut changed: Query<(Entity, &GlobalTransform, &LocalBox, &mut Outside), Changed<GlobalTransform>>,
+    lands: Res<Lands>,
+    flipped: Res<Flipped>,
+) {
+    changed.par_iter_mut().for_each(|(entity, global, local, mut outside)| {
+        let affine = global.affine();
+        let centre = affine.transform_point3a(local.centre.into());
+        let reach = affine.matrix3.abs() * Vec3A::from(local.half);
+        let bounds = Aabb::new((centre - reach).to_array(), (centre + reach).to_array());
+        if outside.0 == lands.0[local.scene as usize].contains(&bounds) {
+            outside.0 ^= true;
+            flipped.0.borrow_local_mut().push(entity);
+        }
+    });
+}
