@@ -3,14 +3,14 @@
 //! Transforms' values live in the store and only their timestamps here, so that there is one copy.
 
 mod budget;
+mod cells;
 mod value;
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
-use smallvec::SmallVec;
-
 pub(super) use self::budget::{Budget, Quote};
+use self::cells::{Cell, Cells};
 use self::value::Value;
 use super::entity_map::EntityMap;
 use crate::protocol::{ComponentId, Entity, Message, Transform};
@@ -21,8 +21,7 @@ const SET_SIZE: usize = 100;
 #[derive(Debug, Default)]
 pub(super) struct CrdtState {
     records: EntityMap<Record>,
-    /// Sorted by component.
-    cells: EntityMap<SmallVec<[Cell; 1]>>,
+    cells: EntityMap<Cells>,
     sets: BTreeMap<(u16, ComponentId), Set>,
     pub budget: Budget,
 }
@@ -42,14 +41,6 @@ struct Record {
 enum Writer {
     Scene,
     Engine,
-}
-
-/// The last write to one component.
-#[derive(Debug)]
-struct Cell {
-    component: ComponentId,
-    timestamp: u32,
-    value: Value,
 }
 
 /// What becomes of a message, by its entity's generation.
@@ -86,7 +77,7 @@ impl CrdtState {
     pub fn reset(&mut self, entity: Entity, buried: bool) {
         let number = entity.number();
         self.records[number] = Record { generation: entity.generation(), buried, ..Record::default() };
-        for cell in self.cells.take(number) {
+        for cell in self.cells.take(number).iter() {
             self.budget.release(cell.value.get());
         }
         let sets = (number, ComponentId(0))..=(number, ComponentId(u32::MAX));
@@ -191,7 +182,7 @@ impl CrdtState {
             }
         }
         for (number, cells) in self.cells.iter() {
-            for cell in cells {
+            for cell in cells.iter() {
                 Message::write_of(self.current(number), cell.component, cell.timestamp, cell.value.get()).write(out);
             }
         }

@@ -163,11 +163,11 @@ impl Store {
         &self.levels[usize::from(place.depth)]
     }
 
-    #[inline]
+    #[inline(always)]
     fn changing(&mut self, place: Place) -> &mut Level {
         let level = &mut self.levels[usize::from(place.depth)];
         if !level.has_changes() {
-            self.changed_levels.push(place.depth);
+            note(&mut self.changed_levels, place.depth);
         }
         level.mark(place.slot);
         level
@@ -189,4 +189,10 @@ impl Store {
         }
         level.take(place.slot)
     }
+}
+
+/// Out of line, so that what calls it for every change stays small.
+#[cold]
+fn note(depths: &mut SmallVec<[u16; 8]>, depth: u16) {
+    depths.push(depth);
 }

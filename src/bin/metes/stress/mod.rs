@@ -21,7 +21,9 @@ use crate::{FRAME, draw, terminal};
 
 /// Time the frame on a generated world
 #[derive(Args)]
-#[command(after_help = "Examples:\n  metes stress\n  metes stress --world churn\n  metes stress --moving 0.01 --threads 1 --json")]
+#[command(
+    after_help = "Examples:\n  metes stress\n  metes stress --world churn\n  metes stress --moving 0.01 --threads 1 --json"
+)]
 pub struct Stress {
     /// Which world, which sets the defaults of the other flags
     #[arg(long, value_enum, default_value_t = Preset::Standard)]

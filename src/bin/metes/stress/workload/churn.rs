@@ -80,7 +80,8 @@ impl Population {
         while self.depths[index] == 0 && self.by_depth.len() > 1 {
             index = rng.usize(..generations.len());
         }
-        let (entity, data) = (entity(index, generations[index]), &self.under_any_parent(rng, generations, index).to_bytes());
+        let (entity, data) =
+            (entity(index, generations[index]), &self.under_any_parent(rng, generations, index).to_bytes());
         Message::Put { entity, component: ComponentId::TRANSFORM, timestamp, data }.write(&mut self.batch);
     }
 

@@ -42,9 +42,11 @@ impl Rival {
     pub fn new(recipe: Recipe, optimisations: StaticTransformOptimizations) -> Self {
         let (mut world, mut lands, mut entities) = (World::new(), Vec::new(), Vec::new());
         for scene in 0..recipe.scenes {
-            let (plan, mut spawned) = (recipe.plan(scene), Vec::new());
+            let plan = recipe.plan(scene);
             lands.push(TwoCorners::new(&Land::new(&plan.parcels, Parcel::default()).unwrap()));
-            for own in plan.transforms {
+            let mut spawned = vec![Entity::PLACEHOLDER; plan.transforms.len()];
+            for index in tree_by_tree(&plan.transforms) {
+                let own = &plan.transforms[index];
                 let transform = Transform {
                     translation: own.position.to_array().into(),
                     rotation: Quat::from_array(own.rotation.to_array()),
@@ -52,10 +54,10 @@ impl Rival {
                 };
                 let cube = LocalBox { centre: Vec3::ZERO, half: Vec3::splat(0.5), scene: scene as u32 };
                 let bundle = (transform, cube, Outside(false));
-                spawned.push(match own.parent.number().checked_sub(metes::Entity::FIRST_NUMBER) {
-                    Some(parent) => world.spawn((bundle, ChildOf(spawned[usize::from(parent)]))).id(),
+                spawned[index] = match parent_index(own) {
+                    Some(parent) => world.spawn((bundle, ChildOf(spawned[parent]))).id(),
                     None => world.spawn(bundle).id(),
-                });
+                };
             }
             entities.push(spawned);
         }
@@ -95,6 +97,27 @@ impl Rival {
             (matrix, self.world.get::<Outside>(entity).unwrap().0)
         })
     }
+}
+
+fn parent_index(transform: &metes::Transform) -> Option<usize> {
+    transform.parent.number().checked_sub(metes::Entity::FIRST_NUMBER).map(usize::from)
+}
+
+/// The order that suits Bevy's walk. In the order of the messages, which Metes takes, it is several times slower.
+fn tree_by_tree(transforms: &[metes::Transform]) -> Vec<usize> {
+    let (mut roots, mut children) = (Vec::new(), vec![Vec::new(); transforms.len()]);
+    for (index, transform) in transforms.iter().enumerate() {
+        parent_index(transform).map_or(&mut roots, |parent| &mut children[parent]).push(index);
+    }
+    let (mut order, mut next) = (Vec::new(), 0);
+    for root in roots {
+        order.push(root);
+        while let Some(&parent) = order.get(next) {
+            order.extend(&children[parent]);
+            next += 1;
+        }
+    }
+    order
 }
 
 fn judge(
