@@ -3,7 +3,7 @@ use glam::Vec3;
 use super::cells::{Cells, Grid, sum_rounded_down};
 use super::mask::Mask;
 use super::{Aabb, BoxBlock, BoxLanes, Boxes, Parcel, Verdicts};
-use crate::simd::{Arithmetic, Kernel, Lanes, Simd, Wishlist};
+use crate::simd::{Arithmetic, Kernel, Lanes, Simd};
 
 /// A scene's parcels, ceiling and tolerance, prepared for testing boxes.
 ///
@@ -175,11 +175,11 @@ impl Land {
         }
     }
 
-    /// Lists the memory that [`Land::test_lanes`] reads for any box.
+    /// Asks for the memory that [`Land::test_lanes`] reads for any box.
     #[inline(always)]
-    pub(crate) fn wish(&self, lanes: impl Arithmetic, wishes: &mut Wishlist) {
+    pub(crate) fn prefetch(&self, lanes: impl Arithmetic) {
         if let Mask::Holes(holes) = &self.mask {
-            wishes.add(lanes, holes, holes.len());
+            lanes.prefetch(holes);
         }
     }
 

@@ -1,37 +1,47 @@
-//! A small scene is judged sooner than its memory arrives, and each pointer in it is a wait of its own. So the scenes
-//! that come next have theirs requested early, one pointer deeper at each turn.
+//! A small scene is judged sooner than its memory arrives, so the scenes that come next have theirs requested early.
 
 use std::slice;
 
 use super::Scene;
 use crate::simd::{Arithmetic, WideKernel, Wishlist};
 
-pub(crate) struct Lookahead<'a> {
-    /// The scenes after the one about to be judged, the soonest first.
-    pub scenes: [Option<&'a Scene>; 3],
-    pub wishes: &'a mut Wishlist,
-}
+/// Follows the pointers of many scenes at once. Each new page stalls the CPU, but several stall it no longer than one.
+pub(crate) struct Survey<I>(pub I);
 
-impl WideKernel for Lookahead<'_> {
+impl<'a, I: Iterator<Item = &'a Scene> + Clone> WideKernel for Survey<I> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Arithmetic>(self, lanes: L) {
-        let Self { scenes: [first, second, third], wishes } = self;
-        wishes.finish(lanes);
-        if let Some(scene) = third {
-            wishes.add(lanes, slice::from_ref(&scene.store), 1);
-            wishes.add(lanes, slice::from_ref(&scene.land), 1);
-            wishes.add(lanes, slice::from_ref(&scene.verdicts), 1);
+        for scene in self.0.clone() {
+            lanes.prefetch(slice::from_ref(&scene.store));
+            lanes.prefetch(slice::from_ref(&scene.land));
+            lanes.prefetch(slice::from_ref(&scene.verdicts));
         }
-        if let Some(scene) = second {
-            scene.store.wish_levels(lanes, wishes);
+        for scene in self.0.clone() {
+            scene.store.prefetch_levels(lanes);
             if let Some(land) = &scene.land {
-                land.wish(lanes, wishes);
+                land.prefetch(lanes);
             }
         }
-        if let Some(scene) = first {
-            scene.store.wish_slots(lanes, wishes);
+        for scene in self.0 {
+            scene.store.prefetch_pages(lanes);
+        }
+    }
+}
+
+/// Lists the slots of the next scene, to be requested while this one is judged.
+pub(crate) struct Wish<'a>(pub Option<&'a Scene>, pub &'a mut Wishlist);
+
+impl WideKernel for Wish<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Arithmetic>(self, lanes: L) {
+        let Self(next, wishes) = self;
+        wishes.finish(lanes);
+        if let Some(scene) = next {
+            scene.store.wish_slots(wishes);
         }
     }
 }

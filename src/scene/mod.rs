@@ -33,7 +33,7 @@ pub use self::entity_ref::{EntityRef, Part, PartSource, Verdict};
 use self::facet::Traits;
 pub(crate) use self::hash::StateHasher;
 use self::hierarchy::Hierarchy;
-pub(crate) use self::lookahead::Lookahead;
+pub(crate) use self::lookahead::{Survey, Wish};
 pub use self::manifest::{Manifest, ManifestError};
 use self::models::Models;
 use self::motion::{Anchors, Billboards, Override, Tweens};

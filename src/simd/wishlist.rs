@@ -18,16 +18,13 @@ impl Wishlist {
 
     /// Lists the first `most` items, as far as there is room.
     #[inline(always)]
-    pub fn add<T>(&mut self, lanes: impl Arithmetic, items: &[T], most: usize) {
+    pub fn add<T>(&mut self, items: &[T], most: usize) {
         if items.is_empty() {
             return;
         }
         let span = items[..items.len().min(most)].as_ptr_range();
-        // Now, so that the walks of the page tables for all that is listed overlap.
-        lanes.prefetch_line(span.start.cast());
-        lanes.prefetch_line(span.end.cast::<u8>().wrapping_sub(1));
-        let mut line = (span.start.addr() / CACHE_LINE + 1) * CACHE_LINE;
-        let end = (self.listed + (span.end.addr() - 1).saturating_sub(line) / CACHE_LINE).min(ROOM);
+        let mut line = span.start.addr() / CACHE_LINE * CACHE_LINE;
+        let end = (self.listed + (span.end.addr() - line).div_ceil(CACHE_LINE)).min(ROOM);
         for first in (self.listed..end).step_by(STEP) {
             for (offset, listed) in self.lines[first..first + STEP].iter_mut().enumerate() {
                 *listed = line + offset * CACHE_LINE;

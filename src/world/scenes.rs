@@ -4,7 +4,10 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::jobs::{Jobs, Share};
-use crate::scene::{Frame, Lookahead, Outcome, Scene, Scratch};
+use crate::scene::{Frame, Outcome, Scene, Scratch, Survey, Wish};
+
+/// How many scenes are surveyed at once.
+const SURVEYED: usize = 32;
 
 /// A scene in a [`World`](crate::World). The id of an unloaded scene never means another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -137,8 +140,12 @@ impl Scenes {
         self.share_awake(jobs, &|mut share| {
             let mut scratch = Scratch::default();
             for (turn, &index) in share.indices.iter().enumerate() {
-                let later = |turns: usize| share.slot(*share.indices.get(turn + turns)?).scene.as_deref();
-                frame.simd.run_wide(Lookahead { scenes: [later(1), later(2), later(3)], wishes: scratch.wishes() });
+                let scene_at = |index: &u32| share.slot(*index).scene.as_deref();
+                let later = &share.indices[turn + 1..];
+                if turn.is_multiple_of(SURVEYED) {
+                    frame.simd.run_wide(Survey(later.iter().take(SURVEYED).filter_map(scene_at)));
+                }
+                frame.simd.run_wide(Wish(later.first().and_then(scene_at), scratch.wishes()));
                 if let Slot { scene: Some(scene), outcome, .. } = share.slot_mut(index) {
                     *outcome = scene.judge(frame, &mut scratch);
                 }

@@ -11,25 +11,22 @@ mod kernel;
 mod level;
 mod local;
 mod parts;
+mod prefetch;
 mod stretch;
 mod update;
 
 use glam::Affine3A;
 use smallvec::SmallVec;
 
-use self::group::GROUP;
 pub(super) use self::group::Shape;
 pub(crate) use self::kernel::Scratch;
 use self::level::{Level, Occupant};
 pub(super) use self::update::{Judge, Rules};
 use crate::bounds::{Aabb, Matrix};
 use crate::protocol::{Entity, Transform};
-use crate::simd::{Arithmetic, Wishlist};
 
 /// Empty levels down to this depth keep their memory, since scenes spawn into them again and again.
 const LEVELS_KEPT: usize = 8;
-/// With fewer changes than one slot in this many, most of the slots' memory will not be needed.
-const SLOTS_PER_CHANGE_WORTH_FETCHING: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Place {
@@ -134,28 +131,6 @@ impl Store {
     /// About how many entities the next update will do, leaving out their descendants.
     pub fn changes(&self) -> usize {
         self.changed_levels.iter().filter_map(|&depth| self.levels.get(usize::from(depth))).map(Level::changes).sum()
-    }
-
-    #[inline(always)]
-    pub fn wish_levels(&self, lanes: impl Arithmetic, wishes: &mut Wishlist) {
-        wishes.add(lanes, &self.levels, LEVELS_KEPT);
-    }
-
-    /// Lists the first group of each level that the next update may do, which is all of a small one.
-    #[inline(always)]
-    pub fn wish_slots(&self, lanes: impl Arithmetic, wishes: &mut Wishlist) {
-        let (mut changes, mut slots) = (0, 0);
-        for level in self.levels.iter().take(LEVELS_KEPT) {
-            (changes, slots) = (changes + level.changes(), slots + level.slots());
-            wishes.add(lanes, &level.groups, 1);
-        }
-        if changes * SLOTS_PER_CHANGE_WORTH_FETCHING >= slots {
-            for level in self.levels.iter().take(LEVELS_KEPT) {
-                wishes.add(lanes, &level.locals, GROUP);
-                wishes.add(lanes, &level.matrices, GROUP);
-                wishes.add(lanes, &level.boxes, GROUP);
-            }
-        }
     }
 
     #[inline]
