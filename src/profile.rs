@@ -1,10 +1,19 @@
 //! Zones, plots and frame marks for Tracy. Without the `tracy` feature they compile to nothing.
 
+// `tracy-client` accepts many versions of Tracy, each for its own viewer, and Cargo need not give it the one that we
+// pin. If this does not compile, it has another: see docs/profiling.md.
+#[cfg(feature = "tracy")]
+const _: fn(tracy_client::sys::___tracy_gpu_time_data) -> tracy_client_sys::___tracy_gpu_time_data = |same| same;
+
 /// Opens a zone that lasts to the end of the block.
 macro_rules! zone {
     ($name:literal) => {
         #[cfg(feature = "tracy")]
         let _zone = tracy_client::span!($name);
+    };
+    ($name:literal, if $condition:expr) => {
+        #[cfg(feature = "tracy")]
+        let _zone = $condition.then(|| tracy_client::span!($name));
     };
 }
 

@@ -179,6 +179,7 @@ impl World {
     ///
     /// The first batch is a snapshot. A scene may skip any number of frames, but must get every batch that is collected.
     pub fn collect(&mut self, id: SceneId, out: &mut Vec<u8>) -> Result<(), WorldError> {
+        crate::profile::zone!("replies");
         self.presence.update(&mut self.players, &self.owners, &mut self.scenes);
         self.scenes.get_mut_asleep(id).ok_or(WorldError::UnknownScene(id))?.collect(&self.players, out);
         Ok(())

@@ -79,6 +79,7 @@ impl Drop for Loader {
 
 impl Shared {
     fn load(&self, src: &str) -> Loaded {
+        crate::profile::zone!("job: model");
         let path = ScenePath::new(src).and_then(|path| self.files.resolve(&path)).map_err(|error| error.kind)?;
         let known = self.models.lock().unwrap_or_else(PoisonError::into_inner).entry(path.clone()).or_default().clone();
         let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);

@@ -64,6 +64,12 @@ impl Background {
         results.recv().ok()
     }
 
+    /// How many jobs wait for a turn.
+    #[cfg(feature = "tracy")]
+    pub fn queued(&self) -> usize {
+        self.receiver.len()
+    }
+
     /// Whether jobs run only when someone helps.
     pub fn lacks_workers(&self) -> bool {
         self.workers_started.get() == Some(&0)

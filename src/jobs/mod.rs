@@ -7,13 +7,13 @@ mod share;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use rayon::{FnContext, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 pub(crate) use background::Background;
 pub(crate) use ranked::{Ranked, Task};
 pub(crate) use share::Share;
 
-use crate::profile;
+use crate::profile::{self, zone};
 
 /// The threads that a world runs on. Clones share them.
 ///
@@ -85,14 +85,23 @@ impl Jobs {
     pub(crate) fn join<A: Send, B: Send>(&self, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
         match &self.frame {
             FrameThreads::Caller => (a(), b()),
-            FrameThreads::CurrentPool => rayon::join(a, b),
-            FrameThreads::Pool(pool) => pool.join(a, b),
+            FrameThreads::CurrentPool => fork(a, b),
+            FrameThreads::Pool(pool) => pool.install(|| fork(a, b)),
         }
     }
 
     pub(crate) fn background(&self) -> &Background {
         &self.background
     }
+}
+
+/// What another thread takes is outside its owner's zones, and without one of its own would look like idleness.
+fn fork<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    let second = |_context: FnContext| {
+        zone!("job: stolen", if _context.migrated());
+        b()
+    };
+    rayon::join_context(|_| a(), second)
 }
 
 impl Default for Jobs {

@@ -8,6 +8,7 @@ use crate::protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Me
 impl Scene {
     /// Merges a batch of CRDT messages. If any is malformed, none is applied.
     pub fn apply(&mut self, batch: &[u8]) -> Result<(), CrdtError> {
+        crate::profile::zone!("ingest");
         let (mut messages, mut quote) = (Messages::new(batch), Quote::default());
         while let Some(message) = messages.next() {
             self.validate(message?, &mut quote).map_err(|kind| CrdtError { offset: messages.offset(), kind })?;

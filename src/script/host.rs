@@ -8,6 +8,7 @@ use super::pool::{Finished, Job, Pool, Ticket};
 use super::vm::{Source, Vm};
 use super::{Notice, ScriptError, ScriptSettings, Stop};
 use crate::assets::as_text;
+use crate::profile::zone;
 use crate::{FileErrorKind, Files, Manifest, SceneId, ScenePath, World};
 
 /// How often a wait looks for ticks that are stuck.
@@ -96,6 +97,7 @@ impl ScriptHost {
     /// Starts a tick of each scene, `dt` seconds after the last. One that is still busy is skipped, and gets this
     /// time added to its next tick.
     pub fn dispatch(&mut self, world: &mut World, dt: f64) {
+        zone!("scripts: dispatch");
         // Not `clamp`, which would let a NaN through.
         let dt = if dt > 0.0 { dt.min(u32::MAX.into()) } else { 0.0 };
         self.seconds += dt;
@@ -116,6 +118,7 @@ impl ScriptHost {
 
     /// Waits until every tick has finished, or has been given up on.
     pub fn wait(&mut self) {
+        zone!("scripts: wait");
         let mut watched = Instant::now();
         while self.scripts.values().any(|script| script.vm.is_none() && script.is_running) {
             if let Ok(finished) = self.pool.finished().recv_timeout(WATCH_INTERVAL) {
@@ -130,6 +133,7 @@ impl ScriptHost {
 
     /// Applies to the world what each finished tick sent, and gives what scenes' code has done besides.
     pub fn deliver(&mut self, world: &mut World) -> &[(SceneId, Notice)] {
+        zone!("scripts: delivery");
         while let Ok(finished) = self.pool.finished().try_recv() {
             self.receive(finished);
         }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use super::vm::{STACK_BYTES, Vm};
+use crate::profile::{self, zone};
 
 /// Which run of which scene's code a tick belongs to.
 pub(super) type Ticket = u64;
@@ -58,10 +59,15 @@ impl Pool {
 }
 
 fn work(jobs: &Receiver<Job>, finished: &Sender<Finished>) {
+    profile::name_thread();
     for job in jobs {
         match job {
-            Job::Discard(vm) => drop(vm),
+            Job::Discard(vm) => {
+                zone!("job: free script");
+                drop(vm);
+            }
             Job::Tick { ticket, mut vm, dt, batch } => {
+                zone!("job: script tick");
                 let started = Instant::now();
                 if vm.vitals().stopped().is_none() {
                     vm.tick(dt, batch.as_deref());

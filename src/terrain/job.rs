@@ -53,6 +53,7 @@ impl Task for Job {
     type Output = Landing;
 
     fn run(self) -> Landing {
+        crate::profile::zone!("job: terrain mesh");
         let make = |parent| {
             let (mesh, fault) = mesher::make(&self.surface, self.order.key, parent);
             (Arc::new(mesh), fault)

@@ -55,7 +55,10 @@ impl World {
             None => (step_scenes(), step_terrains()),
         };
 
-        plot!("background jobs queued", jobs.background().queued() + terrains.stats().pending);
+        plot!("background jobs queued", jobs.background().queued());
+        plot!("terrain jobs", terrains.stats().jobs);
+        plot!("terrain nodes selected", terrains.stats().selected);
+        plot!("terrain nodes drawn", terrains.stats().drawn);
         if jobs.background().lacks_workers() {
             jobs.background().help();
             (0..MESHES_IN_A_LONE_STEP).for_each(|_| _ = terrains.run_job(0));

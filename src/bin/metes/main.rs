@@ -83,7 +83,9 @@ impl Engine {
 }
 
 fn main() -> ExitCode {
-    // A scene that asks for the hour must get the same report on every machine.
+    // A scene that asks for the hour must get the same report on every machine. Tracy's threads start before
+    // `main` and read the environment, so with them it is too late to change it.
+    #[cfg(not(feature = "tracy"))]
     #[expect(unsafe_code, reason = "the environment")]
     // SAFETY: no other thread has started.
     unsafe {

@@ -4,6 +4,7 @@ use ash::vk::{AccessFlags2 as Flags, ImageLayout as Layout, PipelineStageFlags2 
 use ash::{Device, vk};
 
 use super::{Gpu, Owned};
+use crate::profile::zone;
 use crate::render::error::Result;
 
 /// A way of using memory, for one side of a barrier.
@@ -73,6 +74,7 @@ impl Commands {
     /// Waits for the last submission, and so for all that came before it on the queue.
     pub fn wait(&mut self) -> Result<()> {
         if self.is_pending {
+            zone!("waiting for the GPU");
             // SAFETY: the fence has been submitted, and is reset only once it is signalled.
             unsafe {
                 self.device().wait_for_fences(&[*self.fence], true, u64::MAX)?;
@@ -96,6 +98,7 @@ impl Commands {
 
     /// With `semaphores`, transfers wait for the first, and the second is signalled at the end.
     pub fn submit(&mut self, semaphores: Option<[vk::Semaphore; 2]>) -> Result<()> {
+        zone!("submitting");
         let [wait, signal] =
             semaphores.unwrap_or_default().map(|semaphore| vk::SemaphoreSubmitInfo::default().semaphore(semaphore));
         let (wait, signal) = ([wait.stage_mask(Stage::ALL_TRANSFER)], [signal.stage_mask(Stage::ALL_COMMANDS)]);

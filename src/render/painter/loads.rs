@@ -63,6 +63,7 @@ impl Drop for Charge {
 
 /// A texture comes as a model that has only that. It is `None` if there is no room.
 pub(super) fn load(files: &dyn Files, kind: Kind, src: &str, accounts: &[Account; 2]) -> Option<(ModelArt, Charge)> {
+    crate::profile::zone!("job: art");
     let read = || {
         let path = ScenePath::new(src).map_err(|error| error.kind.to_string())?;
         if let Kind::Model = kind {

@@ -63,6 +63,7 @@ impl Painter {
     /// A model or a texture starts to load when it is first in view, and is drawn once it has. The list's patches are
     /// in the order of [`Terrains::draws`](crate::Terrains::draws).
     pub fn paint(&mut self, world: &mut World, view: &View, list: &mut DrawList) {
+        crate::profile::zone!("painting");
         list.camera = view.camera;
         self.ground.paint(world.terrains_mut(), &mut self.ids, list);
         let mut is_roomier = false;

@@ -3,6 +3,8 @@
 
 mod draws;
 mod frame;
+#[cfg(feature = "tracy")]
+mod gpu_zones;
 mod pool;
 mod resources;
 mod settings;
@@ -25,12 +27,15 @@ pub use super::gpu::ValidationLog;
 use super::gpu::{Gpu, Pipelines, Swapchain, Vulkan, Window};
 use super::shaders::Shaders;
 use super::{DrawList, RenderError};
+use crate::profile::{plot, zone};
 
 /// Draws [`DrawList`]s, into a window or into pictures.
 ///
 /// After a lost device or exhausted memory every call gives that error again.
 pub struct Submitter {
     frames: [Frame; 2],
+    #[cfg(feature = "tracy")]
+    gpu_zones: gpu_zones::GpuZones,
     resources: Resources,
     draws: Draws,
     target: Option<Target>,
@@ -65,6 +70,8 @@ impl Submitter {
         let pipelines = Pipelines::new(&gpu, &shaders, samples)?;
         Ok(Self {
             frames: [Frame::new(&gpu, &pipelines)?, Frame::new(&gpu, &pipelines)?],
+            #[cfg(feature = "tracy")]
+            gpu_zones: gpu_zones::GpuZones::new(&gpu)?,
             resources: Resources::new(&gpu)?,
             draws: Draws::new(&gpu, settings.multi_draw),
             target: None,
@@ -148,13 +155,21 @@ impl Submitter {
         let frame = &mut self.frames[0];
         frame.commands.begin()?;
 
+        zone!("recording");
+        #[cfg(feature = "tracy")]
+        self.gpu_zones.begin_frame(&frame.commands)?;
         let started = Instant::now();
         let bytes_uploaded = self.resources.update(frame, &self.pipelines, &mut list.changes, budget)?;
+        plot!("bytes uploaded", bytes_uploaded);
+        #[cfg(feature = "tracy")]
+        self.gpu_zones.end_zone(&frame.commands);
         self.draws.prepare(list, &self.resources);
         let inputs = frame.write_inputs(&self.pipelines, list, &self.draws)?;
         target.begin(&frame.commands);
         let draw_calls = self.draws.record(frame, &inputs, &self.pipelines, self.resources.geometry());
         target.end(&frame.commands);
+        #[cfg(feature = "tracy")]
+        self.gpu_zones.end_zone(&frame.commands);
         self.stats = FrameStats {
             draw_calls: draw_calls.total,
             terrain_draw_calls: draw_calls.terrain,
@@ -169,6 +184,7 @@ impl Submitter {
     }
 
     fn present(&mut self) -> Result<()> {
+        zone!("presenting");
         let frame = &mut self.frames[0];
         let acquired =
             self.swapchain.as_mut().map(|swapchain| swapchain.acquire(*frame.image_ready)).transpose()?.flatten();
@@ -186,5 +202,10 @@ impl Drop for Submitter {
     fn drop(&mut self) {
         // It fails only if the device is lost, and then nothing is in use either.
         let _ = self.gpu.wait_until_idle();
+        // A failure may have left timestamps recorded and never submitted.
+        #[cfg(feature = "tracy")]
+        if self.failure.is_none() {
+            self.gpu_zones.finish();
+        }
     }
 }

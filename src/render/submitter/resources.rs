@@ -100,6 +100,7 @@ impl Resources {
         changes: &mut Vec<ResourceChange>,
         budget: usize,
     ) -> Result<usize> {
+        crate::profile::zone!("uploads");
         frame.retired_buffers.clear();
         for resource in frame.retired.drain(..) {
             if let Resource::Bytes(range) = resource {

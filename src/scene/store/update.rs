@@ -84,6 +84,7 @@ fn run(mut stretch: Stretch, scratch: &mut Scratch, changes: usize, scattered: b
 
 #[inline(never)]
 fn split(stretch: Stretch, scratch: &mut Scratch, changes: usize, scattered: bool) {
+    crate::profile::zone!("job: split scene");
     let (jobs, (first, second)) = (stretch.rules.jobs, stretch.halves());
     jobs.join(
         || run(first, scratch, changes / 2, scattered),
