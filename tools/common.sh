@@ -46,6 +46,15 @@ need_sdk() {
   fi
 }
 
+# FastNoise2 is built from its C++ sources.
+need_peers() {
+  need g++ command -v c++
+  need make command -v make
+  need cmake command -v cmake
+  need libclang-dev compgen -G '/usr/lib/llvm-*/lib/libclang.so'
+  need_sdk
+}
+
 # Puts Node 22 or later on the PATH. Decentraland's toolchain needs it, and Debian 12 and Ubuntu 24.04 have 18.
 need_node_22() {
   local home=$PWD/target/tools/node

@@ -28,18 +28,50 @@ fn stress_has_one_hash_on_any_threads_and_back_end() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_million_entities_take_under_250_mib() {
+fn a_million_entities_take_under_200_mib() {
     let figures = Desk::new().metes("stress --frames 2 --json").json();
     assert_eq!(figures["entities"], 1_000_000);
-    assert!(figures["peak_memory_mib"].as_f64().unwrap() < 250.0, "{figures}");
+    assert!(figures["peak_memory_mib"].as_f64().unwrap() < 200.0, "{figures}");
+}
+
+#[test]
+fn each_stress_world_sets_its_own_defaults_and_times_every_stage() {
+    let desk = Desk::new();
+    for (world, scenes, moving, churn, players) in [
+        ("city", 10_000, 1.0, 0.0, 0),
+        ("churn", 20, 0.0, 0.01, 0),
+        ("chains", 20, 1.0, 0.0, 0),
+        ("models", 20, 1.0, 0.0, 0),
+        ("all", 20, 0.1, 0.01, 225),
+    ] {
+        let figures = desk.metes(&format!("stress --world {world} --entities 12000 --frames 2 --json")).json();
+        let settings = ["scenes", "moving", "churn", "players"].map(|key| &figures[key]);
+        assert_eq!(json!(settings), json!([scenes, moving, churn, players]));
+        let [inside, outside] = ["inside", "outside"].map(|count| figures[count].as_u64().unwrap());
+        assert!(inside + outside == 12_000 && inside > outside && outside > 0, "{figures}");
+        assert_eq!([figures["terrain"].is_object(), figures["drawing"].is_object()], [world == "all"; 2]);
+        let stages = figures["stages_ms"].as_object().unwrap();
+        assert!(
+            stages.len() == 6 && stages.values().all(|it| it["min"].as_f64() <= figures["frame_ms"]["min"].as_f64())
+        );
+    }
+    desk.metes("stress --world churn --churn 0.5 --entities 99").assert(0, &["50% churn", "hierarchy", "ingest"]);
 }
 
 #[test]
 fn an_impossible_flag_is_named() {
     let desk = Desk::new();
-    for flags in
-        ["--moving 1.5", "--moving NaN", "--frames 0", "--scenes 0", "--threads 0", "--threads 99999", "--entities 1e6"]
-    {
+    for flags in [
+        "--moving 1.5",
+        "--moving NaN",
+        "--churn 2",
+        "--world moon",
+        "--frames 0",
+        "--scenes 0",
+        "--threads 0",
+        "--threads 99999",
+        "--entities 1e6",
+    ] {
         desk.metes(&format!("stress {flags}")).assert(2, &[flags.split(' ').next().unwrap()]);
     }
     desk.metes("stress --entities 0").assert(0, &["0 inside"]);

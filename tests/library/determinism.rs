@@ -1,9 +1,9 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use metes::{Event, Jobs, Simd, World, rayon};
+use metes::{Event, Jobs, Simd, Verdict, World, rayon};
 
-use crate::support::workload::Workload;
+use crate::support::workload::{Churn, Layout, Recipe, Workload};
 use crate::support::{FRAME, backends, settings};
 
 /// The state and the events after each frame. The scenes are large enough to be split.
@@ -30,6 +30,35 @@ fn hashes_and_events_are_the_same_on_any_threads_and_back_end() {
     let own_pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
     assert!(history(Jobs::with_pool(own_pool), Simd::detect()) == expected);
     assert!(history(Jobs::default(), Simd::detect()) == expected);
+}
+
+/// Small scenes are shared out in runs, and have their memory requested ahead.
+#[test]
+fn so_are_those_of_every_layout_under_churn() {
+    let history = |jobs: Jobs, simd: Simd| {
+        let mut world = World::new(settings(|it| (it.jobs, it.simd) = (jobs, simd)));
+        let layouts = &[Layout::Standard, Layout::City, Layout::Chains, Layout::Models];
+        let recipe = Recipe { layouts, entities: 30_000, scenes: 300 };
+        let mut workload = Workload::follow(&mut world, recipe).unwrap();
+        let mut churn = Churn::new(recipe, &mut workload, 0.01);
+        let frame = |(frame, moving)| {
+            churn.write(&mut workload);
+            churn.apply(&workload, &mut world);
+            workload.nudge(&mut world, moving, frame);
+            world.finish_loading();
+            world.step(FRAME);
+            for entity in world.scenes().flat_map(|(_, scene)| scene.entities()) {
+                assert_eq!(entity.verdict(), if entity.fault().is_some() { Verdict::Outside } else { Verdict::Inside });
+            }
+            (world.state_hash(), Vec::from_iter(world.events()))
+        };
+        Vec::from_iter((0..).zip([0.0, 1.0, 0.1, 0.0]).map(frame))
+    };
+    let expected = history(Jobs::single_threaded(), Simd::portable());
+    assert!(expected.iter().all(|(_, events)| !events.is_empty()));
+    for (threads, simd) in [2, 3, 7].into_iter().zip(backends()) {
+        assert!(history(Jobs::with_threads(NonZeroUsize::new(threads).unwrap()).unwrap(), simd) == expected);
+    }
 }
 
 #[test]

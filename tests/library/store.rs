@@ -1,4 +1,4 @@
-use metes::{Change, ComponentId, Verdict};
+use metes::{Change, ComponentId, Entity, Transform, Verdict};
 
 use crate::support::batch::{Batch, at};
 use crate::support::dice::{Dice, seeded_bytes};
@@ -78,4 +78,45 @@ fn a_parent_that_comes_and_goes_all_through_a_batch_costs_its_children_once() {
     }
     let events = stage.play(&batch.take());
     assert_eq!(events.iter().filter(|&&(_, change)| change == Change::Left).count(), 65_024);
+}
+
+#[test]
+fn changing_a_transform_is_reading_it_and_setting_it() {
+    let [mut changed, mut set] = [(); 2].map(|()| Stage::new("0,0"));
+    let mut rng = fastrand::Rng::with_seed(5);
+    for _ in 0..300 {
+        let any = |rng: &mut fastrand::Rng| Entity::new(rng.u16(510..520), rng.u16(..2));
+        let (entity, parent, step) = (any(&mut rng), rng.bool().then(|| any(&mut rng)), rng.f32() * 4.0 - 2.0);
+        let change = |transform: &mut Transform| {
+            transform.position.x += step;
+            transform.parent = parent.unwrap_or(transform.parent);
+        };
+        let mut transform = set.scene().entity(entity).and_then(|it| it.transform()).unwrap_or_default();
+        change(&mut transform);
+        let expected = set.edit().set_transform(entity, &transform);
+        assert_eq!(changed.edit().change_transform(entity, change), expected);
+        assert_eq!(changed.play(&[]), set.play(&[]));
+        assert_eq!(changed.world.state_hash(), set.world.state_hash());
+    }
+    assert_eq!(changed.scene().entities().count(), 8);
+}
+
+/// Each length around the lanes and the groups has its own way through the kernel.
+#[test]
+fn levels_of_every_length_equal_the_reference() {
+    for (simd, length) in backends().into_iter().flat_map(|simd| (1..=145).map(move |length| (simd, length))) {
+        let (mut trial, mut batch) = (Trial::new(settings(|it| it.simd = simd), 1), Batch::default());
+        let mut rng = fastrand::Rng::with_seed(length.into());
+        let mut anywhere = || at(rng.f32() * 12.0, 0.0, rng.f32() * 12.0);
+        for index in 0..length {
+            batch.cube(512 + index, anywhere()).place(1024 + index, anywhere().under(512 + index * 7 % length));
+        }
+        for step in [1, 3, 20] {
+            trial.play(&batch.take());
+            trial.check();
+            (0..length).step_by(step).for_each(|index| _ = batch.place(512 + index, anywhere()));
+        }
+        trial.play(&batch.take());
+        trial.check();
+    }
 }

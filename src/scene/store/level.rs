@@ -98,15 +98,18 @@ impl Level {
         slot
     }
 
-    pub fn take(&mut self, slot: u16) -> Occupant {
+    pub fn occupant(&self, slot: u16) -> Occupant {
         let group = self.group(slot);
-        let occupant = Occupant {
+        Occupant {
             entity: self.entities[usize::from(slot)],
+            local: self.locals[usize::from(slot)],
             shape: self.shape(slot),
             judged: group.judged & bit(slot) != 0,
             outside: group.outside & bit(slot) != 0,
-            local: std::mem::replace(&mut self.locals[usize::from(slot)], Transform::IDENTITY.floats()),
-        };
+        }
+    }
+
+    pub fn vacate(&mut self, slot: u16) {
         self.set_parent(slot, 0);
         let group = &mut self.groups[usize::from(slot) / GROUP];
         self.changed_count -= u32::from(group.changed & bit(slot) != 0);
@@ -115,7 +118,6 @@ impl Level {
             set_flag(flags, slot, false);
         }
         self.free.push(slot);
-        occupant
     }
 
     /// If three slots in four are free, gives back the memory beyond what the rest need, and returns those who were in it.
@@ -128,7 +130,8 @@ impl Level {
         let mut evicted = Vec::new();
         for slot in (keep..self.slots()).map(|slot| slot as u16) {
             if self.group(slot).live & bit(slot) != 0 {
-                evicted.push(self.take(slot));
+                evicted.push(self.occupant(slot));
+                self.vacate(slot);
             }
         }
         self.free.retain(|&slot| usize::from(slot) < keep);

@@ -50,14 +50,19 @@ impl Store {
     }
 
     pub fn remove(&mut self, place: Place) {
-        self.take(place);
+        let level = &mut self.levels[usize::from(place.depth)];
+        if !std::mem::replace(&mut level.thinned, true) {
+            self.thinned_levels.push(place.depth);
+        }
+        level.vacate(place.slot);
     }
 
     /// Hangs an entity under `parent`, or under the root, and returns where it then is.
     pub fn hang(&mut self, mut place: Place, parent: Option<Place>) -> Place {
         let depth = parent.map_or(0, |parent| parent.depth + 1);
         if depth != place.depth {
-            let occupant = self.take(place);
+            let occupant = self.level(place).occupant(place.slot);
+            self.remove(place);
             place = self.put(depth, &occupant);
         }
         self.changing(place).set_parent(place.slot, parent.map_or(0, |parent| parent.slot));
@@ -155,14 +160,6 @@ impl Store {
         let place = Place { depth, slot: self.levels[usize::from(depth)].insert(occupant) };
         self.changing(place);
         place
-    }
-
-    fn take(&mut self, place: Place) -> Occupant {
-        let level = &mut self.levels[usize::from(place.depth)];
-        if !std::mem::replace(&mut level.thinned, true) {
-            self.thinned_levels.push(place.depth);
-        }
-        level.take(place.slot)
     }
 }
 

@@ -21,7 +21,9 @@ const TOLERANCE: f32 = 1e-3;
 
 fn main() -> Result<(), Failure> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [world, scenes, moving, frames, optimised] = &arguments[..] else { return Err("five arguments, please".into()) };
+    let [world, scenes, moving, frames, optimised] = &arguments[..] else {
+        return Err("five arguments, please".into());
+    };
     let layout = match world.as_str() {
         "standard" => Layout::Standard,
         "city" => Layout::City,

@@ -19,7 +19,9 @@ pub fn draw(races: &[Race]) -> String {
         let top = TOP + row * ROW;
         svg += &format!("<text x=\"12\" y=\"{}\">{name}</text>\n", top + 22);
         let ratio = format!(", {} times as fast", two_figures(bevy / metes));
-        for (y, who, time, colour, note) in [(top, "Bevy", bevy, "#aaa", ""), (top + 18, "Metes", metes, "#1769aa", &ratio)] {
+        for (y, who, time, colour, note) in
+            [(top, "Bevy", bevy, "#aaa", ""), (top + 18, "Metes", metes, "#1769aa", &ratio)]
+        {
             let width = (time / slowest * LONGEST).max(1.0);
             svg += &format!("<rect x=\"{LEFT}\" y=\"{y}\" width=\"{width:.1}\" height=\"16\" fill=\"{colour}\"/>");
             let (x, y, time) = (LEFT + width + 6.0, y + 13, two_figures(*time));

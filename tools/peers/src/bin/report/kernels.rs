@@ -53,7 +53,12 @@ pub fn race_reading() -> Result<(), Failure> {
     }
     assert!(entities().enumerate().all(|(index, it)| verdicts.is_inside(index) == (it.verdict() == Verdict::Inside)));
     let (test, read) = (median(tests), median(reads));
-    print_row("1M boxes: the exact test, and reading", format!("{test:.3} ms, {read:.3}"), test / read, Target::AtMost(2.0));
+    print_row(
+        "1M boxes: the exact test, and reading",
+        format!("{test:.3} ms, {read:.3}"),
+        test / read,
+        Target::AtMost(2.0),
+    );
     Ok(())
 }
 
@@ -75,13 +80,17 @@ pub fn print_bandwidth() {
     println!("\nMemory, on two threads");
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     for millions in [1, 10] {
-        let (locals, mut matrices) = (vec![1; millions * MILLION * LOCAL_WORDS], vec![1; millions * MILLION * MATRIX_WORDS]);
-        let (locals, matrices) = (locals.split_at(locals.len() / 2), matrices.split_at_mut(millions * MILLION * MATRIX_WORDS / 2));
+        let (locals, mut matrices) =
+            (vec![1; millions * MILLION * LOCAL_WORDS], vec![1; millions * MILLION * MATRIX_WORDS]);
+        let (locals, matrices) =
+            (locals.split_at(locals.len() / 2), matrices.split_at_mut(millions * MILLION * MATRIX_WORDS / 2));
         let mut once = || time(|| _ = rayon::join(|| stream(locals.0, matrices.0), || stream(locals.1, matrices.1)));
         let milliseconds = pool.install(|| median((0..ROUNDS).map(|_| once()).collect()));
         // A line is read before it is written.
         let megabytes = (millions * 4 * (LOCAL_WORDS + 2 * MATRIX_WORDS)) as f64;
         let rate = megabytes / milliseconds;
-        println!("  Reading {millions}M transforms and writing matrices: {milliseconds:.2} ms for {megabytes} MB, {rate:.0} GB/s");
+        println!(
+            "  Reading {millions}M transforms and writing matrices: {milliseconds:.2} ms for {megabytes} MB, {rate:.0} GB/s"
+        );
     }
 }

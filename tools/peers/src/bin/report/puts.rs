@@ -45,6 +45,11 @@ pub fn race_ecs() -> Result<(), Failure> {
 
     let [theirs, ours] = [their_times, our_times].map(|times| median(times[1..].to_vec()) * 1e6 / ENTITIES as f64);
     println!("On one thread");
-    print_row("A Transform put: @dcl/ecs, and Metes", format!("{theirs:.0} ns, {ours:.1}"), theirs / ours, Target::AtLeast(100.0));
+    print_row(
+        "A Transform put: @dcl/ecs, and Metes",
+        format!("{theirs:.0} ns, {ours:.1}"),
+        theirs / ours,
+        Target::AtLeast(100.0),
+    );
     Ok(())
 }
