@@ -22,9 +22,27 @@ pub struct MeshVertex {
     pub uv: [f32; 2],
 }
 
+/// A corner of a mesh that has colours of its own, or whose emission lies otherwise than its colour.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct DetailedVertex {
+    /// What every corner has. Its `uv` is that of the colour.
+    pub vertex: MeshVertex,
+    /// From the top left of the emission's texture.
+    pub emissive_uv: [f32; 2],
+    /// Linear, with its opacity, and with 65,535 for 1. It multiplies the colour.
+    pub color: [u16; 4],
+}
+
+#[derive(Debug)]
+pub(crate) enum Vertices {
+    Plain(Vec<MeshVertex>),
+    Detailed(Vec<DetailedVertex>),
+}
+
 #[derive(Debug, Default)]
-pub(crate) struct Mesh {
-    pub vertices: Vec<MeshVertex>,
+pub(crate) struct Mesh<V = Vec<MeshVertex>> {
+    pub vertices: V,
     pub indices: Vec<u32>,
 }
 
@@ -40,6 +58,8 @@ pub(crate) struct Material<T> {
     pub blended: bool,
     pub double_sided: bool,
     pub lit: bool,
+    /// Whether its mesh has [`DetailedVertex`]es.
+    pub has_details: bool,
 }
 
 impl<T> Material<T> {
@@ -55,24 +75,53 @@ impl<T> Material<T> {
             blended: false,
             double_sided: false,
             lit: true,
+            has_details: false,
         }
     }
 
     pub fn map<U>(&self, mut name: impl FnMut(&T) -> Option<U>) -> Material<U> {
-        let Self { color, emissive, uv_transform, cutoff, blended, double_sided, lit, .. } = *self;
+        let Self { color, emissive, uv_transform, cutoff, blended, double_sided, lit, has_details, .. } = *self;
         let (color_texture, emissive_texture) =
             (self.color_texture.as_ref().and_then(&mut name), self.emissive_texture.as_ref().and_then(&mut name));
-        Material { color, emissive, color_texture, emissive_texture, uv_transform, cutoff, blended, double_sided, lit }
+        Material {
+            color,
+            emissive,
+            color_texture,
+            emissive_texture,
+            uv_transform,
+            cutoff,
+            blended,
+            double_sided,
+            lit,
+            has_details,
+        }
     }
 }
 
 /// A model's visible parts in its entity's space, joined into one mesh for each material.
 #[derive(Debug, Default)]
 pub(crate) struct ModelArt {
-    pub pieces: Vec<(Mesh, Material<usize>)>,
+    pub pieces: Vec<(Mesh<Vertices>, Material<usize>)>,
     pub textures: Vec<Arc<Texture>>,
     /// What could not be shown.
     pub notes: Vec<String>,
+}
+
+/// What lies past the edge of a texture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Wrap {
+    #[default]
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Sampling {
+    /// Across, and down.
+    pub wrap: [Wrap; 2],
+    /// Whether its pixels are squares when seen up close.
+    pub is_blocky: bool,
 }
 
 /// An sRGB picture with alpha, and its smaller copies down to one pixel.
@@ -81,17 +130,25 @@ pub struct Texture {
     size: [u32; 2],
     bytes: Vec<u8>,
     pub(crate) is_opaque: bool,
+    pub(crate) sampling: Sampling,
 }
 
 impl Texture {
-    /// Reads a PNG or a JPEG, and scales it down to 1,024 pixels a side if it is larger.
+    /// Reads a PNG, a JPEG or a WebP, and scales it down to 1,024 pixels a side if it is larger.
     pub fn decode(file: &[u8]) -> Result<Self, String> {
         let mut reader =
             ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(|error| error.to_string())?;
+        if !reader.format().is_some_and(|format| format.reading_enabled()) {
+            return Err("it is not a PNG, a JPEG or a WebP".to_owned());
+        }
         let mut limits = Limits::default();
         (limits.max_image_width, limits.max_image_height) = (Some(MAX_FILE_SIDE), Some(MAX_FILE_SIDE));
         reader.limits(limits);
         Ok(Self::new(reader.decode().map_err(|error| error.to_string())?.into_rgba8()))
+    }
+
+    pub(crate) fn sampled(self, sampling: Sampling) -> Self {
+        Self { sampling, ..self }
     }
 
     pub(crate) fn white() -> Self {
@@ -110,6 +167,7 @@ impl Texture {
             size: [picture.width(), picture.height()].map(|side| side.clamp(1, MAX_SIDE)),
             bytes: Vec::new(),
             is_opaque: picture.pixels().all(|pixel| pixel[3] == u8::MAX),
+            sampling: Sampling::default(),
         };
         for (_, [width, height]) in texture.levels() {
             if picture.dimensions() != (width, height) {

@@ -76,7 +76,7 @@ pub enum ModelErrorKind {
     Buffer(#[from] FileError),
     #[error("{place}: {cause}")]
     Malformed { place: String, cause: String },
-    #[error("its skin or its instances are compressed, and cannot be read: export it without Draco or meshopt")]
+    #[error("it is compressed in a way that cannot be read: export it plain, or with Draco or meshopt")]
     Compressed,
     #[error("it is a Git LFS pointer and not the model: run `git lfs pull`")]
     LfsPointer,

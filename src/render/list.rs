@@ -7,7 +7,8 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-pub use crate::assets::art::{MeshVertex, Texture};
+use crate::assets::art::Vertices;
+pub use crate::assets::art::{DetailedVertex, MeshVertex, Texture};
 use crate::terrain::Camera;
 
 /// One frame. Keep it from frame to frame, to reuse its memory.
@@ -23,7 +24,7 @@ pub struct DrawList {
     pub changes: Vec<ResourceChange>,
     /// Terrain nodes.
     pub patches: Vec<Patch>,
-    /// Meshes, in the order in which they are drawn. Neighbours of one [`Style`] share a draw call.
+    /// Meshes, in the order in which they are drawn. Neighbours of one [`Style`] and kind of vertex share a draw call.
     pub batches: Vec<Batch>,
     /// What the batches draw.
     pub instances: Vec<Instance>,
@@ -61,11 +62,29 @@ pub struct ResourceId(pub u32);
 pub trait Blob: Send + Sync {
     /// The contents.
     fn bytes(&self) -> &[u8];
+
+    /// Whether a batch is to take it for [`DetailedVertex`]es, in place of [`MeshVertex`]es.
+    fn has_details(&self) -> bool {
+        false
+    }
 }
 
 impl<T: Pod + Send + Sync> Blob for Vec<T> {
     fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self)
+    }
+}
+
+impl Blob for Vertices {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Plain(vertices) => vertices.bytes(),
+            Self::Detailed(vertices) => vertices.bytes(),
+        }
+    }
+
+    fn has_details(&self) -> bool {
+        matches!(self, Self::Detailed(_))
     }
 }
 
@@ -143,7 +162,7 @@ pub struct Style {
 pub struct Batch {
     /// How they are drawn.
     pub style: Style,
-    /// Its [`MeshVertex`] list.
+    /// Its [`MeshVertex`] list, or [`DetailedVertex`] list if the blob [says so](Blob::has_details).
     pub vertices: ResourceId,
     /// Its triangles. No index may be beyond the vertices.
     pub indices: ResourceId,

@@ -12,7 +12,8 @@ mod submitter;
 
 pub use error::RenderError;
 pub use list::{
-    Batch, Blob, Cull, DrawList, Instance, MeshVertex, Patch, ResourceChange, ResourceId, Sky, Style, Texture,
+    Batch, Blob, Cull, DetailedVertex, DrawList, Instance, MeshVertex, Patch, ResourceChange, ResourceId, Sky, Style,
+    Texture,
 };
 pub use painter::{Outside, Painter};
 pub use submitter::{FrameStats, Picture, RenderSettings, Submitter, ValidationLog};

@@ -9,6 +9,7 @@ mod files;
 mod loading;
 mod manifests;
 mod models;
+mod models_packed;
 mod motion;
 mod players;
 mod players_anchors;

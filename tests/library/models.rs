@@ -7,7 +7,7 @@ use crate::support::glb::Glb;
 use crate::support::{Stage, manifest, settings};
 use crate::{assert_box, assert_mentions, for_all_dice};
 
-fn unit_box() -> Glb {
+pub fn unit_box() -> Glb {
     Glb::of_boxes(&[("Box", [0.0; 3], [1.0; 3])])
 }
 
@@ -20,12 +20,12 @@ fn load(files: &[(&str, Vec<u8>)], place: At) -> Stage {
     stage
 }
 
-fn load_glb(model: &Glb) -> Stage {
+pub fn load_glb(model: &Glb) -> Stage {
     load(&[("m.glb", model.to_bytes())], at(0.0, 0.0, 0.0))
 }
 
 #[track_caller]
-fn bounds(stage: &Stage) -> Aabb {
+pub fn bounds(stage: &Stage) -> Aabb {
     assert_eq!(stage.entity(512).model_error(), None);
     stage.entity(512).bounds()
 }
@@ -99,6 +99,37 @@ fn a_skinned_part_is_posed_by_its_joints_and_not_by_its_node() {
 }
 
 #[test]
+fn morph_targets_move_vertices_by_the_nodes_weights_or_else_the_meshs_and_before_the_skin() {
+    let morphed = |mut model: Glb| {
+        let targets =
+            [[0.0, 4.0, 0.0], [0.0, 0.0, 8.0]].map(|offset| model.floats("VEC3", &[[0.0; 3], offset, [0.0; 3]]));
+        model.primitive()["targets"] = json!(targets.map(|target| json!({"POSITION": target})));
+        model
+    };
+    let mut model = morphed(unit_box());
+    assert_box(bounds(&load_glb(&model)), [-1.0, 0.0, 0.0], [0.0, 1.0, 1.0]);
+    model.json["meshes"][0]["weights"] = json!([0.5, 0]);
+    assert_box(bounds(&load_glb(&model)), [-1.0, 0.0, 0.0], [0.0, 3.0, 1.0]);
+    let second = model.push("nodes", json!({"mesh": 0, "weights": [0, -1]}));
+    model.json["scenes"][0]["nodes"] = json!([0, second]);
+    assert_box(bounds(&load_glb(&model)), [-1.0, 0.0, -7.0], [0.0, 3.0, 1.0]);
+    model.json["accessors"][1]["count"] = 2.into();
+    assert_mentions(load_glb(&model).entity(512).model_error().unwrap(), &["accessors[1]", "morph target"]);
+
+    let mut both = morphed(skinned());
+    (both.json["meshes"][0]["weights"], both.json["nodes"][1]["scale"]) = (json!([1, 0]), json!([1, 2, 1]));
+    assert_box(bounds(&load_glb(&both)), [-3.0, 0.0, 0.0], [-2.0, 14.0, 0.5]);
+}
+
+#[test]
+fn a_skin_under_an_unknown_compression_is_an_error() {
+    let mut model = skinned();
+    model.json["extensionsRequired"] = json!(["ACME_mesh_compression"]);
+    model.json["accessors"][0]["bufferView"] = Value::Null;
+    assert_mentions(load_glb(&model).entity(512).model_error().unwrap(), &["m.glb", "compressed"]);
+}
+
+#[test]
 fn vertices_count_and_not_a_stale_min_and_max() {
     let mut model = unit_box();
     model.json["accessors"][0]["max"] = json!([0.1, 0.1, 0.1]);
@@ -114,7 +145,7 @@ fn a_vertex_that_is_not_finite_puts_the_model_outside() {
 }
 
 #[test]
-fn sparse_quantised_and_compressed_positions_have_boxes() {
+fn sparse_quantised_and_absent_positions_have_boxes() {
     let mut sparse = unit_box();
     let (indices, values) = (sparse.view(&[2]), sparse.view([0f32, 7.0, 0.0].map(f32::to_le_bytes).as_flattened()));
     sparse.json["accessors"][0]["sparse"] = json!({"count": 1, "indices": {"bufferView": indices, "componentType": 5121}, "values": {"bufferView": values}});
@@ -127,10 +158,9 @@ fn sparse_quantised_and_compressed_positions_have_boxes() {
         json!({"bufferView": view, "componentType": 5122, "normalized": true, "type": "VEC3", "count": 2});
     assert_box(bounds(&load_glb(&quantised)), [0.0; 3], [1.0, 1.0, 0.5]);
 
-    let mut draco = unit_box();
-    draco.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
-    draco.json["accessors"][0]["bufferView"] = Value::Null;
-    assert_box(bounds(&load_glb(&draco)), [-1.0, 0.0, 0.0], [0.0, 1.0, 1.0]);
+    let mut absent = unit_box();
+    absent.json["accessors"][0]["bufferView"] = Value::Null;
+    assert_box(bounds(&load_glb(&absent)), [-1.0, 0.0, 0.0], [0.0, 1.0, 1.0]);
 }
 
 #[test]
@@ -168,7 +198,6 @@ fn a_bad_model_names_the_file_the_place_and_the_cause() {
         ("/accessors/0/count", json!(u64::MAX), &["accessors[0]", "past the end"]),
         ("/accessors/0/count", json!(2), &["differ in number"]),
         ("/accessors/0/type", json!("VEC2"), &["accessors[0]", "type"]),
-        ("/accessors/0/bufferView", Value::Null, &["compressed"]),
         ("/accessors/1", json!({"componentType": 5126, "type": "VEC4", "count": 1u64 << 40}), &["over the limit"]),
         ("/bufferViews/0/byteOffset", json!(u64::MAX), &["bufferViews[0]", "past the end"]),
         ("/meshes/0/primitives/0/attributes", json!({"POSITION": 0, "JOINTS_0": 2}), &["no weights"]),

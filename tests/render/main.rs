@@ -1,6 +1,7 @@
 //! The renderer, on a real driver. Any word from Vulkan's validation layers fails a test.
 
 mod ground;
+mod models;
 mod scenes;
 mod studio;
 mod submitter;

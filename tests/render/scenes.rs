@@ -13,12 +13,12 @@ use crate::support::batch::{Batch, at, visibility};
 use crate::support::glb::Glb;
 use crate::support::{FRAME, manifest};
 
-const RED: [u8; 3] = [255, 0, 0];
-const GREEN: [u8; 3] = [0, 255, 0];
-const BLUE: [u8; 3] = [0, 0, 255];
-const WHITE: [u8; 3] = [255; 3];
+pub const RED: [u8; 3] = [255, 0, 0];
+pub const GREEN: [u8; 3] = [0, 255, 0];
+pub const BLUE: [u8; 3] = [0, 0, 255];
+pub const WHITE: [u8; 3] = [255; 3];
 
-fn add(studio: &mut Studio, parcels: &str, contents: &[(&str, Vec<u8>)], batch: &mut Batch) -> SceneId {
+pub fn add(studio: &mut Studio, parcels: &str, contents: &[(&str, Vec<u8>)], batch: &mut Batch) -> SceneId {
     let mut files = MemoryFiles::default();
     contents.iter().for_each(|(path, bytes)| files.insert(path, bytes.clone()).unwrap());
     let id = studio.world.add_scene(&manifest(parcels), files).unwrap();
@@ -28,7 +28,7 @@ fn add(studio: &mut Studio, parcels: &str, contents: &[(&str, Vec<u8>)], batch: 
     id
 }
 
-fn from_the_south() -> Camera {
+pub fn from_the_south() -> Camera {
     camera([8.0, 4.0, -4.0], [8.0, 4.0, 8.0], DVec3::Y)
 }
 

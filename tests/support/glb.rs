@@ -1,3 +1,4 @@
+use metes::glam::Vec3;
 use serde_json::{Value, json};
 
 /// Builds a glTF model, whose `json` a test is free to bend.
@@ -20,6 +21,31 @@ impl Glb {
             model.json["scenes"][0]["nodes"].as_array_mut().unwrap().push(node.into());
         }
         model
+    }
+
+    /// A square grid of points, row by row, with indices, normals and one texture's worth of coordinates.
+    pub fn of_sheet(points: &[Vec3]) -> Self {
+        let (mut model, side) = (Self::of_boxes(&[]), points.len().isqrt() as u32);
+        let positions = model.floats("VEC3", &points.iter().map(Vec3::to_array).collect::<Vec<_>>());
+        let normals = model.floats("VEC3", &vec![[0.0, 1.0, 0.0]; points.len()]);
+        let uv = |n| [n % side, n / side].map(|step| step as f32 / (side - 1) as f32);
+        let uvs = model.floats("VEC2", &(0..side * side).map(uv).collect::<Vec<_>>());
+        let squares = (0..side * (side - 1)).filter(|n| n % side < side - 1);
+        let corners: Vec<_> = squares.flat_map(|n| [n, n + side, n + 1, n + 1, n + side, n + side + 1]).collect();
+        let view = model.view(&corners.iter().flat_map(|corner| corner.to_le_bytes()).collect::<Vec<_>>());
+        let indices = model.push(
+            "accessors",
+            json!({"bufferView": view, "componentType": 5125, "type": "SCALAR", "count": corners.len()}),
+        );
+        let attributes = json!({"POSITION": positions, "NORMAL": normals, "TEXCOORD_0": uvs});
+        model.push("meshes", json!({"primitives": [{"attributes": attributes, "indices": indices}]}));
+        model.json["scenes"][0]["nodes"] = json!([model.push("nodes", json!({"mesh": 0}))]);
+        model
+    }
+
+    /// The first one of the first mesh.
+    pub fn primitive(&mut self) -> &mut Value {
+        &mut self.json["meshes"][0]["primitives"][0]
     }
 
     /// Adds to one of the document's lists, and gives the index.

@@ -7,6 +7,8 @@ pub mod bounds_trial;
 pub mod crowd;
 pub mod dice;
 pub mod glb;
+pub mod model_trial;
+pub mod packers;
 pub mod players_trial;
 pub mod reference_crdt;
 pub mod reference_rule;

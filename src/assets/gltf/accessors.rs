@@ -1,35 +1,53 @@
-use std::borrow::Cow;
+use std::collections::hash_map::{Entry, HashMap};
 
-use data_url::DataUrl;
-use glam::{DVec3, Vec3};
+use draco_core::DataType;
 use gltf::json::accessor::ComponentType;
 use gltf::json::accessor::sparse::Sparse;
 use gltf::json::buffer::View;
+use gltf::json::mesh::{Primitive, Semantic};
 use gltf::json::validation::Checked;
-use gltf::json::{Accessor, Buffer, Index, Value};
-use percent_encoding::percent_decode_str;
+use gltf::json::{Accessor, Index, Value};
 use serde::Deserialize;
 
+use super::allowance::Allowance;
+use super::buffers::{Buffers, range};
 use super::document::{Document, item};
-use super::{Extent, Result};
-use crate::assets::{Files, ModelErrorKind, ScenePath};
+use super::{Result, attribute, draco, meshopt};
+use crate::assets::ModelErrorKind;
 
-const MAX_BYTES: usize = 512 << 20;
-/// Accessors may share bytes or have none, so a small file can describe endless vertices. A model may read this many
-/// numbers, and so many more for each of its bytes.
-const FREE_NUMBERS: usize = 1 << 22;
-const NUMBERS_PER_BYTE: usize = 64;
-const MAX_NUMBERS: usize = 1 << 28;
+/// What a read costs at the least, so that reads of nothing are not free.
+const LEAST_NUMBERS: usize = 8;
 
-/// Reads numbers out of a model's buffers, loading each when it is first needed.
+/// Reads numbers out of a model's buffers.
 pub(super) struct Accessors<'a> {
-    document: &'a Document,
-    files: &'a dyn Files,
-    path: &'a ScenePath,
-    buffers: Vec<Option<Cow<'a, [u8]>>>,
-    requires_meshopt: bool,
-    bytes_loaded: usize,
-    numbers_read: usize,
+    buffers: Buffers<'a>,
+    /// Draco's meshes, by view.
+    unpacked: HashMap<Index<View>, draco_core::Mesh>,
+    requires_unknown_compression: bool,
+}
+
+/// An accessor, as a primitive uses it. Primitives packed by Draco may share one, and each has its own numbers for it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Column {
+    pub accessor: Index<Accessor>,
+    /// The view of the packed mesh, and the attribute's id in it.
+    draco: Option<(Index<View>, u32)>,
+}
+
+impl Column {
+    pub fn of(primitive: &Primitive, semantic: Semantic) -> Result<Option<Self>> {
+        let draco = match draco::Packing::of(primitive)? {
+            Some(packing) => packing.id(&semantic)?.map(|id| (packing.view, id)),
+            None => None,
+        };
+        Ok(attribute(primitive, semantic).map(|accessor| Self { accessor, draco }))
+    }
+}
+
+impl From<Index<Accessor>> for Column {
+    fn from(accessor: Index<Accessor>) -> Self {
+        Self { accessor, draco: None }
+    }
 }
 
 /// Where a list of elements lies.
@@ -41,61 +59,56 @@ struct Source {
 }
 
 impl<'a> Accessors<'a> {
-    pub fn new(
-        document: &'a Document,
-        binary_chunk: Option<Cow<'a, [u8]>>,
-        file_length: usize,
-        files: &'a dyn Files,
-        path: &'a ScenePath,
-    ) -> Self {
-        let mut buffers = vec![None; document.buffers.len()];
-        if document.buffers.first().is_some_and(|first| first.uri.is_none()) {
-            buffers[0] = binary_chunk;
-        }
-        let requires_meshopt = document.extensions_required.iter().any(|name| name.ends_with("_meshopt_compression"));
-        Self { document, files, path, buffers, requires_meshopt, bytes_loaded: file_length, numbers_read: 0 }
+    pub fn new(buffers: Buffers<'a>) -> Self {
+        let is_known = |name| name == draco::EXTENSION || meshopt::EXTENSIONS.contains(&name);
+        let requires_unknown_compression =
+            buffers.document.extensions_required.iter().any(|name| name.contains("compression") && !is_known(name));
+        Self { buffers, unpacked: HashMap::new(), requires_unknown_compression }
     }
 
     pub fn document(&self) -> &'a Document {
-        self.document
+        self.buffers.document
     }
 
-    /// Whether the numbers are packed by Draco or meshopt.
-    pub fn is_compressed(&self, index: Index<Accessor>) -> Result<bool> {
-        let accessor = item(&self.document.accessors, index, "accessors")?;
-        Ok(self.requires_meshopt || (accessor.buffer_view.is_none() && accessor.sparse.is_none()))
+    #[cfg(feature = "render")]
+    pub fn into_buffers(self) -> Buffers<'a> {
+        self.buffers
     }
 
-    /// The box around positions. It comes from the vertices where they can be read, since `min` and `max` may be stale.
-    pub fn extent(&mut self, index: Index<Accessor>) -> Result<Option<Extent>> {
-        let corners = if self.is_compressed(index)? { self.stated_corners(index)?.to_vec() } else { self.read(index)? };
-        Ok(Extent::around(corners.into_iter().map(|corner| DVec3::from(Vec3::from(corner)))))
-    }
-
-    fn stated_corners(&self, index: Index<Accessor>) -> Result<[[f32; 3]; 2]> {
-        let (accessor, kind) = self.describe::<3>(index)?;
+    /// Points with the same box as these positions: the vertices if there are any, since `min` and `max` may be stale.
+    pub fn outline(&mut self, column: Column) -> Result<Vec<[f32; 3]>> {
+        let (accessor, kind) = self.describe::<3>(column.accessor)?;
+        if column.draco.is_some() || accessor.buffer_view.is_some() || accessor.sparse.is_some() {
+            return self.read(column);
+        }
         let corner = |stated: &Option<Value>| {
             let corner = stated.as_ref().and_then(|stated| <[f32; 3]>::deserialize(stated).ok());
-            let corner = corner.ok_or_else(|| malformed(index, "it has neither vertices to read nor a min and max"));
-            corner.map(|corner| corner.map(|value| dequantise(value, kind, accessor.normalized)))
+            let missing = || malformed(column.accessor, "it has neither vertices to read nor a min and max");
+            corner.ok_or_else(missing).map(|corner| corner.map(|value| dequantise(value, kind, accessor.normalized)))
         };
-        Ok([corner(&accessor.min)?, corner(&accessor.max)?])
+        Ok(vec![corner(&accessor.min)?, corner(&accessor.max)?])
     }
 
-    pub fn read<const N: usize>(&mut self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
+    pub fn read<const N: usize>(&mut self, column: impl Into<Column>) -> Result<Vec<[f32; N]>> {
+        let Column { accessor: index, draco } = column.into();
         let (accessor, kind) = self.describe::<N>(index)?;
+        self.spend(LEAST_NUMBERS)?;
         let count = usize::try_from(accessor.count.0).unwrap_or(usize::MAX);
         let element = |bytes: &[u8]| -> [f32; N] {
             std::array::from_fn(|n| {
                 dequantise(number(&bytes[n * kind.size()..], kind) as f32, kind, accessor.normalized)
             })
         };
-        let mut elements = match accessor.buffer_view {
-            Some(view) => {
+        let mut elements = match (draco, accessor.buffer_view) {
+            (Some((view, id)), _) => self.packed_elements(index, view, id)?,
+            (None, Some(view)) => {
                 let source = Source { view, offset: accessor.byte_offset.map_or(0, |offset| offset.0), count, kind };
                 self.elements::<N>(index, source)?.map(element).collect()
             }
-            None => self.spend(count.saturating_mul(N)).map(|()| vec![[0.0; N]; count])?,
+            (None, None) if self.requires_unknown_compression && accessor.sparse.is_none() => {
+                return Err(ModelErrorKind::Compressed);
+            }
+            (None, None) => self.spend(count.saturating_mul(N)).map(|()| vec![[0.0; N]; count])?,
         };
         if let Some(Sparse { count, indices, values, .. }) = &accessor.sparse {
             let count = usize::try_from(count.0).unwrap_or(usize::MAX);
@@ -113,18 +126,22 @@ impl<'a> Accessors<'a> {
         Ok(elements)
     }
 
-    /// Counts `numbers` against the model's allowance.
-    pub fn spend(&mut self, numbers: usize) -> Result<()> {
-        let limit = self.bytes_loaded.saturating_mul(NUMBERS_PER_BYTE).saturating_add(FREE_NUMBERS).min(MAX_NUMBERS);
-        self.numbers_read = self.numbers_read.saturating_add(numbers);
-        if self.numbers_read > limit {
-            return Err(ModelErrorKind::OverLimit { what: "vertex numbers, for a file of its size", limit });
-        }
-        Ok(())
+    /// The triangles of a primitive that is packed by Draco.
+    #[cfg(feature = "render")]
+    pub fn packed_triangles(&mut self, primitive: &Primitive) -> Result<Option<Vec<[u32; 3]>>> {
+        let Some(packing) = draco::Packing::of(primitive)? else { return Ok(None) };
+        let (mesh, allowance) = self.packed_mesh(packing.view)?;
+        allowance.spend(3 * mesh.num_faces())?;
+        Ok(Some(mesh.faces().iter().map(|face| face.map(|point| point.0)).collect()))
     }
 
-    fn describe<const N: usize>(&self, index: Index<Accessor>) -> Result<(&'a Accessor, ComponentType)> {
-        let accessor = item(&self.document.accessors, index, "accessors")?;
+    /// Counts `numbers` against the model's allowance.
+    pub fn spend(&mut self, numbers: usize) -> Result<()> {
+        self.buffers.allowance.spend(numbers)
+    }
+
+    pub fn describe<const N: usize>(&self, index: Index<Accessor>) -> Result<(&'a Accessor, ComponentType)> {
+        let accessor = item(&self.document().accessors, index, "accessors")?;
         match (accessor.type_, accessor.component_type) {
             (Checked::Valid(shape), Checked::Valid(kind)) if shape.multiplicity() == N => Ok((accessor, kind.0)),
             _ => Err(malformed(index, "its type or componentType does not suit its use")),
@@ -137,63 +154,48 @@ impl<'a> Accessors<'a> {
         index: Index<Accessor>,
         source: Source,
     ) -> Result<impl Iterator<Item = &[u8]>> {
-        let view = item(&self.document.buffer_views, source.view, "bufferViews")?;
-        self.load(view.buffer)?;
+        let view = item(&self.document().buffer_views, source.view, "bufferViews")?;
         let size = N * source.kind.size();
         let stride = view.byte_stride.map_or(size, |stride| stride.0.max(size));
         let length = (source.count as u64)
             .checked_sub(1)
             .map_or(0, |n| n.saturating_mul(stride as u64).saturating_add(size as u64));
-        let within_view = range(source.offset, length).filter(|range| range.end as u64 <= view.byte_length.0);
-        let within_view = within_view.ok_or_else(|| malformed(index, "it runs past the end of its buffer view"))?;
-        self.spend(source.count.saturating_mul(N))?;
-
-        Ok(self.view(source.view)?[within_view].chunks(stride))
+        let (bytes, allowance) = self.buffers.view(source.view)?;
+        let bytes = range(source.offset, length).and_then(|range| bytes.get(range));
+        let bytes = bytes.ok_or_else(|| malformed(index, "it runs past the end of its buffer view"))?;
+        allowance.spend(source.count.saturating_mul(N))?;
+        Ok(bytes.chunks(stride))
     }
 
-    /// The bytes of a buffer view.
-    pub fn view(&mut self, index: Index<View>) -> Result<&[u8]> {
-        let view = item(&self.document.buffer_views, index, "bufferViews")?;
-        self.load(view.buffer)?;
-        let buffer = self.buffers[view.buffer.value()].as_deref().unwrap_or_default();
-        let bytes = range(view.byte_offset.map_or(0, |offset| offset.0), view.byte_length.0)
-            .and_then(|range| buffer.get(range));
-        bytes.ok_or_else(|| {
-            let cause = format!("it runs past the end of its buffer, which has {} bytes", buffer.len());
-            ModelErrorKind::malformed(format!("bufferViews[{index}]"), cause)
-        })
+    /// There may be more than the accessor's count, since Draco splits vertices at seams.
+    fn packed_elements<const N: usize>(
+        &mut self,
+        index: Index<Accessor>,
+        view: Index<View>,
+        id: u32,
+    ) -> Result<Vec<[f32; N]>> {
+        let (accessor, kind) = self.describe::<N>(index)?;
+        let (mesh, allowance) = self.packed_mesh(view)?;
+        allowance.spend(mesh.num_points().saturating_mul(N) + mesh.num_attributes() as usize)?;
+        let attribute = mesh.attribute_by_unique_id(id).filter(|it| usize::from(it.num_components()) == N);
+        let attribute = attribute.ok_or_else(|| malformed(index, "its Draco data has no such attribute"))?;
+        let normalised = accessor.normalized && attribute.data_type() != DataType::Float32;
+        let numbers = attribute.read_f32s(mesh.num_points(), N);
+        Ok(numbers
+            .as_chunks()
+            .0
+            .iter()
+            .map(|it: &[f32; N]| it.map(|value| dequantise(value, kind, normalised)))
+            .collect())
     }
 
-    /// The bytes in a data URI, or of the file that any other names.
-    pub fn fetch(&self, uri: &str) -> Result<Vec<u8>> {
-        match DataUrl::process(uri) {
-            Ok(inline) => Ok(inline
-                .decode_to_vec()
-                .map_err(|_| ModelErrorKind::malformed("a data URI", "it is not valid base64"))?
-                .0),
-            Err(_) => Ok(self.files.read(&self.path.sibling(&percent_decode_str(uri).decode_utf8_lossy())?)?),
-        }
+    fn packed_mesh(&mut self, view: Index<View>) -> Result<(&draco_core::Mesh, &mut Allowance)> {
+        let mesh = match self.unpacked.entry(view) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(draco::unpack(&mut self.buffers, view)?),
+        };
+        Ok((mesh, &mut self.buffers.allowance))
     }
-
-    fn load(&mut self, index: Index<Buffer>) -> Result<()> {
-        let buffer = item(&self.document.buffers, index, "buffers")?;
-        if self.buffers[index.value()].is_some() {
-            return Ok(());
-        }
-        let refuse = |cause| ModelErrorKind::malformed(format!("buffers[{index}]"), cause);
-        let uri = buffer.uri.as_ref().ok_or_else(|| refuse("it has no uri, and there is no binary chunk"))?;
-        let bytes = self.fetch(uri)?;
-        self.bytes_loaded += bytes.len();
-        if self.bytes_loaded > MAX_BYTES {
-            return Err(ModelErrorKind::OverLimit { what: "bytes, with its buffers", limit: MAX_BYTES });
-        }
-        self.buffers[index.value()] = Some(bytes.into());
-        Ok(())
-    }
-}
-
-fn range(offset: u64, length: u64) -> Option<std::ops::Range<usize>> {
-    Some(usize::try_from(offset).ok()?..usize::try_from(offset.checked_add(length)?).ok()?)
 }
 
 fn malformed(index: Index<Accessor>, cause: &str) -> ModelErrorKind {

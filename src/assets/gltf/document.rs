@@ -29,6 +29,9 @@ pub(super) struct Document {
     pub materials: Value,
     #[cfg(feature = "render")]
     #[serde(default)]
+    pub samplers: Value,
+    #[cfg(feature = "render")]
+    #[serde(default)]
     pub textures: Value,
     #[serde(default)]
     pub meshes: Vec<Mesh>,

@@ -25,9 +25,6 @@ pub(super) fn placements(accessors: &mut Accessors, node: &Node, index: usize) -
     let malformed = |error| ModelErrorKind::malformed(format!("nodes[{index}]: {EXTENSION}"), error);
     let Attributes { translation, rotation, scale } =
         Attributes::deserialize(&extension["attributes"]).map_err(malformed)?;
-    if translation.or(rotation).or(scale).map(|any| accessors.is_compressed(any)).transpose()? == Some(true) {
-        return Err(ModelErrorKind::Compressed);
-    }
     let translations = translation.map_or(Ok(Vec::new()), |index| accessors.read(index))?;
     let rotations = rotation.map_or(Ok(Vec::new()), |index| accessors.read(index))?;
     let scales = scale.map_or(Ok(Vec::new()), |index| accessors.read(index))?;

@@ -4,22 +4,28 @@
 //! valid files for extensions that do not bear on bounds, so every index and range is checked here as it is used.
 
 mod accessors;
+mod allowance;
 #[cfg(feature = "render")]
 pub(super) mod art;
+mod buffers;
 mod document;
+mod draco;
 mod instances;
+mod meshopt;
+mod morph;
 mod nodes;
 mod skin;
 
 use std::collections::HashSet;
 use std::collections::hash_map::{Entry, HashMap};
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 use gltf::json::{Accessor, Index, Skin};
 
-use self::accessors::Accessors;
+use self::accessors::{Accessors, Column};
+use self::buffers::Buffers;
 use self::document::{Document, item};
 use self::nodes::Nodes;
 use super::model::{Cost, ModelPart};
@@ -32,15 +38,13 @@ pub(super) fn read(files: &dyn Files, path: &ScenePath) -> Result<Model> {
     let bytes = files.read(path).map_err(|error| error.kind)?;
     let (document, binary) = Document::parse(&bytes)?;
     let nodes = Nodes::new(&document)?;
-    let mut accessors = Accessors::new(&document, binary, bytes.len(), files, path);
+    let mut accessors = Accessors::new(Buffers::new(&document, binary, bytes.len(), files, path));
     let (mut parts, mut boxes, mut known_extents) = (Vec::new(), Vec::new(), HashMap::new());
     for_each_primitive(&nodes, &mut accessors, |accessors, found| {
-        let extent = match (found.skin, known_extents.entry(found.positions)) {
-            (Some(skin), _) => {
-                Extent::around(skin::pose(accessors, &nodes, skin, found.primitive, found.positions)?.into_iter())
-            }
-            (None, Entry::Occupied(known)) => *known.get(),
-            (None, Entry::Vacant(unknown)) => *unknown.insert(accessors.extent(found.positions)?),
+        let extent = match known_extents.entry(found.positions) {
+            _ if found.is_posed() => Extent::around(&posed_positions(accessors, &nodes, &found)?),
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(unknown) => *unknown.insert(Extent::around(&accessors.outline(found.positions)?)),
         };
         let Some(Extent { min, max }) = extent else { return Ok(()) };
         let part = ModelPart {
@@ -61,10 +65,26 @@ struct Found<'a> {
     node: usize,
     number: usize,
     primitive: &'a Primitive,
-    positions: Index<Accessor>,
+    positions: Column,
+    /// Of its morph targets, or none if all are zero.
+    weights: &'a [f32],
     skin: Option<Index<Skin>>,
     /// From its vertices, once they are posed, to its entity's space: one for each instance.
     matrices: Vec<DAffine3>,
+}
+
+impl Found<'_> {
+    /// Whether its vertices depend on its node.
+    fn is_posed(&self) -> bool {
+        self.skin.is_some() || !self.weights.is_empty()
+    }
+}
+
+fn posed_positions(accessors: &mut Accessors, nodes: &Nodes, found: &Found) -> Result<Vec<[f32; 3]>> {
+    let mut positions = accessors.read(found.positions)?;
+    morph::apply(accessors, found, |target| target.positions, &mut positions)?;
+    skin::apply(accessors, nodes, found, DAffine3::transform_point3, &mut positions)?;
+    Ok(positions)
 }
 
 fn for_each_primitive<'a>(
@@ -78,18 +98,22 @@ fn for_each_primitive<'a>(
     for index in nodes.in_default_scene() {
         let node = &document.nodes[index];
         let Some(mesh) = node.mesh else { continue };
-        let primitives = &item(&document.meshes, mesh, "meshes")?.primitives;
+        let mesh = item(&document.meshes, mesh, "meshes")?;
+        let (primitives, weights) =
+            (&mesh.primitives, node.weights.as_deref().or(mesh.weights.as_deref()).unwrap_or_default());
+        accessors.spend(weights.len())?;
+        let weights = if weights.iter().all(|&weight| weight == 0.0) { &[] } else { weights };
         let placements = instances::placements(accessors, node, index)?;
         seen += primitives.len().max(1).saturating_mul(placements.len());
         if seen > Model::MAX_PARTS {
             return Err(ModelErrorKind::OverLimit { what: "parts", limit: Model::MAX_PARTS });
         }
         for (number, primitive) in primitives.iter().enumerate() {
-            let Some(positions) = attribute(primitive, Semantic::Positions) else { continue };
+            let Some(positions) = Column::of(primitive, Semantic::Positions)? else { continue };
             let skin = node.skin.filter(|_| attribute(primitive, Semantic::Joints(0)).is_some());
             let matrix = if skin.is_some() { mirror } else { mirror * nodes.world(index) };
             let matrices = placements.iter().map(|&placement| matrix * placement).collect();
-            visit(accessors, Found { node: index, number, primitive, positions, skin, matrices })?;
+            visit(accessors, Found { node: index, number, primitive, positions, weights, skin, matrices })?;
         }
     }
     Ok(())
@@ -128,10 +152,10 @@ struct Extent {
 
 impl Extent {
     /// `None` without points, and NaN if any is not finite.
-    fn around(points: impl Iterator<Item = DVec3>) -> Option<Self> {
+    fn around(points: &[[f32; 3]]) -> Option<Self> {
         let mut finite = true;
-        let points = points.inspect(|point| finite &= point.is_finite()).map(|point| Self { min: point, max: point });
-        let extent = points.reduce(|a, b| Self { min: a.min.min(b.min), max: a.max.max(b.max) })?;
-        Some(if finite { extent } else { Self { min: DVec3::NAN, max: DVec3::NAN } })
+        let points = points.iter().map(|&point| Vec3::from(point)).inspect(|point| finite &= point.is_finite());
+        let (min, max) = points.map(|point| (point, point)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        Some(if finite { Self { min: min.into(), max: max.into() } } else { Self { min: DVec3::NAN, max: DVec3::NAN } })
     }
 }

@@ -1,48 +1,46 @@
 use glam::{DAffine3, DVec3, Vec3};
-use gltf::json::mesh::{Primitive, Semantic};
-use gltf::json::{Accessor, Index, Skin};
+use gltf::json::mesh::Semantic;
+use gltf::json::{Index, Skin};
 
-use super::accessors::Accessors;
+use super::accessors::{Accessors, Column};
 use super::document::item;
 use super::nodes::{Nodes, affine};
-use super::{Result, attribute};
+use super::{Found, Result, attribute};
 use crate::assets::ModelErrorKind;
 
-/// A primitive's vertices, posed by the joints and weights as they are stored.
-pub(super) fn pose(
+/// Poses positions or normals by the joints and weights as they are stored. `carry` takes one through a matrix.
+pub(super) fn apply(
     accessors: &mut Accessors,
     nodes: &Nodes,
-    skin: Index<Skin>,
-    primitive: &Primitive,
-    positions: Index<Accessor>,
-) -> Result<Vec<DVec3>> {
-    if accessors.is_compressed(positions)? {
-        return Err(ModelErrorKind::Compressed);
-    }
+    found: &Found,
+    carry: impl Fn(&DAffine3, DVec3) -> DVec3,
+    rest: &mut [[f32; 3]],
+) -> Result<()> {
+    let (Some(skin), primitive) = (found.skin, found.primitive) else { return Ok(()) };
     if attribute(primitive, Semantic::Weights(0)).is_none() {
         return Err(ModelErrorKind::malformed(format!("skins[{skin}]"), "a primitive has joints but no weights"));
     }
     let matrices = joint_matrices(accessors, nodes, skin)?;
-    let rest = accessors.read::<3>(positions)?;
     let mut posed = vec![DVec3::ZERO; rest.len()];
-    let sets = (0..)
-        .map_while(|set| attribute(primitive, Semantic::Joints(set)).zip(attribute(primitive, Semantic::Weights(set))));
-    for (joints_index, weights_index) in sets {
-        let refuse = |cause| ModelErrorKind::malformed(format!("accessors[{joints_index}]"), cause);
-        let (joints, weights) = (accessors.read::<4>(joints_index)?, accessors.read::<4>(weights_index)?);
+    for set in 0.. {
+        let columns = (Column::of(primitive, Semantic::Joints(set))?, Column::of(primitive, Semantic::Weights(set))?);
+        let (Some(joints), Some(weights)) = columns else { break };
+        let refuse = |cause| ModelErrorKind::malformed(format!("accessors[{}]", joints.accessor), cause);
+        let (joints, weights) = (accessors.read::<4>(joints)?, accessors.read::<4>(weights)?);
         if joints.len() != rest.len() || weights.len() != rest.len() {
-            return Err(refuse("the joints, weights and positions differ in number"));
+            return Err(refuse("the joints, weights and vertices differ in number"));
         }
         for (vertex, sum) in posed.iter_mut().enumerate() {
             for (joint, weight) in joints[vertex].into_iter().zip(weights[vertex]).filter(|&(_, weight)| weight != 0.0)
             {
                 let matrix =
                     matrices.get(joint as usize).ok_or_else(|| refuse("it names a joint that the skin lacks"))?;
-                *sum += matrix.transform_point3(Vec3::from(rest[vertex]).into()) * f64::from(weight);
+                *sum += carry(matrix, Vec3::from(rest[vertex]).into()) * f64::from(weight);
             }
         }
     }
-    Ok(posed)
+    rest.iter_mut().zip(posed).for_each(|(vector, posed)| *vector = posed.as_vec3().into());
+    Ok(())
 }
 
 fn joint_matrices(accessors: &mut Accessors, nodes: &Nodes, index: Index<Skin>) -> Result<Vec<DAffine3>> {

@@ -9,6 +9,7 @@ mod device;
 mod instance;
 mod memory;
 mod pipelines;
+mod samplers;
 mod swapchain;
 
 pub(super) use commands::{Access, Commands};

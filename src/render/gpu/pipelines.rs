@@ -5,6 +5,7 @@ use ash::vk::{DescriptorType, Format};
 use ash::{Device, vk};
 use bytemuck::{Pod, Zeroable};
 
+use super::samplers::Samplers;
 use super::{Gpu, Owned};
 use crate::render::error::Result;
 use crate::render::shaders::Shaders;
@@ -14,7 +15,7 @@ pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
 
 const FRAME_BINDINGS: [DescriptorType; 3] =
     [DescriptorType::UNIFORM_BUFFER, DescriptorType::STORAGE_BUFFER, DescriptorType::SAMPLER];
-const TEXTURE_BINDINGS: [DescriptorType; 1] = [DescriptorType::SAMPLED_IMAGE];
+const TEXTURE_BINDINGS: [DescriptorType; 2] = [DescriptorType::SAMPLED_IMAGE, DescriptorType::SAMPLER];
 
 /// A vertex attribute's format, and its size.
 type Attribute = (Format, u32);
@@ -23,9 +24,11 @@ const VEC2: Attribute = (Format::R32G32_SFLOAT, 8);
 const VEC3: Attribute = (Format::R32G32B32_SFLOAT, 12);
 const VEC4: Attribute = (Format::R32G32B32A32_SFLOAT, 16);
 const UVEC2: Attribute = (Format::R32G32_UINT, 8);
-/// For each vertex, and for each instance.
+const COLOR: Attribute = (Format::R16G16B16A16_UNORM, 8);
+/// For each vertex, from location 0, and for each instance, from location 8.
 const TERRAIN_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3], &[VEC4, VEC4, VEC4, VEC4, FLOAT]];
 const MESH_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3, VEC2], &[VEC4, VEC4, VEC4, VEC4, VEC4, VEC4, UVEC2]];
+const DETAILED_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3, VEC2, VEC2, COLOR], MESH_INPUT[1]];
 
 /// `Node` in terrain.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -35,11 +38,13 @@ pub struct PatchData(pub [[f32; 4]; 4], pub f32);
 pub struct Pipelines {
     pub terrain: Owned<vk::Pipeline>,
     pub fading_terrain: Owned<vk::Pipeline>,
-    pub opaque: Owned<vk::Pipeline>,
-    pub blended: Owned<vk::Pipeline>,
+    /// Each for plain vertices, and then for detailed ones.
+    pub opaque: [Owned<vk::Pipeline>; 2],
+    pub blended: [Owned<vk::Pipeline>; 2],
     pub sky: Owned<vk::Pipeline>,
     pub layout: Owned<vk::PipelineLayout>,
     pub sampler: Owned<vk::Sampler>,
+    pub samplers: Samplers,
     frame_set: Owned<vk::DescriptorSetLayout>,
     texture_set: Owned<vk::DescriptorSetLayout>,
 }
@@ -47,6 +52,7 @@ pub struct Pipelines {
 #[derive(Clone, Copy)]
 struct Recipe<'a> {
     code: &'a [u32],
+    vertex: &'a CStr,
     fragment: &'a CStr,
     input: &'a [&'a [Attribute]],
     blended: bool,
@@ -57,17 +63,7 @@ impl Pipelines {
     pub fn new(gpu: &Arc<Gpu>, shaders: &Shaders, samples: vk::SampleCountFlags) -> Result<Self> {
         let (frame_set, texture_set) = (set_layout(gpu, &FRAME_BINDINGS)?, set_layout(gpu, &TEXTURE_BINDINGS)?);
         let sets = [*frame_set, *texture_set, *texture_set];
-        let sampler = vk::SamplerCreateInfo::default()
-            .mag_filter(vk::Filter::LINEAR)
-            .min_filter(vk::Filter::LINEAR)
-            .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
-            .max_lod(vk::LOD_CLAMP_NONE)
-            // On a CPU it costs far more than it gives.
-            .anisotropy_enable(
-                gpu.choice.features.sampler_anisotropy == vk::TRUE
-                    && gpu.choice.properties.device_type != vk::PhysicalDeviceType::CPU,
-            )
-            .max_anisotropy(gpu.limits().max_sampler_anisotropy.min(8.0));
+        let sampler = vk::SamplerCreateInfo::default();
         // SAFETY: both descriptions are within the limits of every device.
         let (layout, sampler) = unsafe {
             let layout =
@@ -78,18 +74,26 @@ impl Pipelines {
             )
         };
 
-        let mesh =
-            Recipe { code: &shaders.mesh, fragment: c"fragment", input: &MESH_INPUT, blended: false, is_ground: false };
+        let mesh = Recipe {
+            code: &shaders.mesh,
+            vertex: c"vertex",
+            fragment: c"fragment",
+            input: &MESH_INPUT,
+            blended: false,
+            is_ground: false,
+        };
+        let detailed = Recipe { vertex: c"detailed_vertex", input: &DETAILED_INPUT, ..mesh };
         let terrain = Recipe { code: &shaders.terrain, input: &TERRAIN_INPUT, is_ground: true, ..mesh };
         let make = |recipe| pipeline(gpu, *layout, samples, recipe);
         Ok(Self {
             terrain: make(terrain)?,
             fading_terrain: make(Recipe { fragment: c"fading", ..terrain })?,
-            opaque: make(mesh)?,
-            blended: make(Recipe { blended: true, ..mesh })?,
+            opaque: [make(mesh)?, make(detailed)?],
+            blended: [make(Recipe { blended: true, ..mesh })?, make(Recipe { blended: true, ..detailed })?],
             sky: make(Recipe { code: &shaders.sky, input: &[], ..mesh })?,
             layout,
             sampler,
+            samplers: Samplers::new(gpu)?,
             frame_set,
             texture_set,
         })
@@ -148,13 +152,8 @@ fn vertex_input(
         (0..).zip(input).zip([vk::VertexInputRate::VERTEX, vk::VertexInputRate::INSTANCE])
     {
         let mut offset = 0;
-        for &(format, size) in *list {
-            attributes.push(vk::VertexInputAttributeDescription {
-                location: attributes.len() as u32,
-                binding,
-                format,
-                offset,
-            });
+        for (location, &(format, size)) in (8 * binding..).zip(*list) {
+            attributes.push(vk::VertexInputAttributeDescription { location, binding, format, offset });
             offset += size;
         }
         bindings.push(vk::VertexInputBindingDescription { binding, stride: offset, input_rate });
@@ -172,7 +171,7 @@ fn pipeline(
     let module =
         unsafe { gpu.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(recipe.code), None) }?;
     let module = gpu.own(module, Device::destroy_shader_module);
-    let stages = [(vk::ShaderStageFlags::VERTEX, c"vertex"), (vk::ShaderStageFlags::FRAGMENT, recipe.fragment)];
+    let stages = [(vk::ShaderStageFlags::VERTEX, recipe.vertex), (vk::ShaderStageFlags::FRAGMENT, recipe.fragment)];
     let stages = stages
         .map(|(stage, name)| vk::PipelineShaderStageCreateInfo::default().stage(stage).module(*module).name(name));
     let (bindings, attributes) = vertex_input(recipe.input);

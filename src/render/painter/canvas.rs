@@ -8,7 +8,8 @@ use crate::assets::art::Material;
 use crate::bounds::Matrix;
 use crate::render::{Batch, Cull, DrawList, Instance, ResourceId, Style};
 
-type Kind = (Style, MeshIds);
+/// With whether the mesh has details, so that those which can share a draw call sort together.
+type Kind = (Style, bool, MeshIds);
 
 #[derive(Default)]
 pub(super) struct Canvas {
@@ -49,7 +50,7 @@ impl Canvas {
             false if matrix.matrix3.determinant() < 0.0 => Cull::Front,
             false => Cull::Back,
         };
-        let kind = (Style { blended, color_texture, emissive_texture, cull }, mesh);
+        let kind = (Style { blended, color_texture, emissive_texture, cull }, material.has_details, mesh);
         let instance = Instance {
             matrix: Matrix::from(matrix).0,
             color,
@@ -66,7 +67,7 @@ impl Canvas {
     }
 
     pub fn finish(&mut self, list: &mut DrawList) {
-        let mut add = |(style, [vertices, indices]): Kind, instances: &[Instance]| {
+        let mut add = |(style, _, [vertices, indices]): Kind, instances: &[Instance]| {
             let start = list.instances.len() as u32;
             list.instances.extend_from_slice(instances);
             list.batches.push(Batch { style, vertices, indices, instances: start..list.instances.len() as u32 });

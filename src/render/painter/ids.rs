@@ -26,7 +26,7 @@ impl Ids {
 
     pub fn add_mesh(
         &mut self,
-        Mesh { vertices, indices }: Mesh,
+        Mesh { vertices, indices }: Mesh<impl Blob + 'static>,
         upload: fn(ResourceId, Arc<dyn Blob>) -> ResourceChange,
     ) -> MeshIds {
         [self.add(|id| upload(id, Arc::new(vertices))), self.add(|id| upload(id, Arc::new(indices)))]

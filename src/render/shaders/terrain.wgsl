@@ -20,11 +20,11 @@ struct Surface {
 }
 
 struct Node {
-    @location(2) origin_and_height: vec4f,
-    @location(3) centre_and_radius: vec4f,
-    @location(4) heights_and_dither: vec4f,
-    @location(5) values: vec4f,
-    @location(6) level: f32,
+    @location(8) origin_and_height: vec4f,
+    @location(9) centre_and_radius: vec4f,
+    @location(10) heights_and_dither: vec4f,
+    @location(11) values: vec4f,
+    @location(12) level: f32,
 }
 
 struct TerrainPoint {

@@ -9,7 +9,7 @@ use super::frame::{Frame, Inputs};
 use super::resources::Resources;
 use crate::render::error::Result;
 use crate::render::gpu::{Gpu, Pipelines};
-use crate::render::{Cull, DrawList, MeshVertex, RenderError, ResourceChange, ResourceId};
+use crate::render::{Cull, DetailedVertex, DrawList, MeshVertex, RenderError, ResourceChange, ResourceId};
 use crate::terrain::TerrainVertex;
 
 const MAX_RESOURCES: u32 = 1 << 24;
@@ -28,7 +28,7 @@ pub(super) struct Command {
 #[derive(Clone, Copy, PartialEq)]
 enum Pass {
     Terrain { fading: bool },
-    Meshes { blended: bool, textures: [vk::DescriptorSet; 2], cull: Cull },
+    Meshes { blended: bool, has_details: bool, textures: [vk::DescriptorSet; 2], cull: Cull },
 }
 
 #[derive(Default)]
@@ -129,13 +129,13 @@ impl Draws {
             else {
                 continue;
             };
-            let Some(command) =
-                command::<MeshVertex>(resources, batch.vertices, batch.indices, batch.instances.clone())
-            else {
+            let has_details = resources.has_details(batch.vertices);
+            let command = if has_details { command::<DetailedVertex> } else { command::<MeshVertex> };
+            let Some(command) = command(resources, batch.vertices, batch.indices, batch.instances.clone()) else {
                 continue;
             };
             let (pass, index) = (
-                Pass::Meshes { blended: style.blended, textures: [color, emissive], cull: style.cull },
+                Pass::Meshes { blended: style.blended, has_details, textures: [color, emissive], cull: style.cull },
                 self.commands.len(),
             );
             self.commands.push(command);
@@ -195,10 +195,10 @@ impl Draws {
                 size_of::<TerrainVertex>(),
                 Cull::Back,
             ),
-            Pass::Meshes { blended, cull, .. } => (
-                if blended { &pipelines.blended } else { &pipelines.opaque },
+            Pass::Meshes { blended, has_details, cull, .. } => (
+                &(if blended { &pipelines.blended } else { &pipelines.opaque })[usize::from(has_details)],
                 inputs.instances,
-                size_of::<MeshVertex>(),
+                if has_details { size_of::<DetailedVertex>() } else { size_of::<MeshVertex>() },
                 cull,
             ),
         };

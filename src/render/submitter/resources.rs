@@ -27,6 +27,7 @@ pub(super) struct GpuTexture {
 struct Slot {
     resource: Resource,
     has_landed: bool,
+    has_details: bool,
 }
 
 struct Upload {
@@ -85,9 +86,13 @@ impl Resources {
         self.spans.get(id.0 as usize + 1).copied().filter(|&[_, length]| length > 0)
     }
 
+    pub fn has_details(&self, id: ResourceId) -> bool {
+        matches!(self.slots.get(id.0 as usize + 1), Some(Some(Slot { has_details: true, .. })))
+    }
+
     pub fn texture(&self, id: Option<ResourceId>) -> Option<vk::DescriptorSet> {
         match self.slots.get(id.map_or(0, |id| id.0 as usize + 1))? {
-            Some(Slot { resource: Resource::Texture(texture), has_landed: true }) => Some(texture.set),
+            Some(Slot { resource: Resource::Texture(texture), has_landed: true, .. }) => Some(texture.set),
             _ => None,
         }
     }
@@ -146,7 +151,8 @@ impl Resources {
         };
         self.slots.resize_with(self.slots.len().max(index + 1), || None);
         self.spans.resize(self.slots.len(), [0; 2]);
-        self.slots[index] = Some(Slot { resource, has_landed: false });
+        let has_details = matches!(&source, Source::Blob(blob) if blob.has_details());
+        self.slots[index] = Some(Slot { resource, has_landed: false, has_details });
         let upload = Upload { slot: index, part: 0..length, source };
         if is_urgent {
             self.due.push(upload)
@@ -227,9 +233,15 @@ impl GpuTexture {
         let view = [vk::DescriptorImageInfo::default()
             .image_view(*image.view)
             .image_layout(vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL)];
-        let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(vk::DescriptorType::SAMPLED_IMAGE);
+        let sampler = [vk::DescriptorImageInfo::default().sampler(pipelines.samplers.get(texture.sampling))];
+        let write =
+            |binding, kind| vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(kind);
+        let writes = [
+            write(0, vk::DescriptorType::SAMPLED_IMAGE).image_info(&view),
+            write(1, vk::DescriptorType::SAMPLER).image_info(&sampler),
+        ];
         // SAFETY: the set is new, and is not bound before the image has been filled.
-        unsafe { gpu.device.update_descriptor_sets(&[write.image_info(&view)], &[]) };
+        unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };
         Ok(Self { set, _pool: pool, image })
     }
 

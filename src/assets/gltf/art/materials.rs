@@ -1,83 +1,57 @@
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use gltf::json::Index;
-use serde::Deserialize;
 use serde_json::Value;
 
-use crate::assets::art::{Material, ModelArt, Texture};
-use crate::assets::gltf::accessors::Accessors;
+use super::get;
+use super::mapping::Mapping;
+use super::textures::Textures;
+use crate::assets::art::{Material, ModelArt};
+use crate::assets::gltf::document::Document;
 
-/// Each may take 5 MiB, however small its file.
-const MAX_TEXTURES: usize = 128;
+/// With no reflections to show it, clear glass would vanish.
+const GLASS_OPACITY: f32 = 0.25;
 
-pub(super) struct Materials<'a, 'b> {
-    accessors: &'b mut Accessors<'a>,
-    /// From the file's images to the model's textures.
-    loaded: HashMap<usize, usize>,
+/// A material as the file has it.
+pub(super) struct Stated<'a> {
+    json: &'a Value,
+    color: &'a Value,
+    color_texture: &'a Value,
 }
 
-/// A missing or ill-typed property has its default.
-fn get<'a, T: Deserialize<'a>>(value: &'a Value) -> Option<T> {
-    T::deserialize(value).ok()
-}
-
-impl<'a, 'b> Materials<'a, 'b> {
-    pub fn new(accessors: &'b mut Accessors<'a>) -> Self {
-        Self { accessors, loaded: HashMap::new() }
+impl<'a> Stated<'a> {
+    pub fn new(document: &'a Document, index: Option<usize>) -> Self {
+        let json = index.map_or(&Value::Null, |index| &document.materials[index]);
+        let (pbr, glossy) = (&json["pbrMetallicRoughness"], &json["extensions"]["KHR_materials_pbrSpecularGlossiness"]);
+        match glossy.is_object() {
+            true => Self { json, color: &glossy["diffuseFactor"], color_texture: &glossy["diffuseTexture"] },
+            false => Self { json, color: &pbr["baseColorFactor"], color_texture: &pbr["baseColorTexture"] },
+        }
     }
 
-    pub fn read(&mut self, index: Option<usize>, art: &mut ModelArt) -> Material<usize> {
-        let json = index.map_or(&Value::Null, |index| &self.accessors.document().materials[index]);
-        let (pbr, extensions) = (&json["pbrMetallicRoughness"], &json["extensions"]);
+    /// Those of the colour and the emission. One with no texture takes the other's, so that vertices need only one.
+    pub fn mappings(&self) -> [Mapping; 2] {
+        let [color, emissive] = [self.color_texture, &self.json["emissiveTexture"]].map(Mapping::of);
+        [color.or(emissive), emissive.or(color)].map(Option::unwrap_or_default)
+    }
+
+    pub fn load(&self, vertices_are_opaque: bool, textures: &mut Textures, art: &mut ModelArt) -> Material<usize> {
+        let (json, extensions) = (self.json, &self.json["extensions"]);
         let strength = get(&extensions["KHR_materials_emissive_strength"]["emissiveStrength"]).unwrap_or(1.0);
-        let placement = &pbr["baseColorTexture"]["extensions"]["KHR_texture_transform"];
-        let ([across, down], [left, top]) =
-            (get(&placement["scale"]).unwrap_or([1.0; 2]), get(&placement["offset"]).unwrap_or([0.0; 2]));
-        let (color, color_texture) =
-            (get(&pbr["baseColorFactor"]).unwrap_or([1.0; 4]), self.texture(&pbr["baseColorTexture"], art));
+        let ([red, green, blue, alpha], color_texture) =
+            (get(self.color).unwrap_or([1.0; 4]), textures.load(self.color_texture, art));
         // Exporters often mark solid things as blended, and their far faces would then paint over the near ones.
-        let is_solid = color[3] >= 1.0 && color_texture.is_none_or(|index| art.textures[index].is_opaque);
+        let is_solid =
+            alpha >= 1.0 && vertices_are_opaque && color_texture.is_none_or(|index| art.textures[index].is_opaque);
+        let glass = &extensions["KHR_materials_transmission"];
+        let clarity = get(&glass["transmissionFactor"]).filter(|_| glass["transmissionTexture"].is_null());
+        let opacity = 1.0 - (1.0 - GLASS_OPACITY) * clarity.unwrap_or(0.0_f32).clamp(0.0, 1.0);
         Material {
-            color,
             emissive: get(&json["emissiveFactor"]).unwrap_or([0.0; 3]).map(|level| level * strength),
             color_texture,
-            emissive_texture: self.texture(&json["emissiveTexture"], art),
-            uv_transform: [across, down, left, top],
-            cutoff: if json["alphaMode"] == "MASK" { get(&json["alphaCutoff"]).unwrap_or(0.5) } else { 0.0 },
-            blended: json["alphaMode"] == "BLEND" && !is_solid,
+            emissive_texture: textures.load(&json["emissiveTexture"], art),
+            cutoff: if json["alphaMode"] == "MASK" { get(&json["alphaCutoff"]).unwrap_or(0.5) * opacity } else { 0.0 },
+            blended: (json["alphaMode"] == "BLEND" && !is_solid) || opacity < 1.0,
             double_sided: json["doubleSided"] == true,
             lit: extensions["KHR_materials_unlit"].is_null(),
-        }
-    }
-
-    fn texture(&mut self, reference: &Value, art: &mut ModelArt) -> Option<usize> {
-        let document = self.accessors.document();
-        let image = get(&document.textures[get::<usize>(&reference["index"])?]["source"]).unwrap_or(usize::MAX);
-        if let Some(&known) = self.loaded.get(&image) {
-            return Some(known);
-        }
-        if art.textures.len() == MAX_TEXTURES {
-            art.notes.push(format!("it has over {MAX_TEXTURES} textures, and the rest are not drawn"));
-            return None;
-        }
-        let texture =
-            document.images.get(image).ok_or_else(|| "it does not exist".to_owned()).and_then(|json| self.decode(json));
-        let placeholder = |cause| {
-            art.notes.push(format!("its image {image} is shown as a chequer: {cause}"));
-            Texture::placeholder()
-        };
-        art.textures.push(Arc::new(texture.unwrap_or_else(placeholder)));
-        Some(*self.loaded.entry(image).or_insert(art.textures.len() - 1))
-    }
-
-    fn decode(&mut self, image: &Value) -> Result<Texture, String> {
-        match (get(&image["bufferView"]), get::<&str>(&image["uri"])) {
-            (Some(view), _) => {
-                Texture::decode(self.accessors.view(Index::new(view)).map_err(|error| error.to_string())?)
-            }
-            (_, Some(uri)) => Texture::decode(&self.accessors.fetch(uri).map_err(|error| error.to_string())?),
-            _ => Err("it has no data".to_owned()),
+            ..Material::plain([red, green, blue, alpha * opacity])
         }
     }
 }

@@ -1,0 +1,223 @@
+//! glTF models, by their pixels.
+
+use std::io::Cursor;
+
+use image::{ImageFormat, RgbaImage};
+use metes::glam::Vec3;
+use metes::render::Picture;
+use serde_json::{Value, json};
+
+use crate::scenes::{BLUE, GREEN, RED, WHITE, add, from_the_south};
+use crate::studio::{BACKGROUND, Studio, color_at, count};
+use crate::support::batch::{Batch, at};
+use crate::support::dice::{Dice, seeded_bytes};
+use crate::support::glb::Glb;
+use crate::support::model_trial::{damaged, sound_model};
+use crate::support::packers::SEQUENTIAL;
+
+const BLACK: [u8; 3] = [0; 3];
+
+/// An unlit square of 8 m that faces the camera, with its texture upright.
+fn poster() -> Glb {
+    let mut model =
+        Glb::of_sheet(&[[4.0, 4.0, 0.0], [-4.0, 4.0, 0.0], [4.0, -4.0, 0.0], [-4.0, -4.0, 0.0]].map(Vec3::from));
+    let texture = json!({"baseColorTexture": {"index": 0}});
+    model.json["materials"] = json!([{"pbrMetallicRoughness": texture, "extensions": {"KHR_materials_unlit": {}}}]);
+    (model.json["textures"], model.json["images"]) = (json!([{"source": 0}]), json!([{"uri": "t.png"}]));
+    model.primitive()["material"] = 0.into();
+    model
+}
+
+/// Red and green above, blue and white below.
+fn quarters(side: u32, format: ImageFormat) -> Vec<u8> {
+    let pixel = |x, y| {
+        let [red, green, blue] = [RED, GREEN, BLUE, WHITE][(y * 2 / side * 2 + x * 2 / side) as usize];
+        [red, green, blue, 255].into()
+    };
+    let mut file = Cursor::new(Vec::new());
+    RgbaImage::from_fn(side, side, pixel).write_to(&mut file, format).unwrap();
+    file.into_inner()
+}
+
+fn shoot(studio: &mut Studio, model: &Glb) -> Picture {
+    let files = [
+        ("m.glb", model.to_bytes()),
+        ("t.png", quarters(64, ImageFormat::Png)),
+        ("tiny.png", quarters(2, ImageFormat::Png)),
+        ("t.webp", quarters(64, ImageFormat::WebP)),
+    ];
+    let id = add(studio, "0,0", &files, Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)));
+    let picture = studio.shoot(from_the_south());
+    studio.world.remove_scene(id).unwrap();
+    picture
+}
+
+/// The poster's top left, top right, bottom left and bottom right.
+fn corners(studio: &mut Studio, model: &Glb) -> [[u8; 3]; 4] {
+    let picture = shoot(studio, model);
+    [[6.0, 6.0], [10.0, 6.0], [6.0, 2.0], [10.0, 2.0]].map(|[x, y]| color_at(&picture, &from_the_south(), [x, y, 8.0]))
+}
+
+fn transformed(transform: Value) -> Glb {
+    let mut model = poster();
+    model.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["extensions"]["KHR_texture_transform"] =
+        transform;
+    model
+}
+
+#[test]
+fn a_packed_model_looks_as_the_plain_one_does() {
+    let packers: [fn(&mut Glb); 5] = [
+        |_| (),
+        |model| _ = model.pack_with_draco(0),
+        |model| _ = model.pack_with_draco(SEQUENTIAL),
+        |model| model.pack_with_meshopt(0),
+        |model| model.pack_with_meshopt(1),
+    ];
+    let studio = &mut Studio::new(|_| ());
+    for pack in packers {
+        let mut model = poster();
+        pack(&mut model);
+        assert_eq!(corners(studio, &model), [RED, GREEN, BLUE, WHITE]);
+    }
+}
+
+#[test]
+fn a_texture_is_moved_turned_and_wrapped_as_the_model_says() {
+    let studio = &mut Studio::new(|_| ());
+    let turned = transformed(json!({"rotation": 90f32.to_radians(), "offset": [0, 1]}));
+    assert_eq!(corners(studio, &turned), [BLUE, RED, WHITE, GREEN]);
+    assert_eq!(
+        corners(studio, &transformed(json!({"scale": [0.5, 1], "offset": [0.5, 0]}))),
+        [GREEN, GREEN, WHITE, WHITE]
+    );
+
+    let mut beyond = transformed(json!({"offset": [1, 1]}));
+    beyond.json["textures"][0]["sampler"] = 0.into();
+    for (sampler, expected) in [
+        (json!({}), [RED, GREEN, BLUE, WHITE]),
+        (json!({"wrapS": 33648}), [GREEN, RED, WHITE, BLUE]),
+        (json!({"wrapT": 33071}), [BLUE, WHITE, BLUE, WHITE]),
+    ] {
+        beyond.json["samplers"] = json!([sampler]);
+        assert_eq!(corners(studio, &beyond), expected);
+    }
+}
+
+#[test]
+fn a_nearest_sampler_keeps_pixels_square() {
+    let (studio, mut model) = (&mut Studio::new(|_| ()), poster());
+    (model.json["images"][0]["uri"], model.json["textures"][0]["sampler"]) = ("tiny.png".into(), 0.into());
+    for (filter, is_blocky) in [(9728, true), (9729, false)] {
+        model.json["samplers"] = json!([{"magFilter": filter}]);
+        let picture = shoot(studio, &model);
+        assert_eq!(picture.pixels.iter().all(|it| [RED, GREEN, BLUE, WHITE, BACKGROUND].contains(it)), is_blocky);
+    }
+}
+
+#[test]
+fn emission_has_coordinates_of_its_own() {
+    let mut model = poster();
+    let mirrored = model.floats("VEC2", &[[1.0, 0.0], [0.0, 0.0], [1.0, 1.0], [0.0, 1.0]]);
+    model.primitive()["attributes"]["TEXCOORD_1"] = mirrored.into();
+    let material = &mut model.json["materials"][0];
+    material["pbrMetallicRoughness"]["baseColorFactor"] = json!([1, 0, 0, 1]);
+    (material["emissiveTexture"], material["emissiveFactor"]) = (json!({"index": 0, "texCoord": 1}), json!([0, 1, 0]));
+    assert_eq!(corners(&mut Studio::new(|_| ()), &model), [[255, 255, 0], BLACK, GREEN, RED]);
+}
+
+#[test]
+fn vertex_colours_tint_a_mesh_and_may_make_it_see_through() {
+    for multi_draw in [true, false] {
+        let (studio, mut model) = (&mut Studio::new(|it| it.multi_draw = multi_draw), poster());
+        model.primitive()["attributes"]["COLOR_0"] = model.floats("VEC3", &[[0.0, 1.0, 0.0]; 4]).into();
+        assert_eq!(corners(studio, &model), [BLACK, GREEN, BLACK, GREEN]);
+
+        model.primitive()["attributes"]["COLOR_0"] = model.floats("VEC4", &[[1.0, 1.0, 1.0, 0.0]; 4]).into();
+        assert_eq!(corners(studio, &model), [RED, GREEN, BLUE, WHITE]);
+        model.json["materials"][0]["alphaMode"] = "BLEND".into();
+        assert_eq!(corners(studio, &model), [BACKGROUND; 4]);
+    }
+}
+
+#[test]
+fn webp_diffuse_colours_and_glass_are_drawn() {
+    let (studio, mut model) = (&mut Studio::new(|_| ()), poster());
+    model.json["textures"] = json!([{"extensions": {"EXT_texture_webp": {"source": 0}}}]);
+    model.json["images"][0]["uri"] = "t.webp".into();
+    model.json["materials"][0] = json!({"extensions": {"KHR_materials_unlit": {}, "KHR_materials_pbrSpecularGlossiness": {"diffuseTexture": {"index": 0}}}});
+    assert_eq!(corners(studio, &model), [RED, GREEN, BLUE, WHITE]);
+
+    model.json["materials"][0]["extensions"]["KHR_materials_transmission"] = json!({"transmissionFactor": 1});
+    let [red, green, blue] = corners(studio, &model)[3];
+    assert!(red == 255 && green.abs_diff(137) <= 2 && blue == 255, "a quarter white: {red} {green} {blue}");
+}
+
+#[test]
+fn what_cannot_be_drawn_gets_a_note() {
+    let (mut lines, mut ktx, studio) = (poster(), poster(), &mut Studio::new(|_| ()));
+    lines.primitive()["mode"] = 1.into();
+    ktx.json["textures"] = json!([{"extensions": {"KHR_texture_basisu": {"source": 0}}}]);
+    ktx.json["images"] = json!([{"bufferView": ktx.view(b"\xABKTX 20\xBB\r\n\x1A\n")}]);
+    for (model, words) in [(lines, "points and lines"), (ktx, "not a PNG, a JPEG or a WebP")] {
+        shoot(studio, &model);
+        let notes = studio.painter.take_notes();
+        assert!(matches!(&notes[..], [(_, note)] if note.starts_with("m.glb") && note.contains(words)), "{notes:?}");
+    }
+}
+
+#[test]
+fn a_morph_target_moves_what_is_drawn() {
+    let mut model = poster();
+    let target = model.floats("VEC3", &[[0.0; 3], [0.0; 3], [0.0, 8.0, 0.0], [0.0, 8.0, 0.0]]);
+    model.primitive()["targets"] = json!([{"POSITION": target}]);
+    model.json["nodes"][0]["weights"] = json!([0.5]);
+    assert_eq!(corners(&mut Studio::new(|_| ()), &model)[2..], [BACKGROUND; 2]);
+}
+
+#[test]
+fn a_flat_mesh_with_no_normals_shows_no_seam() {
+    let mut model = poster();
+    (model.primitive()["attributes"], model.json["materials"]) = (json!({"POSITION": 0}), json!([{}]));
+    model.json["nodes"][0]["rotation"] = json!([0.1, 0.2, 0.1, 1]);
+    let picture = shoot(&mut Studio::new(|it| it.antialias = true), &model);
+    let middle = color_at(&picture, &from_the_south(), [8.0, 4.0, 8.0]);
+    for point in (-20..=20).flat_map(|x| [-0.1, 0.0, 0.1].map(|y| [8.0 + f64::from(x) / 10.0, 4.0 + y, 8.0])) {
+        let color = color_at(&picture, &from_the_south(), point);
+        assert!(color.iter().zip(middle).all(|(a, b)| a.abs_diff(b) <= 1), "{color:?} at {point:?}, not {middle:?}");
+    }
+    assert_ne!(middle, BACKGROUND);
+}
+
+#[test]
+fn a_mesh_that_many_nodes_share_is_read_once() {
+    let points: Vec<_> = (0..1600).map(|n| Vec3::new((n % 40) as f32, (n / 40) as f32, 0.0) / 40.0).collect();
+    let (studio, mut model) = (&mut Studio::new(|_| ()), Glb::of_sheet(&points));
+    model.pack_with_draco(5);
+    // Of the plain bytes only the stream is kept, so that they earn no allowance.
+    let view = model.json["bufferViews"].as_array_mut().unwrap().last_mut().unwrap();
+    model.binary.drain(..std::mem::replace(&mut view["byteOffset"], 0.into()).as_u64().unwrap() as usize);
+    model.json["nodes"] = vec![json!({"mesh": 0, "scale": [-1, 1, 1]}); 250].into();
+    (model.json["scenes"][0]["nodes"], model.json["materials"]) = ((0..250).collect(), json!([{"doubleSided": true}]));
+    model.primitive()["material"] = 0.into();
+    let picture = shoot(studio, &model);
+    assert_eq!(studio.painter.take_notes(), []);
+    assert!(count(&picture, BACKGROUND) < picture.pixels.len());
+}
+
+#[test]
+fn a_damaged_model_never_panics_the_painter() {
+    let (studio, mut drawn) = (&mut Studio::new(|_| ()), 0);
+    for seed in 0..1000 {
+        let model = sound_model(&mut Dice(&seeded_bytes(seed, 200))).0;
+        let files = [("m.glb", damaged(model, &mut Dice(&seeded_bytes(!seed, 12))).to_bytes())];
+        let id =
+            add(studio, "0,0", &files, Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0).sized(0.1, 0.1, 0.1)));
+        studio.painter.paint_settled(&mut studio.world, &from_the_south().into(), &mut studio.list);
+        drawn += studio.list.instances.len();
+        let notes = studio.painter.take_notes();
+        assert!(!notes.iter().any(|(_, note)| note.contains("panicked")), "seed {seed}: {notes:?}");
+        studio.world.remove_scene(id).unwrap();
+    }
+    assert!(drawn > 100, "only {drawn} got as far as the painter");
+}
