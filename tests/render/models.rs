@@ -197,12 +197,32 @@ fn a_mesh_that_many_nodes_share_is_read_once() {
     // Of the plain bytes only the stream is kept, so that they earn no allowance.
     let view = model.json["bufferViews"].as_array_mut().unwrap().last_mut().unwrap();
     model.binary.drain(..std::mem::replace(&mut view["byteOffset"], 0.into()).as_u64().unwrap() as usize);
-    model.json["nodes"] = vec![json!({"mesh": 0, "scale": [-1, 1, 1]}); 250].into();
-    (model.json["scenes"][0]["nodes"], model.json["materials"]) = ((0..250).collect(), json!([{"doubleSided": true}]));
+    model.json["nodes"] = vec![json!({"mesh": 0, "scale": [-1, 1, 1]}); 500].into();
+    (model.json["scenes"][0]["nodes"], model.json["materials"]) = ((0..500).collect(), json!([{"doubleSided": true}]));
     model.primitive()["material"] = 0.into();
     let picture = shoot(studio, &model);
     assert_eq!(studio.painter.take_notes(), []);
     assert!(count(&picture, BACKGROUND) < picture.pixels.len());
+}
+
+#[test]
+fn a_small_file_may_describe_only_so_much_to_draw() {
+    let studio = &mut Studio::new(|_| ());
+    for (vertices, padding, refusal) in
+        [(2_000_000, 0, None), (3_000_000, 0, Some("vertex numbers")), (9_000_000, 200_000, Some("bytes of meshes"))]
+    {
+        let mut model = Glb::of_boxes(&[("Endless", [0.0; 3], [0.0; 3])]);
+        model.view(&vec![0; padding]);
+        model.json["accessors"][0]["bufferView"] = Value::Null;
+        model.json["accessors"][0]["count"] = vertices.into();
+        let id =
+            add(studio, "0,0", &[("m.glb", model.to_bytes())], Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)));
+        studio.painter.paint_settled(&mut studio.world, &from_the_south().into(), &mut studio.list);
+        let notes = studio.painter.take_notes();
+        assert_eq!(studio.list.instances.is_empty(), refusal.is_some(), "{notes:?}");
+        assert!(refusal.is_none_or(|words| notes[0].1.contains(words)), "{notes:?}");
+        studio.world.remove_scene(id).unwrap();
+    }
 }
 
 #[test]

@@ -8,16 +8,22 @@ const MAX_NUMBERS: usize = 1 << 28;
 
 /// Bounds the time and memory that one model takes. Accessors may share bytes, have none, or be packed to almost none,
 /// so a small file can describe endless vertices. It may have a few numbers read, and more for each of its bytes.
-#[derive(Default)]
 pub(super) struct Allowance {
     stored: usize,
     unpacked: usize,
     numbers: usize,
+    multiple: usize,
 }
 
 impl Allowance {
-    pub fn new(file_length: usize) -> Self {
-        Self { stored: file_length, ..Self::default() }
+    pub fn for_bounds(file_length: usize) -> Self {
+        Self { stored: file_length, unpacked: 0, numbers: 0, multiple: 1 }
+    }
+
+    /// Drawing reads more of each vertex than bounds do.
+    #[cfg(feature = "render")]
+    pub fn for_drawing(file_length: usize) -> Self {
+        Self { multiple: 2, ..Self::for_bounds(file_length) }
     }
 
     pub fn spend(&mut self, numbers: usize) -> Result<()> {
@@ -49,7 +55,8 @@ impl Allowance {
     }
 
     fn most_numbers(&self) -> usize {
-        self.stored.saturating_mul(NUMBERS_PER_BYTE).saturating_add(FREE_NUMBERS).min(MAX_NUMBERS)
+        let earned = self.stored.saturating_mul(NUMBERS_PER_BYTE).saturating_add(FREE_NUMBERS);
+        earned.saturating_mul(self.multiple).min(MAX_NUMBERS)
     }
 
     fn size(&self) -> usize {

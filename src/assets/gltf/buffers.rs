@@ -27,7 +27,7 @@ impl<'a> Buffers<'a> {
     pub fn new(
         document: &'a Document,
         binary_chunk: Option<Cow<'a, [u8]>>,
-        file_length: usize,
+        allowance: Allowance,
         files: &'a dyn Files,
         path: &'a ScenePath,
     ) -> Self {
@@ -36,7 +36,7 @@ impl<'a> Buffers<'a> {
             loaded[0] = binary_chunk;
         }
         let unpacked = vec![None; document.buffer_views.len()];
-        Self { document, allowance: Allowance::new(file_length), files, path, loaded, unpacked }
+        Self { document, allowance, files, path, loaded, unpacked }
     }
 
     /// The bytes of a buffer view, and the allowance to count their use against.

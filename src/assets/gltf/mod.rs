@@ -25,6 +25,7 @@ use gltf::json::validation::Checked;
 use gltf::json::{Accessor, Index, Skin};
 
 use self::accessors::{Accessors, Column};
+use self::allowance::Allowance;
 use self::buffers::Buffers;
 use self::document::{Document, item};
 use self::nodes::Nodes;
@@ -38,7 +39,8 @@ pub(super) fn read(files: &dyn Files, path: &ScenePath) -> Result<Model> {
     let bytes = files.read(path).map_err(|error| error.kind)?;
     let (document, binary) = Document::parse(&bytes)?;
     let nodes = Nodes::new(&document)?;
-    let mut accessors = Accessors::new(Buffers::new(&document, binary, bytes.len(), files, path));
+    let mut accessors =
+        Accessors::new(Buffers::new(&document, binary, Allowance::for_bounds(bytes.len()), files, path));
     let (mut parts, mut boxes, mut known_extents) = (Vec::new(), Vec::new(), HashMap::new());
     for_each_primitive(&nodes, &mut accessors, |accessors, found| {
         let extent = match known_extents.entry(found.positions) {

@@ -5,6 +5,7 @@ use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 
 use super::mapping::Mapping;
+use crate::assets::ModelErrorKind;
 use crate::assets::art::{DetailedVertex, Mesh, MeshVertex};
 use crate::assets::gltf::accessors::{Accessors, Column};
 use crate::assets::gltf::nodes::Nodes;
@@ -12,6 +13,8 @@ use crate::assets::gltf::{Found, Result, morph, posed_positions, skin};
 
 pub(super) type Geometry = Mesh<Vec<DetailedVertex>>;
 
+/// Of a model's vertices and indices together, once every node has its own copy.
+const MAX_BYTES: usize = 256 << 20;
 const WHITE: [u16; 4] = [u16::MAX; 4];
 
 /// `mappings` are those of the colour and the emission.
@@ -23,6 +26,7 @@ pub(super) fn read(
 ) -> Result<Geometry> {
     let primitive = found.primitive;
     let (positions, normals) = (posed_positions(accessors, nodes, found)?, posed_normals(accessors, nodes, found)?);
+    check_size(positions.len() * size_of::<MeshVertex>())?;
     let uvs = mappings[0].read(accessors, primitive)?;
     let emissive_uvs = if mappings[0] == mappings[1] { uvs.clone() } else { mappings[1].read(accessors, primitive)? };
     let colors = colors(accessors, primitive)?;
@@ -39,6 +43,13 @@ pub(super) fn read(
         vertices: positions.iter().enumerate().map(vertex).collect(),
         indices: triangles(accessors, primitive, positions.len() as u32)?,
     })
+}
+
+pub(super) fn check_size(bytes: usize) -> Result<()> {
+    if bytes > MAX_BYTES {
+        return Err(ModelErrorKind::OverLimit { what: "bytes of meshes to draw", limit: MAX_BYTES });
+    }
+    Ok(())
 }
 
 /// Whether a [`MeshVertex`] would lose anything.

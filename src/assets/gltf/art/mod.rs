@@ -18,15 +18,13 @@ use self::geometry::Geometry;
 use self::materials::Stated;
 use self::textures::Textures;
 use super::accessors::Accessors;
+use super::allowance::Allowance;
 use super::buffers::Buffers;
 use super::document::Document;
 use super::nodes::Nodes;
 use super::{Result, for_each_primitive};
 use crate::assets::art::{DetailedVertex, Material, Mesh, MeshVertex, ModelArt, Vertices};
-use crate::assets::{Files, ModelErrorKind, ScenePath};
-
-/// Vertices and indices together, once every node has its own copy.
-const MAX_BYTES: usize = 256 << 20;
+use crate::assets::{Files, ScenePath};
 
 /// By material, and by whether their vertices have details.
 type Joined = BTreeMap<(Option<usize>, bool), Geometry>;
@@ -34,7 +32,8 @@ type Joined = BTreeMap<(Option<usize>, bool), Geometry>;
 pub(crate) fn read(files: &dyn Files, path: &ScenePath) -> Result<ModelArt> {
     let bytes = files.read(path).map_err(|error| error.kind)?;
     let (document, binary) = Document::parse(&bytes)?;
-    let mut accessors = Accessors::new(Buffers::new(&document, binary, bytes.len(), files, path));
+    let mut accessors =
+        Accessors::new(Buffers::new(&document, binary, Allowance::for_drawing(bytes.len()), files, path));
     let mut art = ModelArt::default();
     let joined = join(&mut accessors, &mut art.notes)?;
 
@@ -75,9 +74,7 @@ fn join(accessors: &mut Accessors, notes: &mut Vec<String>) -> Result<Joined> {
         let has_details = geometry::has_details(&local);
         let stride = if has_details { size_of::<DetailedVertex>() } else { size_of::<MeshVertex>() };
         size += (local.vertices.len() * stride + size_of_val(&local.indices[..])) * found.matrices.len();
-        if size > MAX_BYTES {
-            return Err(ModelErrorKind::OverLimit { what: "bytes of meshes to draw", limit: MAX_BYTES });
-        }
+        geometry::check_size(size)?;
         let joined = joined.entry((material, has_details)).or_default();
         found.matrices.iter().for_each(|&matrix| geometry::append(joined, &local, matrix));
         Ok(())
