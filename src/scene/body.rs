@@ -73,6 +73,7 @@ impl Bodies {
         self.sizes[number].model.as_ref().map(|(src, state)| (&**src, state))
     }
 
+    #[inline]
     pub fn loaded_model(&self, number: u16) -> Option<&Model> {
         self.model(number).and_then(|(_, state)| state.loaded())
     }
@@ -99,6 +100,7 @@ impl Bodies {
     }
 
     /// Half the sizes of the mesh and the collider.
+    #[inline]
     pub fn primitives(&self, number: u16) -> [Option<Vec3>; 2] {
         let (traits, sizes) = (self.traits[number], &self.sizes[number]);
         [
@@ -107,12 +109,11 @@ impl Bodies {
         ]
     }
 
-    /// The primitives' boxes, and the model's.
-    pub fn part_blocks(&self, number: u16) -> (Option<PartBlock>, &[PartBlock]) {
+    /// The boxes of the mesh and the collider, if it has either.
+    #[inline]
+    pub fn primitive_boxes(&self, number: u16) -> Option<[OrientedBox; 2]> {
         let [mesh, collider] = self.primitives(number);
-        let primitives = mesh.or(collider).zip(collider.or(mesh));
-        let primitives = primitives.map(|(a, b)| PartBlock::new(&[OrientedBox::centred(a), OrientedBox::centred(b)]));
-        (primitives, self.loaded_model(number).map_or(&[], |model| &model.blocks))
+        Some([OrientedBox::centred(mesh.or(collider)?), OrientedBox::centred(collider.or(mesh)?)])
     }
 
     /// The box of each part after `world`: the mesh, the collider, then the model's. The bits are the frame's own.
@@ -122,9 +123,9 @@ impl Bodies {
             let boxes = block.carried_by(Portable, &world).store(Portable);
             (0..LANES).map(move |lane| boxes.get(lane))
         };
-        let (primitives, model) = self.part_blocks(number);
-        let primitives = primitives.as_ref().map(carry).into_iter().flatten();
-        let model_parts = self.loaded_model(number).map_or(0, |model| model.parts.len());
+        let primitives = self.primitive_boxes(number).map(|boxes| carry(&PartBlock::new(&boxes))).into_iter().flatten();
+        let (model, model_parts) =
+            self.loaded_model(number).map_or((&[][..], 0), |model| (&model.blocks, model.parts.len()));
         primitives
             .take(self.primitives(number).iter().flatten().count())
             .chain(model.iter().flat_map(carry).take(model_parts))

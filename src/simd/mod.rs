@@ -1,4 +1,4 @@
-//! Eight lanes of `f32` or `u32`, on whichever instruction set the CPU has.
+//! Eight or sixteen lanes of `f32` or `u32`, on whichever instruction set the CPU has.
 //!
 //! A kernel is written once over [`Lanes`]. No back end fuses a multiply with an add, so all give the same bits.
 //! A [`WideKernel`] needs only [`Arithmetic`], and runs on sixteen lanes where the CPU has AVX-512.

@@ -13,8 +13,7 @@ use crate::render::shaders::Shaders;
 pub const COLOR_FORMAT: Format = Format::R8G8B8A8_SRGB;
 pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
 
-const FRAME_BINDINGS: [DescriptorType; 3] =
-    [DescriptorType::UNIFORM_BUFFER, DescriptorType::STORAGE_BUFFER, DescriptorType::SAMPLER];
+const FRAME_BINDINGS: [DescriptorType; 2] = [DescriptorType::UNIFORM_BUFFER, DescriptorType::STORAGE_BUFFER];
 const TEXTURE_BINDINGS: [DescriptorType; 2] = [DescriptorType::SAMPLED_IMAGE, DescriptorType::SAMPLER];
 
 /// A vertex attribute's format, and its size.
@@ -43,7 +42,6 @@ pub struct Pipelines {
     pub blended: [Owned<vk::Pipeline>; 2],
     pub sky: Owned<vk::Pipeline>,
     pub layout: Owned<vk::PipelineLayout>,
-    pub sampler: Owned<vk::Sampler>,
     pub samplers: Samplers,
     frame_set: Owned<vk::DescriptorSetLayout>,
     texture_set: Owned<vk::DescriptorSetLayout>,
@@ -63,16 +61,10 @@ impl Pipelines {
     pub fn new(gpu: &Arc<Gpu>, shaders: &Shaders, samples: vk::SampleCountFlags) -> Result<Self> {
         let (frame_set, texture_set) = (set_layout(gpu, &FRAME_BINDINGS)?, set_layout(gpu, &TEXTURE_BINDINGS)?);
         let sets = [*frame_set, *texture_set, *texture_set];
-        let sampler = vk::SamplerCreateInfo::default();
-        // SAFETY: both descriptions are within the limits of every device.
-        let (layout, sampler) = unsafe {
-            let layout =
-                gpu.device.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&sets), None)?;
-            (
-                gpu.own(layout, Device::destroy_pipeline_layout),
-                gpu.own(gpu.device.create_sampler(&sampler, None)?, Device::destroy_sampler),
-            )
-        };
+        let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+        // SAFETY: the description is within the limits of every device.
+        let layout =
+            gpu.own(unsafe { gpu.device.create_pipeline_layout(&layout, None) }?, Device::destroy_pipeline_layout);
 
         let mesh = Recipe {
             code: &shaders.mesh,
@@ -92,14 +84,13 @@ impl Pipelines {
             blended: [make(Recipe { blended: true, ..mesh })?, make(Recipe { blended: true, ..detailed })?],
             sky: make(Recipe { code: &shaders.sky, input: &[], ..mesh })?,
             layout,
-            sampler,
             samplers: Samplers::new(gpu)?,
             frame_set,
             texture_set,
         })
     }
 
-    /// A set for a frame's uniforms, clip regions and sampler, and the pool that owns it.
+    /// A set for a frame's uniforms and clip regions, and the pool that owns it.
     pub fn frame_set(&self) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {
         lone_set(&self.frame_set, &FRAME_BINDINGS)
     }

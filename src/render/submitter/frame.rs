@@ -53,7 +53,7 @@ impl Frame {
         })
     }
 
-    pub fn write_inputs(&mut self, pipelines: &Pipelines, list: &DrawList, draws: &Draws) -> Result<Inputs> {
+    pub fn write_inputs(&mut self, list: &DrawList, draws: &Draws) -> Result<Inputs> {
         use vk::BufferUsageFlags as Usage;
         let (gpu, uniforms) = (&self.set_pool.gpu, uniforms(list));
         // A binding cannot be empty.
@@ -83,14 +83,12 @@ impl Frame {
         let buffer = *buffer.handle;
         let ranges = [0, 1]
             .map(|n| [vk::DescriptorBufferInfo { buffer, offset: offsets[n] as u64, range: parts[n].len() as u64 }]);
-        let sampler = [vk::DescriptorImageInfo::default().sampler(*pipelines.sampler)];
         let write = |binding, kind| {
             vk::WriteDescriptorSet::default().dst_set(self.set).dst_binding(binding).descriptor_type(kind)
         };
         let writes = [
             write(0, vk::DescriptorType::UNIFORM_BUFFER).buffer_info(&ranges[0]),
             write(1, vk::DescriptorType::STORAGE_BUFFER).buffer_info(&ranges[1]),
-            write(2, vk::DescriptorType::SAMPLER).image_info(&sampler),
         ];
         // SAFETY: the set is not in flight, and the ranges are aligned and within the buffer.
         unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };

@@ -164,7 +164,7 @@ impl Submitter {
         #[cfg(feature = "tracy")]
         self.gpu_zones.end_zone(&frame.commands);
         self.draws.prepare(list, &self.resources);
-        let inputs = frame.write_inputs(&self.pipelines, list, &self.draws)?;
+        let inputs = frame.write_inputs(list, &self.draws)?;
         target.begin(&frame.commands);
         let draw_calls = self.draws.record(frame, &inputs, &self.pipelines, self.resources.geometry());
         target.end(&frame.commands);

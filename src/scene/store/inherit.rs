@@ -14,7 +14,9 @@ const FEW_PARENTS: usize = 512;
 #[inline]
 pub(super) fn pass_changes_down(level: &Level, children: &mut Level, hierarchy: &Hierarchy) {
     if level.changes() == 0 || children.changes() == children.len() {
-    } else if level.changes() == level.len() {
+        return;
+    }
+    if level.changes() == level.len() {
         children.groups.iter_mut().for_each(|group| group.changed = group.live);
         (children.changed_count, children.changed_spans) = (children.len() as u32, children.all_spans());
     } else if level.changes() * LOOKUPS_PER_LINK < children.slots() {

@@ -2,7 +2,8 @@
 //!
 //! Entities are kept by their depth in the hierarchy, a [`Level`] for each. A level reads only the one above it, so
 //! its slots need no order among themselves: they can be done in any order, or in parallel, or skipped.
-//! One pass makes eight matrices, boxes and verdicts while they are in registers.
+//! One pass over memory makes matrices, boxes and verdicts. World boxes are not kept: they are cheaper to work out
+//! again than to write.
 
 mod batch;
 mod group;

@@ -1,6 +1,7 @@
+use super::Rules;
 use super::group::GROUP;
 use super::stretch::{Stretch, groups_of};
-use crate::bounds::MatrixLanes;
+use crate::bounds::{MatrixLanes, PartBlock};
 use crate::simd::{Kernel, Lanes, ones};
 
 /// Gives each entity whose hull failed a second chance, part by part.
@@ -14,17 +15,27 @@ impl Kernel for TestParts<'_, '_> {
         let Self(Stretch { rules, changed_spans, groups, matrices, entities, .. }) = self;
         for index in groups_of(*changed_spans, groups.len()) {
             let group = &mut groups[index];
-            'entities: for offset in ones(group.failed & group.hulls()) {
+            for offset in ones(group.failed & group.hulls()) {
                 let slot = index * GROUP + offset;
-                let world = MatrixLanes::splat(lanes, &matrices[slot]);
-                let (primitives, model) = rules.bodies.part_blocks(entities[slot].number());
-                for block in primitives.iter().chain(model) {
-                    if rules.test(lanes, &block.carried_by(lanes, &world)) != L::ALL {
-                        continue 'entities;
-                    }
+                if parts_fit(lanes, rules, entities[slot].number(), &MatrixLanes::splat(lanes, &matrices[slot])) {
+                    group.failed ^= 1 << offset;
                 }
-                group.failed ^= 1 << offset;
             }
         }
     }
+}
+
+#[inline(always)]
+fn parts_fit<L: Lanes>(lanes: L, rules: &Rules, number: u16, world: &MatrixLanes<L>) -> bool {
+    if let Some(boxes) = rules.bodies.primitive_boxes(number)
+        && rules.test(lanes, &PartBlock::new(&boxes).carried_by(lanes, world)) != L::ALL
+    {
+        return false;
+    }
+    for block in rules.bodies.loaded_model(number).map_or(&[][..], |model| &model.blocks) {
+        if rules.test(lanes, &block.carried_by(lanes, world)) != L::ALL {
+            return false;
+        }
+    }
+    true
 }

@@ -57,7 +57,7 @@ impl Store {
                 }
                 let (parents, changes) = (above.last().map_or(&[][..], |above| &above.matrices), level.changes());
                 let scattered = changes * SLOTS_PER_SCATTERED_CHANGE < level.slots();
-                run(Stretch::new(level, parents, rules), scratch, changes, scattered);
+                run(Stretch::new(level, parents, rules), Some(scratch), changes, scattered);
                 if let Some(children) = below.first_mut() {
                     pass_changes_down(level, children, hierarchy);
                 }
@@ -67,11 +67,28 @@ impl Store {
     }
 }
 
-fn run(mut stretch: Stretch, scratch: &mut Scratch, changes: usize, scattered: bool) {
-    let Rules { simd, jobs, .. } = *stretch.rules;
+fn run(stretch: Stretch, scratch: Option<&mut Scratch>, changes: usize, scattered: bool) {
+    let jobs = stretch.rules.jobs;
     if changes >= CHANGES_WORTH_SPLITTING && stretch.changed_spans.count_ones() >= 2 && jobs.threads() > 1 {
-        return split(stretch, scratch, changes, scattered);
+        crate::profile::zone!("job: split scene");
+        let (first, second) = stretch.halves();
+        jobs.join(|| run(first, scratch, changes / 2, scattered), || run(second, None, changes / 2, scattered));
+    } else if let Some(scratch) = scratch {
+        run_kernels(stretch, scratch, scattered);
+    } else {
+        run_with_own_scratch(stretch, scattered);
     }
+}
+
+/// Apart, so that the scratch is not on the stack while this thread waits in a join and takes on other jobs.
+#[inline(never)]
+fn run_with_own_scratch(stretch: Stretch, scattered: bool) {
+    run_kernels(stretch, &mut Scratch::default(), scattered);
+}
+
+#[inline]
+fn run_kernels(mut stretch: Stretch, scratch: &mut Scratch, scattered: bool) {
+    let simd = stretch.rules.simd;
     if scattered {
         simd.run_wide(BySlot(&mut stretch, scratch));
     } else {
@@ -80,16 +97,6 @@ fn run(mut stretch: Stretch, scratch: &mut Scratch, changes: usize, scattered: b
     if stretch.hulls_failed {
         simd.run(TestParts(&mut stretch));
     }
-}
-
-#[inline(never)]
-fn split(stretch: Stretch, scratch: &mut Scratch, changes: usize, scattered: bool) {
-    crate::profile::zone!("job: split scene");
-    let (jobs, (first, second)) = (stretch.rules.jobs, stretch.halves());
-    jobs.join(
-        || run(first, scratch, changes / 2, scattered),
-        || run(second, &mut Scratch::default(), changes / 2, scattered),
-    );
 }
 
 fn settle_verdicts(level: &mut Level, test: Test, judge: &mut impl Judge) {
