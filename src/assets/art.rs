@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use image::{ImageReader, Limits, Rgba, RgbaImage, imageops};
+use image::{ImageError, ImageReader, Limits, Rgba, RgbaImage, imageops};
 
 /// Decentraland's own pipeline scales textures down to this.
 const MAX_SIDE: u32 = 1024;
@@ -144,7 +144,13 @@ impl Texture {
         let mut limits = Limits::default();
         (limits.max_image_width, limits.max_image_height) = (Some(MAX_FILE_SIDE), Some(MAX_FILE_SIDE));
         reader.limits(limits);
-        Ok(Self::new(reader.decode().map_err(|error| error.to_string())?.into_rgba8()))
+        let picture = reader.decode().map_err(|error| match error {
+            ImageError::Limits(_) => {
+                format!("it is too large: the limit is {MAX_FILE_SIDE} pixels a side, and 512 MiB")
+            }
+            error => error.to_string(),
+        })?;
+        Ok(Self::new(picture.into_rgba8()))
     }
 
     pub(crate) fn sampled(self, sampling: Sampling) -> Self {

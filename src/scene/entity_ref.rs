@@ -10,7 +10,8 @@ use crate::assets::ModelError;
 use crate::bounds::{Aabb, Reason};
 use crate::protocol::{ComponentId, Entity, Transform, decode_name};
 
-/// An entity that is in the world. Its matrix, boxes and verdict are in scene coordinates, as of the last step.
+/// An entity that is in the world. Its matrix and boxes are in scene coordinates. The matrix and the verdict are the
+/// last step's.
 #[derive(Clone, Copy, Debug)]
 pub struct EntityRef<'a> {
     pub(super) scene: &'a Scene,

@@ -53,7 +53,8 @@ use crate::protocol::{ComponentId, Entity, Transform};
 
 /// A scene in a [`World`](crate::World).
 ///
-/// Changes take effect in the state at once, and in matrices, boxes and verdicts at the world's next step.
+/// Changes take effect in the state at once, and in matrices and verdicts at the world's next step. A box is the
+/// entity's present parts under its matrix.
 // What every step reads comes first, and together.
 #[repr(C)]
 pub struct Scene {

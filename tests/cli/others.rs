@@ -28,10 +28,10 @@ fn stress_has_one_hash_on_any_threads_and_back_end() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_million_entities_take_under_200_mib() {
+fn a_million_entities_take_under_180_mib() {
     let figures = Desk::new().metes("stress --frames 2 --json").json();
     assert_eq!(figures["entities"], 1_000_000);
-    assert!(figures["peak_memory_mib"].as_f64().unwrap() < 200.0, "{figures}");
+    assert!(figures["peak_memory_mib"].as_f64().unwrap() < 180.0, "{figures}");
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn each_stress_world_sets_its_own_defaults_and_times_every_stage() {
         ("churn", 20, 0.0, 0.01, 0),
         ("chains", 20, 1.0, 0.0, 0),
         ("models", 20, 1.0, 0.0, 0),
-        ("all", 20, 0.1, 0.01, 225),
+        ("all", 10_015, 0.1, 0.01, 225),
     ] {
         let figures = desk.metes(&format!("stress --world {world} --entities 12000 --frames 2 --json")).json();
         let settings = ["scenes", "moving", "churn", "players"].map(|key| &figures[key]);

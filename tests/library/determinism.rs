@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use metes::{Event, Jobs, Simd, Verdict, World, rayon};
 
-use crate::support::workload::{Churn, Layout, Recipe, Workload};
+use crate::support::workload::{Churn, District, Layout, Workload};
 use crate::support::{FRAME, backends, settings};
 
 /// The state and the events after each frame. The scenes are large enough to be split.
@@ -37,10 +37,10 @@ fn hashes_and_events_are_the_same_on_any_threads_and_back_end() {
 fn so_are_those_of_every_layout_under_churn() {
     let history = |jobs: Jobs, simd: Simd| {
         let mut world = World::new(settings(|it| (it.jobs, it.simd) = (jobs, simd)));
-        let layouts = &[Layout::Standard, Layout::City, Layout::Chains, Layout::Models];
-        let recipe = Recipe { layouts, entities: 30_000, scenes: 300 };
-        let mut workload = Workload::follow(&mut world, recipe).unwrap();
-        let mut churn = Churn::new(recipe, &mut workload, 0.01);
+        let layouts = [Layout::Standard, Layout::City, Layout::Chains, Layout::Models];
+        let districts = layouts.map(|layout| District { layout, entities: 7500, scenes: 75 });
+        let mut workload = Workload::of(&mut world, &districts).unwrap();
+        let mut churn = Churn::new(&districts, &mut workload, 0.01);
         let frame = |(frame, moving)| {
             churn.write(&mut workload);
             churn.apply(&workload, &mut world);

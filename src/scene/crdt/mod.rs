@@ -11,7 +11,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) use self::budget::{Budget, Quote};
 use self::cells::{Cell, Cells};
-use self::value::Value;
 use super::entity_map::EntityMap;
 use crate::protocol::{ComponentId, Entity, Message, Transform};
 
@@ -78,7 +77,7 @@ impl CrdtState {
         let number = entity.number();
         self.records[number] = Record { generation: entity.generation(), buried, ..Record::default() };
         for cell in self.cells.take(number).iter() {
-            self.budget.release(cell.value.get());
+            self.budget.release(cell.data);
         }
         let sets = (number, ComponentId(0))..=(number, ComponentId(u32::MAX));
         for (_, _, data) in self.sets.extract_if(sets, |_, _| true).flat_map(|(_, set)| set) {
@@ -116,24 +115,14 @@ impl CrdtState {
     /// leaves the clock where it was so that the scene's next tick does too.
     pub fn merge(&mut self, number: u16, component: ComponentId, timestamp: Option<u32>, data: Option<&[u8]>) -> bool {
         let cells = &mut self.cells[number];
-        match cells.binary_search_by_key(&component, |cell| cell.component) {
-            Ok(index) => {
-                let cell = &mut cells[index];
-                if let Some(timestamp) = timestamp {
-                    if timestamp.cmp(&cell.timestamp).then_with(|| tie_break(data, cell.value.get())).is_le() {
-                        return false;
-                    }
-                    cell.timestamp = timestamp;
-                }
-                self.budget.release(cell.value.get());
-                cell.value.set(data);
+        let held = cells.get(component);
+        if let Some(held) = held {
+            if timestamp.is_some_and(|new| new.cmp(&held.timestamp).then_with(|| tie_break(data, held.data)).is_le()) {
+                return false;
             }
-            Err(index) => {
-                let mut cell = Cell { component, timestamp: timestamp.unwrap_or(0), value: Value::Deleted };
-                cell.value.set(data);
-                cells.insert(index, cell);
-            }
+            self.budget.release(held.data);
         }
+        cells.set(Cell { component, timestamp: timestamp.or(held.map(|held| held.timestamp)).unwrap_or(0), data });
         self.budget.hold(data);
         true
     }
@@ -151,16 +140,11 @@ impl CrdtState {
     }
 
     pub fn component(&self, number: u16, component: ComponentId) -> Option<&[u8]> {
-        self.cell(number, component)?.value.get()
+        self.cells[number].get(component)?.data
     }
 
     pub fn timestamp(&self, number: u16, component: ComponentId) -> u32 {
-        self.cell(number, component).map_or(0, |cell| cell.timestamp)
-    }
-
-    fn cell(&self, number: u16, component: ComponentId) -> Option<&Cell> {
-        let cells = &self.cells[number];
-        cells.get(cells.binary_search_by_key(&component, |cell| cell.component).ok()?)
+        self.cells[number].get(component).map_or(0, |cell| cell.timestamp)
     }
 
     /// Writes messages that rebuild this state, in an order that depends on nothing else.
@@ -183,7 +167,7 @@ impl CrdtState {
         }
         for (number, cells) in self.cells.iter() {
             for cell in cells.iter() {
-                Message::write_of(self.current(number), cell.component, cell.timestamp, cell.value.get()).write(out);
+                Message::write_of(self.current(number), cell.component, cell.timestamp, cell.data).write(out);
             }
         }
         for (&(number, component), set) in &self.sets {

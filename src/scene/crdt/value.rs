@@ -1,6 +1,6 @@
 const INLINE_BYTES: usize = 22;
 
-/// A component's data. Most is a few bytes, which are kept inline so that spawning allocates nothing.
+/// A component's data. Most is a few bytes, which are kept inline to save an allocation.
 #[derive(Debug)]
 pub(super) enum Value {
     Deleted,

@@ -43,10 +43,11 @@ impl Occupant {
     }
 }
 
-/// `Vec` starts with room for four, which would quadruple a deep chain, with its one entity to a level.
+/// `Vec` starts with room for four and then doubles. That would quadruple a deep chain, with its one entity to a
+/// level, and leave a large level up to half empty.
 fn push<T>(column: &mut Vec<T>, value: T) {
-    if column.capacity() < 2 {
-        column.reserve_exact(1);
+    if column.len() == column.capacity() {
+        column.reserve_exact(if column.len() < SPAN { column.len().max(1) } else { column.len() / 4 });
     }
     column.push(value);
 }

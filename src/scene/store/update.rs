@@ -80,7 +80,7 @@ fn run(stretch: Stretch, scratch: Option<&mut Scratch>, changes: usize, scattere
     }
 }
 
-/// Apart, so that the scratch is not on the stack while this thread waits in a join and takes on other jobs.
+/// Apart, so that each halving does not hold a scratch on the stack while it waits in its join.
 #[inline(never)]
 fn run_with_own_scratch(stretch: Stretch, scattered: bool) {
     run_kernels(stretch, &mut Scratch::default(), scattered);

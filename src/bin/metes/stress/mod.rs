@@ -16,8 +16,11 @@ use serde::Serialize;
 use self::crowd::Crowd;
 use self::easel::Easel;
 use self::figures::{Figures, Spread, Stages, TerrainFigures};
-use self::workload::{Churn, Layout, MAX_ENTITIES_IN_SCENE, Recipe, Workload};
+use self::workload::{Churn, District, Layout, MAX_ENTITIES_IN_SCENE, Workload};
 use crate::{FRAME, draw, terminal};
+
+/// How many scenes each layout but the city has, when all are at once.
+const LARGE_SCENES: usize = 5;
 
 /// Time the frame on a generated world
 #[derive(Args)]
@@ -33,7 +36,7 @@ pub struct Stress {
     entities: u32,
     /// Scenes to spread them over, or more if they would not fit
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..=1_000_000))]
-    #[arg(default_value_if("world", "city", "10000"))]
+    #[arg(default_value_if("world", "city", "10000"), default_value_if("world", "all", "10000"))]
     scenes: u32,
     /// The share of entities that each frame moves, from 0 to 1
     #[arg(long, value_name = "FRACTION", default_value_t = 1.0, value_parser = fraction)]
@@ -74,7 +77,7 @@ enum Preset {
     Chains,
     /// Models of 32 parts along the borders
     Models,
-    /// Each of those layouts, with 10% moving, 1% churn, 224 remote players, a planet and drawing
+    /// A quarter of the entities in each of those layouts, with 10% moving, 1% churn, 224 remote players, a planet and drawing
     All,
 }
 
@@ -94,24 +97,32 @@ impl Stress {
         if self.json { terminal::print_json(&figures) } else { terminal::print(|out| figures.write(out)) }
     }
 
-    fn recipe(&self) -> Recipe<'static> {
-        let layouts: &[Layout] = match self.world {
-            Preset::Standard | Preset::Churn => &[Layout::Standard],
-            Preset::City => &[Layout::City],
-            Preset::Chains => &[Layout::Chains],
-            Preset::Models => &[Layout::Models],
-            Preset::All => &[Layout::Standard, Layout::City, Layout::Chains, Layout::Models],
+    fn districts(&self) -> Vec<District> {
+        let (entities, scenes) = (self.entities as usize, self.scenes as usize);
+        let district = |layout, entities: usize, scenes: usize| District {
+            layout,
+            entities,
+            scenes: scenes.max(entities.div_ceil(MAX_ENTITIES_IN_SCENE)),
         };
-        let entities = self.entities as usize;
-        Recipe { layouts, entities, scenes: entities.div_ceil(MAX_ENTITIES_IN_SCENE).max(self.scenes as usize) }
+        match self.world {
+            Preset::Standard | Preset::Churn => vec![district(Layout::Standard, entities, scenes)],
+            Preset::City => vec![district(Layout::City, entities, scenes)],
+            Preset::Chains => vec![district(Layout::Chains, entities, scenes)],
+            Preset::Models => vec![district(Layout::Models, entities, scenes)],
+            Preset::All => {
+                let large = [Layout::Standard, Layout::Chains, Layout::Models]
+                    .map(|it| district(it, entities / 4, LARGE_SCENES));
+                large.into_iter().chain([district(Layout::City, entities - entities / 4 * 3, scenes)]).collect()
+            }
+        }
     }
 
     fn measure(&self, settings: &Settings) -> Result<Figures> {
-        let (recipe, terrain) = (self.recipe(), draw::terrain_named(&self.terrain)?);
+        let (districts, terrain) = (self.districts(), draw::terrain_named(&self.terrain)?);
         let mut easel = (self.draw || self.world == Preset::All).then(Easel::new).transpose()?;
         let mut world = World::new(settings.clone());
-        let mut workload = Workload::follow(&mut world, recipe).map_err(Error::from_boxed)?;
-        let mut churn = (self.churn > 0.0).then(|| Churn::new(recipe, &mut workload, self.churn));
+        let mut workload = Workload::of(&mut world, &districts).map_err(Error::from_boxed)?;
+        let mut churn = (self.churn > 0.0).then(|| Churn::new(&districts, &mut workload, self.churn));
         if let Some(terrain) = &terrain {
             world.terrains_mut().add(terrain.clone())?;
         }
@@ -157,8 +168,8 @@ impl Stress {
             world: self.world,
             simd: settings.simd.name(),
             threads: settings.jobs.threads(),
-            entities: recipe.entities,
-            scenes: recipe.scenes,
+            entities: self.entities as usize,
+            scenes: world.scenes().count(),
             moving: self.moving,
             churn: self.churn,
             frames: self.frames,

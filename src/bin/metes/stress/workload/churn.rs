@@ -3,41 +3,40 @@
 use fastrand::Rng;
 use metes::{ComponentId, Entity, Message, Transform, World};
 
-use super::{Body, Recipe, Workload, entity};
+use super::{Body, District, Plan, Workload, entity, index_of, plans};
 
 pub struct Churn {
     scenes: Vec<Population>,
     fraction: f64,
     rng: Rng,
-    timestamp: u32,
 }
 
-/// An entity keeps the depth that it was planned at, so that no cycle forms and the trees stay as deep as they were.
+/// An entity is always hung at the depth that it was planned for. So no cycle forms, and the world keeps its shape.
 struct Population {
     transforms: Vec<Transform>,
     depths: Vec<u16>,
     by_depth: Vec<Vec<u16>>,
     body: Body,
     batch: Vec<u8>,
+    timestamp: u32,
 }
 
 impl Churn {
     /// In each frame, `fraction` of the entities will be deleted, as many spawned, and as many given new parents.
-    pub fn new(recipe: Recipe, workload: &mut Workload, fraction: f64) -> Self {
+    pub fn new(districts: &[District], workload: &mut Workload, fraction: f64) -> Self {
         workload.generations = workload.counts.iter().map(|&count| vec![0; count]).collect();
-        let scenes = (0..recipe.scenes).map(|scene| Population::new(recipe, scene)).collect();
-        Self { scenes, fraction, rng: Rng::with_seed(117), timestamp: 1 }
+        Self { scenes: plans(districts).map(Population::new).collect(), fraction, rng: Rng::with_seed(117) }
     }
 
     /// Writes the next frame's messages, as the scenes' code would.
     pub fn write(&mut self, workload: &mut Workload) {
-        self.timestamp += 1;
         for (scene, generations) in self.scenes.iter_mut().zip(&mut workload.generations) {
             scene.batch.clear();
+            scene.rehang_orphans(&mut self.rng, generations);
             // Rounded at random, so that small scenes get their share.
             for _ in 0..(generations.len() as f64 * self.fraction + self.rng.f64()) as usize {
                 scene.replace_one(&mut self.rng, generations);
-                scene.rehang_one(&mut self.rng, generations, self.timestamp);
+                scene.rehang_one(&mut self.rng, generations);
             }
         }
     }
@@ -52,42 +51,55 @@ impl Churn {
 }
 
 impl Population {
-    fn new(recipe: Recipe, scene: usize) -> Self {
-        let plan = recipe.plan(scene);
+    fn new(plan: Plan) -> Self {
         let (mut depths, mut by_depth) = (Vec::<u16>::new(), Vec::<Vec<u16>>::new());
         for (index, transform) in (0..).zip(&plan.transforms) {
-            let parent = transform.parent.number().checked_sub(Entity::FIRST_NUMBER);
-            let depth = parent.map_or(0, |parent| depths[usize::from(parent)] + 1);
+            let depth = index_of(transform.parent).map_or(0, |parent| depths[parent] + 1);
             by_depth.resize(by_depth.len().max(usize::from(depth) + 1), Vec::new());
             by_depth[usize::from(depth)].push(index);
             depths.push(depth);
         }
-        Self { body: Body::of(&plan), transforms: plan.transforms, depths, by_depth, batch: Vec::new() }
+        Self { body: Body::of(&plan), transforms: plan.transforms, depths, by_depth, batch: Vec::new(), timestamp: 1 }
     }
 
-    /// The newcomer takes the same number, as in the SDK. The old one's children fall to the root.
+    /// The newcomer takes the same number, as in the SDK. The old one's children fall to the root for a frame.
     fn replace_one(&mut self, rng: &mut Rng, generations: &mut [u16]) {
         let index = rng.usize(..generations.len());
         let Some(next) = generations[index].checked_add(1) else { return };
         Message::DeleteEntity { entity: entity(index, generations[index]) }.write(&mut self.batch);
         generations[index] = next;
-        let transform = self.under_any_parent(rng, generations, index);
-        self.body.spawn(entity(index, next), &transform, &mut self.batch);
+        self.choose_parent(rng, generations, index);
+        self.body.spawn(entity(index, next), &self.transforms[index], &mut self.batch);
     }
 
-    fn rehang_one(&mut self, rng: &mut Rng, generations: &[u16], timestamp: u32) {
+    fn rehang_orphans(&mut self, rng: &mut Rng, generations: &[u16]) {
+        for index in 0..self.transforms.len() {
+            let parent = self.transforms[index].parent;
+            if index_of(parent).is_some_and(|parent_index| generations[parent_index] != parent.generation()) {
+                self.rehang(rng, generations, index);
+            }
+        }
+    }
+
+    fn rehang_one(&mut self, rng: &mut Rng, generations: &[u16]) {
         let mut index = rng.usize(..generations.len());
         while self.depths[index] == 0 && self.by_depth.len() > 1 {
             index = rng.usize(..generations.len());
         }
-        let (entity, data) =
-            (entity(index, generations[index]), &self.under_any_parent(rng, generations, index).to_bytes());
-        Message::Put { entity, component: ComponentId::TRANSFORM, timestamp, data }.write(&mut self.batch);
+        self.rehang(rng, generations, index);
     }
 
-    fn under_any_parent(&self, rng: &mut Rng, generations: &[u16], index: usize) -> Transform {
+    fn rehang(&mut self, rng: &mut Rng, generations: &[u16], index: usize) {
+        self.choose_parent(rng, generations, index);
+        self.timestamp = self.timestamp.saturating_add(1);
+        let (entity, data) = (entity(index, generations[index]), &self.transforms[index].to_bytes());
+        Message::Put { entity, component: ComponentId::TRANSFORM, timestamp: self.timestamp, data }
+            .write(&mut self.batch);
+    }
+
+    fn choose_parent(&mut self, rng: &mut Rng, generations: &[u16], index: usize) {
         let above = self.depths[index].checked_sub(1).and_then(|depth| rng.choice(&self.by_depth[usize::from(depth)]));
-        let parent = above.map_or(Entity::ROOT, |&parent| entity(parent.into(), generations[usize::from(parent)]));
-        Transform { parent, ..self.transforms[index] }
+        self.transforms[index].parent =
+            above.map_or(Entity::ROOT, |&parent| entity(parent.into(), generations[usize::from(parent)]));
     }
 }

@@ -18,20 +18,20 @@ const NUDGE: f32 = 0.05;
 
 pub type Failure = Box<dyn Error + Send + Sync>;
 
-/// What a world is made from. The same recipe always gives the same world.
+/// Scenes of one layout, with the entities spread evenly over them.
 #[derive(Clone, Copy)]
-pub struct Recipe<'a> {
-    /// The scenes take these in turn.
-    pub layouts: &'a [Layout],
+pub struct District {
+    pub layout: Layout,
     pub entities: usize,
     pub scenes: usize,
 }
 
-impl Recipe<'_> {
-    pub fn plan(&self, scene: usize) -> Plan {
-        let count = self.entities / self.scenes + usize::from(scene < self.entities % self.scenes);
-        self.layouts[scene % self.layouts.len()].plan(&mut Rng::with_seed(scene as u64), count)
-    }
+/// Each scene of the districts. The same districts always give the same scenes.
+pub fn plans(districts: &[District]) -> impl Iterator<Item = Plan> {
+    let scenes = districts.iter().flat_map(|&District { layout, entities, scenes }| {
+        (0..scenes).map(move |scene| (layout, entities / scenes + usize::from(scene < entities % scenes)))
+    });
+    (0..).zip(scenes).map(|(seed, (layout, count))| layout.plan(&mut Rng::with_seed(seed), count))
 }
 
 pub struct Workload {
@@ -44,16 +44,15 @@ pub struct Workload {
 
 impl Workload {
     /// Adds the standard world's scenes to an empty world.
-    #[allow(dead_code, reason = "the command names its layouts")]
+    #[allow(dead_code, reason = "the command names its districts")]
     pub fn build(world: &mut World, entities: usize, scenes: usize) -> Result<Self, Failure> {
-        Self::follow(world, Recipe { layouts: &[Layout::Standard], entities, scenes })
+        Self::of(world, &[District { layout: Layout::Standard, entities, scenes }])
     }
 
     /// Adds the scenes to an empty world, through CRDT bytes as a client would.
-    pub fn follow(world: &mut World, recipe: Recipe) -> Result<Self, Failure> {
+    pub fn of(world: &mut World, districts: &[District]) -> Result<Self, Failure> {
         let (mut ids, mut counts, mut batch) = (Vec::new(), Vec::new(), Vec::new());
-        for index in 0..recipe.scenes {
-            let plan = recipe.plan(index);
+        for (index, plan) in plans(districts).enumerate() {
             let [x, z] = [index % SCENES_IN_ROW, index / SCENES_IN_ROW].map(|place| place as i32 * layout::SIDE);
             let parcels: Vec<_> = plan.parcels.iter().map(|parcel| Parcel::new(x + parcel.x, z + parcel.z)).collect();
             let files = if plan.has_fences { fence::files()? } else { MemoryFiles::default() };
@@ -104,6 +103,11 @@ pub fn nudge_in(frame: u32) -> f32 {
 
 pub fn entity(index: usize, generation: u16) -> Entity {
     Entity::new(Entity::FIRST_NUMBER + index as u16, generation)
+}
+
+/// The inverse of [`entity`], or `None` for the root.
+pub fn index_of(entity: Entity) -> Option<usize> {
+    entity.number().checked_sub(Entity::FIRST_NUMBER).map(usize::from)
 }
 
 /// The component that gives each of a scene's entities its box.

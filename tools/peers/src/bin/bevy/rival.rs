@@ -1,26 +1,22 @@
 //! The stress worlds in Bevy: its own transform propagation, then a box and ADR-192's two corners for what changed.
 //!
-//! Like Metes, it keeps each entity's world matrix and verdict, and tests the world box without storing it.
+//! Like Metes, it keeps each entity's world matrix and verdict, and stores neither a metre cube nor a world box.
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
-use bevy_math::{Quat, Vec3, Vec3A};
+use bevy_math::{Quat, Vec3A};
 use bevy_transform::components::{GlobalTransform, Transform};
 use bevy_transform::systems::{
     StaticTransformOptimizations, mark_dirty_trees, propagate_parent_transforms, sync_simple_transforms,
 };
 use bevy_utils::Parallel;
 use metes::{Aabb, Land, Parcel};
-use metes_peers::workload::{Recipe, chosen, nudge_in};
+use metes_peers::workload::{District, chosen, index_of, nudge_in, plans};
 
 use crate::two_corners::TwoCorners;
 
 #[derive(Component)]
-struct LocalBox {
-    centre: Vec3,
-    half: Vec3,
-    scene: u32,
-}
+struct InScene(u32);
 
 #[derive(Component)]
 struct Outside(bool);
@@ -39,10 +35,9 @@ pub struct Rival {
 }
 
 impl Rival {
-    pub fn new(recipe: Recipe, optimisations: StaticTransformOptimizations) -> Self {
+    pub fn new(districts: &[District], optimisations: StaticTransformOptimizations) -> Self {
         let (mut world, mut lands, mut entities) = (World::new(), Vec::new(), Vec::new());
-        for scene in 0..recipe.scenes {
-            let plan = recipe.plan(scene);
+        for (scene, plan) in (0..).zip(plans(districts)) {
             lands.push(TwoCorners::new(&Land::new(&plan.parcels, Parcel::default()).unwrap()));
             let mut spawned = vec![Entity::PLACEHOLDER; plan.transforms.len()];
             for index in tree_by_tree(&plan.transforms) {
@@ -52,9 +47,8 @@ impl Rival {
                     rotation: Quat::from_array(own.rotation.to_array()),
                     scale: own.scale.to_array().into(),
                 };
-                let cube = LocalBox { centre: Vec3::ZERO, half: Vec3::splat(0.5), scene: scene as u32 };
-                let bundle = (transform, cube, Outside(false));
-                spawned[index] = match parent_index(own) {
+                let bundle = (transform, InScene(scene), Outside(false));
+                spawned[index] = match index_of(own.parent) {
                     Some(parent) => world.spawn((bundle, ChildOf(spawned[parent]))).id(),
                     None => world.spawn(bundle).id(),
                 };
@@ -99,15 +93,11 @@ impl Rival {
     }
 }
 
-fn parent_index(transform: &metes::Transform) -> Option<usize> {
-    transform.parent.number().checked_sub(metes::Entity::FIRST_NUMBER).map(usize::from)
-}
-
 /// The order that suits Bevy's walk. In the order of the messages, which Metes takes, it is several times slower.
 fn tree_by_tree(transforms: &[metes::Transform]) -> Vec<usize> {
     let (mut roots, mut children) = (Vec::new(), vec![Vec::new(); transforms.len()]);
     for (index, transform) in transforms.iter().enumerate() {
-        parent_index(transform).map_or(&mut roots, |parent| &mut children[parent]).push(index);
+        index_of(transform.parent).map_or(&mut roots, |parent| &mut children[parent]).push(index);
     }
     let (mut order, mut next) = (Vec::new(), 0);
     for root in roots {
@@ -121,16 +111,15 @@ fn tree_by_tree(transforms: &[metes::Transform]) -> Vec<usize> {
 }
 
 fn judge(
-    mut changed: Query<(Entity, &GlobalTransform, &LocalBox, &mut Outside), Changed<GlobalTransform>>,
+    mut changed: Query<(Entity, &GlobalTransform, &InScene, &mut Outside), Changed<GlobalTransform>>,
     lands: Res<Lands>,
     flipped: Res<Flipped>,
 ) {
-    changed.par_iter_mut().for_each(|(entity, global, local, mut outside)| {
+    changed.par_iter_mut().for_each(|(entity, global, scene, mut outside)| {
         let affine = global.affine();
-        let centre = affine.transform_point3a(local.centre.into());
-        let reach = affine.matrix3.abs() * Vec3A::from(local.half);
+        let (centre, reach) = (affine.translation, affine.matrix3.abs() * Vec3A::splat(0.5));
         let bounds = Aabb::new((centre - reach).to_array(), (centre + reach).to_array());
-        if outside.0 == lands.0[local.scene as usize].contains(&bounds) {
+        if outside.0 == lands.0[scene.0 as usize].contains(&bounds) {
             outside.0 ^= true;
             flipped.0.borrow_local_mut().push(entity);
         }

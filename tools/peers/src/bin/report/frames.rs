@@ -9,7 +9,8 @@ use serde_json::Value;
 use crate::{Target, print_row};
 
 const ROUNDS: usize = 3;
-const FRAMES_AGAINST_BEVY: u32 = 40;
+/// Odd, so that the nudges do not cancel and a stale matrix shows.
+const FRAMES_AGAINST_BEVY: u32 = 41;
 
 /// Median milliseconds for a frame.
 pub struct Race {
@@ -72,11 +73,10 @@ pub fn race_bevy(metes: &str, bevy: &str) -> Result<Vec<Race>, Failure> {
         let (bevy, metes) = (theirs.frame(), ours.frame());
         print_row(name, format!("{bevy:.2} ms (static {setting}), {metes:.4}"), bevy / metes, target);
         races.push(Race { name, bevy, metes });
-        if moving > 0.0 {
+        // A random few are moved by one thread in Bevy, which would be no fair race.
+        if moving == 1.0 {
             let [bevy, metes] = [&theirs, &ours].map(|runs| runs.median("/move_ms/median"));
             print_row("  the moving, which is apart", format!("{bevy:.2} ms, {metes:.2}"), bevy / metes, Target::None);
-        }
-        if moving == 1.0 {
             let [bevy, metes] = [&theirs, &ours].map(|runs| runs.median("/peak_memory_mib"));
             let target = if world == "standard" { Target::AtMost(0.6) } else { Target::None };
             print_row("  peak memory", format!("{bevy:.0} MiB, {metes:.0}"), metes / bevy, target);

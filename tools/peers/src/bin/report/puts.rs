@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use metes::{ComponentId, Manifest, MemoryFiles, Message, Parcel, World};
-use metes_peers::workload::{Failure, Layout, Recipe, entity};
+use metes_peers::workload::{District, Failure, Layout, entity, plans};
 use metes_peers::{median, time};
 use serde_json::Value;
 
@@ -15,7 +15,8 @@ const ENTITIES: usize = 50_000;
 const BATCHES: u32 = 22;
 
 pub fn race_ecs() -> Result<(), Failure> {
-    let mut plan = Recipe { layouts: &[Layout::Standard], entities: ENTITIES, scenes: 1 }.plan(0);
+    let mut plan =
+        plans(&[District { layout: Layout::Standard, entities: ENTITIES, scenes: 1 }]).next().ok_or("no scene")?;
     let mut bytes = Vec::new();
     for timestamp in 1..=BATCHES {
         for (index, transform) in plan.transforms.iter_mut().enumerate() {
