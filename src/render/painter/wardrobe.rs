@@ -52,6 +52,8 @@ pub(super) struct Wardrobe {
     accounts: [Account; 2],
     shelves: Shelves,
     materials: HashMap<Box<[u8]>, Material<String>>,
+    /// The look of an entity with no Material.
+    plain: Material<ResourceId>,
     in_flight: usize,
     channel: (Sender<Landing>, Receiver<Landing>),
     landed: Vec<Landing>,
@@ -84,7 +86,8 @@ impl Item {
 impl Wardrobe {
     pub fn new(files: Arc<dyn Files>, world: Account) -> Self {
         let (own, shelves, materials, in_flight, landed) = Default::default();
-        Self { files, accounts: [own, world], shelves, materials, in_flight, channel: unbounded(), landed }
+        let plain = decode(&[]).map(|_| None);
+        Self { files, accounts: [own, world], shelves, materials, plain, in_flight, channel: unbounded(), landed }
     }
 
     pub fn model(&mut self, src: &str) -> Option<&Loaded> {
@@ -93,6 +96,10 @@ impl Wardrobe {
 
     /// A Material component's look, or `None` until its textures have loaded.
     pub fn material(&mut self, data: &[u8]) -> Option<Material<ResourceId>> {
+        // The commonest case, and comparing empty slices is slow in glibc on AVX-512.
+        if data.is_empty() {
+            return Some(self.plain);
+        }
         if !self.materials.contains_key(data) {
             if self.materials.len() == MAX_MATERIALS {
                 self.materials.clear();
