@@ -223,3 +223,17 @@ fn settling_gives_the_same_nodes_on_any_threads() {
     });
     assert!(settled[0].len() > 100 && settled[0] == settled[1] && settled[0] == settled[2]);
 }
+
+#[test]
+fn splits_that_tie_for_a_full_budget_are_chosen_whatever_came_before() {
+    let shown_after = |visits: &[[f64; 3]]| {
+        let plain = TerrainSettings::new(Shape::Flat { size: 1e6 }, 0.0);
+        let mut rig = Rig::new(small(plain, |it| it.memory_mib = 1));
+        // Four nodes of each level meet at the origin, and the camera is in them all.
+        visits.iter().chain(&[[0.0, 1e9, 0.0], [0.0; 3]]).for_each(|&place| rig.settle(at(place)));
+        rig.shown(0.0)
+    };
+    for visit in [[0.0; 3], [3e5, 0.0, 2e5], [-1e5, 0.0, 4e5]] {
+        assert_eq!(shown_after(&[visit]), shown_after(&[]));
+    }
+}

@@ -20,6 +20,8 @@ pub(super) struct Candidate {
     /// The bits of the distance as a share of the split distance, which are in order since it is not negative.
     score: u32,
     level: u8,
+    /// Its turn in the walk. If the node's index broke ties, a full budget's choice would depend on what was freed when.
+    turn: u32,
     node: u32,
 }
 
@@ -50,7 +52,8 @@ impl Tree {
         let reach = if node.wants_split { split_distance * HYSTERESIS } else { split_distance };
         let score = ((node.distance(scoring.camera) / reach) as f32).max(parent_score);
         if score < 1.0 && node.mesh.is_some() && node.key.level < scoring.deepest {
-            self.candidates.push(Candidate { score: score.to_bits(), level: node.key.level, node: index as u32 });
+            let (level, turn) = (node.key.level, self.candidates.len() as u32);
+            self.candidates.push(Candidate { score: score.to_bits(), level, turn, node: index as u32 });
             node.children().for_each(|child| self.score(child, score, split_distance / 2.0, scoring));
         }
     }
