@@ -11,7 +11,7 @@ const TILE: i32 = 8;
 pub(super) struct LevelGround {
     /// A byte for each row of a tile, and a bit for each square.
     tiles: FxHashMap<IVec2, [u8; TILE as usize]>,
-    /// Around every square that has been level since there were none.
+    /// Around every square. Meshes that it does not reach skip the levelling, and have shorter skirts.
     extent: Option<Area>,
 }
 
@@ -23,6 +23,16 @@ pub(super) struct Area {
 }
 
 impl Area {
+    fn of(square: IVec2) -> Self {
+        let min = square.as_dvec2() * SQUARE;
+        Self { min, max: min + SQUARE }
+    }
+
+    /// Whether it is clear of the other's borders.
+    fn is_inside(self, other: Self) -> bool {
+        self.min.cmpgt(other.min).all() && self.max.cmplt(other.max).all()
+    }
+
     fn join(self, other: Option<Self>) -> Self {
         other.map_or(self, |other| Self { min: self.min.min(other.min), max: self.max.max(other.max) })
     }
@@ -37,15 +47,30 @@ impl LevelGround {
             let rows = self.tiles.entry(tile).or_default();
             if (rows[within.y as usize] >> within.x & 1 == 1) != level {
                 rows[within.y as usize] ^= 1 << within.x;
-                let min = square.as_dvec2() * SQUARE;
-                changed = Some(Area { min, max: min + SQUARE }.join(changed));
+                changed = Some(Area::of(square).join(changed));
             }
             if *rows == [0; TILE as usize] {
                 self.tiles.remove(&tile);
             }
         }
-        self.extent = changed.map(|area| area.join(self.extent)).or(self.extent).filter(|_| !self.tiles.is_empty());
-        changed
+        let changed = changed?;
+        if level {
+            self.extent = Some(changed.join(self.extent));
+        } else if !self.extent.is_some_and(|extent| changed.is_inside(extent)) {
+            self.extent = self.measure();
+        }
+        Some(changed)
+    }
+
+    fn measure(&self) -> Option<Area> {
+        let corners = self.tiles.iter().flat_map(|(&tile, rows)| {
+            let columns = rows.iter().fold(0, |any, row| any | row);
+            let rows = u64::from_le_bytes(*rows);
+            let first = IVec2::new(columns.trailing_zeros() as i32, rows.trailing_zeros() as i32 / TILE);
+            let last = IVec2::new(columns.ilog2() as i32, rows.ilog2() as i32 / TILE);
+            [first, last].map(|within| Area::of(tile * TILE + within))
+        });
+        corners.fold(None, |extent, corner| Some(corner.join(extent)))
     }
 
     pub fn extent(&self) -> Option<Area> {

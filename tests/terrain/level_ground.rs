@@ -165,3 +165,24 @@ fn a_change_that_waited_for_a_swap_is_not_lost() {
     let seen = Picture::new(&rig, 0.5).look(eye, eye + DVec3::new(1e-4, -1.0, 2e-4)).unwrap();
     assert!((seen.distance - 30.0).abs() < 1e-3, "{seen:?}");
 }
+
+#[test]
+fn a_scene_that_has_gone_leaves_no_mark_on_the_land_between_it_and_the_rest() {
+    let kept = [[-9, 3], [-2, -17], [-3, -3]];
+    let [roamed, fresh] = [&[[900, 900], [-5, -5], [-700, 2]][..], &[]].map(|gone| {
+        let mut rig = Rig::new(small(TerrainSettings::flat(), |_| ()));
+        rig.terrains.set_level_ground(kept.iter().chain(gone).copied(), true);
+        gone.iter().for_each(|&square| rig.terrains.set_level_ground([square], false));
+        // It is far over the land, and would need ground only if that were level.
+        rig.terrains.set_bodies(&[Body { position: DVec3::splat(7000.0), radius: 1.0 }]).unwrap();
+        rig.settle(at([7000.0, 500.0, 7000.0]));
+        rig
+    });
+    assert_eq!(roamed.terrains.stats().collision_meshes, 0);
+    for mesh in roamed.uploaded.values() {
+        assert!(**mesh == fresh.terrain().make_mesh(mesh.key).unwrap().unwrap(), "{} differs", mesh.key);
+    }
+    for [x, z] in kept {
+        assert_eq!(roamed.terrain().ground_at(Parcel::new(x, z).corner()).unwrap().position.y, 0.0);
+    }
+}
