@@ -49,7 +49,7 @@ pub struct Player {
     pub(super) seated: Version,
     /// In the order of [`PROFILE_COMPONENTS`].
     pub(super) encoded: [Encoded; 3],
-    pub(super) emotes: Ring<(Emote, Encoded), EMOTES>,
+    emotes: Ring<(Emote, Encoded), EMOTES>,
     profile: Profile,
     pose: Pose,
     samples: Samples,
@@ -76,6 +76,11 @@ impl Player {
         self.pose
     }
 
+    /// The time of their newest sample, if this connection has sent one. Draw them a little before it, to hide jitter.
+    pub fn sampled_at(&self) -> Option<Duration> {
+        self.samples.newest_time()
+    }
+
     /// Their pose at `time`, interpolated among their last 32 samples. Before or after those, it is the nearest.
     pub fn pose_at(&self, time: Duration) -> Pose {
         self.samples.at(time).unwrap_or(self.pose)
@@ -84,6 +89,21 @@ impl Player {
     /// Their last 100 emotes, the oldest first.
     pub fn emotes(&self) -> impl DoubleEndedIterator<Item = &Emote> {
         self.emotes.iter().map(|(emote, _)| emote)
+    }
+
+    /// Those of their [`emotes`](Self::emotes) that they played after a [`Players::revision`](crate::Players::revision).
+    pub fn emotes_since(&self, revision: u64) -> impl DoubleEndedIterator<Item = &Emote> {
+        self.encoded_emotes_since(revision).map(|(emote, _)| emote)
+    }
+
+    /// Whether they joined, reconnected, got their entity, or changed their looks or equipment after a
+    /// [`Players::revision`](crate::Players::revision).
+    pub fn changed_since(&self, revision: u64) -> bool {
+        self.seated > revision || self.encoded.iter().any(|encoded| encoded.version > revision)
+    }
+
+    pub(super) fn encoded_emotes_since(&self, version: Version) -> impl DoubleEndedIterator<Item = &(Emote, Encoded)> {
+        self.emotes.range(self.emotes.partition_point(|(_, encoded)| encoded.version <= version)..)
     }
 
     pub(super) fn new(id: PlayerId, profile: Profile, pose: Pose, version: Version) -> Self {

@@ -71,7 +71,7 @@ impl Profile {
     /// The profile with its address in the one spelling that is kept, if it is within the limits.
     pub(super) fn checked(mut self) -> Result<Self, PlayerError> {
         check_text("address", &self.address)?;
-        self.address = self.address.trim().to_lowercase();
+        self.address = spelling_of(&self.address);
         if self.address.is_empty() {
             return Err(PlayerError::NoAddress);
         }
@@ -138,6 +138,11 @@ impl Emote {
     pub(super) fn encode(&self, timestamp: u32) -> Vec<u8> {
         pb::PbAvatarEmoteCommand { emote_urn: self.urn.clone(), r#loop: self.looping, timestamp }.encode_to_vec()
     }
+}
+
+/// The one spelling of an address that is kept.
+pub(super) fn spelling_of(address: &str) -> String {
+    address.trim().to_lowercase()
 }
 
 fn check_text(what: &'static str, text: &str) -> Result<(), PlayerError> {

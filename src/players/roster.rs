@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::feed::{Inbox, Order};
 use super::numbers::{NUMBERS, NumberSet};
 use super::player::Version;
-use super::profile::check_pose;
+use super::profile::{check_pose, spelling_of};
 use super::slots::Slots;
 use super::{Player, PlayerError, PlayerFeed, PlayerId, PlayerUpdate, Profile};
 use crate::protocol::{Entity, Pose, TransformPut};
@@ -92,6 +92,17 @@ impl Players {
         Ok(())
     }
 
+    /// Where the camera is, once it has been set.
+    pub fn camera(&self) -> Option<Pose> {
+        self.anchor(Entity::CAMERA.number()).map(|(_, pose)| pose)
+    }
+
+    /// A count that starts at 0 and grows with each change. Keep it, and next time ask each player what is newer with
+    /// [`Player::changed_since`] and [`Player::emotes_since`].
+    pub fn revision(&self) -> u64 {
+        self.version
+    }
+
     /// A handle through which other threads can do the same as `join` and `update`.
     pub fn feed(&mut self) -> PlayerFeed {
         self.inbox.get_or_insert_with(Inbox::new).feed.clone()
@@ -120,7 +131,7 @@ impl Players {
 
     /// The player with this address, in any letter case.
     pub fn by_address(&self, address: &str) -> Option<&Player> {
-        self.get(*self.ids.get(&address.trim().to_lowercase())?).ok()
+        self.get(*self.ids.get(&spelling_of(address))?).ok()
     }
 
     /// Those in the world by number, then those who wait in their order.

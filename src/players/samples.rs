@@ -13,7 +13,7 @@ pub(super) struct Samples(Ring<(Duration, Pose), SAMPLES>);
 impl Samples {
     /// Says whether it is now the newest. A second sample for one time is dropped.
     pub fn insert(&mut self, time: Duration, pose: Pose) -> bool {
-        if self.0.back().is_none_or(|&(newest, _)| newest < time) {
+        if self.newest_time() < Some(time) {
             self.0.push((time, pose));
             return true;
         }
@@ -21,6 +21,10 @@ impl Samples {
             self.0.insert(index, (time, pose));
         }
         false
+    }
+
+    pub fn newest_time(&self) -> Option<Duration> {
+        self.0.back().map(|&(time, _)| time)
     }
 
     /// Between the samples on either side of `time`, or the nearest if it is beyond them.

@@ -84,7 +84,7 @@ impl View {
                 Message::Put { entity, component, timestamp, data: &encoded.data }.write(out);
             }
         }
-        for (_, emote) in player.emotes.range(player.emotes.partition_point(|(_, emote)| emote.version <= since)..) {
+        for (_, emote) in player.encoded_emotes_since(since) {
             Message::Append { entity, component: ComponentId::AVATAR_EMOTE_COMMAND, timestamp, data: &emote.data }
                 .write(out);
         }

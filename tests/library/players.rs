@@ -193,3 +193,32 @@ fn each_further_scene_costs_only_the_primary_player_and_the_camera() {
         assert!(own.len() == 2 * scenes && (100..=224).contains(&remote.len()), "{} and {}", own.len(), remote.len());
     }
 }
+
+#[test]
+fn a_client_learns_what_is_new_since_it_last_looked() {
+    let mut players = Players::default();
+    let ids: Vec<_> = (0..225).map(|index| join(&mut players, &index.to_string())).collect();
+    let mut seen = 0;
+    let mut news = |players: &Players| {
+        let since = std::mem::replace(&mut seen, players.revision());
+        let changed = players.iter().filter(|player| player.changed_since(since)).map(|player| player.id());
+        (Vec::from_iter(changed), players.iter().flat_map(|player| player.emotes_since(since)).count())
+    };
+    assert_eq!(news(&players), (ids.clone(), 0));
+
+    assert_eq!((players.get(ids[0]).unwrap().sampled_at(), players.camera()), (None, None));
+    [step_to(7, 1.0), step_to(5, 2.0)].into_iter().for_each(|update| players.update(ids[0], update).unwrap());
+    players.set_camera(Pose::at(DVec3::ONE)).unwrap();
+    assert_eq!(players.get(ids[0]).unwrap().sampled_at(), Some(Duration::from_secs(7)));
+    assert_eq!((players.camera(), news(&players)), (Some(Pose::at(DVec3::ONE)), (vec![], 0)));
+
+    // A full ring of one emote looks the same after another.
+    for (played, told) in [(150, 100), (2, 2), (0, 0)] {
+        (0..played).for_each(|_| players.update(ids[0], wave()).unwrap());
+        assert_eq!(news(&players), (vec![], told));
+    }
+    players.update(ids[1], PlayerUpdate::Equip(Equipment::default())).unwrap();
+    players.update(ids[2], PlayerUpdate::Leave).unwrap();
+    let reconnected = join(&mut players, "0");
+    assert_eq!(news(&players), (vec![reconnected, ids[1], ids[224]], 0));
+}
