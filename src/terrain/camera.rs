@@ -1,10 +1,12 @@
 use std::f32::consts::{FRAC_PI_3, PI};
 
-use glam::{DMat3, DQuat, DVec3, Quat};
+use glam::camera::lh::proj::directx::perspective_infinite_reverse;
+use glam::{DMat3, DQuat, DVec3, Mat4, Quat};
 
 use super::TerrainError;
 use super::error::within;
 use super::settings::check_position;
+use crate::protocol::Pose;
 
 /// A perspective camera. Unrotated, it looks along +Z, with +Y up and +X to the right. It has no near or far plane.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +38,19 @@ impl Camera {
         let right = right.unwrap_or(DVec3::Z);
         let rotation = DQuat::from_mat3(&DMat3::from_cols(right, forward.cross(right), forward));
         Self { position, rotation: rotation.normalize().as_quat(), ..Self::default() }
+    }
+
+    /// Where it is, for [`Players::set_camera`](crate::Players::set_camera).
+    pub fn pose(&self) -> Pose {
+        Pose { position: self.position, rotation: self.rotation }
+    }
+
+    /// From a position relative to the camera's, along the world's axes, to clip space. Its sides are those that cull.
+    ///
+    /// Y is up in the picture. Depth is 1 at `near` metres ahead, and 0 at infinity.
+    pub fn view_projection(&self, near: f32) -> Mat4 {
+        let view = Mat4::from_quat(self.rotation.normalize().inverse());
+        perspective_infinite_reverse(self.vertical_fov, self.aspect, near) * view
     }
 
     /// Refuses a camera that is not finite, or whose lens is impossible.

@@ -35,6 +35,15 @@ pub struct TerrainMesh {
 impl TerrainMesh {
     /// Where a vertex is in the world.
     pub fn position(&self, vertex: usize) -> DVec3 {
-        self.origin + Vec3::from(self.vertices[vertex].position).as_dvec3()
+        self.origin + self.local(vertex).as_dvec3()
+    }
+
+    /// The vertices as a GPU takes them.
+    pub fn vertex_bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.vertices)
+    }
+
+    pub(super) fn local(&self, vertex: usize) -> Vec3 {
+        self.vertices[vertex].position.into()
     }
 }

@@ -39,7 +39,7 @@ impl CollisionMesh {
     pub fn new(mesh: Arc<TerrainMesh>) -> Self {
         let around = |block| {
             let corners = square(first_cell(&mesh, block), BLOCK + 1);
-            let corners = corners.map(|corner| Vec3::from(mesh.vertices[mesh.grid.index(corner)].position));
+            let corners = corners.map(|corner| mesh.local(mesh.grid.index(corner)));
             let [min, max] = corners.fold([Vec3::MAX, Vec3::MIN], |[min, max], at| [min.min(at), max.max(at)]);
             let margin = (max - min).max_element() * 4.0 * OVERLAP as f32;
             [min - margin, max + margin]
@@ -67,7 +67,7 @@ impl CollisionMesh {
                 continue;
             }
             for triangle in square(first_cell(mesh, block), BLOCK).flat_map(|cell| mesh.grid.cell_triangles(cell)) {
-                let corners = triangle.map(|vertex| Vec3::from(mesh.vertices[vertex].position).as_dvec3());
+                let corners = triangle.map(|vertex| mesh.local(vertex).as_dvec3());
                 if let Some((distance, normal)) = meet(start, direction, corners).filter(|hit| hit.0 <= reach) {
                     reach = distance;
                     hit = Some(RayHit { distance, position: origin + direction * distance, normal, node: mesh.key });

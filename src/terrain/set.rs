@@ -13,8 +13,8 @@ use super::job::{Job, Landing};
 use super::level_ground::{Area, LevelGround};
 use super::surface::Surface;
 use super::{
-    Body, MeshChange, MeshId, NodeDraw, Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh, TerrainSettings,
-    TerrainStats, View,
+    Body, MeshChange, MeshId, NodeDraw, RayHit, Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh,
+    TerrainSettings, TerrainStats, View,
 };
 use crate::jobs::{Jobs, Ranked};
 use crate::simd::Simd;
@@ -110,6 +110,12 @@ impl Terrains {
     /// Every terrain, in the order in which they were added.
     pub fn iter(&self) -> impl Iterator<Item = &Terrain> {
         self.terrains.iter()
+    }
+
+    /// The first hit on any terrain, as [`Terrain::raycast`] finds them.
+    pub fn raycast(&self, origin: DVec3, direction: DVec3, reach: f64) -> Option<(TerrainId, RayHit)> {
+        let hits = self.iter().filter_map(|terrain| Some((terrain.id(), terrain.raycast(origin, direction, reach)?)));
+        hits.min_by(|(_, a), (_, b)| a.distance.total_cmp(&b.distance))
     }
 
     /// Whether there is no terrain.

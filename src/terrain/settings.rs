@@ -9,7 +9,7 @@ use super::{Grid, HeightSource, Shape, TerrainError};
 
 /// Deeper than this, a vertex's place on a face would not fit in 32 bits.
 const MAX_LEVEL: u8 = 24;
-pub(super) const MAX_COORDINATE: f64 = 1e12;
+const MAX_COORDINATE: f64 = 1e12;
 pub(super) const MAX_FADE_SECONDS: f64 = 60.0;
 /// The roots, and room for a few splits and collision meshes.
 const FEWEST_MESHES: usize = 32;

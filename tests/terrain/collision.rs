@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use metes::glam::DVec3;
-use metes::{Body, Camera, CollisionMesh, TerrainSettings};
+use metes::{Body, Camera, CollisionMesh, Shape, TerrainSettings};
 
 use crate::assert_mentions;
 use crate::picture::Picture;
@@ -106,4 +106,17 @@ fn impossible_bodies_are_refused_and_a_crowd_is_not() {
     }
     rig.terrains.settle();
     assert!(rig.terrain().raycast(DVec3::Y, DVec3::NEG_Y, 2.0).is_some());
+}
+
+#[test]
+fn a_ray_at_all_terrains_meets_the_nearest() {
+    let floor = |height: f32| small(TerrainSettings::new(Shape::Flat { size: 100.0 }, height), |_| ());
+    let mut rig = Rig::new(floor(0.0));
+    let (lower, upper) = (rig.terrain().id(), rig.terrains.add(floor(3.0)).unwrap());
+    rig.terrains.set_bodies(&[Body { position: DVec3::Y, radius: 5.0 }]).unwrap();
+    rig.terrains.settle();
+    let cast = |y, way| rig.terrains.raycast(DVec3::Y * y, way, 9.0).map(|(id, hit)| (id, hit.distance.round()));
+    assert_eq!(cast(5.0, DVec3::NEG_Y), Some((upper, 2.0)));
+    assert_eq!(cast(-1.0, DVec3::Y), Some((lower, 1.0)));
+    assert_eq!(cast(5.0, DVec3::Y), None);
 }

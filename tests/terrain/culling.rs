@@ -123,3 +123,17 @@ fn an_impossible_camera_is_refused_and_the_last_one_stays() {
     }
     assert_eq!(rig.terrains.view(), Some(&at([1.0, 2.0, 3.0])));
 }
+
+#[test]
+fn the_projection_puts_in_the_picture_just_what_is_in_view() {
+    let (rng, mut seen) = (&mut Rng::with_seed(3), 0);
+    for _ in 0..2000 {
+        let (camera, point) = (Camera::looking_at(DVec3::ZERO, direction(rng), direction(rng)), direction(rng) * 50.0);
+        let clip = camera.view_projection(0.1) * point.as_vec3().extend(1.0);
+        assert_eq!(clip.x.abs().max(clip.y.abs()) < clip.w, in_view(&camera, point));
+        seen += usize::from(in_view(&camera, point));
+    }
+    assert!(seen > 100);
+    let corner = Camera::default().view_projection(0.5).project_point3(Vec3::new(0.1, 0.1, 0.5));
+    assert!(corner.x > 0.0 && corner.y > 0.0 && corner.z == 1.0, "{corner}");
+}

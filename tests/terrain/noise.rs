@@ -134,3 +134,13 @@ fn the_presets_have_ground_at_the_origin_and_both_plains_and_ranges() {
     }
     assert_eq!((TerrainSettings::planet().shape, TerrainSettings::planet().centre), (EARTH, DVec3::NEG_Y * RADIUS));
 }
+
+#[test]
+fn a_presets_heights_can_be_a_layer() {
+    let (preset, points) = (TerrainSettings::planet().heights, DVec3::AXES.map(|axis| axis * RADIUS));
+    let raised = Mixed::new(vec![HeightLayer::new(preset.clone()), HeightLayer::new(5.0)]).unwrap();
+    let expected = sample(&*preset, EARTH, Simd::detect(), &points).into_iter().map(|(at, slope)| (at + 5.0, slope));
+    assert_eq!(sample(&raised, EARTH, Simd::detect(), &points), Vec::from_iter(expected));
+    assert_eq!(raised.range().max, preset.range().max + 5.0);
+    assert_eq!(raised.deepest_dip(EARTH, 2.0), preset.deepest_dip(EARTH, 2.0));
+}

@@ -5,6 +5,8 @@ mod mixed;
 mod noise;
 mod simplex;
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
 pub use self::heightmap::Heightmap;
@@ -97,6 +99,25 @@ pub trait HeightSource: Send + Sync {
     /// It keeps skirts short. With the default, which is no bound, each reaches the bottom of the range.
     fn deepest_dip(&self, _shape: Shape, _spacing: f64) -> f32 {
         f32::INFINITY
+    }
+}
+
+/// A source that is shared, such as a preset's [`heights`](super::TerrainSettings::heights).
+impl<T: HeightSource + ?Sized> HeightSource for Arc<T> {
+    fn range(&self) -> HeightRange {
+        T::range(self)
+    }
+
+    fn heights(&self, points: &Points, heights: &mut [f32]) {
+        T::heights(self, points, heights);
+    }
+
+    fn heights_and_slopes(&self, points: &Points, heights: &mut [f32], slopes: [&mut [f32]; 3]) {
+        T::heights_and_slopes(self, points, heights, slopes);
+    }
+
+    fn deepest_dip(&self, shape: Shape, spacing: f64) -> f32 {
+        T::deepest_dip(self, shape, spacing)
     }
 }
 
