@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use metes::glam::DVec3;
+use metes::glam::{DVec3, Quat};
 use metes::{ComponentId, Emote, Entity, Equipment, MemoryFiles, Message, Messages, Parcel, PlayerError, PlayerId};
 use metes::{PlayerUpdate, Pose, Profile, SceneId, Transform, World};
 
@@ -20,7 +20,8 @@ pub struct Person {
     pub profile: Profile,
     pub entity: Option<Entity>,
     pub position: DVec3,
-    newest_sample: Option<Duration>,
+    /// Every one that came first for its time.
+    samples: BTreeMap<Duration, DVec3>,
     pub emotes: Vec<String>,
 }
 
@@ -71,18 +72,49 @@ fn position(dice: &mut Dice) -> DVec3 {
     DVec3::new(dice.below(14) as f64 * 4.0 - 20.0, dice.below(4) as f64, dice.below(14) as f64 * 4.0 - 20.0)
 }
 
+fn sample(dice: &mut Dice) -> PlayerUpdate {
+    PlayerUpdate::Move { time: Duration::from_secs(dice.byte().into()), pose: Pose::at(position(dice)) }
+}
+
+fn equip(urn: String) -> PlayerUpdate {
+    PlayerUpdate::Equip(Equipment { wearables: vec![urn], emotes: Vec::new() })
+}
+
+fn past_a_limit(dice: &mut Dice) -> PlayerUpdate {
+    let (time, long) = (Duration::MAX, "x".repeat(513));
+    let far = DVec3::AXES[dice.below(3)] * dice.pick(&[1e9f64.next_up(), -1e300, f64::INFINITY, f64::NAN]);
+    match dice.below(6) {
+        0 => PlayerUpdate::Move { time, pose: Pose::at(far) },
+        1 => PlayerUpdate::Move { time, pose: Pose { position: position(dice), rotation: Quat::NAN } },
+        2 => PlayerUpdate::Restyle(Profile::new("", &long).avatar),
+        3 => PlayerUpdate::Emote(Emote { urn: long, looping: true }),
+        4 => PlayerUpdate::Equip(Equipment { wearables: Vec::new(), emotes: vec![String::new(); 101] }),
+        _ => equip(long),
+    }
+}
+
+impl Person {
+    /// On the line between the two of the newest 32 samples that are around `time`.
+    fn position_at(&self, time: Duration) -> DVec3 {
+        let kept = || self.samples.iter().rev().take(32);
+        match (kept().find(|(at, _)| **at <= time), kept().take_while(|(at, _)| **at > time).last()) {
+            (Some((&start, &from)), Some((&end, &to))) => {
+                from + (to - from) * (time - start).as_secs_f64() / (end - start).as_secs_f64()
+            }
+            (before, after) => before.or(after).map_or(self.position, |(_, &position)| position),
+        }
+    }
+}
+
 impl<L: Listener> Trial<L> {
     fn act(&mut self, dice: &mut Dice) {
         let (lot, someone) = (dice.below(LOTS.len()), dice.below(self.people.len().max(1)));
         let urn = format!("urn:{}", dice.byte());
-        match dice.below(32) {
+        match dice.below(36) {
             0..=4 => self.join(dice.below(self.addresses), dice.below(6) == 0, position(dice)),
             5..=7 => self.update(someone, PlayerUpdate::Leave),
-            8..=14 => {
-                let time = Duration::from_secs(dice.byte().into());
-                self.update(someone, PlayerUpdate::Move { time, pose: Pose::at(position(dice)) });
-            }
-            15 => self.update(someone, PlayerUpdate::Equip(Equipment { wearables: vec![urn], emotes: Vec::new() })),
+            8..=14 => (0..dice.pick(&[1, 1, 1, 1, 1, 1, 1, 20])).for_each(|_| self.update(someone, sample(dice))),
+            15 => self.update(someone, equip(urn)),
             16 => self.update(someone, PlayerUpdate::Restyle(Profile::new("", &urn).avatar)),
             17..=18 => {
                 let emote = PlayerUpdate::Emote(Emote { urn, looping: false });
@@ -96,6 +128,9 @@ impl<L: Listener> Trial<L> {
             }
             22 => self.scenes[lot].take().into_iter().for_each(|(id, _)| self.world.remove_scene(id).unwrap()),
             23 => self.meddle(lot, someone, dice.pick(&[1, 9])),
+            24 => self.refuse(someone, past_a_limit(dice)),
+            25..=26 => self.feed(dice),
+            27 => self.look_back(someone, Duration::from_millis(250) * dice.below(1024) as u32),
             _ => self.collect(lot),
         }
     }
@@ -110,8 +145,14 @@ impl<L: Listener> Trial<L> {
             return assert!(matches!(joined, Err(PlayerError::PrimaryTaken(_))));
         }
 
-        let mut person =
-            Person { id: joined.unwrap(), profile, entity: None, position, newest_sample: None, emotes: Vec::new() };
+        let mut person = Person {
+            id: joined.unwrap(),
+            profile,
+            entity: None,
+            position,
+            samples: BTreeMap::new(),
+            emotes: Vec::new(),
+        };
         match self.people.iter().position(|other| other.profile.address == person.profile.address) {
             Some(former) if self.people[former].profile.is_primary == is_primary => {
                 (person.entity, person.emotes) = (self.people[former].entity, self.people[former].emotes.clone());
@@ -137,11 +178,54 @@ impl<L: Listener> Trial<L> {
     }
 
     fn update(&mut self, index: usize, update: PlayerUpdate) {
-        let Some(person) = self.people.get_mut(index) else { return };
+        let Some(person) = self.people.get(index) else { return };
         self.world.players_mut().update(person.id, update.clone()).unwrap();
+        self.note(index, update);
+    }
+
+    /// The model is left as it is, so the next collection shows whether anything changed.
+    fn refuse(&mut self, index: usize, update: PlayerUpdate) {
+        let Some(person) = self.people.get(index) else { return };
+        let error = self.world.players_mut().update(person.id, update.clone()).unwrap_err();
+        assert_eq!(self.world.players_mut().feed().update(person.id, update), Err(error));
+    }
+
+    /// Queues some updates, of which the later ones may be of a player who has left by then, and steps.
+    fn feed(&mut self, dice: &mut Dice) {
+        let (feed, mut sent, mut refusals) = (self.world.players_mut().feed(), Vec::new(), Vec::new());
+        for _ in 0..dice.below(6) {
+            let Some(person) = self.people.get(dice.below(self.people.len().max(1))) else { return };
+            let update = match dice.below(4) {
+                0 => PlayerUpdate::Leave,
+                1 => equip(format!("urn:{}", dice.byte())),
+                _ => sample(dice),
+            };
+            feed.update(person.id, update.clone()).unwrap();
+            sent.push((person.id, update));
+        }
+        self.world.step(FRAME);
+        for (id, update) in sent {
+            match self.people.iter().position(|person| person.id == id) {
+                Some(index) => self.note(index, update),
+                None if matches!(update, PlayerUpdate::Move { .. }) => {}
+                None => refusals.push((id, PlayerError::Unknown(id))),
+            }
+        }
+        assert_eq!(self.world.players().refusals(), refusals);
+    }
+
+    fn look_back(&self, index: usize, time: Duration) {
+        let Some(person) = self.people.get(index) else { return };
+        let position = self.world.players().get(person.id).unwrap().pose_at(time).position;
+        assert!(position.abs_diff_eq(person.position_at(time), 1e-9), "{position} at {time:?} for {person:?}");
+    }
+
+    fn note(&mut self, index: usize, update: PlayerUpdate) {
+        let person = &mut self.people[index];
         match update {
-            PlayerUpdate::Move { time, pose } if Some(time) > person.newest_sample => {
-                (person.newest_sample, person.position) = (Some(time), pose.position);
+            PlayerUpdate::Move { time, pose } => {
+                person.samples.entry(time).or_insert(pose.position);
+                person.position = person.position_at(Duration::MAX);
             }
             PlayerUpdate::Equip(equipment) => person.profile.equipment = equipment,
             PlayerUpdate::Restyle(avatar) => person.profile.avatar = avatar,

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use metes::glam::DVec3;
 use metes::{Body, Camera, HeightRange, Heightmap, Noise, NoiseKind, NoiseSettings, Shape, TerrainSettings};
 
+use crate::dice::{Dice, seeded_bytes};
 use crate::picture::Picture;
 use crate::rig::{FRAME, Rig, direction, small, unculled};
 
@@ -107,4 +108,9 @@ fn over_a_rough_heightmap() {
     let samples = (0..200 * 150).map(|_| rng.u16(..)).collect();
     let map = Heightmap::from_samples(samples, [200, 150], HeightRange { min: -40.0, max: 120.0 }).unwrap();
     fly_all(&TerrainSettings::new(Shape::Flat { size: 8000.0 }, map));
+}
+
+#[test]
+fn over_any_terrain_with_any_bodies_and_level_ground() {
+    (0..60).for_each(|seed| crate::trial::run(&mut Dice(&seeded_bytes(seed, 300))));
 }

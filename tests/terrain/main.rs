@@ -2,6 +2,9 @@
 
 mod collision;
 mod culling;
+#[path = "../support/dice.rs"]
+#[expect(dead_code, reason = "other programs use the rest")]
+mod dice;
 mod fades;
 mod faults;
 mod files;
@@ -13,6 +16,7 @@ mod picture;
 mod rig;
 mod scheduling;
 mod seams;
+mod trial;
 
 #[track_caller]
 fn assert_mentions(error: impl ToString, words: &[&str]) {

@@ -79,7 +79,9 @@ impl Picture {
     /// Whether the eye is over the drawn ground, as the other checks assume.
     pub fn is_over_ground(&self, rig: &Rig, eye: DVec3) -> bool {
         let up = rig.terrain().settings().shape.up(eye - rig.terrain().settings().centre);
-        self.look(eye, eye - up + DVec3::new(1e-4, 2e-4, 3e-4)).is_some_and(|seen| seen.is_front)
+        let [below, above] = [-up, up].map(|way| self.look(eye, eye + way + DVec3::new(1e-4, 2e-4, 3e-4)));
+        // From under the ground, the outside of a skirt may be below.
+        below.is_some_and(|seen| seen.is_front) && above.is_none()
     }
 
     /// A ray at a point just under a border must meet the outside of something first. Otherwise it went through a crack.

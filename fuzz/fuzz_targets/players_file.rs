@@ -1,0 +1,111 @@
+//! Arbitrary bytes as the command's players file. An error names the first bad line, and a good file plays as a plain
+//! reading says.
+#![no_main]
+
+#[path = "../../src/bin/metes/play/replay.rs"]
+mod replay;
+
+/// The command shortens the names in its messages, which changes nothing that is checked here.
+mod report {
+    pub fn shortened(text: &str) -> String {
+        text.to_owned()
+    }
+}
+
+use std::collections::BTreeMap;
+
+use metes::{Player, Players};
+use replay::Replay;
+use serde_json::{Map, Value};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let (read, text) = (read(bytes), str::from_utf8(bytes).map(|text| text.trim_start_matches('\u{feff}')));
+    match (read, text) {
+        (Ok(replay), Ok(text)) => check_play(replay, text),
+        (Err(error), Ok(text)) => {
+            let up_to = |end| text.split_inclusive('\n').take(end).collect::<String>();
+            let bad = line_in(&error);
+            assert!(self::read(up_to(bad - 1).as_bytes()).is_ok() && self::read(up_to(bad).as_bytes()).is_err());
+        }
+        (read, Err(_)) => assert!(read.is_err_and(|error| error.contains("UTF-8"))),
+    }
+});
+
+fn read(bytes: &[u8]) -> Result<Replay, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    Replay::read(file.path()).map_err(|error| format!("{error:#}"))
+}
+
+fn line_in(message: &str) -> usize {
+    let number = message.split(": ").find_map(|part| part.strip_prefix("line ")?.parse().ok());
+    number.unwrap_or_else(|| panic!("{message:?} names no line"))
+}
+
+fn check_play(mut replay: Replay, text: &str) {
+    let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).map(|(line, number)| {
+        let members: Map<String, Value> = serde_json::from_str(line).unwrap();
+        let event = Value::from_iter(members.into_iter().map(|(key, value)| (tidy(&key), value)));
+        ((event["frame"].as_f64().unwrap() as u32, number), event)
+    });
+    let lines: BTreeMap<_, _> = lines.collect();
+    assert_eq!(replay.has_primary(), lines.values().any(|event| event["primary"] == true));
+
+    let (mut players, mut people) = (Players::default(), BTreeMap::new());
+    for due in Vec::from_iter(&lines).chunk_by(|a, b| a.0.0 == b.0.0) {
+        assert!(replay.leftover().is_some());
+        let refused = replay.play(due[0].0.0, &mut players).into_iter().map(|message| line_in(&message));
+        let expected = due.iter().filter(|(_, event)| apply(event, &mut people).is_none()).map(|(at, _)| at.1);
+        assert_eq!(Vec::from_iter(refused), Vec::from_iter(expected));
+        assert_eq!(players.iter().map(Person::of).collect::<BTreeMap<_, _>>(), people);
+    }
+    assert_eq!(replay.leftover(), None);
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Person {
+    is_primary: bool,
+    position: Vec<f64>,
+    wearables: Vec<String>,
+    last_emote: Option<String>,
+}
+
+impl Person {
+    fn of(player: &Player) -> (String, Self) {
+        let (profile, position) = (player.profile(), player.pose().position.to_array().into());
+        let (wearables, last_emote) = (profile.equipment.wearables.clone(), player.emotes().next_back());
+        let last_emote = last_emote.map(|emote| emote.urn.clone());
+        (profile.address.clone(), Self { is_primary: profile.is_primary, position, wearables, last_emote })
+    }
+}
+
+fn tidy(word: &str) -> String {
+    word.trim().to_lowercase()
+}
+
+/// `None` if the event is refused.
+fn apply(event: &Value, people: &mut BTreeMap<String, Person>) -> Option<()> {
+    let text = |value: &Value| Some(value.as_str().unwrap_or("").to_owned()).filter(|text| text.len() <= 512);
+    let list = |key| event[key].as_array().map_or(&[][..], Vec::as_slice).iter();
+    let urns = |key| list(key).map(text).collect::<Option<Vec<_>>>().filter(|urns| urns.len() <= 100);
+    let position: Vec<_> =
+        list("position").map(|at| at.as_f64().filter(|at| at.abs() <= 1e9)).collect::<Option<_>>()?;
+    let address = tidy(event["address"].as_str().unwrap());
+    match &*tidy(event["event"].as_str().unwrap()) {
+        "join" => {
+            let is_primary = event["primary"] == true;
+            let has_rival = is_primary && people.iter().any(|(other, person)| person.is_primary && *other != address);
+            text(&event["address"]).and(text(&event["name"])).filter(|_| !address.is_empty() && !has_rival)?;
+            let person = people.entry(address).or_default();
+            // A change of role is a leave and a join.
+            person.last_emote.take_if(|_| person.is_primary != is_primary);
+            (person.is_primary, person.position) = (is_primary, position);
+        }
+        "move" => people.get_mut(&address)?.position = position,
+        "equip" => people.get_mut(&address)?.wearables = urns("emotes").and(urns("wearables"))?,
+        "emote" => people.get_mut(&address)?.last_emote = Some(text(&event["urn"])?),
+        "leave" => _ = people.remove(&address)?,
+        other => panic!("{other:?} was taken for an event"),
+    }
+    Some(())
+}
