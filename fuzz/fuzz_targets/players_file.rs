@@ -2,6 +2,8 @@
 //! reading says.
 #![no_main]
 
+#[path = "../../src/bin/metes/play/events.rs"]
+mod events;
 #[path = "../../src/bin/metes/play/replay.rs"]
 mod replay;
 
@@ -25,7 +27,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         (Err(error), Ok(text)) => {
             let up_to = |end| text.split_inclusive('\n').take(end).collect::<String>();
             let bad = line_in(&error);
-            assert!(self::read(up_to(bad - 1).as_bytes()).is_ok() && self::read(up_to(bad).as_bytes()).is_err());
+            assert!(self::read(up_to(bad).as_bytes()).is_err());
+            // A good event may end on the bad line, and be cut short without it.
+            assert!(self::read(up_to(bad - 1).as_bytes()).err().is_none_or(|error| error.contains("EOF")));
         }
         (read, Err(_)) => assert!(read.is_err_and(|error| error.contains("UTF-8"))),
     }
@@ -43,23 +47,33 @@ fn line_in(message: &str) -> usize {
 }
 
 fn check_play(mut replay: Replay, text: &str) {
-    let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).map(|(line, number)| {
-        let members: Map<String, Value> = serde_json::from_str(line).unwrap();
-        let event = Value::from_iter(members.into_iter().map(|(key, value)| (tidy(&key), value)));
-        ((event["frame"].as_f64().unwrap() as u32, number), event)
-    });
-    let lines: BTreeMap<_, _> = lines.collect();
-    assert_eq!(replay.has_primary(), lines.values().any(|event| event["primary"] == true));
+    let events = plain_events(text);
+    assert_eq!(replay.has_primary(), events.iter().any(|(.., event)| event["primary"] == true));
 
     let (mut players, mut people) = (Players::default(), BTreeMap::new());
-    for due in Vec::from_iter(&lines).chunk_by(|a, b| a.0.0 == b.0.0) {
+    for due in events.chunk_by(|a, b| a.0 == b.0) {
         assert!(replay.leftover().is_some());
-        let refused = replay.play(due[0].0.0, &mut players).into_iter().map(|message| line_in(&message));
-        let expected = due.iter().filter(|(_, event)| apply(event, &mut people).is_none()).map(|(at, _)| at.1);
+        let refused = replay.play(due[0].0, &mut players).into_iter().map(|message| line_in(&message));
+        let expected = due.iter().filter(|(.., event)| apply(event, &mut people).is_none()).map(|(_, line, _)| *line);
         assert_eq!(Vec::from_iter(refused), Vec::from_iter(expected));
         assert_eq!(players.iter().map(Person::of).collect::<BTreeMap<_, _>>(), people);
     }
-    assert_eq!(replay.leftover(), None);
+    assert_eq!(replay.leftover().is_some(), events.is_empty());
+}
+
+/// Each with its frame and its first line, in the order of play.
+fn plain_events(text: &str) -> Vec<(u32, usize, Value)> {
+    let (mut events, mut rest) = (Vec::new(), text.trim_start());
+    while !rest.is_empty() {
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Map<String, Value>>();
+        let given = values.next().unwrap().unwrap().into_iter().filter(|(_, value)| !value.is_null());
+        let event = Value::from_iter(given.map(|(key, value)| (tidy(&key), value)));
+        let line = text[..text.len() - rest.len()].split('\n').count();
+        events.push((event["frame"].as_f64().unwrap() as u32, line, event));
+        rest = rest[values.byte_offset()..].trim_start();
+    }
+    events.sort_by_key(|&(frame, ..)| frame);
+    events
 }
 
 #[derive(Debug, Default, PartialEq)]
