@@ -15,6 +15,7 @@ mod report {
 }
 
 use std::collections::BTreeMap;
+use std::io::Write;
 
 use metes::{Player, Players};
 use replay::Replay;
@@ -36,8 +37,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn read(bytes: &[u8]) -> Result<Replay, String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes).unwrap();
     Replay::read(file.path()).map_err(|error| format!("{error:#}"))
 }
 
