@@ -82,6 +82,7 @@ fn a_malformed_line_is_an_error_with_its_number() {
         ("{\"frame\": 1,", "EOF"),
         ("[1]", "this is an array"),
         ("// walk", "where it has \"// walk\""),
+        ("\u{a0}\n{}", "expected value"),
         (r#"{"frame": "1", "event": "leave", "address": "a"}"#, "`frame`: invalid type: string"),
         (r#"{"frame": 1.5, "event": "leave", "address": "a"}"#, "`frame` is 1.5"),
         (&JOIN.replace("0, 8]", "null, 8]"), "`join.position[1]`: invalid type: null"),

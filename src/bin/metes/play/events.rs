@@ -65,7 +65,8 @@ fn parse(text: &str) -> Result<Vec<Line>> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Map<String, Value>>();
     let (mut lines, mut number, mut counted) = (Vec::new(), 1, 0);
     loop {
-        let rest = text[values.byte_offset()..].trim_start();
+        // Only JSON's own white space, since any other is the start of a bad event.
+        let rest = text[values.byte_offset()..].trim_start_matches([' ', '\t', '\r', '\n']);
         let start = text.len() - rest.len();
         number += text[std::mem::replace(&mut counted, start)..start].matches('\n').count();
         ensure!(
