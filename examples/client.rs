@@ -5,7 +5,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use metes::glam::{DVec3, Vec3, Vec4Swizzles};
-use metes::{Body, Camera, Emote, Entity, FileError, FileErrorKind, Files, Jobs, Manifest, MeshChange, PlayerUpdate};
+use metes::{Body, Camera, Emote, Entity, FileError, FileErrorKind, Files, Jobs, MeshChange, PlayerUpdate};
 use metes::{Pose, Primitive, Profile, ScenePath, Settings, TerrainSettings, Transform, World};
 
 const FRAME: Duration = Duration::from_millis(33);
@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     world.terrains_mut().add(TerrainSettings::planet())?;
 
     let files = Downloads([("scene.json", &br#"{"scene": {"parcels": ["0,1"], "base": "0,1"}}"#[..])].into());
-    let id = world.add_scene(&Manifest::read(&files)?, files)?;
+    let id = world.load_scene_from(files)?;
     let (scene, cube) = (world.scene_mut(id)?, Entity::new(512, 0));
     scene.set_mesh(cube, Primitive::Box)?;
     scene.set_transform(cube, &Transform::at(Vec3::new(8.0, 1.0, 8.0)))?;
@@ -53,8 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             2 => world.players_mut().update(friend, PlayerUpdate::Leave)?,
             _ => {}
         }
-        world.players_mut().set_camera(camera.pose())?;
-        world.terrains_mut().set_view(camera)?;
+        world.set_camera(camera)?;
         world.terrains_mut().set_bodies(&[Body { position: feet, radius: 5.0 }])?;
         if frame == 0 {
             // Behind the loading screen.

@@ -21,7 +21,7 @@ use crate::bounds::{Land, Parcel};
 use crate::players::Players;
 use crate::protocol::Entity;
 use crate::scene::{Change, Effect, Manifest, Scene, StateHasher};
-use crate::terrain::Terrains;
+use crate::terrain::{Camera, Terrains};
 
 /// Scenes on their parcels, judged frame by frame.
 #[derive(Debug)]
@@ -74,6 +74,15 @@ impl World {
         self.scenes.with_news().flat_map(|(id, scene)| scene.landings().iter().map(move |&entity| (id, entity)))
     }
 
+    /// The entities whose matrix, components or state the last step may have changed, each once. That includes those
+    /// that came or went, so look each up. A client that mirrors the scenes need read no others.
+    ///
+    /// Panics unless [`Settings::lists_changes`] is on.
+    pub fn changed_entities(&self) -> impl Iterator<Item = (SceneId, Entity)> {
+        assert!(self.settings.lists_changes, "`changed_entities` needs `Settings::lists_changes`");
+        self.scenes.with_news().flat_map(|(id, scene)| scene.changed_entities().iter().map(move |&entity| (id, entity)))
+    }
+
     /// Waits for every model that scenes have asked for, so that the next step judges them all.
     pub fn finish_loading(&mut self) {
         let background = self.settings.jobs.background();
@@ -88,7 +97,12 @@ impl World {
         if let Some((&parcel, &owner)) = land.parcels().iter().find_map(|parcel| self.owners.get_key_value(parcel)) {
             return Err(WorldError::ParcelTaken { parcel, owner });
         }
-        let id = self.scenes.insert(Scene::new(Some(land), Box::new(files), self.settings.effect));
+        let id = self.scenes.insert(Scene::new(
+            Some(land),
+            Box::new(files),
+            self.settings.effect,
+            self.settings.lists_changes,
+        ));
         self.owners.extend(manifest.parcels.iter().map(|&parcel| (parcel, id)));
         self.presence.note_land_changed();
         self.terrains.set_level_ground(squares(&manifest.parcels), true);
@@ -97,19 +111,23 @@ impl World {
 
     /// Adds a scene that has no land and no bounds, such as a smart wearable.
     pub fn add_global_scene(&mut self, files: impl Files + 'static) -> SceneId {
-        self.scenes.insert(Scene::new(None, Box::new(files), self.settings.effect))
+        self.scenes.insert(Scene::new(None, Box::new(files), self.settings.effect, self.settings.lists_changes))
     }
 
     /// Adds the scene in a folder, with the entities of its `main.crdt` if it has one.
     pub fn load_scene(&mut self, path: impl AsRef<Path>) -> Result<SceneId, WorldError> {
         let path = path.as_ref();
-        let folder = Folder::new(path).map_err(|cause| WorldError::Folder { path: path.to_owned(), cause })?;
-        let manifest = Manifest::read(&folder)?;
-        let saved = match folder.read(&ScenePath::new(Manifest::SAVED_STATE)?) {
+        self.load_scene_from(Folder::new(path).map_err(|cause| WorldError::Folder { path: path.to_owned(), cause })?)
+    }
+
+    /// Adds the scene whose `scene.json` is among `files`, with the entities of its `main.crdt` if it has one.
+    pub fn load_scene_from(&mut self, files: impl Files + 'static) -> Result<SceneId, WorldError> {
+        let manifest = Manifest::read(&files)?;
+        let saved = match files.read(&ScenePath::new(Manifest::SAVED_STATE)?) {
             Err(error) if error.kind == FileErrorKind::Missing => Vec::new(),
             saved => saved?,
         };
-        let id = self.add_scene(&manifest, folder)?;
+        let id = self.add_scene(&manifest, files)?;
         if let Err(error) = self.scene_mut(id)?.apply(&saved) {
             self.remove_scene(id)?;
             return Err(error.into());
@@ -162,6 +180,13 @@ impl World {
     /// The players and the camera, to change.
     pub fn players_mut(&mut self) -> &mut Players {
         &mut self.players
+    }
+
+    /// Moves the camera both for the scenes, which are told of it, and for the terrains, which split around it.
+    pub fn set_camera(&mut self, camera: Camera) -> Result<(), WorldError> {
+        camera.check()?;
+        self.players.set_camera(camera.pose())?;
+        Ok(self.terrains.set_view(camera)?)
     }
 
     /// The terrains, to read.

@@ -58,7 +58,11 @@ impl fmt::Display for ScenePath {
 /// Models are read on background threads, so both methods may block.
 pub trait Files: Send + Sync {
     /// The one true name of the file that `path` means, in whatever letter case. Files load once for each true name.
-    fn resolve(&self, path: &ScenePath) -> Result<ScenePath, FileError>;
+    ///
+    /// By default it is `path` itself, so a file that a scene spells in two ways loads twice.
+    fn resolve(&self, path: &ScenePath) -> Result<ScenePath, FileError> {
+        Ok(path.clone())
+    }
 
     /// The contents of the file that `path` means.
     fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError>;

@@ -90,6 +90,11 @@ impl Jobs {
         }
     }
 
+    /// Whether a fork might find a thread with nothing else to do. None has, while this one's own jobs lie untaken.
+    pub(crate) fn may_have_idle_threads(&self) -> bool {
+        self.threads() > 1 && rayon_core::current_thread_has_pending_tasks() != Some(true)
+    }
+
     pub(crate) fn background(&self) -> &Background {
         &self.background
     }

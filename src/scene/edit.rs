@@ -170,11 +170,11 @@ impl Scene {
         timestamp: Option<u32>,
         data: Option<&[u8]>,
     ) {
-        if self.crdt.merge(entity.number(), id, timestamp, data)
-            && !entity.is_host()
-            && let Ok(Some(facet)) = Facet::decode(id, data)
-        {
-            self.adopt(entity, facet);
+        if self.crdt.merge(entity.number(), id, timestamp, data) && !entity.is_host() {
+            self.verdicts.changed_entities.note([entity]);
+            if let Ok(Some(facet)) = Facet::decode(id, data) {
+                self.adopt(entity, facet);
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! One scene: its CRDT state, its entities, and their verdicts.
 
 mod body;
+mod change_list;
 mod crdt;
 mod edit;
 mod entity_map;
@@ -81,7 +82,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub(crate) fn new(land: Option<Land>, files: Box<dyn Files>, effect: Effect) -> Self {
+    pub(crate) fn new(land: Option<Land>, files: Box<dyn Files>, effect: Effect, lists_changes: bool) -> Self {
         Self {
             has_chores: false,
             store: Store::default(),
@@ -89,7 +90,7 @@ impl Scene {
             crdt: CrdtState::default(),
             bodies: Bodies::default(),
             models: Models::new(files),
-            verdicts: Verdicts::default(),
+            verdicts: Verdicts::new(lists_changes),
             landings: News::default(),
             emptied: Vec::new(),
             anchors: Anchors::default(),

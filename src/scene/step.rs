@@ -24,7 +24,7 @@ pub(crate) struct Frame<'a> {
 /// What a step leaves for the world to know, so that it need not fetch the scene again to ask.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Outcome {
-    /// It has changes of verdict, or landings.
+    /// It has changes of verdict, landings or listed entities.
     pub has_news: bool,
     /// It needs another step even if nothing changes.
     pub is_busy: bool,
@@ -58,7 +58,9 @@ impl Scene {
         self.judge_changed(frame, scratch);
         self.judge_queued(frame.parcel_tests.unwrap_or(0));
         self.verdicts.changes.publish();
-        let (has_news, is_busy) = (!self.changes().is_empty(), self.verdicts.any_awaiting());
+        self.verdicts.changed_entities.publish();
+        let has_news = !self.changes().is_empty() || !self.changed_entities().is_empty();
+        let is_busy = self.verdicts.any_awaiting();
         if !self.has_chores {
             return Outcome { has_news, is_busy, follows_anchors: false };
         }
@@ -75,6 +77,10 @@ impl Scene {
     /// The last step's changes of verdict.
     pub(crate) fn changes(&self) -> &[(Entity, Change)] {
         self.verdicts.changes.published()
+    }
+
+    pub(crate) fn changed_entities(&self) -> &[Entity] {
+        self.verdicts.changed_entities.published()
     }
 
     /// The entities whose models loaded or failed in the last step.
@@ -134,6 +140,7 @@ impl Scene {
                     && (parts.peek().is_none() || parts.any(|part| land.reason_outside(&part).is_some()));
                 if self.store.set_outside(place, outside) {
                     self.verdicts.changed(entity, outside);
+                    self.verdicts.changed_entities.note([entity]);
                 }
             }
         }

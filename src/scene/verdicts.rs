@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::change_list::ChangeList;
 use super::entity_map::EntityMap;
 use super::news::News;
 use super::store::{Judge, Place, Store};
@@ -18,16 +19,23 @@ pub enum Change {
     Removed,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Verdicts {
     pub changes: News<(Entity, Change)>,
+    pub changed_entities: ChangeList,
     /// First in, first out, and an entity that moves again keeps its turn: so none is starved.
     awaiting_parcel_test: VecDeque<u16>,
     is_awaiting: EntityMap<bool>,
 }
 
 impl Verdicts {
+    pub fn new(lists_changes: bool) -> Self {
+        let (changes, awaiting_parcel_test, is_awaiting) = Default::default();
+        Self { changes, changed_entities: ChangeList::new(lists_changes), awaiting_parcel_test, is_awaiting }
+    }
+
     pub fn withdraw(&mut self, store: &mut Store, entity: Entity, place: Place) {
+        self.changed_entities.note([entity]);
         if store.set_outside(place, false) {
             self.changes.push((entity, Change::Removed));
         }
@@ -43,6 +51,11 @@ impl Verdicts {
 }
 
 impl Judge for Verdicts {
+    #[inline]
+    fn updated(&mut self, entities: impl Iterator<Item = Entity>) {
+        self.changed_entities.note(entities);
+    }
+
     fn changed(&mut self, entity: Entity, outside: bool) {
         self.changes.push((entity, if outside { Change::Left } else { Change::Returned }));
     }

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use super::SceneId;
 use crate::assets::FileError;
 use crate::bounds::{LandError, Parcel};
+use crate::players::PlayerError;
 use crate::protocol::CrdtError;
 use crate::scene::ManifestError;
+use crate::terrain::TerrainError;
 
-/// Why a [`World`](crate::World) refused a scene or an id. The world is unchanged.
+/// Why a [`World`](crate::World) refused a scene, an id or a camera. The world is unchanged.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum WorldError {
@@ -42,4 +44,10 @@ pub enum WorldError {
     /// `main.crdt` was refused.
     #[error("main.crdt: {0}")]
     SavedState(#[from] CrdtError),
+    /// The camera is not finite, or has an impossible lens.
+    #[error(transparent)]
+    Terrain(#[from] TerrainError),
+    /// The camera is further out than a player may be.
+    #[error(transparent)]
+    Player(#[from] PlayerError),
 }

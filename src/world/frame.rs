@@ -48,10 +48,12 @@ impl World {
         let parcel_tests = settings.policy.parcel_tests(&mut self.since_parcel_tests, dt);
         let frame = Frame { dt, simd, jobs, players, parcel_tests };
         let shared = scenes.workload_exceeds(WORKLOAD_WORTH_SHARING).then_some(jobs);
+        let has_terrain = !terrains.is_empty();
         let mut step_scenes = || step_scenes(scenes, shared, &frame, times);
         let mut step_terrains = || stage!("terrain", terrains.update(dt));
         ((), times.terrain) = match shared {
-            Some(jobs) => jobs.join(step_scenes, step_terrains),
+            Some(jobs) if has_terrain => jobs.join(step_scenes, step_terrains),
+            Some(jobs) => (jobs.install(step_scenes), step_terrains()),
             None => (step_scenes(), step_terrains()),
         };
 

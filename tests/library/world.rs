@@ -1,8 +1,10 @@
 use metes::glam::{DVec3, Quat};
+use metes::{Camera, FileError, FileErrorKind, Files, ScenePath};
 use metes::{Change, ComponentId, EditError, Entity, MemoryFiles, Parcel, Pose, Primitive, Verdict, World, WorldError};
 
 use crate::assert_box;
 use crate::support::batch::{Batch, at};
+use crate::support::glb::l_shaped;
 use crate::support::{FRAME, Stage, id, manifest, primary, settings};
 
 #[test]
@@ -90,4 +92,52 @@ fn a_direct_change_that_cannot_be_made_is_a_typed_error() {
     scene.delete_entity(id(512)).unwrap();
     assert_eq!(scene.set_transform(id(512), &transform), Err(EditError::Deleted(id(512))));
     assert_eq!(scene.set_model(id(512), "a.glb"), Err(EditError::Deleted(id(512))));
+}
+
+#[test]
+fn a_step_lists_what_changed_and_no_more() {
+    let mut stage = Stage::with(settings(|it| it.lists_changes = true), &manifest("0,0"), MemoryFiles::default());
+    let mut batch = Batch::default();
+    let mut listed = |bytes: Vec<u8>| {
+        stage.play(&bytes);
+        Vec::from_iter(stage.world.changed_entities().map(|(_, entity)| entity.to_bits()))
+    };
+    batch.cube(512, at(8.0, 1.0, 8.0)).cube(513, at(1.0, 0.0, 0.0).under(512)).cube(514, at(4.0, 1.0, 4.0));
+    assert_eq!(listed(batch.take()), [512, 513, 514]);
+    assert_eq!(listed(Vec::new()), [0; 0]);
+    assert_eq!(listed(batch.place(512, at(7.0, 1.0, 8.0)).take()), [512, 513]);
+    assert_eq!(listed(batch.name(514, "crate").take()), [514]);
+    assert_eq!(listed(batch.delete(513).take()), [513]);
+}
+
+#[test]
+fn files_that_can_only_be_read_make_a_scene() {
+    struct Server;
+    impl Files for Server {
+        fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
+            match path.as_str() {
+                "scene.json" => Ok(br#"{"scene": {"parcels": ["0,0"], "base": "0,0"}}"#.into()),
+                "main.crdt" => Ok(Batch::default().model(512, "l.glb", at(0.0, 0.0, 0.0)).take()),
+                "l.glb" => Ok(l_shaped().to_bytes()),
+                _ => Err(path.error(FileErrorKind::Missing)),
+            }
+        }
+    }
+    let mut world = World::default();
+    let scene = world.load_scene_from(Server).unwrap();
+    world.finish_loading();
+    world.step(FRAME);
+    assert!(world.scene(scene).unwrap().entity(id(512)).unwrap().has_loaded_model());
+}
+
+#[test]
+fn the_camera_moves_for_scenes_and_terrain_or_for_neither() {
+    let mut world = World::default();
+    let camera = Camera { position: DVec3::new(1.0, 2.0, 3.0), ..Camera::default() };
+    world.set_camera(camera).unwrap();
+    for refused in [Camera { position: DVec3::X * 1e10, ..camera }, Camera { aspect: 0.0, ..Camera::default() }] {
+        assert!(world.set_camera(refused).is_err());
+        assert_eq!(world.players().camera(), Some(camera.pose()));
+        assert_eq!(world.terrains().view().map(|view| view.camera), Some(camera));
+    }
 }

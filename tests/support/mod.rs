@@ -7,6 +7,7 @@ pub mod bounds_trial;
 pub mod crowd;
 pub mod dice;
 pub mod glb;
+pub mod mirror;
 pub mod model_trial;
 pub mod packers;
 pub mod players_trial;

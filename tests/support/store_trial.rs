@@ -10,6 +10,7 @@ use metes::{Settings, Transform, Verdict};
 use super::batch::{gltf_container, visibility};
 use super::dice::Dice;
 use super::glb::l_shaped;
+use super::mirror::Mirror;
 use super::reference_crdt::ReferenceCrdt;
 use super::reference_rule::ReferenceLand;
 use super::reference_scene::ReferenceScene;
@@ -23,13 +24,17 @@ pub struct Trial {
     clock: u32,
     player: Vec3,
     outside_by_events: BTreeSet<u32>,
+    mirror: Mirror,
 }
 
 /// A few entities, much tangled, checked after every frame.
 pub fn run(dice: &mut Dice) {
     let throttled = Policy::Throttled { interval: 2 * FRAME, budget: NonZeroUsize::new(3).unwrap() };
     let (policy, simd) = (dice.pick(&[Policy::EveryFrame, Policy::EveryFrame, throttled]), dice.pick(&backends()));
-    let mut trial = Trial::new(settings(|it| (it.policy, it.simd) = (policy, simd)), dice.pick(&[3, 6, 12, 40]));
+    let mut trial = Trial::new(
+        settings(|it| (it.policy, it.simd, it.lists_changes) = (policy, simd, true)),
+        dice.pick(&[3, 6, 12, 40]),
+    );
     while !dice.is_spent() {
         let messages = dice.pick(&[1, 2, 5, 40]);
         trial.frame(dice, messages);
@@ -53,8 +58,8 @@ fn place_player(stage: &mut Stage, position: Vec3) {
 
 impl Trial {
     pub fn new(settings: Settings, numbers: usize) -> Self {
-        let (history, clock, player, outside_by_events) = Default::default();
-        let mut trial = Self { stage: stage(settings), numbers, history, clock, player, outside_by_events };
+        let (history, clock, player, outside_by_events, mirror) = Default::default();
+        let mut trial = Self { stage: stage(settings), numbers, history, clock, player, outside_by_events, mirror };
         trial.move_player(Vec3::ZERO);
         trial
     }
@@ -76,6 +81,9 @@ impl Trial {
                 Change::Returned | Change::Removed => self.outside_by_events.remove(&entity),
             };
             assert!(is_news, "{change:?} for {entity} is no change");
+        }
+        if self.stage.world.settings().lists_changes {
+            self.mirror.follow(&self.stage.world);
         }
     }
 

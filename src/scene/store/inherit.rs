@@ -7,7 +7,7 @@ use crate::scene::hierarchy::Hierarchy;
 use crate::simd::ones;
 
 /// Following one parent's links to its children costs about as much as asking this many children about their parents.
-const LOOKUPS_PER_LINK: usize = 512;
+const LOOKUPS_PER_LINK: usize = 256;
 /// Up to this many parents, a small table will do, which is quicker to clear.
 const FEW_PARENTS: usize = 512;
 

@@ -41,6 +41,8 @@ impl Rules<'_> {
 
 /// Hears of verdicts, by depth and slot, so in an order that no thread affects.
 pub(in crate::scene) trait Judge {
+    /// These have new matrices and boxes.
+    fn updated(&mut self, entities: impl Iterator<Item = Entity>);
     fn changed(&mut self, entity: Entity, outside: bool);
     /// The entity passed the outer test, and keeps its verdict until the rest is done.
     fn deferred(&mut self, entity: Entity);
@@ -57,7 +59,13 @@ impl Store {
                 }
                 let (parents, changes) = (above.last().map_or(&[][..], |above| &above.matrices), level.changes());
                 let scattered = changes * SLOTS_PER_SCATTERED_CHANGE < level.slots();
-                run(Stretch::new(level, parents, rules), Some(scratch), changes, scattered);
+                let stretch = Stretch::new(level, parents, rules);
+                // Each part starts on cold memory, so splitting is a loss unless it gains a thread.
+                if changes >= CHANGES_WORTH_SPLITTING && rules.jobs.may_have_idle_threads() {
+                    split(stretch, Some(scratch), changes, scattered);
+                } else {
+                    run_kernels(stretch, scratch, scattered);
+                }
                 if let Some(children) = below.first_mut() {
                     pass_changes_down(level, children, hierarchy);
                 }
@@ -67,12 +75,12 @@ impl Store {
     }
 }
 
-fn run(stretch: Stretch, scratch: Option<&mut Scratch>, changes: usize, scattered: bool) {
+fn split(stretch: Stretch, scratch: Option<&mut Scratch>, changes: usize, scattered: bool) {
     let jobs = stretch.rules.jobs;
-    if changes >= CHANGES_WORTH_SPLITTING && stretch.changed_spans.count_ones() >= 2 && jobs.threads() > 1 {
+    if changes >= CHANGES_WORTH_SPLITTING && stretch.changed_spans.count_ones() >= 2 {
         crate::profile::zone!("job: split scene");
         let (first, second) = stretch.halves();
-        jobs.join(|| run(first, scratch, changes / 2, scattered), || run(second, None, changes / 2, scattered));
+        jobs.join(|| split(first, scratch, changes / 2, scattered), || split(second, None, changes / 2, scattered));
     } else if let Some(scratch) = scratch {
         run_kernels(stretch, scratch, scattered);
     } else {
@@ -102,6 +110,7 @@ fn run_kernels(mut stretch: Stretch, scratch: &mut Scratch, scattered: bool) {
 fn settle_verdicts(level: &mut Level, test: Test, judge: &mut impl Judge) {
     for index in groups_of(level.changed_spans, level.groups.len()) {
         let (group, entity) = (&mut level.groups[index], |offset| level.entities[index * GROUP + offset]);
+        judge.updated(ones(group.changed).map(entity));
         let passed = group.changed & group.judged & !group.failed;
         let mut flipped = group.failed & !group.outside;
         match test {

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
+use metes::Settings;
 use metes::render::Submitter;
-use metes::{Pose, Settings};
 use serde::Serialize;
 
 use super::{Stage, check_validation, photograph, terrain_named, write_png};
@@ -78,7 +78,7 @@ impl Render {
         terrain.map(|terrain| world.terrains_mut().add(terrain)).transpose()?;
         let view = self.stage.first_view(&world)?;
         // Billboards turn to the picture's camera.
-        world.players_mut().set_camera(Pose { rotation: view.camera.rotation, ..Pose::at(view.camera.position) })?;
+        world.players_mut().set_camera(view.camera.pose())?;
         world.step(Duration::ZERO);
         let mut painter = self.stage.painter();
         write_png(&self.output, &photograph(&mut world, view, self.stage.size, &mut painter, &mut submitter)?)?;

@@ -54,9 +54,8 @@ impl Live {
             terminal::complain(&format!("{}: reloaded", self.scenes[place].0.label));
         }
         self.time += dt;
-        let eyes = Pose { rotation: camera.rotation, ..Pose::at(camera.position) };
         let pose = Pose::at(camera.position - framing::up_at(&self.world, camera.position) * EYE_HEIGHT);
-        self.world.players_mut().set_camera(eyes)?;
+        self.world.players_mut().set_camera(camera.pose())?;
         self.world.players_mut().update(self.guest, PlayerUpdate::Move { time: self.time, pose })?;
 
         let notices = self.scripts.as_mut().map(|scripts| scripts.deliver(&mut self.world).to_vec());
