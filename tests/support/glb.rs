@@ -1,4 +1,5 @@
-use metes::glam::Vec3;
+//! It uses nothing of Metes, since `tests/tracy` must not link the library.
+
 use serde_json::{Value, json};
 
 /// Builds a glTF model, whose `json` a test is free to bend.
@@ -24,9 +25,9 @@ impl Glb {
     }
 
     /// A square grid of points, row by row, with indices, normals and one texture's worth of coordinates.
-    pub fn of_sheet(points: &[Vec3]) -> Self {
+    pub fn of_sheet(points: &[impl Copy + Into<[f32; 3]>]) -> Self {
         let (mut model, side) = (Self::of_boxes(&[]), points.len().isqrt() as u32);
-        let positions = model.floats("VEC3", &points.iter().map(Vec3::to_array).collect::<Vec<_>>());
+        let positions = model.floats("VEC3", &points.iter().map(|&point| point.into()).collect::<Vec<_>>());
         let normals = model.floats("VEC3", &vec![[0.0, 1.0, 0.0]; points.len()]);
         let uv = |n| [n % side, n / side].map(|step| step as f32 / (side - 1) as f32);
         let uvs = model.floats("VEC2", &(0..side * side).map(uv).collect::<Vec<_>>());
