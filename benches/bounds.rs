@@ -1,26 +1,23 @@
 //! The exact bounds test beside ADR-192's two-corner rule, on a million boxes and one thread.
 
 mod ratios;
-#[path = "../tests/support/mod.rs"]
-mod support;
-mod two_corners;
 
 use std::hint::black_box;
 
 use criterion::Criterion;
 use metes::glam::Vec3;
 use metes::{Aabb, Boxes, Land, Parcel, Simd, Verdicts, World};
+use metes_testkit::reference_rule::ReferenceLand;
+use metes_testkit::two_corners::TwoCorners;
+use metes_testkit::workload::Workload;
 use ratios::Timings;
-use support::reference_rule::ReferenceLand;
-use support::workload::Workload;
-use two_corners::TwoCorners;
 
 const BOXES: usize = 1_000_000;
 
 fn stress_land() -> (Land, Vec<Aabb>) {
     let mut world = World::default();
     Workload::build(&mut world, BOXES, 20).unwrap();
-    world.step(support::FRAME);
+    world.step(metes_testkit::FRAME);
     let boxes = world.scenes().flat_map(|(_, scene)| scene.entities()).map(|entity| entity.bounds()).collect();
     (world.scenes().find_map(|(_, scene)| scene.land().cloned()).unwrap(), boxes)
 }

@@ -1,17 +1,15 @@
 //! Telling scenes about 224 moving players, beside encoding every player for every scene.
 
 mod ratios;
-#[path = "../tests/support/mod.rs"]
-mod support;
 
 use std::hint::black_box;
 
 use criterion::Criterion;
 use metes::{ComponentId, Message, Messages, SceneId, Transform, World};
+use metes_testkit::crowd::Crowd;
+use metes_testkit::settings;
+use metes_testkit::workload::Workload;
 use ratios::Timings;
-use support::crowd::Crowd;
-use support::settings;
-use support::workload::Workload;
 
 type Tell = fn(&mut World, SceneId, u32, &mut Vec<u8>);
 

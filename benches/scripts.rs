@@ -2,16 +2,13 @@
 //!
 //! It runs the bundle that `tools/test` builds.
 
-#[path = "../tests/support/mod.rs"]
-mod support;
-
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use metes::{Folder, Jobs, Manifest, Notice, Parcel, ScriptHost, ScriptSettings, World};
-use support::crowd::Crowd;
-use support::{FRAME, settings};
+use metes_testkit::crowd::Crowd;
+use metes_testkit::{FRAME, settings};
 
 const SCENES: usize = 100;
 const FRAMES: usize = 300;

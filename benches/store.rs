@@ -1,15 +1,13 @@
 //! Shows that a few changes cost the same in a full scene as in a small one.
 
 mod ratios;
-#[path = "../tests/support/mod.rs"]
-mod support;
 
 use criterion::Criterion;
 use metes::{Entity, World};
+use metes_testkit::batch::{Batch, at};
+use metes_testkit::workload::{MAX_ENTITIES_IN_SCENE, Workload};
+use metes_testkit::{FRAME, settings};
 use ratios::Timings;
-use support::batch::{Batch, at};
-use support::workload::{MAX_ENTITIES_IN_SCENE, Workload};
-use support::{FRAME, settings};
 
 /// The numbers at the top of the range, which the benchmark keeps for itself.
 const SPARE: usize = 1024;

@@ -1,11 +1,9 @@
 //! Meshing on one core and on two, and the frame during a dive from orbit. `tools/bench-peers` has the noise.
 
-#[path = "../src/bin/metes/stress/dive.rs"]
-mod dive;
-
 use std::thread;
 use std::time::{Duration, Instant};
 
+use metes::stress::dive;
 use metes::{Jobs, NodeKey, Simd, TerrainSettings, Terrains, View};
 
 const FRAME: Duration = Duration::from_micros(16_667);

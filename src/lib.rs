@@ -37,6 +37,8 @@ mod scene;
 #[cfg(feature = "script")]
 mod script;
 mod simd;
+#[cfg(feature = "stress")]
+pub mod stress;
 mod terrain;
 mod world;
 

@@ -1,18 +1,18 @@
 //! A steady frame allocates nothing.
 
-#[path = "support/counting_allocator.rs"]
-mod counting_allocator;
-mod support;
-
 use std::num::NonZeroUsize;
 
 use metes::glam::{DVec3, Quat};
 use metes::{Body, Camera, Jobs, MemoryFiles, PlayerUpdate, Policy, Pose, Profile, TerrainSettings, World};
-use support::batch::{Batch, at};
-use support::crowd::Crowd;
-use support::glb::l_shaped;
-use support::workload::Workload;
-use support::{FRAME, manifest, settings};
+use metes_testkit::batch::{Batch, at};
+use metes_testkit::counting_allocator::{self, CountingAllocator};
+use metes_testkit::crowd::Crowd;
+use metes_testkit::glb::l_shaped;
+use metes_testkit::workload::Workload;
+use metes_testkit::{FRAME, manifest, settings};
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 /// Moves entities directly, by messages and with the camera, with models, players, terrain and events among them.
 fn allocations_in_steady_frames(jobs: &Jobs, policy: Policy) -> usize {

@@ -1,11 +1,11 @@
 //! Every player id is given once, and using them all leaks nothing.
 
-#[path = "support/counting_allocator.rs"]
-mod counting_allocator;
-mod support;
-
 use metes::{PlayerError, PlayerUpdate, Pose, Profile};
-use support::Stage;
+use metes_testkit::Stage;
+use metes_testkit::counting_allocator::{self, CountingAllocator};
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 const IDS: usize = 14_680_064;
 

@@ -1,7 +1,4 @@
 //! The bounds kernels against the reference, on arbitrary floats and land.
 #![no_main]
 
-#[path = "../../tests/support/mod.rs"]
-mod support;
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| support::bounds_trial::run(&mut support::dice::Dice(bytes)));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| metes_testkit::bounds_trial::run(&mut metes_testkit::dice::Dice(bytes)));

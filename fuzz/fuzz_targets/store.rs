@@ -1,7 +1,4 @@
 //! Arbitrary operations on a live scene, against the references and a scene built afresh.
 #![no_main]
 
-#[path = "../../tests/support/mod.rs"]
-mod support;
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| support::store_trial::run(&mut support::dice::Dice(bytes)));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| metes_testkit::store_trial::run(&mut metes_testkit::dice::Dice(bytes)));

@@ -8,8 +8,8 @@ mod output;
 mod players;
 mod scripts;
 mod sources;
-#[path = "../support/mod.rs"]
-mod support;
+
+use metes_testkit as support;
 
 use std::fs;
 use std::process::Command;

@@ -15,10 +15,10 @@ mod players;
 mod players_anchors;
 mod players_feed;
 mod store;
-#[path = "../support/mod.rs"]
-mod support;
 mod throttling;
 mod world;
+
+use metes_testkit as support;
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};

@@ -5,5 +5,5 @@ mod models;
 mod scenes;
 mod studio;
 mod submitter;
-#[path = "../support/mod.rs"]
-mod support;
+
+use metes_testkit as support;

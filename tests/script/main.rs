@@ -3,8 +3,8 @@
 mod hostile;
 mod live;
 mod services;
-#[path = "../support/mod.rs"]
-mod support;
+
+use metes_testkit as support;
 
 use std::num::NonZeroUsize;
 use std::time::{Duration, SystemTime};

@@ -3,8 +3,8 @@
 mod players;
 mod proto;
 mod scenes;
-#[path = "../support/mod.rs"]
-mod support;
+
+use metes_testkit as support;
 
 use std::path::{Path, PathBuf};
 

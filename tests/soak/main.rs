@@ -1,17 +1,17 @@
 //! A long life for one world: its memory stays flat, and its past leaves no mark on its state.
 
-#[path = "../support/counting_allocator.rs"]
-mod counting_allocator;
-#[path = "../support/mod.rs"]
-mod support;
-
 mod afresh;
 mod client;
 mod tenant;
 
+use metes_testkit as support;
+
 use client::Client;
-use counting_allocator::bytes_held;
 use metes::Jobs;
+use metes_testkit::counting_allocator::{CountingAllocator, bytes_held};
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 const LAPS: usize = 10;
 const FRAMES_IN_A_LAP: u32 = 10_000;

@@ -2,9 +2,6 @@
 
 mod collision;
 mod culling;
-#[path = "../support/dice.rs"]
-#[expect(dead_code, reason = "other programs use the rest")]
-mod dice;
 mod fades;
 mod faults;
 mod files;
@@ -12,11 +9,11 @@ mod flights;
 mod heightmaps;
 mod level_ground;
 mod noise;
-mod picture;
-mod rig;
 mod scheduling;
 mod seams;
-mod trial;
+
+use metes_testkit::dice;
+use metes_testkit::terrain::{picture, rig, trial};
 
 #[track_caller]
 fn assert_mentions(error: impl ToString, words: &[&str]) {

@@ -4,9 +4,6 @@
 //! not use the library: that would start Tracy in them too, and the command would inherit its socket.
 
 mod capture;
-#[path = "../support/glb.rs"]
-#[expect(dead_code, reason = "one box is enough")]
-mod glb;
 mod program;
 mod wire;
 
@@ -18,7 +15,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use capture::Seen;
-use glb::Glb;
 use program::{Process, Program};
 use serde_json::json;
 use tempfile::TempDir;
@@ -37,9 +33,20 @@ fn scene_with_code_and_a_model() -> TempDir {
     let folder = TempDir::new().unwrap();
     let write = |name, bytes: &[u8]| fs::write(folder.path().join(name), bytes).unwrap();
     write("index.js", b"exports.onUpdate = () => {}");
-    write("a.glb", &Glb::of_boxes(&[("Box", [-9.0, 0.0, 7.0], [-7.0, 2.0, 9.0])]).to_bytes());
+    let corners = [-9.0, 0.0, 7.0, -7.0, 0.0, 9.0, -8.0, 2.0, 8.0];
+    write("a.bin", corners.map(f32::to_le_bytes).as_flattened());
+    let triangle = json!({
+        "asset": {"version": "2.0"},
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3", "min": [-9, 0, 7], "max": [-7, 2, 9]}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"uri": "a.bin", "byteLength": 36}],
+    });
+    write("a.gltf", triangle.to_string().as_bytes());
     // One message: its length, a put, the entity, GltfContainer, a timestamp, and the length of what follows.
-    write("main.crdt", &[[31, 1, 512, 1041, 1, 7].map(u32::to_le_bytes).as_flattened(), b"\x0a\x05a.glb"].concat());
+    write("main.crdt", &[[32, 1, 512, 1041, 1, 8].map(u32::to_le_bytes).as_flattened(), b"\x0a\x06a.gltf"].concat());
     give_land(folder.path(), &["0,0"]);
     folder
 }

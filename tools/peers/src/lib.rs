@@ -1,9 +1,4 @@
-//! What the peers' programs share with Metes's own command.
-
-#[path = "../../../src/bin/metes/stress/memory.rs"]
-pub mod memory;
-#[path = "../../../src/bin/metes/stress/workload/mod.rs"]
-pub mod workload;
+//! Timing helpers for the programs that compare Metes with its peers.
 
 /// There must be at least one.
 pub fn median(mut values: Vec<f64>) -> f64 {

@@ -1,9 +1,5 @@
-mod crowd;
-mod dive;
 mod easel;
 mod figures;
-mod memory;
-mod workload;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -13,11 +9,12 @@ use clap::{Args, ValueEnum, value_parser};
 use metes::{Settings, StageTimes, Verdict, World};
 use serde::Serialize;
 
-use self::crowd::Crowd;
 use self::easel::Easel;
 use self::figures::{Figures, Spread, Stages, TerrainFigures};
-use self::workload::{Churn, District, Layout, MAX_ENTITIES_IN_SCENE, Workload};
 use crate::{FRAME, draw, terminal};
+use metes::stress::crowd::Crowd;
+use metes::stress::workload::{Churn, District, Layout, MAX_ENTITIES_IN_SCENE, Workload};
+use metes::stress::{dive, memory};
 
 /// How many scenes each layout but the city has, when all are at once.
 const LARGE_SCENES: usize = 5;

@@ -2,17 +2,16 @@
 //! optimisation on or off, and prints JSON. Then it holds the outcome against Metes's, which it does not time.
 
 mod rival;
-#[path = "../../../../../benches/two_corners/mod.rs"]
-mod two_corners;
 
 use std::hint::black_box;
 use std::time::Duration;
 
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 use bevy_transform::systems::StaticTransformOptimizations::{Disabled, Enabled};
+use metes::stress::memory;
+use metes::stress::workload::{District, Failure, Layout, Workload};
 use metes::{Verdict, World};
-use metes_peers::workload::{District, Failure, Layout, Workload};
-use metes_peers::{median, memory, time};
+use metes_peers::{median, time};
 use rival::Rival;
 use serde_json::json;
 

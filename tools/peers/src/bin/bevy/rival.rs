@@ -10,10 +10,10 @@ use bevy_transform::systems::{
     StaticTransformOptimizations, mark_dirty_trees, propagate_parent_transforms, sync_simple_transforms,
 };
 use bevy_utils::Parallel;
+use metes::stress::workload::{District, chosen, index_of, nudge_in, plans};
 use metes::{Aabb, Land, Parcel};
-use metes_peers::workload::{District, chosen, index_of, nudge_in, plans};
 
-use crate::two_corners::TwoCorners;
+use metes_testkit::two_corners::TwoCorners;
 
 #[derive(Component)]
 struct InScene(u32);

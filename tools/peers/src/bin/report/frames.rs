@@ -2,8 +2,8 @@
 
 use std::process::{Command, Stdio};
 
+use metes::stress::workload::Failure;
 use metes_peers::median;
-use metes_peers::workload::Failure;
 use serde_json::Value;
 
 use crate::{Target, print_row};

@@ -3,8 +3,8 @@
 use std::hint::black_box;
 use std::time::Duration;
 
+use metes::stress::workload::{Failure, Workload};
 use metes::{Boxes, Simd, Verdict, Verdicts, World, rayon};
-use metes_peers::workload::{Failure, Workload};
 use metes_peers::{median, time};
 
 use crate::{Target, print_row};

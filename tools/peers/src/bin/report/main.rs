@@ -7,7 +7,7 @@ mod puts;
 
 use std::fmt::Display;
 
-use metes_peers::workload::Failure;
+use metes::stress::workload::Failure;
 
 /// Whether a ratio meets its target.
 enum Target {

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use metes::stress::workload::{District, Failure, Layout, entity, plans};
 use metes::{ComponentId, Manifest, MemoryFiles, Message, Parcel, World};
-use metes_peers::workload::{District, Failure, Layout, entity, plans};
 use metes_peers::{median, time};
 use serde_json::Value;
 

@@ -1,10 +1,12 @@
 //! Deletes, spawns and re-parents random entities in each frame, through CRDT bytes.
 
 use fastrand::Rng;
-use metes::{ComponentId, Entity, Message, Transform, World};
+
+use crate::{ComponentId, Entity, Message, Transform, World};
 
 use super::{Body, District, Plan, Workload, entity, index_of, plans};
 
+/// Generates batches that delete, spawn and reparent the entities of a [`Workload`].
 pub struct Churn {
     scenes: Vec<Population>,
     fraction: f64,
@@ -41,6 +43,7 @@ impl Churn {
         }
     }
 
+    /// Applies the messages that [`Churn::write`] prepared.
     pub fn apply(&self, workload: &Workload, world: &mut World) {
         world.for_each_scene_mut(|id, scene| {
             if let Ok(index) = workload.ids.binary_search(&id) {

@@ -1,4 +1,4 @@
-//! The peers use this file too.
+//! Measures memory use.
 
 /// The process's peak resident memory, which only Linux gives so simply.
 pub fn peak_mib() -> Option<f64> {

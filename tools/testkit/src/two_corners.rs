@@ -1,4 +1,4 @@
-//! ADR-192's rule, as today's clients have it. The peers use this file too.
+//! ADR-192's rule, as today's clients have it.
 
 use metes::glam::Vec3;
 use metes::{Aabb, Land};

@@ -1,6 +1,6 @@
 //! A model of many parts: a row of posts along the diagonal of its own space.
 
-use metes::MemoryFiles;
+use crate::MemoryFiles;
 use serde_json::json;
 
 use super::Failure;

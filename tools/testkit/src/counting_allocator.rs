@@ -1,5 +1,4 @@
 //! Counts every thread's allocations, so a program that uses it can have just one test.
-#![allow(dead_code, reason = "each program uses only some of it")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,11 +14,12 @@ pub fn bytes_held() -> usize {
     BYTES_HELD.load(Ordering::Relaxed)
 }
 
-struct Counting;
+/// Install it with `#[global_allocator]`.
+pub struct CountingAllocator;
 
 #[expect(unsafe_code, reason = "an allocator cannot be written without it")]
 // SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
+unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
         BYTES_HELD.fetch_add(layout.size(), Ordering::Relaxed);
@@ -33,6 +33,3 @@ unsafe impl GlobalAlloc for Counting {
         unsafe { System.dealloc(pointer, layout) }
     }
 }
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;

@@ -1,7 +1,8 @@
-//! A camera that falls from orbit to the ground. The benchmarks use this file too.
+//! A camera that falls from orbit to the ground.
 
-use metes::glam::DVec3;
-use metes::{Camera, Shape, TerrainSettings};
+use glam::DVec3;
+
+use crate::{Camera, Shape, TerrainSettings};
 
 const LAST_ALTITUDE: f64 = 2.0;
 

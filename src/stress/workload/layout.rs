@@ -3,8 +3,9 @@
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use fastrand::Rng;
-use metes::glam::{Quat, Vec3, Vec4};
-use metes::{Entity, Parcel, Transform};
+use glam::{Quat, Vec3, Vec4};
+
+use crate::{Entity, Parcel, Transform};
 
 use super::entity;
 
@@ -13,6 +14,7 @@ pub(super) const SIDE: i32 = 8;
 const TREE_DEPTH: u8 = 4;
 const CHAIN_LENGTH: usize = 1000;
 
+/// The kind of land and hierarchy that a scene has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
     /// Trees up to four deep, on 8 by 8 parcels less a 3 by 3 corner and one hole.
@@ -27,6 +29,7 @@ pub enum Layout {
 
 /// One scene, with its base at 0,0.
 pub struct Plan {
+    /// The scene's land.
     pub parcels: Vec<Parcel>,
     /// From the first entity number on. Parents come before their children.
     pub transforms: Vec<Transform>,

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use metes::glam::{DVec3, Vec3};
 use metes::{Camera, NodeKey, Shape, TerrainMesh};
 
-use crate::rig::Rig;
+use super::rig::Rig;
 
 pub struct Picture(Vec<(Arc<TerrainMesh>, [DVec3; 2])>);
 

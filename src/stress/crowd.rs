@@ -1,15 +1,17 @@
-//! Players who wander over the stress world. The benchmarks use this file too.
+//! Players who wander over the stress world.
 
 use std::time::Duration;
 
 use fastrand::Rng;
-use metes::glam::{DVec3, Quat};
-use metes::{PlayerError, PlayerId, PlayerUpdate, Pose, Profile, World};
+use glam::{DVec3, Quat};
+
+use crate::{PlayerError, PlayerId, PlayerUpdate, Pose, Profile, World};
 
 /// Each walks round a circle that crosses the edge of their scene.
 const RADIUS: f64 = 40.0;
 const RADIANS_PER_FRAME: f64 = 0.005;
 
+/// Players who walk in circles.
 pub struct Crowd(Vec<Walker>);
 
 struct Walker {

@@ -1,12 +1,12 @@
 //! Plain references and generators, shared by the tests, the fuzz targets and the benchmarks.
-#![allow(dead_code, unused_imports, reason = "each program uses only some of it")]
 
 pub mod batch;
 pub mod bounds_trial;
-#[path = "../../src/bin/metes/stress/crowd.rs"]
-pub mod crowd;
+pub mod counting_allocator;
+pub mod crdt_trial;
 pub mod dice;
 pub mod glb;
+pub mod manifest_trial;
 pub mod mirror;
 pub mod model_trial;
 pub mod packers;
@@ -15,11 +15,12 @@ pub mod reference_crdt;
 pub mod reference_rule;
 pub mod reference_scene;
 pub mod store_trial;
-#[path = "../../src/bin/metes/stress/workload/mod.rs"]
-pub mod workload;
+pub mod terrain;
+pub mod two_corners;
 
 use std::time::Duration;
 
+pub use metes::stress::{crowd, workload};
 use metes::{Entity, Jobs, Manifest, MemoryFiles, Parcel, Profile, SceneId, Settings, Simd, World};
 
 pub const FRAME: Duration = Duration::from_millis(33);

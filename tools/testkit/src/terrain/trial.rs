@@ -9,9 +9,9 @@ use metes::glam::{DVec3, Vec3};
 use metes::{Body, Camera, HeightRange, Heightmap, Noise, NoiseKind, NoiseSettings, Shape, TerrainError};
 use metes::{TerrainMesh, TerrainSettings};
 
+use super::picture::Picture;
+use super::rig::{FRAME, Formula, Rig, at, direction, small, unculled};
 use crate::dice::Dice;
-use crate::picture::Picture;
-use crate::rig::{FRAME, Formula, Rig, at, direction, small, unculled};
 
 /// Each may make a whole budget of meshes, and the fuzzer learns more from many short trials.
 const MOST_ACTS: usize = 100;

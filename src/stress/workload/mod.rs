@@ -1,4 +1,4 @@
-//! The stress worlds. The tests, the benchmarks and the peers use this folder too.
+//! The stress worlds.
 
 mod churn;
 mod fence;
@@ -7,22 +7,28 @@ mod layout;
 use std::error::Error;
 
 use fastrand::Rng;
-use metes::{ComponentId, Entity, Manifest, MemoryFiles, Message, Parcel, Primitive, SceneId, Transform, World};
+
+use crate::{ComponentId, Entity, Manifest, MemoryFiles, Message, Parcel, Primitive, SceneId, Transform, World};
 
 pub use self::churn::Churn;
 pub use self::layout::{Layout, Plan};
 
+/// How many entity numbers a scene can use.
 pub const MAX_ENTITIES_IN_SCENE: usize = 65_024;
 const SCENES_IN_ROW: usize = 1000;
 const NUDGE: f32 = 0.05;
 
+/// Why a world could not be generated.
 pub type Failure = Box<dyn Error + Send + Sync>;
 
 /// Scenes of one layout, with the entities spread evenly over them.
 #[derive(Clone, Copy)]
 pub struct District {
+    /// The layout of each scene.
     pub layout: Layout,
+    /// The number of entities in all.
     pub entities: usize,
+    /// The number of scenes.
     pub scenes: usize,
 }
 
@@ -34,6 +40,7 @@ pub fn plans(districts: &[District]) -> impl Iterator<Item = Plan> {
     (0..).zip(scenes).map(|(seed, (layout, count))| layout.plan(&mut Rng::with_seed(seed), count))
 }
 
+/// The generated scenes of a world.
 pub struct Workload {
     /// Sorted.
     ids: Vec<SceneId>,
@@ -44,7 +51,6 @@ pub struct Workload {
 
 impl Workload {
     /// Adds the standard world's scenes to an empty world.
-    #[allow(dead_code, reason = "the command names its districts")]
     pub fn build(world: &mut World, entities: usize, scenes: usize) -> Result<Self, Failure> {
         Self::of(world, &[District { layout: Layout::Standard, entities, scenes }])
     }
@@ -101,6 +107,7 @@ pub fn nudge_in(frame: u32) -> f32 {
     if frame.is_multiple_of(2) { NUDGE } else { -NUDGE }
 }
 
+/// The id of a scene's entity at `index`.
 pub fn entity(index: usize, generation: u16) -> Entity {
     Entity::new(Entity::FIRST_NUMBER + index as u16, generation)
 }
