@@ -26,8 +26,9 @@
 //! The kernels also work without a world: see [`Land::test_all`] and [`Boxes::transform`].
 
 mod assets;
-mod bounds;
-mod jobs;
+pub mod bounds;
+pub mod jobs;
+pub mod math;
 mod players;
 mod profile;
 mod protocol;
@@ -36,15 +37,16 @@ pub mod render;
 mod scene;
 #[cfg(feature = "script")]
 mod script;
-mod simd;
+pub mod simd;
 #[cfg(feature = "stress")]
 pub mod stress;
-mod terrain;
+pub mod terrain;
 mod world;
 
 pub use assets::{FileError, FileErrorKind, Files, Folder, MemoryFiles, ModelError, ModelErrorKind, ScenePath};
-pub use bounds::{Aabb, Boxes, Land, LandError, Overhang, Parcel, Reason, Side, Trespass, Verdicts};
+pub use bounds::{Land, LandError, Overhang, Parcel, Reason, Side, Trespass, Verdicts};
 pub use jobs::Jobs;
+pub use math::{Aabb, Boxes, Camera, Frustum, Spheres};
 pub use players::{
     Avatar, Emote, Equipment, Player, PlayerError, PlayerFeed, PlayerId, PlayerUpdate, Players, Profile,
 };
@@ -57,10 +59,9 @@ pub use scene::{
 pub use script::{Notice, ScriptError, ScriptHost, ScriptSettings, ScriptStats, Stop};
 pub use simd::Simd;
 pub use terrain::{
-    Body, Camera, CollisionMesh, Fade, Frustum, Grid, Ground, HeightLayer, HeightRange, HeightSource, Heightmap,
-    MeshChange, MeshId, Mixed, NodeDraw, NodeKey, Noise, NoiseKind, NoiseSettings, Points, RayHit, Shape, Spheres,
-    Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh, TerrainSettings, TerrainStats, TerrainVertex,
-    Terrains, View,
+    Body, CollisionMesh, Fade, Grid, Ground, HeightLayer, HeightRange, HeightSource, Heightmap, MeshChange, MeshId,
+    Mixed, NodeDraw, NodeKey, Noise, NoiseKind, NoiseSettings, Points, RayHit, Shape, Terrain, TerrainError,
+    TerrainFault, TerrainId, TerrainMesh, TerrainSettings, TerrainStats, TerrainVertex, Terrains, View,
 };
 pub use world::{Event, Policy, SceneId, Settings, StageTimes, World, WorldError};
 pub use {glam, rayon};

@@ -18,10 +18,11 @@ use self::scenes::Scenes;
 pub use self::settings::{Policy, Settings};
 use crate::assets::{FileErrorKind, Files, Folder, ScenePath};
 use crate::bounds::{Land, Parcel};
+use crate::math::Camera;
 use crate::players::Players;
 use crate::protocol::Entity;
 use crate::scene::{Change, Effect, Manifest, Scene, StateHasher};
-use crate::terrain::{Camera, Terrains};
+use crate::terrain::Terrains;
 
 /// Scenes on their parcels, judged frame by frame.
 #[derive(Debug)]
@@ -105,7 +106,7 @@ impl World {
         ));
         self.owners.extend(manifest.parcels.iter().map(|&parcel| (parcel, id)));
         self.presence.note_land_changed();
-        self.terrains.set_level_ground(squares(&manifest.parcels), true);
+        self.terrains.set_scene_ground(squares(&manifest.parcels), true);
         Ok(id)
     }
 
@@ -142,7 +143,7 @@ impl World {
         for parcel in parcels {
             self.owners.remove(parcel);
         }
-        self.terrains.set_level_ground(squares(parcels), false);
+        self.terrains.set_scene_ground(squares(parcels), false);
         Ok(())
     }
 
@@ -186,7 +187,7 @@ impl World {
     pub fn set_camera(&mut self, camera: Camera) -> Result<(), WorldError> {
         camera.check()?;
         self.players.set_camera(camera.pose())?;
-        Ok(self.terrains.set_view(camera)?)
+        Ok(self.terrains.set_camera(camera)?)
     }
 
     /// The terrains, to read.

@@ -1,6 +1,6 @@
-use super::BoxLanes;
 use super::cells::{Cells, Grid};
 use super::runs::Runs;
+use crate::math::BoxLanes;
 use crate::simd::Arithmetic;
 
 /// Beyond this many, four comparisons for each hole cost more than reading a table.

@@ -2,7 +2,8 @@ use glam::Vec3;
 
 use super::cells::{Cells, Grid, sum_rounded_down};
 use super::mask::Mask;
-use super::{Aabb, BoxBlock, BoxLanes, Boxes, Parcel, Verdicts};
+use super::{Parcel, Verdicts};
+use crate::math::{Aabb, BoxBlock, BoxLanes, Boxes};
 use crate::simd::{Arithmetic, Kernel, Lanes, Simd};
 
 /// A scene's parcels, ceiling and tolerance, prepared for testing boxes.

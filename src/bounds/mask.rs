@@ -1,9 +1,9 @@
-use super::BoxLanes;
 use super::cells::{Cells, Grid};
 use super::holes::Hole;
 use super::nearby::Nearby;
 use super::runs::Runs;
 use super::table::Table;
+use crate::math::BoxLanes;
 use crate::simd::{Arithmetic, WIDEST};
 
 /// A table may take this many entries for each parcel, so that far-flung islands cannot make it huge.

@@ -1,24 +1,21 @@
-//! A scene's land, and the kernels that carry boxes through matrices and test them against it.
+//! A scene's land, and the kernels that test boxes against it.
 
-mod boxes;
 mod cells;
 mod holes;
 mod land;
 mod mask;
-mod matrix;
 mod nearby;
 mod overhang;
 mod parcel;
-mod parts;
 mod runs;
 mod table;
+mod verdicts;
 
-use boxes::BoxBlock;
-pub(crate) use boxes::BoxLanes;
-pub use boxes::{Aabb, Boxes, Verdicts};
 pub(crate) use land::Test;
 pub use land::{Land, LandError, Reason};
-pub(crate) use matrix::{Matrix, MatrixLanes};
 pub use overhang::{Overhang, Side, Trespass};
 pub use parcel::Parcel;
-pub(crate) use parts::{OrientedBox, PartBlock};
+pub use verdicts::Verdicts;
+
+pub use crate::math::{Aabb, Boxes};
+pub(crate) use crate::math::{BoxLanes, Matrix, MatrixLanes, OrientedBox, PartBlock};

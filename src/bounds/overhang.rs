@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::cells::Cells;
-use super::{Aabb, Land, Parcel};
+use super::{Land, Parcel};
+use crate::math::Aabb;
 
 /// How many holes or cells back to look for the land, from a box that is wholly over a gap in it.
 const MAX_STEPS_BACK: u32 = 700;

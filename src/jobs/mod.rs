@@ -1,8 +1,8 @@
 //! Fork-join jobs for the frame, and a queue for work that the frame must not wait for.
 
 mod background;
+mod chunk;
 mod ranked;
-mod share;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -10,8 +10,8 @@ use std::sync::Arc;
 use rayon::{FnContext, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 pub(crate) use background::Background;
+pub(crate) use chunk::Chunk;
 pub(crate) use ranked::{Ranked, Task};
-pub(crate) use share::Share;
 
 use crate::profile::{self, zone};
 

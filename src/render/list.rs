@@ -9,7 +9,7 @@ use glam::Vec3;
 
 use crate::assets::art::Vertices;
 pub use crate::assets::art::{DetailedVertex, MeshVertex, Texture};
-use crate::terrain::Camera;
+use crate::math::Camera;
 
 /// One frame. Keep it from frame to frame, to reuse its memory.
 #[derive(Debug, Default)]

@@ -120,7 +120,7 @@ impl Bodies {
     pub fn part_boxes(&self, number: u16, world: &Matrix) -> impl Iterator<Item = Aabb> + use<'_> {
         let world = MatrixLanes::splat(Portable, world);
         let carry = move |block: &PartBlock| {
-            let boxes = block.carried_by(Portable, &world).store(Portable);
+            let boxes = block.transform_aabbs(Portable, &world).store(Portable);
             (0..LANES).map(move |lane| boxes.get(lane))
         };
         let primitives = self.primitive_boxes(number).map(|boxes| carry(&PartBlock::new(&boxes))).into_iter().flatten();

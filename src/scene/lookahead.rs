@@ -3,7 +3,7 @@
 use std::slice;
 
 use super::Scene;
-use crate::simd::{Arithmetic, WideKernel, Wishlist};
+use crate::simd::{Arithmetic, PrefetchQueue, WideKernel};
 
 /// Follows the pointers of many scenes at once. Each new page stalls the CPU, but several stall it no longer than one.
 pub(crate) struct Survey<I>(pub I);
@@ -31,7 +31,7 @@ impl<'a, I: Iterator<Item = &'a Scene> + Clone> WideKernel for Survey<I> {
 }
 
 /// Lists the slots of the next scene, to be requested while this one is judged.
-pub(crate) struct Wish<'a>(pub Option<&'a Scene>, pub &'a mut Wishlist);
+pub(crate) struct Wish<'a>(pub Option<&'a Scene>, pub &'a mut PrefetchQueue);
 
 impl WideKernel for Wish<'_> {
     type Output = ();

@@ -1,15 +1,16 @@
 //! Eight or sixteen lanes of `f32` or `u32`, on whichever instruction set the CPU has.
 //!
-//! A kernel is written once over [`Lanes`]. No back end fuses a multiply with an add, so all give the same bits.
-//! A [`WideKernel`] needs only [`Arithmetic`], and runs on sixteen lanes where the CPU has AVX-512.
+//! [`Simd`] selects the back end. No back end fuses a multiply with an add, so all give the same bits.
+
+// A `Kernel` is written once over `Lanes`. A `WideKernel` needs only `Arithmetic`, and gets sixteen lanes on AVX-512.
 
 mod bits;
 mod lanes;
 mod portable;
+mod prefetch;
 #[cfg(target_arch = "x86_64")]
 mod transpose;
 mod vector;
-mod wishlist;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -19,8 +20,8 @@ use fearless_simd::Simd as _;
 pub(crate) use bits::ones;
 pub(crate) use lanes::{Arithmetic, Kernel, LANES, Lanes, WIDEST, WideKernel};
 pub(crate) use portable::Portable;
+pub(crate) use prefetch::PrefetchQueue;
 pub(crate) use vector::Vector;
-pub(crate) use wishlist::Wishlist;
 
 const CACHE_LINE: usize = 64;
 
@@ -36,7 +37,9 @@ enum Backend {
 }
 
 impl Simd {
-    /// The fastest back end: AVX2 where the CPU has it, whatever the build's flags. Transforms and terrain also use AVX-512.
+    /// The fastest back end that the CPU has, whatever the build's flags: AVX-512, AVX2 or the portable one.
+    ///
+    /// AVX-512 is used for transforms and terrain. The kernels that work on blocks of eight then still use AVX2.
     pub fn detect() -> Self {
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
@@ -50,7 +53,14 @@ impl Simd {
         Self(Backend::Portable)
     }
 
-    /// The same back end, held to eight lanes. Some older CPUs lower their clock for AVX-512.
+    /// Every back end that this CPU can run, from the slowest to the fastest.
+    pub fn available() -> Vec<Self> {
+        let mut backends = vec![Self::portable(), Self::detect().without_avx512(), Self::detect()];
+        backends.dedup_by_key(|simd| simd.name());
+        backends
+    }
+
+    /// The same back end, limited to eight lanes. Some older CPUs lower their clock for AVX-512.
     #[must_use]
     pub const fn without_avx512(self) -> Self {
         match self.0 {
@@ -60,12 +70,14 @@ impl Simd {
         }
     }
 
-    /// `"avx2"` or `"portable"`.
+    /// `"avx512"`, `"avx2"` or `"portable"`.
     pub const fn name(self) -> &'static str {
         match self.0 {
             Backend::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx2(..) => "avx2",
+            Backend::Avx2(_, None) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx2(_, Some(_)) => "avx512",
         }
     }
 

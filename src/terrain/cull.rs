@@ -2,7 +2,8 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{Fade, Frustum, MeshId, NodeDraw, NodeKey, Shape, Spheres, Terrain, TerrainSettings, TerrainStats, View};
+use super::{Fade, MeshId, NodeDraw, NodeKey, Shape, Terrain, TerrainSettings, TerrainStats, View};
+use crate::math::{Frustum, Spheres};
 
 /// Lists that are kept from frame to frame.
 #[derive(Debug, Default)]

@@ -9,10 +9,31 @@ const TILE: i32 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct LevelGround {
-    /// A byte for each row of a tile, and a bit for each square.
-    tiles: FxHashMap<IVec2, [u8; TILE as usize]>,
-    /// Around every square. Meshes that it does not reach skip the levelling, and have shorter skirts.
+    tiles: FxHashMap<IVec2, Tile>,
+    /// The bounds of all level squares. Meshes beyond them skip the levelling, and have shorter skirts.
     extent: Option<Area>,
+}
+
+/// Who asked for a square to be level. It stays level until neither wants it.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Owner {
+    Scene,
+    Embedder,
+}
+
+/// A bit set of 8 by 8 squares for each [`Owner`], row by row.
+#[derive(Clone, Copy, Debug, Default)]
+struct Tile([u64; 2]);
+
+impl Tile {
+    fn squares(self) -> u64 {
+        self.0[0] | self.0[1]
+    }
+
+    /// A byte for each row, with a bit for each level square.
+    fn rows(self) -> [u8; TILE as usize] {
+        self.squares().to_le_bytes()
+    }
 }
 
 /// A rectangle of the world's X and Z.
@@ -39,18 +60,20 @@ impl Area {
 }
 
 impl LevelGround {
-    /// Gives the area that changed, if any did.
-    pub fn set(&mut self, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) -> Option<Area> {
+    /// Returns the area that changed, if any did.
+    pub fn set(&mut self, owner: Owner, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) -> Option<Area> {
         let mut changed = None;
         for square in squares.into_iter().map(IVec2::from) {
-            let (tile, within) = (square.div_euclid(IVec2::splat(TILE)), square.rem_euclid(IVec2::splat(TILE)));
-            let rows = self.tiles.entry(tile).or_default();
-            if (rows[within.y as usize] >> within.x & 1 == 1) != level {
-                rows[within.y as usize] ^= 1 << within.x;
+            let (key, within) = (square.div_euclid(IVec2::splat(TILE)), square.rem_euclid(IVec2::splat(TILE)));
+            let tile = self.tiles.entry(key).or_default();
+            let (before, bit) = (tile.squares(), 1 << (within.y * TILE + within.x));
+            let owned = &mut tile.0[owner as usize];
+            *owned = if level { *owned | bit } else { *owned & !bit };
+            if tile.squares() != before {
                 changed = Some(Area::of(square).join(changed));
             }
-            if *rows == [0; TILE as usize] {
-                self.tiles.remove(&tile);
+            if tile.squares() == 0 {
+                self.tiles.remove(&key);
             }
         }
         let changed = changed?;
@@ -63,12 +86,12 @@ impl LevelGround {
     }
 
     fn measure(&self) -> Option<Area> {
-        let corners = self.tiles.iter().flat_map(|(&tile, rows)| {
-            let columns = rows.iter().fold(0, |any, row| any | row);
-            let rows = u64::from_le_bytes(*rows);
+        let corners = self.tiles.iter().flat_map(|(&key, tile)| {
+            let columns = tile.rows().into_iter().fold(0, |any, row| any | row);
+            let rows = tile.squares();
             let first = IVec2::new(columns.trailing_zeros() as i32, rows.trailing_zeros() as i32 / TILE);
             let last = IVec2::new(columns.ilog2() as i32, rows.ilog2() as i32 / TILE);
-            [first, last].map(|within| Area::of(tile * TILE + within))
+            [first, last].map(|within| Area::of(key * TILE + within))
         });
         corners.fold(None, |extent, corner| Some(corner.join(extent)))
     }
@@ -83,7 +106,7 @@ impl LevelGround {
         let (first, last) = (tile_at(point - reach), tile_at(point + reach));
         let mut nearest = DVec2::new(reach, reach);
         for tile in (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| IVec2::new(x, z))) {
-            let Some(rows) = self.tiles.get(&tile) else { continue };
+            let Some(rows) = self.tiles.get(&tile).map(|tile| tile.rows()) else { continue };
             let corner = tile.as_dvec2() * SQUARE * f64::from(TILE);
             let local = point - corner;
             let outside = |along: f64, square: u32| {

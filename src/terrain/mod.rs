@@ -3,13 +3,11 @@
 //! An update never makes a mesh. It takes in those that background jobs have finished, chooses the nodes that the
 //! camera wants (`tree::select`), moves the fades on (`tree::fade`), culls (`cull`), and re-ranks the waiting jobs.
 
-mod camera;
 mod collision;
 mod cull;
 mod draw;
 mod error;
 mod file;
-mod frustum;
 mod grid;
 mod heights;
 mod instance;
@@ -24,12 +22,11 @@ mod shape;
 mod skirts;
 mod surface;
 mod tree;
+mod view;
 
-pub use camera::{Camera, View};
 pub use collision::Body;
 pub use draw::{Fade, MeshChange, MeshId, NodeDraw, TerrainStats};
 pub use error::{TerrainError, TerrainFault};
-pub use frustum::{Frustum, Spheres};
 pub use grid::Grid;
 pub use heights::{HeightLayer, HeightRange, HeightSource, Heightmap, Mixed, Noise, NoiseKind, NoiseSettings, Points};
 pub use instance::{Terrain, TerrainId};
@@ -39,3 +36,4 @@ pub use set::Terrains;
 pub use settings::TerrainSettings;
 pub use shape::{NodeKey, Shape};
 pub use surface::Ground;
+pub use view::View;

@@ -10,13 +10,14 @@ use glam::DVec3;
 use super::cull::Culler;
 use super::draw::MeshTable;
 use super::job::{Job, Landing};
-use super::level_ground::{Area, LevelGround};
+use super::level_ground::{Area, LevelGround, Owner};
 use super::surface::Surface;
 use super::{
     Body, MeshChange, MeshId, NodeDraw, RayHit, Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh,
     TerrainSettings, TerrainStats, View,
 };
 use crate::jobs::{Jobs, Ranked};
+use crate::math::Camera;
 use crate::simd::Simd;
 
 const MAX_FAULTS_KEPT: usize = 64;
@@ -132,7 +133,12 @@ impl Terrains {
         Ok(())
     }
 
-    /// The view in force.
+    /// Moves the camera, and keeps the current view's culling options.
+    pub fn set_camera(&mut self, camera: Camera) -> Result<(), TerrainError> {
+        self.set_view(self.view.map_or(camera.into(), |view| View { camera, ..view }))
+    }
+
+    /// The current view.
     pub fn view(&self) -> Option<&View> {
         self.view.as_ref()
     }
@@ -149,10 +155,21 @@ impl Terrains {
         Ok(())
     }
 
-    /// Holds squares of ground level with y = 0, or lets them go, from the next update on. The square `[x, z]` is
-    /// 16 m wide and starts at `(16x, 16z)`. A world does this for its scenes' parcels.
+    /// Levels squares of ground to y = 0, or restores them, from the next update on. The square `[x, z]` is 16 m wide
+    /// and starts at `(16x, 16z)`.
+    ///
+    /// A world levels its scenes' parcels separately. A square stays level while a scene or this call wants it so.
     pub fn set_level_ground(&mut self, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) {
-        let changed = Arc::make_mut(&mut self.level_ground).set(squares, level);
+        self.change_level_ground(Owner::Embedder, squares, level);
+    }
+
+    /// Levels the parcels of a scene that is added, or restores those of one that is removed.
+    pub(crate) fn set_scene_ground(&mut self, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) {
+        self.change_level_ground(Owner::Scene, squares, level);
+    }
+
+    fn change_level_ground(&mut self, owner: Owner, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) {
+        let changed = Arc::make_mut(&mut self.level_ground).set(owner, squares, level);
         self.ground_changes.extend(changed.filter(|_| !self.terrains.is_empty()));
     }
 

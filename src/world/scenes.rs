@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::jobs::{Jobs, Share};
+use crate::jobs::{Chunk, Jobs};
 use crate::scene::{Frame, Outcome, Scene, Scratch, Survey, Wish};
 
 /// How many scenes are surveyed at once.
@@ -171,9 +171,9 @@ impl Scenes {
         });
     }
 
-    fn share_awake(&mut self, jobs: Option<&Jobs>, work: &(impl Fn(Share<Slot>) + Sync)) {
+    fn share_awake(&mut self, jobs: Option<&Jobs>, work: &(impl Fn(Chunk<Slot>) + Sync)) {
         self.awake.sort_unstable();
-        Share::out(&mut self.slots, &self.awake, jobs, work);
+        Chunk::for_each(&mut self.slots, &self.awake, jobs, work);
     }
 
     fn wake(&mut self, index: u32) {

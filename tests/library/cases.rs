@@ -19,7 +19,7 @@ fn judge_with(
     expected: &[(u32, Option<Reason>)],
 ) -> Stage {
     let bytes = batch.take();
-    let [.., stage] = backends().map(|simd| {
+    let stages = backends().into_iter().map(|simd| {
         let mut stage = Stage::with(settings(|it| it.simd = simd), manifest, files.clone());
         stage.play(&bytes);
         let mut found: Vec<_> =
@@ -31,7 +31,7 @@ fn judge_with(
         );
         stage
     });
-    stage
+    Vec::from_iter(stages).pop().unwrap()
 }
 
 #[track_caller]

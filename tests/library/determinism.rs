@@ -56,17 +56,27 @@ fn so_are_those_of_every_layout_under_churn() {
     };
     let expected = history(Jobs::single_threaded(), Simd::portable());
     assert!(expected.iter().all(|(_, events)| !events.is_empty()));
-    for (threads, simd) in [2, 3, 7].into_iter().zip(backends()) {
+    for (threads, simd) in [2, 3, 7].into_iter().zip(backends().into_iter().cycle()) {
         assert!(history(Jobs::with_threads(NonZeroUsize::new(threads).unwrap()).unwrap(), simd) == expected);
     }
 }
 
+/// Every test that loops over `backends()` relies on this list being complete.
 #[test]
-fn avx2_is_chosen_wherever_the_cpu_has_it() {
+fn every_back_end_that_the_cpu_has_is_available_and_the_widest_is_chosen() {
     #[cfg(target_arch = "x86_64")]
-    let expected =
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") { "avx2" } else { "portable" };
+    let optional = [
+        ("avx2", is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")),
+        // The back end needs Ice Lake's extensions, which earlier CPUs with AVX-512 lack.
+        ("avx512", is_x86_feature_detected!("avx512vbmi2") && is_x86_feature_detected!("avx512bitalg")),
+    ];
     #[cfg(not(target_arch = "x86_64"))]
-    let expected = "portable";
-    assert_eq!(Simd::detect().name(), expected);
+    let optional = [("avx2", false), ("avx512", false)];
+    let mut expected = vec!["portable"];
+    for (name, is_supported) in optional {
+        println!("{name}: {}", if is_supported { "tested" } else { "NOT TESTED, because this CPU lacks it" });
+        expected.extend(is_supported.then_some(name));
+    }
+    assert_eq!(Vec::from_iter(backends().into_iter().map(Simd::name)), expected);
+    assert_eq!(Some(&Simd::detect().name()), expected.last());
 }

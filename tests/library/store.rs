@@ -16,7 +16,7 @@ fn a_live_world_equals_the_reference_and_one_built_afresh_in_another_order() {
 /// Large enough for each way of finding children, and of running the kernel, to be chosen.
 #[test]
 fn so_does_a_large_one_under_few_and_many_changes() {
-    for (seed, simd) in (0..).zip(backends()) {
+    for (seed, simd) in (0..3).zip(backends().into_iter().cycle()) {
         let bytes = seeded_bytes(seed, 4 << 20);
         let mut trial = Trial::new(settings(|it| it.simd = simd), 6000);
         let mut dice = Dice(&bytes);

@@ -137,3 +137,16 @@ fn the_projection_puts_in_the_picture_just_what_is_in_view() {
     let corner = Camera::default().view_projection(0.5).project_point3(Vec3::new(0.1, 0.1, 0.5));
     assert!(corner.x > 0.0 && corner.y > 0.0 && corner.z == 1.0, "{corner}");
 }
+
+#[test]
+fn moving_the_worlds_camera_keeps_the_culling_options() {
+    let mut world = metes::World::default();
+    let (first, second) = (Camera::default(), Camera::looking_at(DVec3::splat(50.0), DVec3::ZERO, DVec3::Y));
+    world.set_camera(first).unwrap();
+    assert_eq!(world.terrains().view(), Some(&View::from(first)));
+
+    let view = View { camera: first, cull_from: Some(first), horizon_culling: false, frustum_culling: false };
+    world.terrains_mut().set_view(view).unwrap();
+    world.set_camera(second).unwrap();
+    assert_eq!(world.terrains().view(), Some(&View { camera: second, ..view }));
+}

@@ -44,6 +44,30 @@ fn ground_under_a_scene_is_exactly_level_until_the_scene_goes() {
 }
 
 #[test]
+fn a_square_stays_level_while_a_scene_or_the_embedder_wants_it() {
+    let (mut world, base) = (World::default(), Parcel::new(3, -2));
+    let land = small(TerrainSettings::new(Shape::Flat { size: 4096.0 }, 20.0), |_| ());
+    let terrain = world.terrains_mut().add(land).unwrap();
+    let height = |world: &mut World| {
+        world.step(FRAME);
+        world.terrains().get(terrain).unwrap().ground_at(base.corner() + 8.0).unwrap().height
+    };
+    let add_scene = |world: &mut World| world.add_scene(&Manifest::new([base], base), MemoryFiles::default()).unwrap();
+
+    world.terrains_mut().set_level_ground([[3, -2]], true);
+    let scene = add_scene(&mut world);
+    world.remove_scene(scene).unwrap();
+    assert_eq!(height(&mut world), 0.0, "the embedder still wants it level");
+
+    let scene = add_scene(&mut world);
+    world.terrains_mut().set_level_ground([[3, -2]], false);
+    assert_eq!(height(&mut world), 0.0, "the scene still wants it level");
+
+    world.remove_scene(scene).unwrap();
+    assert_eq!(height(&mut world), 20.0);
+}
+
+#[test]
 fn the_blend_follows_the_nearest_square_and_has_true_normals() {
     let rng = &mut Rng::with_seed(16);
     let squares: Vec<_> = (0..40).map(|_| [rng.i32(-40..40), rng.i32(-40..40)]).collect();

@@ -67,6 +67,23 @@ enum Backend {
     Auto,
     /// SSE2 or NEON
     Portable,
+    /// Eight lanes, on x86-64
+    Avx2,
+    /// Sixteen lanes, on x86-64
+    Avx512,
+}
+
+impl Backend {
+    fn select(self) -> Result<Simd> {
+        let name = match self {
+            Self::Auto => return Ok(Simd::detect()),
+            Self::Portable => "portable",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        };
+        let simd = Simd::available().into_iter().find(|simd| simd.name() == name);
+        simd.with_context(|| format!("--simd {name}: this CPU cannot run that back end"))
+    }
 }
 
 impl Engine {
@@ -75,9 +92,7 @@ impl Engine {
         ensure!(threads.get() <= MAX_THREADS, "--threads is at most {MAX_THREADS}");
         let mut settings = Settings::default();
         settings.jobs = Jobs::with_threads(threads).context("could not start the threads")?;
-        if self.simd == Backend::Portable {
-            settings.simd = Simd::portable();
-        }
+        settings.simd = self.simd.select()?;
         Ok(settings)
     }
 }

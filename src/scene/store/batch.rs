@@ -8,7 +8,7 @@ use super::group::GROUP;
 use super::level::StoredBox;
 use super::local::{self, Local, four};
 use crate::bounds::{BoxLanes, Matrix, MatrixLanes};
-use crate::simd::{Arithmetic, Wishlist};
+use crate::simd::{Arithmetic, PrefetchQueue};
 
 /// How far ahead of the slot in hand memory is requested.
 const AHEAD: usize = 2 * GROUP;
@@ -20,7 +20,7 @@ pub(super) struct Relay {
     locals: [[f32; GROUP]; 12],
     min: [[f32; GROUP]; 3],
     max: [[f32; GROUP]; 3],
-    pub wishes: Wishlist,
+    pub wishes: PrefetchQueue,
 }
 
 /// Neighbours in memory, no more than a group and no fewer than the lanes. The columns may go on beyond them.
@@ -63,7 +63,7 @@ impl Batch<'_> {
                 for &parent in self.next_parents.map_or(&[][..], |next| &next[turn..turn + L::WIDTH]) {
                     lanes.prefetch_item(self.above, parent.into());
                 }
-                world = MatrixLanes::load(lanes, &relay.parents[first..]).then_local(&world);
+                world = MatrixLanes::load(lanes, &relay.parents[first..]).multiply(&world);
             }
             relay.put_boxes(lanes, turn, &self.boxes(lanes, first, &world));
             world.store(lanes, &mut self.matrices[first..]);
@@ -79,18 +79,19 @@ impl Batch<'_> {
     fn boxes<L: Arithmetic>(&self, lanes: L, first: usize, world: &MatrixLanes<L>) -> BoxLanes<L> {
         let (has_stored_box, points) =
             ((self.has_stored_box >> first) as u16 & L::ALL, (self.points >> first) as u16 & L::ALL);
-        let mut boxes = world.carry_cube(lanes);
+        let mut boxes = world.transform_unit_cube(lanes);
         if has_stored_box != 0 {
             prefetch(lanes, self.boxes, first + AHEAD);
             let stored = &self.boxes[first..][..L::WIDTH];
             let [west, bottom, south, east] = lanes.columns(|lane| four(&stored[lane], 0));
             let [_, _, top, north] = lanes.columns(|lane| four(&stored[lane], 2));
-            let carried = world.carry(lanes, &BoxLanes { min: [west, bottom, south], max: [east, top, north] });
-            boxes = carried.or_else(lanes, has_stored_box, &boxes);
+            let carried =
+                world.transform_aabb(lanes, &BoxLanes { min: [west, bottom, south], max: [east, top, north] });
+            boxes = carried.select(lanes, has_stored_box, &boxes);
         }
         if points != 0 {
             // Not a box of no size: an infinite scale would turn that to NaN, though the position is sound.
-            boxes = BoxLanes { min: world.translation(), max: world.translation() }.or_else(lanes, points, &boxes);
+            boxes = BoxLanes { min: world.translation(), max: world.translation() }.select(lanes, points, &boxes);
         }
         boxes
     }
@@ -109,7 +110,7 @@ impl Relay {
         locals: [[0.0; GROUP]; 12],
         min: [[0.0; GROUP]; 3],
         max: [[0.0; GROUP]; 3],
-        wishes: Wishlist::EMPTY,
+        wishes: PrefetchQueue::EMPTY,
     };
 
     #[inline(always)]

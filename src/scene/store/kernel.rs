@@ -10,7 +10,7 @@ use super::local::Local;
 use super::stretch::{Stretch, groups_of};
 use crate::bounds::Matrix;
 use crate::protocol::Transform;
-use crate::simd::{Arithmetic, WideKernel, Wishlist, ones};
+use crate::simd::{Arithmetic, PrefetchQueue, WideKernel, ones};
 
 /// Room for the batch in hand, the one whose memory is on its way, and what a group adds beyond that.
 const QUEUE: usize = 4 * GROUP;
@@ -123,7 +123,7 @@ impl WideKernel for BySlot<'_, '_> {
 }
 
 impl Scratch {
-    pub fn wishes(&mut self) -> &mut Wishlist {
+    pub fn wishes(&mut self) -> &mut PrefetchQueue {
         &mut self.relay.wishes
     }
 

@@ -179,8 +179,8 @@ impl Level {
         let matrix = &self.matrices[usize::from(slot)];
         match self.shape(slot) {
             Shape::Point => Aabb::new(matrix.translation(), matrix.translation()),
-            Shape::Cube => matrix.carry(&CUBE),
-            Shape::Box(local) | Shape::Hull(local) => matrix.carry(&local),
+            Shape::Cube => matrix.transform_aabb(&CUBE),
+            Shape::Box(local) | Shape::Hull(local) => matrix.transform_aabb(&local),
         }
     }
 

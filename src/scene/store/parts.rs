@@ -28,12 +28,12 @@ impl Kernel for TestParts<'_, '_> {
 #[inline(always)]
 fn parts_fit<L: Lanes>(lanes: L, rules: &Rules, number: u16, world: &MatrixLanes<L>) -> bool {
     if let Some(boxes) = rules.bodies.primitive_boxes(number)
-        && rules.test(lanes, &PartBlock::new(&boxes).carried_by(lanes, world)) != L::ALL
+        && rules.test(lanes, &PartBlock::new(&boxes).transform_aabbs(lanes, world)) != L::ALL
     {
         return false;
     }
     for block in rules.bodies.loaded_model(number).map_or(&[][..], |model| &model.blocks) {
-        if rules.test(lanes, &block.carried_by(lanes, world)) != L::ALL {
+        if rules.test(lanes, &block.transform_aabbs(lanes, world)) != L::ALL {
             return false;
         }
     }

@@ -3,7 +3,7 @@
 use super::group::GROUP;
 use super::level::Level;
 use super::{LEVELS_KEPT, Store};
-use crate::simd::{Arithmetic, Wishlist};
+use crate::simd::{Arithmetic, PrefetchQueue};
 
 /// With fewer changes than one slot in this many, most of the slots' memory will not be needed.
 const SLOTS_PER_CHANGE: usize = 16;
@@ -25,7 +25,7 @@ impl Store {
     }
 
     #[inline(always)]
-    pub fn wish_slots(&self, wishes: &mut Wishlist) {
+    pub fn wish_slots(&self, wishes: &mut PrefetchQueue) {
         let mut is_busy = false;
         for level in self.first_levels() {
             wishes.add(&level.groups, 1);

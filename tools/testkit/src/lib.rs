@@ -25,8 +25,9 @@ use metes::{Entity, Jobs, Manifest, MemoryFiles, Parcel, Profile, SceneId, Setti
 
 pub const FRAME: Duration = Duration::from_millis(33);
 
-pub fn backends() -> [Simd; 3] {
-    [Simd::portable(), Simd::detect().without_avx512(), Simd::detect()]
+/// Every back end that this CPU can run. `tools/test` names those that it cannot.
+pub fn backends() -> Vec<Simd> {
+    Simd::available()
 }
 
 pub fn id(bits: u32) -> Entity {

@@ -6,8 +6,8 @@ use crate::simd::Arithmetic;
 
 /// An affine matrix as three rows.
 ///
-/// It is kept whole rather than by lane: children fetch it from anywhere, and three loads and a transpose cost less
-/// than twelve gathers.
+/// Matrices are stored whole and not by lane, because children read their parents' at random, and three loads and a
+/// transpose cost less than twelve gathers.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub(crate) struct Matrix(pub [[f32; 4]; 3]);
@@ -20,7 +20,7 @@ impl Matrix {
         Vec3::from(self.0.map(|row| row[3]))
     }
 
-    /// An assignment, but by rows: the compiler's own takes three loads and stores of unequal widths.
+    /// Copies the matrix row by row. A plain assignment compiles to loads and stores of unequal widths, which is slower.
     #[inline(always)]
     pub fn copy_to(&self, copy: &mut Self) {
         for (copy, &row) in copy.0.iter_mut().zip(&self.0) {
@@ -28,15 +28,15 @@ impl Matrix {
         }
     }
 
-    /// [`MatrixLanes::carry`] for one box, to the bit.
+    /// The scalar form of [`MatrixLanes::transform_aabb`], which gives the same bits.
     #[inline]
-    pub fn carry(&self, local: &Aabb) -> Aabb {
+    pub fn transform_aabb(&self, local: &Aabb) -> Aabb {
         let [x, y, z] = [0, 1, 2].map(|column| Vec3::from(self.0.map(|row| row[column])));
         let (min, max) = (local.min * 0.5, local.max * 0.5);
         let (centre, extent) = (max + min, max - min);
         let offset = x * centre.x + y * centre.y + z * centre.z;
-        let reach = x.abs() * extent.x + y.abs() * extent.y + z.abs() * extent.z;
-        Aabb::new(self.translation() + (offset - reach), self.translation() + (offset + reach))
+        let radius = x.abs() * extent.x + y.abs() * extent.y + z.abs() * extent.z;
+        Aabb::new(self.translation() + (offset - radius), self.translation() + (offset + radius))
     }
 }
 
@@ -81,7 +81,7 @@ impl<L: Arithmetic> MatrixLanes<L> {
 
     /// `self * other`.
     #[inline(always)]
-    pub fn then_local(&self, other: &Self) -> Self {
+    pub fn multiply(&self, other: &Self) -> Self {
         let mut product = self.linear_times(other);
         for (row, own) in product.0.iter_mut().zip(&self.0) {
             row[3] = row[3] + own[3];
@@ -89,7 +89,7 @@ impl<L: Arithmetic> MatrixLanes<L> {
         product
     }
 
-    /// `self * other`, less the translation of `self`.
+    /// `self * other`, without the translation of `self`.
     #[inline(always)]
     pub(super) fn linear_times(&self, other: &Self) -> Self {
         Self([other.combine_rows(&self.0[0]), other.combine_rows(&self.0[1]), other.combine_rows(&self.0[2])])
@@ -110,9 +110,9 @@ impl<L: Arithmetic> MatrixLanes<L> {
         [self.0[0][3], self.0[1][3], self.0[2][3]]
     }
 
-    /// The axis-aligned boxes around `local` after the matrices (Arvo, Graphics Gems, 1990).
+    /// Transforms the `local` boxes, and returns their axis-aligned bounds (Arvo, Graphics Gems, 1990).
     #[inline(always)]
-    pub fn carry(&self, lanes: L, local: &BoxLanes<L>) -> BoxLanes<L> {
+    pub fn transform_aabb(&self, lanes: L, local: &BoxLanes<L>) -> BoxLanes<L> {
         let half = lanes.splat(0.5);
         let (mut centre, mut extent) = (local.min, local.max);
         for axis in 0..3 {
@@ -122,22 +122,22 @@ impl<L: Arithmetic> MatrixLanes<L> {
         let mut world = *local;
         for (axis, &[x, y, z, translation]) in self.0.iter().enumerate() {
             let offset = x * centre[0] + y * centre[1] + z * centre[2];
-            let reach = lanes.abs(x) * extent[0] + lanes.abs(y) * extent[1] + lanes.abs(z) * extent[2];
-            // The translation comes last, so that rounding cannot put a box beyond one that holds it.
-            world.min[axis] = translation + (offset - reach);
-            world.max[axis] = translation + (offset + reach);
+            let radius = lanes.abs(x) * extent[0] + lanes.abs(y) * extent[1] + lanes.abs(z) * extent[2];
+            // The translation comes last, so that rounding cannot move a box out of a larger one that contains it.
+            world.min[axis] = translation + (offset - radius);
+            world.max[axis] = translation + (offset + radius);
         }
         world
     }
 
-    /// [`carry`](Self::carry) for the metre cube, whose centre needs no carrying.
+    /// A faster [`transform_aabb`](Self::transform_aabb) for the 1 m cube that is centred on the origin.
     #[inline(always)]
-    pub fn carry_cube(&self, lanes: L) -> BoxLanes<L> {
+    pub fn transform_unit_cube(&self, lanes: L) -> BoxLanes<L> {
         let half = lanes.splat(0.5);
         let mut world = BoxLanes { min: self.translation(), max: self.translation() };
         for (axis, &[x, y, z, translation]) in self.0.iter().enumerate() {
-            let reach = lanes.abs(x) * half + lanes.abs(y) * half + lanes.abs(z) * half;
-            (world.min[axis], world.max[axis]) = (translation - reach, translation + reach);
+            let radius = lanes.abs(x) * half + lanes.abs(y) * half + lanes.abs(z) * half;
+            (world.min[axis], world.max[axis]) = (translation - radius, translation + radius);
         }
         world
     }

@@ -1,39 +1,9 @@
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 
-use super::{Matrix, MatrixLanes};
+use super::{Aabb, Matrix, MatrixLanes};
 use crate::simd::{Arithmetic, Kernel, LANES, Lanes, Simd};
 
-/// An axis-aligned box.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Aabb {
-    /// The corner with the lowest coordinates.
-    pub min: Vec3,
-    /// The corner with the highest coordinates.
-    pub max: Vec3,
-}
-
-impl Aabb {
-    /// The box from `min` to `max`.
-    pub fn new(min: impl Into<Vec3>, max: impl Into<Vec3>) -> Self {
-        Self { min: min.into(), max: max.into() }
-    }
-
-    /// Whether the box is finite, and `min` nowhere exceeds `max`.
-    pub fn is_valid(&self) -> bool {
-        self.min.is_finite() && self.max.is_finite() && self.min.cmple(self.max).all()
-    }
-
-    /// The box around both. It is NaN if either is not valid, so a bad box cannot hide in a good one.
-    pub fn union(self, other: Self) -> Self {
-        if self.is_valid() && other.is_valid() {
-            Self { min: self.min.min(other.min), max: self.max.max(other.max) }
-        } else {
-            Self { min: Vec3::NAN, max: Vec3::NAN }
-        }
-    }
-}
-
-/// Eight boxes, a coordinate at a time: three cache lines.
+/// Eight boxes as a structure of arrays, which fills three cache lines.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
 pub(crate) struct BoxBlock {
@@ -41,6 +11,7 @@ pub(crate) struct BoxBlock {
     max: [[f32; LANES]; 3],
 }
 
+/// One box in each lane.
 #[derive(Clone, Copy)]
 pub(crate) struct BoxLanes<L: Arithmetic> {
     pub min: [L::Floats; 3],
@@ -73,7 +44,7 @@ impl BoxBlock {
 impl<L: Arithmetic> BoxLanes<L> {
     /// These boxes in the `chosen` lanes, and `other` in the rest.
     #[inline(always)]
-    pub fn or_else(mut self, lanes: L, chosen: u16, other: &Self) -> Self {
+    pub fn select(mut self, lanes: L, chosen: u16, other: &Self) -> Self {
         let chosen = lanes.mask(chosen);
         for axis in 0..3 {
             self.min[axis] = lanes.select(chosen, self.min[axis], other.min[axis]);
@@ -106,7 +77,7 @@ impl Boxes {
         self.len
     }
 
-    /// Whether there are none.
+    /// Whether the list is empty.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
@@ -135,7 +106,9 @@ impl Boxes {
         (index < self.len).then(|| self.blocks[index / LANES].get(index % LANES))
     }
 
-    /// Overwrites `out` with the axis-aligned box around each valid box after its matrix. Panics unless each has one.
+    /// Transforms each valid box by its matrix, and overwrites `out` with the axis-aligned bounds of the results.
+    ///
+    /// Panics unless there is one matrix for each box.
     pub fn transform(&self, simd: Simd, matrices: &[Affine3A], out: &mut Self) {
         assert_eq!(matrices.len(), self.len, "each box needs one matrix");
         out.blocks.resize(self.blocks.len(), BoxBlock::default());
@@ -143,7 +116,7 @@ impl Boxes {
         simd.run(TransformAll { blocks: &self.blocks, matrices, out: &mut out.blocks });
     }
 
-    pub(super) fn blocks(&self) -> &[BoxBlock] {
+    pub(crate) fn blocks(&self) -> &[BoxBlock] {
         &self.blocks
     }
 }
@@ -172,42 +145,7 @@ impl Kernel for TransformAll<'_> {
             for (rows, matrix) in rows.iter_mut().zip(matrices) {
                 *rows = Matrix::from(*matrix);
             }
-            *out = MatrixLanes::load(lanes, &rows).carry(lanes, &block.load(lanes)).store(lanes);
-        }
-    }
-}
-
-/// Which of a list of boxes are inside, a bit for each.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Verdicts {
-    inside: Vec<u8>,
-    len: usize,
-}
-
-impl Verdicts {
-    /// Whether the box at `index` is inside. Panics if there is none.
-    pub fn is_inside(&self, index: usize) -> bool {
-        assert!(index < self.len, "there is no verdict {index} among {}", self.len);
-        self.inside[index / LANES] >> (index % LANES) & 1 == 1
-    }
-
-    /// How many are inside.
-    pub fn count_inside(&self) -> usize {
-        self.inside.iter().map(|bits| bits.count_ones() as usize).sum()
-    }
-
-    /// The indices of those outside, in order.
-    pub fn outside(&self) -> impl Iterator<Item = usize> {
-        (0..self.len).filter(|&index| !self.is_inside(index))
-    }
-
-    pub(super) fn fill_with(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) {
-        self.len = len;
-        self.inside.resize(len.div_ceil(LANES), 0);
-        fill(&mut self.inside);
-        let padding = self.inside.len() * LANES - len;
-        if let Some(last) = self.inside.last_mut() {
-            *last &= u8::MAX >> padding;
+            *out = MatrixLanes::load(lanes, &rows).transform_aabb(lanes, &block.load(lanes)).store(lanes);
         }
     }
 }

@@ -3,9 +3,10 @@ use glam::{Affine3A, DAffine3, DVec3, Vec3};
 use super::{Aabb, BoxLanes, Matrix, MatrixLanes};
 use crate::simd::{LANES, Lanes};
 
-/// A box that may be turned or sheared: the image of the cube from -1 to 1.
+/// A box that may be rotated or sheared, stored as the matrix that maps the cube from -1 to 1 onto it.
 ///
-/// A part is kept so, since making it axis-aligned before the entity's matrix as well as after would inflate it.
+/// A model's parts are stored this way, because taking axis-aligned bounds both before and after the entity's matrix
+/// would inflate them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct OrientedBox(Matrix);
 
@@ -19,12 +20,12 @@ impl OrientedBox {
         Self(Affine3A::from_cols_array(&(matrix * cube_to_box).to_cols_array().map(|value| value as f32)).into())
     }
 
-    /// An axis-aligned box that holds this one after any matrix, with a margin for rounding.
+    /// An axis-aligned box that contains this one, with a margin that covers the rounding of any later transform.
     pub fn hull(&self) -> Aabb {
         let centre = self.0.translation();
-        let reach = Vec3::from(self.0.0.map(|[x, y, z, _]| x.abs() + y.abs() + z.abs()));
-        let reach = reach + (centre.abs() + reach) * (32.0 * f32::EPSILON);
-        Aabb::new(centre - reach, centre + reach)
+        let radius = Vec3::from(self.0.0.map(|[x, y, z, _]| x.abs() + y.abs() + z.abs()));
+        let radius = radius + (centre.abs() + radius) * (32.0 * f32::EPSILON);
+        Aabb::new(centre - radius, centre + radius)
     }
 }
 
@@ -42,18 +43,18 @@ impl PartBlock {
         }))
     }
 
-    /// The axis-aligned box of each part after `world`.
+    /// Transforms each part by `world`, and returns its axis-aligned bounds.
     #[inline(always)]
-    pub fn carried_by<L: Lanes>(&self, lanes: L, world: &MatrixLanes<L>) -> BoxLanes<L> {
+    pub fn transform_aabbs<L: Lanes>(&self, lanes: L, world: &MatrixLanes<L>) -> BoxLanes<L> {
         let mut parts = *world;
         for (row, [a, b, c, d]) in parts.0.iter_mut().zip(&self.0) {
             *row = [lanes.load(a), lanes.load(b), lanes.load(c), lanes.load(d)];
         }
         let mut boxes = BoxLanes { min: world.translation(), max: world.translation() };
         for (axis, &[x, y, z, offset]) in world.linear_times(&parts).0.iter().enumerate() {
-            let reach = lanes.abs(x) + lanes.abs(y) + lanes.abs(z);
-            boxes.min[axis] = boxes.min[axis] + (offset - reach);
-            boxes.max[axis] = boxes.max[axis] + (offset + reach);
+            let radius = lanes.abs(x) + lanes.abs(y) + lanes.abs(z);
+            boxes.min[axis] = boxes.min[axis] + (offset - radius);
+            boxes.max[axis] = boxes.max[axis] + (offset + radius);
         }
         boxes
     }

@@ -3,8 +3,8 @@ use glam::Vec3;
 use super::Camera;
 use crate::simd::{Kernel, LANES, Lanes, Simd, Vector};
 
-/// A share of a sphere's distance that covers the rounding of the planes and of its centre.
-const SLACK: f32 = 1e-5;
+/// Each radius grows by this fraction of the sphere's distance, to cover the rounding of the planes and of its centre.
+const ROUNDING_MARGIN: f32 = 1e-5;
 
 /// Spheres to cull, relative to the camera's position and along the world's axes.
 #[derive(Clone, Debug, Default)]
@@ -26,12 +26,12 @@ impl Spheres {
         self.push_swept(centre, radius, Vec3::ZERO);
     }
 
-    /// Adds all that a sphere covers on its way from `centre` to `centre + sweep`.
+    /// Adds the capsule that a sphere sweeps from `centre` to `centre + sweep`.
     pub fn push_swept(&mut self, centre: Vec3, radius: f32, sweep: Vec3) {
         if self.len.is_multiple_of(LANES) {
             self.blocks.push(Default::default());
         }
-        let radius = radius + SLACK * (radius + centre.abs().element_sum() + sweep.abs().element_sum());
+        let radius = radius + ROUNDING_MARGIN * (radius + centre.abs().element_sum() + sweep.abs().element_sum());
         let fields = [centre.x, centre.y, centre.z, sweep.x, sweep.y, sweep.z, radius];
         for (field, value) in self.blocks[self.len / LANES].iter_mut().zip(fields) {
             field[self.len % LANES] = value;
@@ -40,14 +40,14 @@ impl Spheres {
     }
 }
 
-/// The four sides of what a camera sees, and the plane that it stands in.
+/// The four side planes of a camera's view, and a near plane through the camera's position.
 #[derive(Clone, Copy, Debug)]
 pub struct Frustum {
     inward_normals: [Vec3; 5],
 }
 
 impl Frustum {
-    /// For spheres that are relative to this camera's position.
+    /// The frustum of `camera`, for spheres that are relative to the camera's position.
     pub fn new(camera: &Camera) -> Self {
         let up = (camera.vertical_fov / 2.0).tan();
         let side = up * camera.aspect;
