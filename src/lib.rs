@@ -25,7 +25,7 @@
 //!
 //! The kernels also work without a world: see [`Land::test_all`] and [`Boxes::transform`].
 
-mod assets;
+pub mod assets;
 pub mod bounds;
 pub mod jobs;
 pub mod math;

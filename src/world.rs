@@ -16,7 +16,7 @@ use self::presence::Presence;
 pub use self::scenes::SceneId;
 use self::scenes::Scenes;
 pub use self::settings::{Policy, Settings};
-use crate::assets::{FileErrorKind, Files, Folder, ScenePath};
+use crate::assets::{FileErrorKind, Files, Folder, Loader, ModelCache, ScenePath};
 use crate::bounds::{Land, Parcel};
 use crate::math::Camera;
 use crate::players::Players;
@@ -29,6 +29,7 @@ use crate::terrain::Terrains;
 pub struct World {
     settings: Settings,
     scenes: Scenes,
+    models: ModelCache,
     owners: HashMap<Parcel, SceneId>,
     players: Players,
     presence: Presence,
@@ -57,9 +58,9 @@ impl Default for World {
 impl World {
     /// An empty world.
     pub fn new(settings: Settings) -> Self {
-        let (scenes, owners, players, presence, since_parcel_tests, stage_times) = Default::default();
+        let (scenes, models, owners, players, presence, since_parcel_tests, stage_times) = Default::default();
         let terrains = Terrains::new(settings.simd, settings.jobs.clone());
-        Self { settings, scenes, owners, players, presence, terrains, since_parcel_tests, stage_times }
+        Self { settings, scenes, models, owners, players, presence, terrains, since_parcel_tests, stage_times }
     }
 
     /// The last step's changes of verdict, scene by scene.
@@ -100,7 +101,7 @@ impl World {
         }
         let id = self.scenes.insert(Scene::new(
             Some(land),
-            Box::new(files),
+            Loader::new(std::sync::Arc::new(files), self.models.clone()),
             self.settings.effect,
             self.settings.lists_changes,
         ));
@@ -112,7 +113,12 @@ impl World {
 
     /// Adds a scene that has no land and no bounds, such as a smart wearable.
     pub fn add_global_scene(&mut self, files: impl Files + 'static) -> SceneId {
-        self.scenes.insert(Scene::new(None, Box::new(files), self.settings.effect, self.settings.lists_changes))
+        self.scenes.insert(Scene::new(
+            None,
+            Loader::new(std::sync::Arc::new(files), self.models.clone()),
+            self.settings.effect,
+            self.settings.lists_changes,
+        ))
     }
 
     /// Adds the scene in a folder, with the entities of its `main.crdt` if it has one.

@@ -53,6 +53,14 @@ impl fmt::Display for ScenePath {
     }
 }
 
+/// A note for the scene's author, if Metes finds a file by this `src` and the official client would not.
+///
+/// That client looks the whole string up among the scene's files, and ignores only letter case.
+pub fn src_note(src: &str) -> Option<String> {
+    let path = ScenePath::new(src).ok().filter(|path| path.0 != src && !path.0.is_empty())?;
+    Some(format!("the official client will not find it by this spelling: write \"{}\"", shortened(&path.0)))
+}
+
 /// Where a scene's files come from: a [`Folder`](crate::Folder), [`MemoryFiles`], or a client's content server.
 ///
 /// Models are read on background threads, so both methods may block.
@@ -66,6 +74,11 @@ pub trait Files: Send + Sync {
 
     /// The contents of the file that `path` means.
     fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError>;
+
+    /// The path of each of the scene's files, in order. A scene's code can ask for this list. By default it is empty.
+    fn list(&self) -> Vec<ScenePath> {
+        Vec::new()
+    }
 }
 
 /// Why a scene's file could not be read.
@@ -131,6 +144,10 @@ impl Files for MemoryFiles {
     fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
         Ok(self.0[&self.resolve(path)?].clone())
     }
+
+    fn list(&self) -> Vec<ScenePath> {
+        self.0.keys().cloned().collect()
+    }
 }
 
 /// A file's contents as text, less any byte-order mark.
@@ -152,5 +169,9 @@ impl<T: Files + ?Sized> Files for Arc<T> {
 
     fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
         T::read(self, path)
+    }
+
+    fn list(&self) -> Vec<ScenePath> {
+        T::list(self)
     }
 }

@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::{FileError, FileErrorKind, Files, ScenePath};
 
 /// A directory's entries, by their names in lower case.
@@ -101,5 +103,20 @@ impl Files for Folder {
         let mut contents = Vec::new();
         self.open(path)?.take(Self::MAX_FILE_BYTES).read_to_end(&mut contents).map_err(|error| path.error(error))?;
         Ok(contents)
+    }
+
+    /// Leaves out hidden files and `node_modules`, which are never deployed, and does not enter linked folders.
+    fn list(&self) -> Vec<ScenePath> {
+        let is_deployed = |entry: &DirEntry| {
+            entry.file_name() != "node_modules" && !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        let entries = WalkDir::new(&self.root).min_depth(1).into_iter().filter_entry(is_deployed).flatten();
+        let mut paths: Vec<_> = entries
+            .filter(|entry| !entry.file_type().is_dir())
+            .filter_map(|entry| self.name(entry.path()).ok())
+            .filter(|path| self.locate(path).is_ok())
+            .collect();
+        paths.sort_unstable();
+        paths
     }
 }

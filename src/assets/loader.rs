@@ -1,23 +1,28 @@
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-use super::{Files, Model, ModelErrorKind, ScenePath, gltf};
+use super::{Files, Model, ModelCache, ModelErrorKind, ScenePath, gltf};
 use crate::jobs::Background;
 
 const MAX_PARTS_LOADED: usize = 1 << 22;
 
 type Loaded = Result<Arc<Model>, ModelErrorKind>;
-/// A `src`, and what came of it.
-pub(crate) type Landing = (Arc<str>, Loaded);
+
+/// A model that was requested, or the reason why it could not be loaded.
+pub(crate) struct LoadResult {
+    pub src: Arc<str>,
+    pub model: Loaded,
+}
 
 /// Loads one scene's models in the background, in turn with other scenes. Dropping it cancels those not yet begun.
 pub(crate) struct Loader {
-    shared: Arc<Shared>,
-    landed: Receiver<Landing>,
+    files: Arc<dyn Files>,
+    running: Option<(Arc<Shared>, Receiver<LoadResult>)>,
+    queued: BTreeSet<Arc<str>>,
     in_flight: usize,
 }
 
@@ -27,53 +32,73 @@ struct Shared {
     models: Mutex<HashMap<ScenePath, Arc<Mutex<Option<Loaded>>>>>,
     parts_loaded: AtomicUsize,
     cancelled: AtomicBool,
-    land: Sender<Landing>,
+    land: Sender<LoadResult>,
 }
 
 impl Loader {
-    pub fn new(files: Arc<dyn Files>) -> Self {
-        let ((land, landed), (models, parts_loaded, cancelled)) = (unbounded(), Default::default());
-        Self { shared: Arc::new(Shared { files, models, parts_loaded, cancelled, land }), landed, in_flight: 0 }
+    pub fn new(files: Arc<dyn Files>, _cache: ModelCache) -> Self {
+        Self { files, running: None, queued: BTreeSet::new(), in_flight: 0 }
     }
 
-    #[cfg(feature = "render")]
     pub fn files(&self) -> Arc<dyn Files> {
-        self.shared.files.clone()
+        self.files.clone()
     }
 
     pub fn is_idle(&self) -> bool {
-        self.in_flight == 0
+        self.in_flight == 0 && self.queued.is_empty()
     }
 
-    pub fn start(&mut self, background: &Background, sources: &[Arc<str>]) {
+    /// Asks for a model. Its result comes from `poll` or `wait`.
+    pub fn request(&mut self, src: Arc<str>) {
+        self.queued.insert(src);
+    }
+
+    /// Says that no entity uses the model any more. A result for it may still come.
+    pub fn cancel(&mut self, src: &str) {
+        self.queued.remove(src);
+    }
+
+    /// Starts the loads that are due.
+    pub fn start(&mut self, background: &Background) {
+        if self.in_flight > 0 || self.queued.is_empty() {
+            return;
+        }
+        let (shared, _) = self.running.get_or_insert_with(|| {
+            let ((land, landed), (models, parts_loaded, cancelled)) = (unbounded(), Default::default());
+            (Arc::new(Shared { files: self.files.clone(), models, parts_loaded, cancelled, land }), landed)
+        });
+        let sources: Vec<_> = std::iter::from_fn(|| self.queued.pop_first()).take(64).collect();
         self.in_flight += sources.len();
-        for share in sources.chunks(sources.len().div_ceil(background.fair_share()).max(1)) {
-            let (shared, mut share) = (self.shared.clone(), share.to_vec());
+        for share in sources.chunks(sources.len().div_ceil(background.fair_share())) {
+            let (shared, mut share) = (shared.clone(), share.to_vec());
             background.spawn(move || {
                 let Some(src) = share.pop().filter(|_| !shared.cancelled.load(Ordering::Relaxed)) else { return false };
                 // `Files` is the embedder's code, and its panic must not take a worker or leave the scene waiting.
                 let loaded = catch_unwind(AssertUnwindSafe(|| shared.load(&src)));
-                shared.land.send((src, loaded.unwrap_or(Err(ModelErrorKind::ReaderPanicked)))).is_ok()
-                    && !share.is_empty()
+                let model = loaded.unwrap_or(Err(ModelErrorKind::ReaderPanicked));
+                shared.land.send(LoadResult { src, model }).is_ok() && !share.is_empty()
             });
         }
     }
 
     /// A load that has finished, if there is one.
-    pub fn poll(&mut self) -> Option<Landing> {
-        self.in_flight.checked_sub(1).and_then(|_| self.landed.try_recv().ok()).inspect(|_| self.in_flight -= 1)
+    pub fn poll(&mut self) -> Option<LoadResult> {
+        self.running.as_ref()?.1.try_recv().ok().inspect(|_| self.in_flight -= 1)
     }
 
-    /// The next load to finish, or `None` if none is under way.
-    pub fn wait(&mut self, background: &Background) -> Option<Landing> {
+    /// The next load to finish, or `None` if none is under way. It starts the loads that are due.
+    pub fn wait(&mut self, background: &Background) -> Option<LoadResult> {
+        self.start(background);
         self.in_flight = self.in_flight.checked_sub(1)?;
-        background.receive(&self.landed)
+        background.receive(&self.running.as_ref()?.1)
     }
 }
 
 impl Drop for Loader {
     fn drop(&mut self) {
-        self.shared.cancelled.store(true, Ordering::Relaxed);
+        if let Some((shared, _)) = &self.running {
+            shared.cancelled.store(true, Ordering::Relaxed);
+        }
     }
 }
 

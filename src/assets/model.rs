@@ -5,16 +5,17 @@ use crate::simd::LANES;
 
 /// The parts of a glTF model, in its entity's space.
 #[derive(Debug)]
-pub(crate) struct Model {
-    pub parts: Box<[ModelPart]>,
+pub struct Model {
+    pub(crate) parts: Box<[ModelPart]>,
     /// The parts' boxes, in the same order.
-    pub blocks: Box<[PartBlock]>,
+    pub(crate) blocks: Box<[PartBlock]>,
     /// A box around every part, if there is any.
-    pub hull: Option<Aabb>,
-    pub node_names: Box<[Option<String>]>,
-    pub has_visible_parts: bool,
-    pub has_colliders: bool,
-    pub cost: Cost,
+    pub(crate) hull: Option<Aabb>,
+    node_names: Box<[Option<String>]>,
+    pub(crate) has_visible_parts: bool,
+    pub(crate) has_colliders: bool,
+    pub(crate) cost: Cost,
+    notes: Vec<String>,
 }
 
 /// What drawing a model takes.
@@ -34,9 +35,14 @@ pub(crate) struct ModelPart {
 }
 
 impl Model {
-    pub const MAX_PARTS: usize = 1 << 17;
+    pub(crate) const MAX_PARTS: usize = 1 << 17;
 
-    pub fn new(parts: Vec<ModelPart>, boxes: &[OrientedBox], node_names: Vec<Option<String>>, cost: Cost) -> Self {
+    pub(crate) fn new(
+        parts: Vec<ModelPart>,
+        boxes: &[OrientedBox],
+        node_names: Vec<Option<String>>,
+        cost: Cost,
+    ) -> Self {
         Self {
             blocks: boxes.chunks(LANES).map(PartBlock::new).collect(),
             hull: boxes.iter().map(OrientedBox::hull).reduce(Aabb::union),
@@ -45,7 +51,18 @@ impl Model {
             has_colliders: parts.iter().any(|part| part.is_collider),
             parts: parts.into(),
             cost,
+            notes: Vec::new(),
         }
+    }
+
+    /// The name of a node, by its index in the file.
+    pub fn node_name(&self, node: u32) -> Option<&str> {
+        self.node_names.get(node as usize)?.as_deref()
+    }
+
+    /// What the model's author should know, although it loaded. Each note is a clause whose subject is "it".
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 }
 

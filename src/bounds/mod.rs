@@ -1,5 +1,6 @@
 //! A scene's land, and the kernels that test boxes against it.
 
+mod border;
 mod cells;
 mod holes;
 mod land;

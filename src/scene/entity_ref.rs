@@ -123,7 +123,7 @@ impl<'a> EntityRef<'a> {
         let model = bodies.loaded_model(number).into_iter().flat_map(|model| {
             model.parts.iter().map(|part| PartSource::Model {
                 node: part.node,
-                name: model.node_names[part.node as usize].as_deref(),
+                name: model.node_name(part.node),
                 primitive: part.primitive,
                 is_collider: part.is_collider,
             })

@@ -47,7 +47,7 @@ use self::store::Store;
 pub use self::usage::Usage;
 pub use self::verdicts::Change;
 use self::verdicts::Verdicts;
-use crate::assets::Files;
+use crate::assets::{Files, Loader};
 use crate::bounds::Land;
 use crate::players::{Players, View};
 use crate::protocol::{ComponentId, Entity, Transform};
@@ -82,14 +82,14 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub(crate) fn new(land: Option<Land>, files: Box<dyn Files>, effect: Effect, lists_changes: bool) -> Self {
+    pub(crate) fn new(land: Option<Land>, loader: Loader, effect: Effect, lists_changes: bool) -> Self {
         Self {
             has_chores: false,
             store: Store::default(),
             hierarchy: Hierarchy::default(),
             crdt: CrdtState::default(),
             bodies: Bodies::default(),
-            models: Models::new(files),
+            models: Models::new(loader),
             verdicts: Verdicts::new(lists_changes),
             landings: News::default(),
             emptied: Vec::new(),
@@ -139,7 +139,6 @@ impl Scene {
         self.crdt.write(|number| self.written_transform(number), out);
     }
 
-    #[cfg(feature = "render")]
     pub(crate) fn files(&self) -> std::sync::Arc<dyn Files> {
         self.models.loader.files()
     }

@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::assets::{Files, Landing, Loader, Model, ModelError, ModelErrorKind};
+use crate::assets::{LoadResult, Loader, Model, ModelError, ModelErrorKind};
 use crate::jobs::Background;
 
 /// Every part of every entity may need testing in one frame, which other scenes share.
 const MAX_PLACED_PARTS: usize = 1 << 23;
-/// Loads start so many at a time, since one that has started is not called off when its entity goes.
-const BATCH: usize = 64;
 /// Spellings that nobody uses are remembered, so that a model that returns lands at once, but only about so many.
 const MAX_UNUSED: usize = 1024;
 
@@ -37,7 +35,6 @@ impl ModelState {
 pub(super) struct Models {
     pub loader: Loader,
     by_src: BTreeMap<Arc<str>, Entry>,
-    not_started: BTreeSet<Arc<str>>,
     /// Those whose users have yet to hear of a new state.
     changed: Vec<Arc<str>>,
     placed_parts: usize,
@@ -61,11 +58,10 @@ impl Entry {
 }
 
 impl Models {
-    pub fn new(files: Box<dyn Files>) -> Self {
+    pub fn new(loader: Loader) -> Self {
         Self {
-            loader: Loader::new(files.into()),
+            loader,
             by_src: BTreeMap::new(),
-            not_started: BTreeSet::new(),
             changed: Vec::new(),
             placed_parts: 0,
             overloaded: false,
@@ -74,13 +70,13 @@ impl Models {
     }
 
     pub fn is_loading(&self) -> bool {
-        !self.loader.is_idle() || !self.not_started.is_empty()
+        !self.loader.is_idle()
     }
 
     pub fn acquire(&mut self, src: &str, user: u16) -> (Arc<str>, ModelState) {
         let src = self.by_src.get_key_value(src).map_or_else(|| src.into(), |(shared, _)| shared.clone());
         let entry = self.by_src.entry(src.clone()).or_insert_with(|| {
-            self.not_started.insert(src.clone());
+            self.loader.request(src.clone());
             Entry { state: ModelState::Loading, users: BTreeSet::new() }
         });
         entry.users.insert(user);
@@ -98,17 +94,12 @@ impl Models {
     }
 
     pub fn start_loads(&mut self, background: &Background) {
-        if self.loader.is_idle() && !self.not_started.is_empty() {
-            let batch: Vec<_> = std::iter::from_fn(|| self.not_started.pop_first()).take(BATCH).collect();
-            self.loader.start(background, &batch);
-        }
+        self.loader.start(background);
     }
 
     pub fn finish_loads(&mut self, background: &Background) {
-        self.start_loads(background);
         while let Some(landing) = self.loader.wait(background) {
             self.land(landing);
-            self.start_loads(background);
         }
     }
 
@@ -129,8 +120,8 @@ impl Models {
         }
     }
 
-    fn land(&mut self, (src, loaded): Landing) {
-        if let Some(entry) = self.by_src.get_mut(&src) {
+    fn land(&mut self, LoadResult { src, model: loaded }: LoadResult) {
+        if let Some(entry) = self.by_src.get_mut(&src).filter(|entry| entry.state.loaded().is_none()) {
             entry.state = loaded.map_or_else(|kind| ModelState::failed(&src, kind), ModelState::Loaded);
             self.placed_parts += entry.state.parts() * entry.users.len();
             self.forget_if_unused(&src);
@@ -138,12 +129,13 @@ impl Models {
         }
     }
 
-    /// An entry whose load is under way is always kept, for that load to land in.
     fn forget_if_unused(&mut self, src: &str) {
         let Some(entry) = self.by_src.get(src).filter(|entry| entry.users.is_empty()) else { return };
         match entry.state {
-            ModelState::Loading if !self.not_started.remove(src) => {}
-            ModelState::Loading | ModelState::Failed(_) => drop(self.by_src.remove(src)),
+            ModelState::Loading | ModelState::Failed(_) => {
+                self.by_src.remove(src);
+                self.loader.cancel(src);
+            }
             ModelState::Loaded(_) => self.fell_unused += 1,
         }
         if self.fell_unused > MAX_UNUSED.max(self.by_src.len() / 2) && self.by_src.len() > MAX_UNUSED {

@@ -12,21 +12,6 @@ pub(super) const BORDER: [f32; 4] = [1.0, 0.85, 0.1, 1.0];
 /// A line's width over its distance, which is about two pixels.
 const THICKNESS: f32 = 0.003;
 
-/// Each side of a parcel that has no neighbour in the scene.
-pub(super) fn borders(land: &Land) -> Vec<Aabb> {
-    let sides = land.parcels().iter().flat_map(|&parcel| [(-1, 0), (1, 0), (0, -1), (0, 1)].map(|side| (parcel, side)));
-    let open = sides.filter(|&(parcel, (east, north))| {
-        land.parcels().binary_search(&Parcel::new(parcel.x + east, parcel.z + north)).is_err()
-    });
-    let line = |(parcel, (east, north)): (Parcel, (i32, i32))| {
-        let (half, outward) = (Parcel::SIZE / 2.0, Vec3::new(east as f32, 0.0, north as f32));
-        let middle = (parcel.corner() - land.base().corner()).as_vec3() + (Vec3::new(1.0, 0.0, 1.0) + outward) * half;
-        let along = Vec3::new(outward.z, 0.0, outward.x).abs() * half;
-        Aabb::new(middle - along, middle + along)
-    };
-    open.map(line).collect()
-}
-
 /// The south-west parcel of the land, and its clip region from the width on.
 pub(super) fn mask(land: &Land) -> (Parcel, Vec<u32>) {
     let (low, [width, depth]) = Land::measure(land.parcels(), land.base()).expect("the land was made from these");

@@ -84,7 +84,9 @@ impl Scenery {
             }
         }
         if let Some(land) = scene.land().filter(|_| kit.outside == Outside::Wireframe) {
-            for &border in self.borders.get_or_insert_with(|| outlines::borders(land)).iter() {
+            for &border in
+                self.borders.get_or_insert_with(|| land.border().map(|[from, to]| Aabb::new(from, to)).collect()).iter()
+            {
                 outlines::line(kit.canvas, kit.shapes.cube, origin, border, outlines::BORDER);
             }
         }

@@ -158,16 +158,9 @@ fn draw_land(f: &mut Formatter<'_>, view: &View, land: &Land) -> fmt::Result {
 
 fn draw_border(f: &mut Formatter<'_>, view: &View, land: &Land) -> fmt::Result {
     write!(f, r#"<path class="border" d=""#)?;
-    for &parcel in land.parcels() {
-        let Area { low, high } = view.pixels(Area::of_parcel(parcel));
-        let (north_east, south_west) = (DVec2::new(high.x, low.y), DVec2::new(low.x, high.y));
-        let sides =
-            [(-1, 0, low, south_west), (1, 0, north_east, high), (0, 1, low, north_east), (0, -1, south_west, high)];
-        for (east, north, from, to) in sides {
-            if land.parcels().binary_search(&Parcel::new(parcel.x + east, parcel.z + north)).is_err() {
-                write!(f, "M{:.2} {:.2}L{:.2} {:.2}", from.x, from.y, to.x, to.y)?;
-            }
-        }
+    for [from, to] in land.border() {
+        let Area { low, high } = view.pixels(Area::under(&Aabb::new(from, to), land));
+        write!(f, "M{:.2} {:.2}L{:.2} {:.2}", low.x, low.y, high.x, high.y)?;
     }
     writeln!(f, r#""/>"#)
 }
