@@ -27,6 +27,7 @@
 
 pub mod assets;
 pub mod bounds;
+pub mod host;
 pub mod jobs;
 pub mod math;
 mod players;

@@ -29,10 +29,15 @@ pub enum ScriptError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Notice {
-    /// It called `console.log` or the like.
+    /// It called `console.log` or the like, or React gave a warning through `console.error`.
     Log(String),
-    /// It called `console.error`. The SDK does that for an error in `main`.
+    /// It called `console.error`.
     ErrorLog(String),
+    /// An error escaped `main` or `onStart`, so the scene may be half made. Updates go on. The text has the stack.
+    StartFailed(String),
+    /// It failed for want of this global or module, such as `Intl`, which the official client has and Metes lacks. Each
+    /// is named once.
+    Unsupported(String),
     /// A promise was rejected with nobody listening, or a timer threw. The text has the stack.
     Uncaught(String),
     /// An error escaped `onUpdate`, which is called again in the next tick all the same. The text has the stack.

@@ -23,6 +23,13 @@ pub struct ScriptSettings {
     pub traces_entities: bool,
 }
 
+impl ScriptSettings {
+    /// The default settings, with limits on time and memory that allow whatever the official client allows.
+    pub fn client_limits() -> Self {
+        Self { tick_time: Duration::from_secs(30), memory: 1 << 30, ..Self::default() }
+    }
+}
+
 impl Default for ScriptSettings {
     fn default() -> Self {
         let start_time = SystemTime::now();

@@ -1,0 +1,135 @@
+//! The frame loop of a world and its scripts.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Loaded;
+use crate::{Files, SceneId, Settings, World, WorldError};
+#[cfg(feature = "script")]
+use crate::{Notice, ScriptHost, ScriptSettings};
+
+/// How a [`Host`] is set up. Start from the default.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct HostSettings {
+    /// The world's settings.
+    pub world: Settings,
+    /// How scenes' code runs. With `None` no code runs, and a scene is only its `main.crdt`.
+    #[cfg(feature = "script")]
+    pub scripts: Option<ScriptSettings>,
+}
+
+#[cfg_attr(not(feature = "script"), expect(clippy::derivable_impls))]
+impl Default for HostSettings {
+    fn default() -> Self {
+        Self {
+            world: Settings::default(),
+            #[cfg(feature = "script")]
+            scripts: Some(ScriptSettings::default()),
+        }
+    }
+}
+
+/// A [`World`] with the code of its scenes.
+pub struct Host {
+    world: World,
+    #[cfg(feature = "script")]
+    scripts: Option<ScriptHost>,
+    #[cfg(feature = "script")]
+    notices: Vec<(SceneId, Notice)>,
+}
+
+impl Host {
+    /// An empty world. It fails only if the system refuses the threads for scripts.
+    pub fn new(settings: HostSettings) -> io::Result<Self> {
+        Ok(Self {
+            world: World::new(settings.world),
+            #[cfg(feature = "script")]
+            scripts: settings.scripts.map(ScriptHost::new).transpose()?,
+            #[cfg(feature = "script")]
+            notices: Vec::new(),
+        })
+    }
+
+    /// Adds the scene whose `scene.json` is among `files`, with its `main.crdt`. Its code starts in the next tick.
+    ///
+    /// It fails only if there is no scene to add. A bad `main.crdt` or missing code is reported in [`Loaded`].
+    pub fn load(&mut self, files: impl Files + 'static) -> Result<Loaded, WorldError> {
+        let files: Arc<dyn Files> = Arc::new(files);
+        let loaded = super::load::add_scene(&mut self.world, &files)?;
+        #[cfg(feature = "script")]
+        if let Some(scripts) = &mut self.scripts {
+            let script_error = scripts.add(&self.world, loaded.id, &loaded.manifest, files).err();
+            return Ok(Loaded { script_error, ..loaded });
+        }
+        Ok(loaded)
+    }
+
+    /// Removes a scene from the world, and ends its code.
+    pub fn unload(&mut self, scene: SceneId) -> Result<(), WorldError> {
+        self.world.remove_scene(scene)
+    }
+
+    /// Runs one live frame of `dt` seconds, which waits for nothing.
+    ///
+    /// It applies what scenes' code has sent, steps the world, and starts the next update of each scene that is not
+    /// still busy. The code then runs on other threads while the caller draws.
+    pub fn tick(&mut self, dt: f64) {
+        #[cfg(feature = "script")]
+        self.deliver();
+        self.world.step(duration(dt));
+        #[cfg(feature = "script")]
+        if let Some(scripts) = &mut self.scripts {
+            scripts.dispatch(&mut self.world, dt);
+        }
+    }
+
+    /// Runs one frame of `dt` seconds whose result does not depend on the machine's speed.
+    ///
+    /// It waits for one update of every scene and for the models that they ask for, and then steps the world.
+    pub fn tick_lockstep(&mut self, dt: f64) {
+        #[cfg(feature = "script")]
+        if let Some(scripts) = &mut self.scripts {
+            scripts.dispatch(&mut self.world, dt);
+            scripts.wait();
+            self.deliver();
+        }
+        self.world.finish_loading();
+        self.world.step(duration(dt));
+    }
+
+    /// The world, to read.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The world, to change.
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+}
+
+#[cfg(feature = "script")]
+impl Host {
+    /// What scenes' code logged, asked for or got wrong in the last tick.
+    pub fn notices(&self) -> &[(SceneId, Notice)] {
+        &self.notices
+    }
+
+    /// The script host, unless the settings turned code off.
+    pub fn scripts(&self) -> Option<&ScriptHost> {
+        self.scripts.as_ref()
+    }
+
+    fn deliver(&mut self) {
+        if let Some(scripts) = &mut self.scripts {
+            scripts.deliver(&mut self.world).clone_into(&mut self.notices);
+        }
+    }
+}
+
+/// A `dt` that is negative or not a number counts as zero.
+fn duration(dt: f64) -> Duration {
+    Duration::from_secs_f64(if dt > 0.0 { dt.min(u32::MAX.into()) } else { 0.0 })
+}
