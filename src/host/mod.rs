@@ -4,8 +4,10 @@
 
 mod load;
 mod runner;
+mod session;
 
 pub use self::load::Loaded;
 pub use self::runner::{Host, HostSettings};
+pub use self::session::{SceneSession, SessionSettings};
 #[cfg(feature = "script")]
 pub use crate::script::{Notice, ScriptError, ScriptHost, ScriptSettings, ScriptStats, Stop};
