@@ -27,8 +27,10 @@
 
 pub mod assets;
 pub mod bounds;
+pub mod check;
 pub mod host;
 pub mod jobs;
+mod json;
 pub mod math;
 mod players;
 mod profile;

@@ -92,8 +92,11 @@ impl World {
         self.scenes.for_each_awake(None, &|_, scene| scene.finish_loading(background));
     }
 
-    /// Adds a scene with no entities. Its models will come from `files`.
+    /// Adds a scene with no entities. Its models will come from `files`. A portable experience is added as a global scene.
     pub fn add_scene(&mut self, manifest: &Manifest, files: impl Files + 'static) -> Result<SceneId, WorldError> {
+        if manifest.is_portable {
+            return Ok(self.add_global_scene(files));
+        }
         let ceiling = self.settings.ceiling.or(manifest.is_world.then_some(Land::WORLD_CEILING));
         let land = Land::with_limits(&manifest.parcels, manifest.base, self.settings.tolerance, ceiling)?;
         if let Some((&parcel, &owner)) = land.parcels().iter().find_map(|parcel| self.owners.get_key_value(parcel)) {

@@ -2,23 +2,10 @@
 //! reading says.
 #![no_main]
 
-#[path = "../../src/bin/metes/play/events.rs"]
-mod events;
-#[path = "../../src/bin/metes/play/replay.rs"]
-mod replay;
-
-/// The command shortens the names in its messages, which changes nothing that is checked here.
-mod report {
-    pub fn shortened(text: &str) -> String {
-        text.to_owned()
-    }
-}
-
 use std::collections::BTreeMap;
-use std::io::Write;
 
+use metes::check::{Replay, ReplayError};
 use metes::{Player, Players};
-use replay::Replay;
 use serde_json::{Map, Value};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -27,24 +14,17 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         (Ok(replay), Ok(text)) => check_play(replay, text),
         (Err(error), Ok(text)) => {
             let up_to = |end| text.split_inclusive('\n').take(end).collect::<String>();
-            let bad = line_in(&error);
+            let bad = error.line.unwrap();
             assert!(self::read(up_to(bad).as_bytes()).is_err());
             // A good event may end on the bad line, and be cut short without it.
-            assert!(self::read(up_to(bad - 1).as_bytes()).err().is_none_or(|error| error.contains("EOF")));
+            assert!(self::read(up_to(bad - 1).as_bytes()).err().is_none_or(|error| error.cause.contains("EOF")));
         }
-        (read, Err(_)) => assert!(read.is_err_and(|error| error.contains("UTF-8"))),
+        (read, Err(_)) => assert!(read.is_err_and(|error| error.cause.contains("UTF-8"))),
     }
 });
 
-fn read(bytes: &[u8]) -> Result<Replay, String> {
-    let mut file = tempfile::NamedTempFile::new().unwrap();
-    file.write_all(bytes).unwrap();
-    Replay::read(file.path()).map_err(|error| format!("{error:#}"))
-}
-
-fn line_in(message: &str) -> usize {
-    let number = message.split(": ").find_map(|part| part.strip_prefix("line ")?.parse().ok());
-    number.unwrap_or_else(|| panic!("{message:?} names no line"))
+fn read(bytes: &[u8]) -> Result<Replay, ReplayError> {
+    Replay::parse("players.jsonl", bytes)
 }
 
 fn check_play(mut replay: Replay, text: &str) {
@@ -54,7 +34,7 @@ fn check_play(mut replay: Replay, text: &str) {
     let (mut players, mut people) = (Players::default(), BTreeMap::new());
     for due in events.chunk_by(|a, b| a.0 == b.0) {
         assert!(replay.leftover().is_some());
-        let refused = replay.play(due[0].0, &mut players).into_iter().map(|message| line_in(&message));
+        let refused = replay.play(due[0].0, &mut players).into_iter().map(|error| error.line.unwrap());
         let expected = due.iter().filter(|(.., event)| apply(event, &mut people).is_none()).map(|(_, line, _)| *line);
         assert_eq!(Vec::from_iter(refused), Vec::from_iter(expected));
         assert_eq!(players.iter().map(Person::of).collect::<BTreeMap<_, _>>(), people);

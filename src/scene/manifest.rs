@@ -1,8 +1,12 @@
+use glam::DVec3;
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::assets::{FileError, Files, ScenePath, as_text};
 use crate::bounds::{Land, LandError, Parcel};
+use crate::json::text_at_error;
 
 /// What Metes needs of a `scene.json`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,6 +24,38 @@ pub struct Manifest {
     pub title: Option<String>,
     /// The path of the built code.
     pub main: Option<String>,
+    /// Whether it is a portable experience or a smart wearable. Such a scene has no land, whatever parcels it lists.
+    pub is_portable: bool,
+    /// Where players may arrive.
+    pub spawn_points: Vec<SpawnPoint>,
+}
+
+/// An area in which players may arrive.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(expecting = "a spawn point with a \"position\"")]
+pub struct SpawnPoint {
+    #[serde(default, rename = "default", deserialize_with = "is_true")]
+    is_default: bool,
+    position: JsonArea,
+}
+
+// Its numbers are finite.
+impl Eq for SpawnPoint {}
+
+impl SpawnPoint {
+    /// Whether the manifest marks it as a default.
+    pub fn is_default(&self) -> bool {
+        self.is_default
+    }
+
+    /// Its lowest and its highest corner, in scene coordinates.
+    pub fn corners(&self) -> [DVec3; 2] {
+        // The official client puts a missing coordinate in the middle of the base parcel, on the ground.
+        let (JsonArea { x, y, z }, middle) = (self.position, f64::from(Parcel::SIZE) / 2.0);
+        let [x, y, z] = [(x, middle), (y, 0.0), (z, middle)].map(|(span, or)| span.map_or([or; 2], |span| span.0));
+        let [one, other] = [0, 1].map(|end| DVec3::new(x[end], y[end], z[end]));
+        [one.min(other), one.max(other)]
+    }
 }
 
 /// Why a `scene.json` was refused.
@@ -46,11 +82,9 @@ pub enum ManifestError {
 }
 
 impl ManifestError {
-    /// A comment, a curly quote or a no-break space is plain to see once it is quoted.
     fn in_text(text: &str, error: serde_json::Error) -> Self {
-        let line = text.lines().nth(error.line().saturating_sub(1)).filter(|_| error.is_syntax());
-        match line.map(|line| &line[line.floor_char_boundary(error.column().saturating_sub(1))..]) {
-            Some(rest) => Self::Syntax { error, found: rest.chars().take(24).collect() },
+        match text_at_error(text, &error) {
+            Some(found) => Self::Syntax { error, found: found.to_owned() },
             None => Self::Json(error),
         }
     }
@@ -59,7 +93,10 @@ impl ManifestError {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a scene's manifest")]
 struct Json {
-    scene: JsonLand,
+    scene: Option<JsonLand>,
+    spawn_points: Option<Vec<SpawnPoint>>,
+    #[serde(default, deserialize_with = "is_true")]
+    is_portable_experience: bool,
     world_configuration: Option<JsonWorld>,
     display: Option<JsonDisplay>,
     main: Option<String>,
@@ -87,7 +124,36 @@ fn bare<'de, D: Deserializer<'de>>(json: D) -> Result<&'de str, D::Error> {
     Ok(<&RawValue>::deserialize(json)?.get().trim_matches('"').trim())
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(expecting = "an object with \"x\", \"y\" and \"z\"")]
+struct JsonArea {
+    x: Option<JsonSpan>,
+    y: Option<JsonSpan>,
+    z: Option<JsonSpan>,
+}
+
+/// The two ends of a spawn point along one axis.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "Value")]
+struct JsonSpan([f64; 2]);
+
+impl TryFrom<Value> for JsonSpan {
+    type Error = &'static str;
+
+    fn try_from(json: Value) -> Result<Self, Self::Error> {
+        let number = |json: &Value| {
+            let number = json.as_f64().or_else(|| json.as_str()?.trim().parse().ok());
+            number.filter(|it| it.is_finite()).ok_or("a spawn point's coordinate must be a number or a list of two")
+        };
+        Ok(Self(match json.as_array().map_or(std::slice::from_ref(&json), Vec::as_slice) {
+            [] => [0.0; 2],
+            [only] => [number(only)?; 2],
+            [one, other, ..] => [number(one)?, number(other)?],
+        }))
+    }
+}
+
+#[derive(Default, Deserialize)]
 #[serde(expecting = "an object with \"parcels\" and \"base\"")]
 struct JsonLand {
     parcels: Vec<JsonParcel>,
@@ -101,7 +167,7 @@ struct JsonDisplay {
 }
 
 /// Parsed by serde, so that a bad one is reported with its line.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(try_from = "String")]
 struct JsonParcel(Parcel);
 
@@ -124,24 +190,41 @@ impl Manifest {
         Self { parcels: parcels.into_iter().collect(), base, is_sdk7: true, ..Self::default() }
     }
 
-    /// Reads `scene.json` from a scene's files.
+    /// Reads `scene.json` from a scene's files. A `wearable.json` beside it makes the scene a smart wearable.
     pub fn read(files: &dyn Files) -> Result<Self, ManifestError> {
-        Self::from_json(&files.read(&ScenePath::new(Self::FILE_NAME)?)?)
+        let json = files.read(&ScenePath::new(Self::FILE_NAME)?)?;
+        Self::parse(&json, files.resolve(&ScenePath::new("wearable.json")?).is_ok())
     }
 
     /// Parses the contents of a `scene.json`.
     pub fn from_json(json: &[u8]) -> Result<Self, ManifestError> {
+        Self::parse(json, false)
+    }
+
+    /// The first spawn point that is marked as a default, or else the first of all.
+    pub fn default_spawn_point(&self) -> Option<&SpawnPoint> {
+        self.spawn_points.iter().find(|point| point.is_default).or(self.spawn_points.first())
+    }
+
+    fn parse(json: &[u8], is_wearable: bool) -> Result<Self, ManifestError> {
         let text = as_text(json).map_err(|kind| FileError { path: Self::FILE_NAME.to_owned(), kind })?;
         let json: Json = serde_json::from_str(text).map_err(|error| ManifestError::in_text(text, error))?;
+        let is_portable = is_wearable || json.is_portable_experience;
+        let land = json.scene.or_else(|| is_portable.then(JsonLand::default));
+        let land = land.ok_or_else(|| serde_json::Error::missing_field("scene"))?;
         let manifest = Self {
-            parcels: json.scene.parcels.into_iter().map(|parcel| parcel.0).collect(),
-            base: json.scene.base.0,
+            parcels: land.parcels.into_iter().map(|parcel| parcel.0).collect(),
+            base: land.base.0,
             is_world: json.world_configuration.is_some(),
             is_sdk7: json.runtime_version || json.ecs7,
             title: json.display.and_then(|display| display.title),
             main: json.main,
+            is_portable,
+            spawn_points: json.spawn_points.unwrap_or_default(),
         };
-        Land::measure(&manifest.parcels, manifest.base)?;
+        if !is_portable {
+            Land::measure(&manifest.parcels, manifest.base)?;
+        }
         Ok(manifest)
     }
 }

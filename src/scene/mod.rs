@@ -35,7 +35,7 @@ use self::facet::Traits;
 pub(crate) use self::hash::StateHasher;
 use self::hierarchy::Hierarchy;
 pub(crate) use self::lookahead::{Survey, Wish};
-pub use self::manifest::{Manifest, ManifestError};
+pub use self::manifest::{Manifest, ManifestError, SpawnPoint};
 use self::models::Models;
 use self::motion::{Anchors, Billboards, Override, Tweens};
 use self::news::News;

@@ -102,12 +102,7 @@ impl TerrainSettings {
 
     /// Reads a TOML file, and opens the heightmaps that it names, relative to its own folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, TerrainError> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let read = open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| TerrainError::file(path, error))? as u64 > MAX_FILE_BYTES {
-            return Err(TerrainError::file(path, "it is over 1 MiB"));
-        }
-        Self::from_toml(as_text(&bytes).map_err(|cause| TerrainError::file(path, cause))?, path)
+        Self::from_toml(&read_text(path.as_ref())?, path)
     }
 
     /// The same for text that has been read. `path` names it in errors, and gives its folder.
@@ -119,6 +114,13 @@ impl TerrainSettings {
             TerrainError::File { .. } => error,
             _ => TerrainError::file(path, error),
         })
+    }
+
+    /// The heightmaps that a TOML file names. A preset has none, and nor has a file that cannot be read.
+    pub fn heightmap_paths(path: impl AsRef<Path>) -> Vec<PathBuf> {
+        let (path, text) = (path.as_ref(), read_text(path.as_ref()).unwrap_or_default());
+        let layers = toml::from_str::<Description>(&text).map(|description| description.heights).unwrap_or_default();
+        layers.into_iter().filter_map(|layer| Some(path.parent()?.join(layer.file?))).collect()
     }
 
     fn preset(text: &str) -> Self {
@@ -143,6 +145,15 @@ fn in_one_line(text: &str, error: &toml::de::Error) -> String {
 
 fn required<T>(name: &'static str, value: Option<T>) -> Result<T, TerrainError> {
     value.ok_or_else(|| TerrainError::setting(name, "missing", "given"))
+}
+
+fn read_text(path: &Path) -> Result<String, TerrainError> {
+    let mut bytes = Vec::new();
+    let read = open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| TerrainError::file(path, error))? as u64 > MAX_FILE_BYTES {
+        return Err(TerrainError::file(path, "it is over 1 MiB"));
+    }
+    Ok(as_text(&bytes).map_err(|cause| TerrainError::file(path, cause))?.to_owned())
 }
 
 impl Description {

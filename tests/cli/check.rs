@@ -2,12 +2,8 @@ use metes::ComponentId;
 use serde_json::{Value, json};
 
 use crate::Desk;
-use crate::support::batch::{Batch, at, visibility};
+use crate::support::batch::{Batch, at, gltf_container, visibility};
 use crate::support::glb::Glb;
-
-fn paths(report: &Value) -> Vec<&str> {
-    report["scenes"].as_array().unwrap().iter().map(|scene| scene["path"].as_str().unwrap()).collect()
-}
 
 #[test]
 fn a_fault_names_the_entity_the_model_the_part_the_side_and_the_metres() {
@@ -33,7 +29,7 @@ fn a_fault_names_the_entity_the_model_the_part_the_side_and_the_metres() {
 }
 
 #[test]
-fn an_empty_pivot_is_a_note_but_a_sound_or_a_hidden_mesh_is_a_fault() {
+fn an_empty_pivot_or_a_hidden_mesh_is_a_note_but_a_sound_is_a_fault() {
     let (desk, away) = (Desk::new(), at(-5.0, 0.0, 8.0));
     desk.scene("pivot", &["0,0"], Batch::default().place(512, away));
     desk.scene("sound", &["0,0"], Batch::default().place(512, away).put(512, ComponentId::AUDIO_SOURCE, &[0x08, 1]));
@@ -44,7 +40,7 @@ fn an_empty_pivot_is_a_note_but_a_sound_or_a_hidden_mesh_is_a_fault() {
     );
     desk.metes("check pivot --no-script").assert(0, &["note", "empty pivot", "No faults"]);
     desk.metes("check sound --no-script").assert(1, &["its position is 5.00 m past the west border"]);
-    desk.metes("check hidden --no-script").assert(1, &["(hidden)"]);
+    desk.metes("check hidden --no-script").assert(0, &["entity 512 is outside, but does no harm as it is hidden"]);
 }
 
 #[test]
@@ -103,17 +99,6 @@ fn a_scene_that_is_not_built_passes_only_with_no_script() {
 }
 
 #[test]
-fn a_path_is_a_folder_its_manifest_or_a_folder_above() {
-    let desk = Desk::new();
-    for folder in ["all/b", "all/deep/a", "all/b/inner", "all/node_modules/sample", "all/.git/x", "."] {
-        desk.scene(folder, &["0,0"], Batch::default().cube(512, at(8.0, 1.0, 8.0)));
-    }
-    let outcome = desk.metes("check all/deep/a/scene.json all scene.json . --no-script --json");
-    assert_eq!(paths(&outcome.json()), ["all/deep/a/scene.json", "all/b", "all/deep/a", "scene.json", "."]);
-    assert_eq!(outcome.code, 0);
-}
-
-#[test]
 fn a_scenes_text_stays_text_in_the_terminal_the_json_and_the_map() {
     let (desk, name) = (Desk::new(), "\u{1b}[2J\n\0\u{202e}</text><script>&\"");
     desk.scene(
@@ -159,22 +144,20 @@ fn the_map_draws_each_fault_within_the_picture() {
     let numbers =
         drawn("fault").flat_map(|path| path.split(['M', 'H', 'V', 'Z', ' '])).filter(|number| !number.is_empty());
     assert!(numbers.map(|number| number.parse::<f32>().unwrap()).all(|number| (0.0..750.0).contains(&number)));
-
-    desk.metes("check s --no-script --map no/such/m.svg")
-        .assert(2, &["could not write the map to no/such/m.svg", "3 faults"]);
 }
 
 #[test]
 fn a_fault_says_what_the_entity_has_and_where_its_transform_puts_it() {
     let (desk, mut batch) = (Desk::new(), Batch::default());
     batch.place(512, at(8.0, 0.0, 8.0).turned(90.0)).cube(513, at(9.25, -0.001, 0.0).under(512));
-    batch.put(514, ComponentId::MESH_COLLIDER, &[]).put(514, ComponentId::AUDIO_SOURCE, &[]);
+    batch.put(514, ComponentId::GLTF_CONTAINER, &gltf_container("m.glb")).put(514, ComponentId::AUDIO_SOURCE, &[]);
+    desk.write("s/m.glb", Glb::of_boxes(&[("Box", [-1.0; 3], [1.0; 3])]).to_bytes());
     desk.scene("s", &["4,4", "3,4", "4,5"], &mut batch);
     desk.metes("check s --no-script").assert(
         1,
         &[
             "it has MeshRenderer and a Transform at 9.25, 0, 0 whose parent is entity 512\n",
-            "it has MeshCollider, AudioSource and no Transform\n",
+            "it has GltfContainer, AudioSource and no Transform\n",
             "within x -16 (west) to 16 (east), and z 0 (south) to 32 (north)",
         ],
     );

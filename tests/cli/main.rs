@@ -2,6 +2,8 @@
 
 mod check;
 mod ci;
+mod discovery;
+#[cfg(feature = "window")]
 mod drawing;
 mod others;
 mod output;

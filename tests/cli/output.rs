@@ -4,6 +4,7 @@ use std::process::Stdio;
 
 use crate::Desk;
 use crate::support::batch::{Batch, at};
+use crate::support::glb::Glb;
 
 fn desk_with_many_strays() -> Desk {
     let (desk, mut batch) = (Desk::new(), Batch::default());
@@ -57,4 +58,62 @@ fn a_link_is_written_through() {
     std::os::unix::fs::symlink("real.svg", desk.0.path().join("link.svg")).unwrap();
     desk.metes("check s --no-script --frames 1 --map link.svg").assert(1, &[]);
     assert!(desk.0.path().join("link.svg").is_symlink() && desk.read("real.svg").starts_with("<svg"));
+}
+
+#[test]
+fn no_output_replaces_what_scenes_are_made_from() {
+    let desk = Desk::new();
+    for folder in ["a", "b"] {
+        desk.scene(folder, &["0,0"], Batch::default().model(512, "model", at(8.0, 1.0, 8.0)));
+        desk.write(&format!("{folder}/model"), Glb::of_boxes(&[("Box", [0.0; 3], [1.0; 3])]).to_bytes());
+        desk.write(&format!("{folder}/bin/index.js"), "exports.onUpdate = () => {}");
+    }
+    desk.write("walk", "\n");
+    let mut kept = vec!["a/scene.json", "b/main.crdt", "a/bin/index.js", "b/model", "./a/../b/model", "walk"];
+    #[cfg(unix)]
+    for (target, link) in [("a/scene.json", "one.json"), ("b/model", "other.json")] {
+        std::os::unix::fs::symlink(target, desk.0.path().join(link)).unwrap();
+        kept.push(link);
+    }
+    for (path, flag) in kept.into_iter().flat_map(|path| [(path, "--report"), (path, "--map")]) {
+        let contents = || std::fs::read(desk.0.path().join(path)).unwrap();
+        let before = contents();
+        desk.metes(&format!("check {flag} {path} b/scene.json --players walk")).assert(2, &["could not write", path]);
+        assert_eq!(contents(), before, "{path}");
+    }
+    desk.metes("check b --report out --map ./out").assert(2, &["the report goes there too"]);
+    for _ in 0..2 {
+        desk.metes("check b --report b/metes.json --map b/plan.svg").assert(0, &[]);
+    }
+}
+
+#[test]
+fn an_output_that_cannot_be_written_is_found_before_the_run() {
+    let desk = desk_with_many_strays();
+    let mut paths = vec!["no/such/file", "s", "new/", "s/main.crdt/x"];
+    #[cfg(unix)]
+    for (target, link) in [("no/such/file", "broken"), ("loop", "loop")] {
+        std::os::unix::fs::symlink(target, desk.0.path().join(link)).unwrap();
+        paths.push(link);
+    }
+    for path in paths {
+        for command in ["check s --no-script --map", "check s --no-script --report", "demo --picture"] {
+            let outcome = desk.metes(&format!("{command} {path}"));
+            outcome.assert(2, &["could not write", path]);
+            assert_eq!(outcome.out, "");
+        }
+    }
+}
+
+#[test]
+fn the_json_escapes_what_a_terminal_or_a_runner_would_obey() {
+    let (desk, name) = (Desk::new(), "\u{9b}2J\u{7f}\u{85}\u{202e}\u{2066}\u{200f}\u{2028}##[error]é");
+    desk.scene("s", &["0,0"], Batch::default().cube(512, at(-1.0, 1.0, 1.0)).name(512, name));
+    let outcome = desk.metes("check s --no-script --json --report r.json");
+    assert!(
+        outcome.out.contains(r#""\u009b2J\u007f\u0085\u202e\u2066\u200f\u2028##\u005berror]é""#),
+        "{}",
+        outcome.out
+    );
+    assert_eq!((&outcome.json()["scenes"][0]["entities"][0]["name"], desk.read("r.json")), (&name.into(), outcome.out));
 }

@@ -10,7 +10,7 @@ fn add_scene(desk: &Desk, folder: &str, code: &str) {
 }
 
 #[test]
-fn under_default_limits_hostile_scenes_are_named_and_their_neighbour_is_complete() {
+fn hostile_scenes_are_named_and_their_neighbour_is_complete() {
     let desk = Desk::new();
     add_scene(
         &desk,
@@ -20,11 +20,12 @@ fn under_default_limits_hostile_scenes_are_named_and_their_neighbour_is_complete
     add_scene(&desk, "hoards", "const kept = []; exports.onUpdate = () => { kept.push(new ArrayBuffer(32 << 20)) }");
     add_scene(&desk, "floods", "exports.onUpdate = () => { for (let n = 0;; n++) console.log(n) }");
     add_scene(&desk, "good", "exports.onUpdate = () => console.log('tick')");
-    let outcome = desk.metes("check spins hoards floods good --json --threads 1");
+    let outcome = desk.metes("check spins hoards floods good --json --threads 1 --tick-time 2 --memory 256");
     outcome.assert(
         2,
         &[
             "spins: bin/index.js: the code was stopped at 0.00 s because it ran out of time",
+            "Raise the limit with --tick-time",
             "hoards: bin/index.js",
             "256 MiB",
             "a flood of logs: the limit is 16 MiB",
@@ -88,4 +89,29 @@ fn the_budget_is_counted_and_going_over_is_a_note() {
     desk.write("s/m.glb", model.to_bytes());
     let budget = "entities 212/200, triangles 2522/10000, bodies 212/300, materials 4/20, textures 3/10";
     desk.metes("check s --no-script").assert(0, &[budget, "it has 212 entities, over the 200"]);
+}
+
+#[test]
+fn an_error_is_shown_even_when_the_log_is_full() {
+    let desk = Desk::new();
+    let code = "exports.onStart = () => { for (let n = 0; n < 10050; n++) console.log(n) }
+        exports.onUpdate = () => console.error('late')";
+    add_scene(&desk, "s", code);
+    desk.metes("check s").assert(0, &["at 0.00 s, 300 times: late", "and 10040 more"]);
+    desk.metes("check s --log").assert(0, &["0.00 s: late", "and 349 more"]);
+    assert_eq!(desk.metes("check s --json").json()["scenes"][0]["errors"], json!(["late"]));
+}
+
+#[test]
+fn the_limits_have_flags_that_are_read_with_or_without_units() {
+    let desk = Desk::new();
+    add_scene(&desk, "s", "const kept = new Uint8Array(300 << 20).fill(1); exports.onUpdate = () => {}");
+    for flags in ["--frames 1", "--memory 400", "--memory 0.5GiB --tick-time 90s"] {
+        desk.metes(&format!("check s {flags}")).assert(0, &["No faults"]);
+    }
+    desk.metes("check s --memory 64mb").assert(2, &["64 MiB", "Raise the limit with --memory"]);
+    for flags in ["--memory 0", "--memory lots", "--memory 1e30", "--tick-time 0", "--tick-time NaN", "--tick-time 2h"]
+    {
+        desk.metes(&format!("check s {flags}")).assert(2, &[flags.split(' ').next().unwrap(), "it must be from"]);
+    }
 }

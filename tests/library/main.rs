@@ -2,6 +2,7 @@
 
 mod bounds;
 mod cases;
+mod check;
 mod crdt;
 mod determinism;
 mod effects;

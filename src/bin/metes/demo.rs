@@ -5,18 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use metes::check::{CheckSettings, Run};
 use metes::glam::{DVec3, Quat, Vec3};
-use metes::render::{Outside, Painter, RenderError, RenderSettings, Submitter};
 use metes::{
     Camera, ComponentId, Entity, Manifest, MemoryFiles, Parcel, PlayerUpdate, Pose, Primitive, Profile, Scene, SceneId,
     Settings, TerrainSettings, TerrainStats, Transform, World,
 };
 
-use crate::report::{self, Recorder, SceneReport};
-use crate::{FRAME, draw, terminal};
+use crate::output::{self, Output};
+use crate::{FRAME, report, terminal};
 
 const FRAMES: u32 = 300;
-const PICTURE_SIZE: [u32; 2] = [1280, 720];
 const TURN: f32 = TAU / 6.0;
 /// South of the town, looking over it to the mountains.
 const EYE: DVec3 = DVec3::new(50.0, 36.0, -48.0);
@@ -72,11 +71,18 @@ const CAROUSEL_CENTRE: Vec3 = Vec3::new(22.0, 2.0, 16.0);
 
 impl Demo {
     pub fn run(&self, settings: &Settings) -> Result<()> {
-        let mut world = World::new(settings.clone());
-        let (mut recorder, mut ids) = (Recorder::default(), Vec::new());
+        let map = Output { what: "the map", path: &self.map };
+        let picture = Output { what: "the picture", path: &self.picture };
+        output::check_all(&[map, picture], &[])?;
+
+        let mut no_code = CheckSettings::default();
+        (no_code.host.world, no_code.host.scripts) = (settings.clone(), None);
+        let (mut run, mut ids) = (Run::new(&[], &no_code)?, Vec::new());
         for lot in &TOWN {
-            recorder.add(Some(*ids.push_mut(lot.build(&mut world)?)), SceneReport::new(lot.name.to_owned()));
+            let id = *ids.push_mut(lot.build(run.world_mut())?);
+            run.record(id, lot.name);
         }
+        let world = run.world_mut();
         world.terrains_mut().add(TerrainSettings::planet())?;
         let camera = Camera::looking_at(EYE, SIGHT, DVec3::Y);
         world.terrains_mut().set_view(camera)?;
@@ -87,16 +93,16 @@ impl Demo {
             let share = f64::from(frame) / f64::from(FRAMES - 1);
             let turned =
                 Transform { rotation: Quat::from_rotation_y(share as f32 * TURN), ..Transform::at(CAROUSEL_CENTRE) };
+            let world = run.world_mut();
             world.scene_mut(ids[0])?.set_transform(CAROUSEL, &turned)?;
             for (walk, &id) in WALKS.iter().zip(&walkers) {
                 let pose = Pose::at(DVec3::from(walk.from).lerp(walk.to.into(), share));
                 world.players_mut().update(id, PlayerUpdate::Move { time: frame * FRAME, pose })?;
             }
-            world.step(FRAME);
-            recorder.observe(&world);
+            run.tick();
         }
 
-        let reports = recorder.finish(&world);
+        let (reports, world) = (run.finish(), run.world_mut());
         report::print_text(&reports, false)?;
         world.terrains_mut().settle();
         let TerrainStats { selected, drawn, culled_by_horizon, .. } = world.terrains().stats();
@@ -104,27 +110,33 @@ impl Demo {
             writeln!(out, "The town stands on a planet of the Earth's size, in {selected} terrain nodes.")?;
             writeln!(out, "Of those, {culled_by_horizon} are below the horizon and {drawn} are in view.")
         })?;
-        report::write_map(&self.map, [&reports[..]].into_iter())?;
-        terminal::print(|out| writeln!(out, "The map is in {}.", terminal::Plain(&self.map.display().to_string())))?;
-        self.draw(&mut world, camera)
-    }
-
-    fn draw(&self, world: &mut World, camera: Camera) -> Result<()> {
-        let mut submitter = match Submitter::new(&RenderSettings::default()) {
-            Err(error @ RenderError::NoDriver(_)) => {
-                return terminal::print(|out| writeln!(out, "There is no picture: {error}."));
-            }
-            submitter => submitter?,
+        map.write(|out| report::write_map(out, [&reports[..]].into_iter()))?;
+        terminal::print(|out| writeln!(out, "The map is in {}.", terminal::Escaped(&self.map.display().to_string())))?;
+        let outcome = match draw(world, camera, picture)? {
+            None => format!("The picture is in {}.", self.picture.display()),
+            Some(cause) => format!("There is no picture: {cause}."),
         };
-        let mut painter = Painter::new(Outside::Wireframe);
-        draw::write_png(
-            &self.picture,
-            &draw::photograph(world, camera.into(), PICTURE_SIZE, &mut painter, &mut submitter)?,
-        )?;
-        terminal::print(|out| {
-            writeln!(out, "The picture is in {}.", terminal::Plain(&self.picture.display().to_string()))
-        })
+        terminal::print(|out| writeln!(out, "{}", terminal::Escaped(&outcome)))
     }
+}
+
+/// Writes the picture, or says why this machine or this build cannot draw one.
+#[cfg(feature = "render")]
+fn draw(world: &mut World, camera: Camera, file: Output) -> Result<Option<String>> {
+    use metes::render::{Outside, Painter, RenderError, RenderSettings, Submitter};
+
+    let mut submitter = match Submitter::new(&RenderSettings::default()) {
+        Err(error @ RenderError::NoDriver(_)) => return Ok(Some(error.to_string())),
+        submitter => submitter?,
+    };
+    let mut painter = Painter::new(Outside::Wireframe);
+    let picture = crate::draw::photograph(world, camera.into(), [1280, 720], &mut painter, &mut submitter)?;
+    crate::draw::write_png(file, &picture).map(|()| None)
+}
+
+#[cfg(not(feature = "render"))]
+fn draw(_: &mut World, _: Camera, _: Output) -> Result<Option<String>> {
+    Ok(Some(crate::missing::ADVICE.to_owned()))
 }
 
 impl Lot {

@@ -1,24 +1,35 @@
 //! The `metes` command.
 
 mod check;
+mod code;
 mod demo;
+#[cfg(feature = "render")]
 mod draw;
+#[cfg(not(feature = "window"))]
+mod missing;
 mod output;
-mod play;
 mod report;
 mod stress;
 mod terminal;
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use metes::{Jobs, Settings, Simd};
+use metes::check::FRAME;
+use metes::{Jobs, Settings, Simd, TerrainSettings};
 
-const FRAMES_PER_SECOND: u32 = 30;
-const FRAME: Duration = Duration::from_nanos(1_000_000_000 / FRAMES_PER_SECOND as u64);
+#[cfg(feature = "render")]
+use self::draw::Render;
+#[cfg(feature = "window")]
+use self::draw::Viewer;
+#[cfg(not(feature = "render"))]
+use self::missing::MissingCommand as Render;
+#[cfg(not(feature = "window"))]
+use self::missing::MissingCommand as Viewer;
+
 const COULD_NOT_DO_THE_JOB: u8 = 2;
 const MAX_THREADS: usize = 1024;
 
@@ -44,8 +55,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
-    Render(draw::Render),
-    View(draw::Viewer),
+    Render(Render),
+    View(Viewer),
     Demo(demo::Demo),
     Stress(stress::Stress),
 }
@@ -97,6 +108,12 @@ impl Engine {
     }
 }
 
+/// The value of a `--terrain` flag: a preset, a file, or `none`.
+fn terrain_named(name: &Path) -> Result<Option<TerrainSettings>> {
+    let name = Some(name).filter(|name| !name.as_os_str().eq_ignore_ascii_case("none"));
+    Ok(name.map(TerrainSettings::preset_or_file).transpose()?)
+}
+
 fn main() -> ExitCode {
     // A scene that asks for the hour must get the same report on every machine. Tracy's threads start before
     // `main` and read the environment, so with them it is too late to change it.
@@ -110,12 +127,12 @@ fn main() -> ExitCode {
     let outcome = engine.settings().and_then(|settings| match command {
         Command::Check(check) => check.run(&settings),
         Command::Render(render) => render.run(&settings),
-        Command::View(viewer) => viewer.run(&settings).map(|()| ExitCode::SUCCESS),
+        Command::View(viewer) => viewer.run(&settings),
         Command::Demo(demo) => demo.run(&settings).map(|()| ExitCode::SUCCESS),
         Command::Stress(stress) => stress.run(&settings).map(|()| ExitCode::SUCCESS),
     });
     outcome.unwrap_or_else(|error| {
-        terminal::complain(&format!("{error:#}"));
+        terminal::print_error(&format!("{error:#}"));
         ExitCode::from(COULD_NOT_DO_THE_JOB)
     })
 }

@@ -8,28 +8,42 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::output;
 
-/// Someone else's text, with whatever could move the cursor, break the line or turn the text round spelt out, and
-/// whatever a CI runner would take for a command.
-pub struct Plain<'a>(pub &'a str);
+/// Displays a scene's text with its unsafe characters as escapes.
+pub struct Escaped<'a>(pub &'a str);
 
-impl fmt::Display for Plain<'_> {
+impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.char_indices().try_for_each(|(index, letter)| {
-            let before = &self.0[..index];
-            let is_command = match letter {
-                '[' => before.ends_with("##") || before.ends_with("##vso"),
-                ':' => before.strip_suffix(':').is_some_and(|indent| indent.trim_end().is_empty()),
-                _ => false,
-            };
-            match letter {
-                _ if is_command => write!(f, "{}", letter.escape_unicode()),
-                '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => {
-                    write!(f, "{}", letter.escape_unicode())
-                }
-                _ if letter.is_control() => write!(f, "{}", letter.escape_default()),
-                _ => f.write_char(letter),
-            }
+        self.0.char_indices().try_for_each(|(index, letter)| match letter {
+            _ if letter.is_control() => write!(f, "{}", letter.escape_default()),
+            _ if is_unsafe(&self.0[..index], letter) => write!(f, "{}", letter.escape_unicode()),
+            _ => f.write_char(letter),
         })
+    }
+}
+
+/// Whether `letter` could move the cursor, break the line, reorder the text, or make a command for a CI runner.
+fn is_unsafe(before: &str, letter: char) -> bool {
+    match letter {
+        '[' => before.ends_with("##") || before.ends_with("##vso"),
+        ':' => before.strip_suffix(':').is_some_and(|indent| indent.trim_end().is_empty()),
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
+        // XML forbids these two.
+        '\u{fffe}' | '\u{ffff}' => true,
+        _ => letter.is_control(),
+    }
+}
+
+/// Writes JSON with unsafe characters as `\u` escapes, which a parser reads back unchanged.
+struct EscapingFormatter;
+
+impl serde_json::ser::Formatter for EscapingFormatter {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        let mut written = 0;
+        for (index, letter) in text.char_indices().filter(|&(index, letter)| is_unsafe(&text[..index], letter)) {
+            write!(out, "{}\\u{:04x}", &text[written..index], u32::from(letter))?;
+            written = index + letter.len_utf8();
+        }
+        out.write_all(&text.as_bytes()[written..])
     }
 }
 
@@ -43,19 +57,19 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 }
 
 pub fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, EscapingFormatter))?;
     writeln!(out)
 }
 
-/// It shows on standard error, and only if that is a terminal.
+/// The bar shows on standard error, and only if that is a terminal.
 pub fn progress_bar(frames: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} frames, {eta} left");
     ProgressBar::new(frames).with_style(style.expect("the template is well formed"))
 }
 
-/// Later lines, as of a stack, stand behind a bar, so that a scene cannot pass them off as messages.
-pub fn complain(message: &str) {
-    let lines: Vec<_> = message.trim_end().split('\n').map(|line| Plain(line).to_string()).collect();
+/// Writes to standard error. Each line after the first starts with a bar, so that a scene cannot pass them off as messages.
+pub fn print_error(message: &str) {
+    let lines: Vec<_> = message.trim_end().split('\n').map(|line| Escaped(line).to_string()).collect();
     // With standard error closed there is nowhere left to say it.
     let _ = writeln!(io::stderr(), "metes: {}", lines.join("\n     | "));
 }

@@ -9,6 +9,11 @@ use serde_json::{Value, json};
 pub fn run(bytes: &[u8]) {
     let read = Manifest::from_json(bytes);
     match &read {
+        Ok(manifest) if manifest.is_portable => {
+            let mut world = World::new(crate::settings(|_| ()));
+            let id = world.add_scene(manifest, MemoryFiles::default()).unwrap();
+            assert!(world.scene(id).unwrap().land().is_none());
+        }
         Ok(manifest) => check_in_a_world(manifest),
         Err(error) => assert!(error.to_string().starts_with(Manifest::FILE_NAME), "{error}"),
     }

@@ -2,9 +2,10 @@
 
 mod framing;
 mod render;
+#[cfg(feature = "window")]
 mod view;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
@@ -12,17 +13,19 @@ use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 use metes::glam::DVec3;
 use metes::render::{DrawList, Outside, Painter, Picture, RenderSettings, Submitter, ValidationLog};
-use metes::{Camera, TerrainSettings, View, World};
+use metes::{Camera, View, World};
 
 pub use self::render::Render;
+#[cfg(feature = "window")]
 pub use self::view::Viewer;
-use crate::play::{self, Target};
-use crate::{output, terminal};
+use crate::code::CodeFlags;
+use crate::output::Output;
+use crate::terminal;
 
 /// What to draw, and from where.
 #[derive(Args)]
 struct Stage {
-    /// A scene's folder, its scene.json, or a folder with scenes below it. They share one world
+    /// A scene's folder, its scene.json, a workspace, or a folder with scenes below it. They share one world
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// `flat`, `planet`, `none` or a TOML file
@@ -43,12 +46,11 @@ struct Stage {
     /// Draw the nodes that a planet hides of itself too. The picture is the same
     #[arg(long)]
     no_horizon_cull: bool,
-    /// Draw the saved main.crdt alone, without running the scene's code
-    #[arg(long)]
-    no_script: bool,
     /// Turn on Vulkan's validation layers, and fail if they say anything
     #[arg(long)]
     validate: bool,
+    #[command(flatten)]
+    code: CodeFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -62,10 +64,6 @@ enum OutsideMode {
 }
 
 impl Stage {
-    fn targets(&self) -> Vec<Target> {
-        self.paths.iter().flat_map(|path| play::scenes_at(path)).collect()
-    }
-
     fn painter(&self) -> Painter {
         Painter::new(match self.outside {
             OutsideMode::Hide => Outside::Hide,
@@ -92,12 +90,6 @@ impl Stage {
     }
 }
 
-/// A preset, a file, or `none`.
-pub fn terrain_named(name: &Path) -> Result<Option<TerrainSettings>> {
-    let name = Some(name).filter(|name| !name.as_os_str().eq_ignore_ascii_case("none"));
-    Ok(name.map(TerrainSettings::preset_or_file).transpose()?)
-}
-
 /// Waits for the terrain and for all that is in view, and draws it.
 pub fn photograph(
     world: &mut World,
@@ -113,17 +105,17 @@ pub fn photograph(
     Ok(submitter.picture(&mut list, size)?)
 }
 
-pub fn write_png(path: &Path, Picture { size: [width, height], pixels }: &Picture) -> Result<()> {
+pub fn write_png(file: Output, Picture { size: [width, height], pixels }: &Picture) -> Result<()> {
     let mut png = Vec::new();
     PngEncoder::new(&mut png).write_image(pixels.as_flattened(), *width, *height, image::ExtendedColorType::Rgb8)?;
-    output::write_file("the picture", path, |out| out.write_all(&png))
+    file.write(|out| out.write_all(&png))
 }
 
-/// Call once the submitter is dropped, so that leaks are heard of too.
+/// Call once the submitter is dropped, so that leaks are reported too.
 fn check_validation(settings: &RenderSettings) -> Result<()> {
     let messages = settings.validation.iter().flat_map(ValidationLog::take).collect::<Vec<_>>();
-    messages.iter().for_each(|message| terminal::complain(message));
-    ensure!(messages.is_empty(), "Vulkan's validation found fault");
+    messages.iter().for_each(|message| terminal::print_error(message));
+    ensure!(messages.is_empty(), "Vulkan's validation layers reported errors");
     Ok(())
 }
 

@@ -1,18 +1,19 @@
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use metes::Settings;
+use metes::check::{self, Run, SceneReport};
 use metes::render::Submitter;
+use metes::{Settings, TerrainSettings};
 use serde::Serialize;
 
-use super::{Stage, check_validation, photograph, terrain_named, write_png};
-use crate::COULD_NOT_DO_THE_JOB;
-use crate::play::{Replay, Run};
-use crate::terminal::{self, Plain};
+use super::{Stage, check_validation, photograph, write_png};
+use crate::output::{self, Output};
+use crate::terminal::{self, Escaped};
+use crate::{COULD_NOT_DO_THE_JOB, terrain_named};
 
 /// Draw scenes and terrain into a picture, with no display
 #[derive(Args)]
@@ -26,14 +27,14 @@ pub struct Render {
     /// Where to write the picture
     #[arg(short, long, value_name = "FILE.png")]
     output: PathBuf,
-    #[command(flatten)]
-    stage: Stage,
     /// Frames of 1/30 s to run before the picture
     #[arg(long, value_name = "N", default_value = "30")]
     frames: NonZeroU32,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    stage: Stage,
 }
 
 #[derive(Serialize)]
@@ -45,52 +46,63 @@ struct Figures {
     instances: usize,
     camera: [f64; 3],
     #[serde(skip)]
-    is_whole: bool,
+    is_complete: bool,
     problems: Vec<String>,
     notes: Vec<String>,
 }
 
 impl Render {
     pub fn run(&self, settings: &Settings) -> Result<ExitCode> {
+        let mut terrain_files = TerrainSettings::heightmap_paths(&self.stage.terrain);
+        terrain_files.push(self.stage.terrain.clone());
+        output::check_all(&[self.file()], &terrain_files)?;
         let render_settings = self.stage.render_settings();
         let figures = self.draw(settings, Submitter::new(&render_settings)?)?;
         check_validation(&render_settings)?;
-        figures.problems.iter().chain(&figures.notes).for_each(|text| terminal::complain(text));
+        figures.problems.iter().chain(&figures.notes).for_each(|text| terminal::print_error(text));
         if self.json {
             terminal::print_json(&figures)?;
         } else {
-            let (path, device) = (self.output.display().to_string(), Plain(&figures.device));
-            terminal::print(|out| writeln!(out, "The picture is in {}, drawn on {device}.", Plain(&path)))?;
+            let (path, device) = (self.output.display().to_string(), Escaped(&figures.device));
+            terminal::print(|out| writeln!(out, "The picture is in {}, drawn on {device}.", Escaped(&path)))?;
         }
-        Ok(ExitCode::from(if figures.is_whole { 0 } else { COULD_NOT_DO_THE_JOB }))
+        Ok(ExitCode::from(if figures.is_complete { 0 } else { COULD_NOT_DO_THE_JOB }))
+    }
+
+    fn file(&self) -> Output<'_> {
+        Output { what: "the picture", path: &self.output }
     }
 
     fn draw(&self, settings: &Settings, mut submitter: Submitter) -> Result<Figures> {
         submitter.check_size(self.stage.size)?;
-        let (terrain, targets) = (terrain_named(&self.stage.terrain)?, self.stage.targets());
-        let script_threads = NonZeroUsize::new(settings.jobs.threads().min(targets.len()));
-        let mut run = Run::new(&targets, settings, script_threads.filter(|_| !self.stage.no_script))?;
+        let (terrain, targets) = (terrain_named(&self.stage.terrain)?, check::find_scenes(&self.stage.paths));
+        let mut run =
+            Run::new(&targets, &self.stage.code.check_settings(settings)).context("could not start the threads")?;
         let progress = terminal::progress_bar(self.frames.get().into());
-        run.play(Replay::default(), self.frames.get(), &progress)?;
+        progress.wrap_iter(0..self.frames.get()).for_each(|_| run.tick());
         progress.finish_and_clear();
 
-        let Run { mut world, mut recorder, .. } = run;
+        let world = run.world_mut();
         terrain.map(|terrain| world.terrains_mut().add(terrain)).transpose()?;
-        let view = self.stage.first_view(&world)?;
+        let view = self.stage.first_view(world)?;
         // Billboards turn to the picture's camera.
         world.players_mut().set_camera(view.camera.pose())?;
         world.step(Duration::ZERO);
         let mut painter = self.stage.painter();
-        write_png(&self.output, &photograph(&mut world, view, self.stage.size, &mut painter, &mut submitter)?)?;
+        let picture = photograph(world, view, self.stage.size, &mut painter, &mut submitter)?;
+        let mut problems: Vec<_> = world.terrains_mut().take_faults().iter().map(ToString::to_string).collect();
+
+        // Only drawing shows which textures the scenes read.
+        self.file().protect(&run.reports().iter().flat_map(SceneReport::files_read).collect::<Vec<_>>())?;
+        write_png(self.file(), &picture)?;
 
         let mut notes = Vec::new();
         for (scene, note) in painter.take_notes() {
-            notes.extend(recorder.report_mut(scene).map(|report| format!("{}: {note}", report.path)));
+            notes.extend(run.report(scene).map(|report| format!("{}: {note}", report.path)));
         }
-        let mut problems: Vec<_> = world.terrains_mut().take_faults().iter().map(ToString::to_string).collect();
-        // A model that fails is left out by clients too, so that picture is still a true one.
-        let is_whole = problems.is_empty() && !recorder.has_problems();
-        for report in recorder.finish(&world) {
+        // Clients also leave out a model that fails, so the problems that `finish` adds leave the picture complete.
+        let is_complete = problems.is_empty() && run.reports().iter().all(|report| report.problems.is_empty());
+        for report in run.finish() {
             problems.extend(report.problems.iter().map(|problem| format!("{}: {problem}", report.path)));
             if report.console.has_errors() {
                 notes.push(format!("{}: its code had errors, which `metes check` shows", report.path));
@@ -104,7 +116,7 @@ impl Render {
             terrain_nodes_drawn: stats.patches,
             instances: stats.instances,
             camera: view.camera.position.to_array(),
-            is_whole,
+            is_complete,
             problems,
             notes,
         })

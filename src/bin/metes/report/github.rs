@@ -5,12 +5,12 @@ use std::path::{Component, Path};
 
 use anyhow::Result;
 use metes::Manifest;
+use metes::check::SceneReport;
 
-use super::SceneReport;
 use super::text::describe;
-use crate::terminal::{self, Plain};
+use crate::terminal::{self, Escaped};
 
-/// Of each kind, for each scene. GitHub shows no more for a whole job.
+/// How many faults, and how many problems, each scene marks. GitHub shows no more for a whole job.
 const MAX_ANNOTATIONS: usize = 50;
 
 pub fn print_annotations(reports: &[SceneReport]) -> Result<()> {
@@ -25,14 +25,14 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport) -> io::Result<()> {
         writeln!(out, "::{level} file={file},line={line},title={title}::{}", lines.join("%0A"))
     };
     for fault in scene.faults.iter().take(MAX_ANNOTATIONS) {
-        let place = fault.makeup.made_at.first().and_then(|place| file_and_line(place));
-        let lines: Vec<_> = describe(fault, scene.frames).iter().map(|line| Plain(line).to_string()).collect();
+        let place = fault.details.made_at.first().and_then(|place| file_and_line(place));
+        let lines: Vec<_> = describe(fault, scene.frames).iter().map(|line| Escaped(line).to_string()).collect();
         annotate("error", "Outside the land", place, &lines.join("\n"))?;
     }
     for problem in scene.problems.iter().take(MAX_ANNOTATIONS) {
         annotate("error", "Problem", thrown_at(problem), problem)?;
     }
-    for error in scene.console.distinct_errors().iter().chain(&scene.console.uncaught) {
+    for error in scene.console.errors.iter().chain(&scene.console.uncaught) {
         annotate("warning", "Error in the code", thrown_at(&error.text), &error.text)?;
     }
     Ok(())
@@ -56,5 +56,5 @@ fn from_here(path: &Path) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    Plain(text).to_string().replace('%', "%25")
+    Escaped(text).to_string().replace('%', "%25")
 }

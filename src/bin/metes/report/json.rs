@@ -1,11 +1,9 @@
 use std::collections::BTreeMap;
 
+use metes::check::{self, EntityReport, PartFault, PlayerReport, SceneReport, seconds};
 use metes::glam::Vec3;
 use metes::{Reason, Simd};
 use serde::Serialize;
-
-use super::finding::PartFault;
-use super::{EntityReport, Finding, PlayerReport, SceneReport, seconds};
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -36,7 +34,7 @@ struct Fault<'a> {
     began_s: f64,
     lasted_s: f64,
     times: u32,
-    worst_metres: Option<f32>,
+    worst_metres: f32,
     components: Vec<String>,
     position: Option<[f32; 3]>,
     parent: Option<u32>,
@@ -65,6 +63,7 @@ struct Entity<'a> {
     min: Option<[f32; 3]>,
     max: Option<[f32; 3]>,
     pivot: bool,
+    harmless: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,7 +93,7 @@ pub fn to_json(reports: &[SceneReport], simd: Simd) -> impl Serialize {
 fn scene(report: &SceneReport) -> Scene<'_> {
     Scene {
         path: &report.path,
-        title: report.title.as_deref(),
+        title: report.title(),
         faults: report.faults.iter().map(fault).collect(),
         players: report.players.iter().map(player).collect(),
         entities: report.entities.iter().map(entity).collect(),
@@ -103,8 +102,7 @@ fn scene(report: &SceneReport) -> Scene<'_> {
         budget: report
             .budget()
             .into_iter()
-            .flatten()
-            .map(|(name, used, limit)| (name, Budget { used, limit }))
+            .map(|item| (item.name, Budget { used: item.used, limit: item.limit }))
             .collect(),
         unserved: &report.console.unserved,
         uncaught: report.console.uncaught.iter().map(|error| &*error.text).collect(),
@@ -113,17 +111,17 @@ fn scene(report: &SceneReport) -> Scene<'_> {
     }
 }
 
-fn fault(fault: &super::Fault) -> Fault<'_> {
+fn fault(fault: &check::Fault) -> Fault<'_> {
     Fault {
         at_its_worst: entity(&fault.entity),
         began_s: seconds(fault.first_frame),
         lasted_s: seconds(fault.frames),
-        times: fault.spells,
-        worst_metres: fault.entity.finding.as_ref().map(Finding::worst_metres),
-        components: fault.makeup.components.iter().map(ToString::to_string).collect(),
-        position: fault.makeup.transform.map(|transform| transform.position.to_array()),
-        parent: fault.makeup.transform.map(|transform| transform.parent.to_bits()),
-        made_at: &fault.makeup.made_at,
+        times: fault.intervals,
+        worst_metres: fault.finding().worst_metres(),
+        components: fault.details.components.iter().map(ToString::to_string).collect(),
+        position: fault.details.transform.map(|transform| transform.position.to_array()),
+        parent: fault.details.transform.map(|transform| transform.parent.to_bits()),
+        made_at: &fault.details.made_at,
     }
 }
 
@@ -141,7 +139,7 @@ fn entity(report: &EntityReport) -> Entity<'_> {
     Entity {
         id: report.id.to_bits(),
         inside: report.finding.is_none(),
-        reason: report.reason().map(|reason| match reason {
+        reason: report.finding.as_ref().map(|finding| match finding.reason {
             Reason::Invalid => "invalid",
             Reason::Outer => "outer",
             Reason::Parcels => "parcels",
@@ -149,7 +147,8 @@ fn entity(report: &EntityReport) -> Entity<'_> {
         }),
         min: corner(report.bounds.min),
         max: corner(report.bounds.max),
-        pivot: report.is_pivot,
+        pivot: report.is_pivot(),
+        harmless: report.harmless.is_some(),
         name: report.name.as_deref(),
         model: report.model.as_deref(),
         parts_outside: report.finding.iter().flat_map(|finding| &finding.parts).map(part).collect(),

@@ -2,16 +2,15 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style};
+use metes::check::{Console, EntityReport, Fault, SceneReport, seconds, truncate};
 use metes::{Land, Parcel};
 
-use super::console::Console;
-use super::{EntityReport, Fault, SceneReport, seconds, shortened};
-use crate::terminal::{self, Plain};
+use crate::terminal::{self, Escaped};
 
 const FAULTS_SHOWN: usize = 500;
 const PARTS_SHOWN: usize = 4;
 const LOGS_SHOWN: usize = 10;
-const PIVOTS_SHOWN: usize = 10;
+const LETTERS_IN_A_LINE: usize = 200;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -28,7 +27,7 @@ pub fn print_text(reports: &[SceneReport], whole_log: bool) -> Result<()> {
             write_scene(out, scene, whole_log)?;
         }
         if reports.len() > 1 {
-            let faulty = reports.iter().filter(|scene| scene.faults().next().is_some()).count();
+            let faulty = reports.iter().filter(|scene| !scene.faults.is_empty()).count();
             let unchecked = reports.iter().filter(|scene| !scene.problems.is_empty()).count();
             writeln!(
                 out,
@@ -41,9 +40,9 @@ pub fn print_text(reports: &[SceneReport], whole_log: bool) -> Result<()> {
 }
 
 fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io::Result<()> {
-    write!(out, "{BOLD}{}{BOLD:#}", Plain(&scene.path))?;
-    if let Some(title) = scene.title.as_deref().filter(|title| !title.is_empty()) {
-        write!(out, " \"{}\"", Plain(&shortened(title)))?;
+    write!(out, "{BOLD}{}{BOLD:#}", Escaped(&scene.path))?;
+    if let Some(title) = scene.title().filter(|title| !title.is_empty()) {
+        write!(out, " \"{}\"", Escaped(&short_line(title)))?;
     }
     if let Some(land) = &scene.land {
         let parcels = count(land.parcels().len(), "parcel", "parcels");
@@ -55,8 +54,8 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
     for fault in scene.faults.iter().take(FAULTS_SHOWN) {
         for (index, line) in describe(fault, scene.frames).iter().enumerate() {
             match index {
-                0 => writeln!(out, "  {RED}fault{RED:#}    {}", Plain(line))?,
-                _ => writeln!(out, "             {}", Plain(line))?,
+                0 => writeln!(out, "  {RED}fault{RED:#}    {}", Escaped(line))?,
+                _ => writeln!(out, "             {}", Escaped(line))?,
             }
         }
     }
@@ -69,20 +68,16 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
     for problem in &scene.problems {
         write_item(out, YELLOW, "problem", problem)?;
     }
-    let mut note = |text: &str| write_item(out, DIM, "note", text);
-    for (entity, finding) in scene.stray_pivots().take(PIVOTS_SHOWN) {
-        note(&format!("{} is an empty pivot, which does no harm: {}", entity.label(), finding.parts[0]))?;
+    for note in &scene.notes {
+        write_item(out, DIM, "note", note)?;
     }
-    if let more @ 1.. = scene.stray_pivots().skip(PIVOTS_SHOWN).count() {
-        note(&format!("{} outside", count(more, "more empty pivot is", "more empty pivots are")))?;
-    }
-    scene.notes.iter().try_for_each(|text| note(text))?;
-
-    if let Some(budget) = scene.budget() {
-        write_item(out, DIM, "budget", &budget.map(|(name, used, limit)| format!("{name} {used}/{limit}")).join(", "))?;
+    let budget: Vec<_> =
+        scene.budget().iter().map(|item| format!("{} {}/{}", item.name, item.used, item.limit)).collect();
+    if !budget.is_empty() {
+        write_item(out, DIM, "budget", &budget.join(", "))?;
     }
 
-    let (style, outcome) = match (scene.faults().count(), scene.problems.is_empty()) {
+    let (style, outcome) = match (scene.faults.len(), scene.problems.is_empty()) {
         (0, true) if scene.console.has_errors() => {
             (YELLOW, "Its code had errors, so entities may be missing; no faults".to_owned())
         }
@@ -90,26 +85,29 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
         (0, false) => (YELLOW, "Not fully checked; no faults".to_owned()),
         (faults, _) => (RED, count(faults, "fault", "faults")),
     };
-    match scene.land {
-        Some(_) => {
-            writeln!(out, "  {style}{outcome}{style:#} among {}", count(scene.entities.len(), "entity", "entities"))
-        }
-        None => writeln!(out, "  {YELLOW}Not checked{YELLOW:#}"),
+    match scene.frames {
+        0 => writeln!(out, "  {YELLOW}Not checked{YELLOW:#}"),
+        _ => writeln!(out, "  {style}{outcome}{style:#} among {}", count(scene.entities.len(), "entity", "entities")),
     }
 }
 
-/// Later lines of `text` stand behind a bar, so that a scene cannot pass them off as the report's own.
+/// As much of a title or a log entry as belongs in a summary.
+pub fn short_line(text: &str) -> String {
+    truncate(text, LETTERS_IN_A_LINE)
+}
+
+/// Each line of `text` after the first starts with a bar, so that a scene cannot pass them off as the report's own.
 fn write_item(out: &mut dyn Write, style: Style, label: &str, text: &str) -> io::Result<()> {
     let mut lines = text.trim_end().split('\n');
-    writeln!(out, "  {style}{label:9}{style:#}{}", Plain(lines.next().unwrap_or_default()))?;
-    lines.try_for_each(|line| writeln!(out, "           {DIM}|{DIM:#} {}", Plain(line)))
+    writeln!(out, "  {style}{label:9}{style:#}{}", Escaped(lines.next().unwrap_or_default()))?;
+    lines.try_for_each(|line| writeln!(out, "           {DIM}|{DIM:#} {}", Escaped(line)))
 }
 
 fn write_console(out: &mut dyn Write, console: &Console, whole: bool) -> io::Result<()> {
-    let (errors, mut shown) = (if whole { Vec::new() } else { console.distinct_errors() }, 0);
+    let (errors, mut shown) = (if whole { &[][..] } else { &console.errors }, 0);
     for entry in &console.entries {
         if whole || !entry.is_error && shown < LOGS_SHOWN {
-            let text = if whole { entry.text.clone() } else { shortened(&entry.text) };
+            let text = if whole { entry.text.clone() } else { short_line(&entry.text) };
             write_item(
                 out,
                 DIM,
@@ -134,16 +132,15 @@ fn write_console(out: &mut dyn Write, console: &Console, whole: bool) -> io::Res
 /// A heading, and the lines under it.
 pub(super) fn describe(fault: &Fault, frames_run: u32) -> Vec<String> {
     let mut lines = vec![heading(&fault.entity)];
+    let finding = fault.finding();
     lines.extend((fault.frames < frames_run).then(|| format!("{}; at its worst:", when(fault))));
-    if let Some(finding) = &fault.entity.finding {
-        lines.extend(finding.parts.iter().take(PARTS_SHOWN).map(ToString::to_string));
-        if let more @ 1.. = finding.part_count.saturating_sub(PARTS_SHOWN) {
-            lines.push(format!("and {} outside", count(more, "more part is", "more parts are")));
-        }
+    lines.extend(finding.parts.iter().take(PARTS_SHOWN).map(ToString::to_string));
+    if let more @ 1.. = finding.part_count.saturating_sub(PARTS_SHOWN) {
+        lines.push(format!("and {} outside", count(more, "more part is", "more parts are")));
     }
-    lines.push(fault.makeup.to_string());
-    if !fault.makeup.made_at.is_empty() {
-        lines.push(format!("made at {}", fault.makeup.made_at.join(", from ")));
+    lines.push(fault.details.to_string());
+    if !fault.details.made_at.is_empty() {
+        lines.push(format!("made at {}", fault.details.made_at.join(", from ")));
     }
     lines
 }
@@ -157,7 +154,7 @@ fn heading(entity: &EntityReport) -> String {
         let centre = entity.bounds.min.midpoint(entity.bounds.max);
         heading += &format!(", centred at {:.1}, {:.1}, {:.1}", centre.x, centre.y, centre.z);
     }
-    heading + if entity.is_hidden { " (hidden)" } else { "" }
+    heading + if entity.is_hidden { " (hidden, but it collides or sounds)" } else { "" }
 }
 
 /// Faults name sides by the compass, and a creator mends them by coordinates.
@@ -171,10 +168,10 @@ fn extent(land: &Land) -> String {
 
 fn when(fault: &Fault) -> String {
     let (start, length) = (seconds(fault.first_frame), seconds(fault.frames));
-    match (fault.spells, fault.lasts_to_the_end) {
+    match (fault.intervals, fault.lasts_to_the_end) {
         (1, true) => format!("outside from {start:.2} s to the end, {length:.2} s later"),
         (1, false) => format!("outside from {start:.2} s, for {length:.2} s"),
-        (spells, _) => format!("outside {spells} times from {start:.2} s, for {length:.2} s in all"),
+        (times, _) => format!("outside {times} times from {start:.2} s, for {length:.2} s in all"),
     }
 }
 

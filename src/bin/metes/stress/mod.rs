@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use self::easel::Easel;
 use self::figures::{Figures, Spread, Stages, TerrainFigures};
-use crate::{FRAME, draw, terminal};
+use crate::{FRAME, terminal, terrain_named};
 use metes::stress::crowd::Crowd;
 use metes::stress::workload::{Churn, District, Layout, MAX_ENTITIES_IN_SCENE, Workload};
 use metes::stress::{dive, memory};
@@ -115,7 +115,7 @@ impl Stress {
     }
 
     fn measure(&self, settings: &Settings) -> Result<Figures> {
-        let (districts, terrain) = (self.districts(), draw::terrain_named(&self.terrain)?);
+        let (districts, terrain) = (self.districts(), terrain_named(&self.terrain)?);
         let mut easel = (self.draw || self.world == Preset::All).then(Easel::new).transpose()?;
         let mut world = World::new(settings.clone());
         let mut workload = Workload::of(&mut world, &districts).map_err(Error::from_boxed)?;

@@ -5,19 +5,21 @@ use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use metes::{Camera, Notice, PlayerId, PlayerUpdate, Pose, SceneId, ScriptHost, ScriptSettings, Settings, World};
+use metes::check::{self, Target};
+use metes::host::{Host, HostSettings};
+use metes::{Camera, Notice, PlayerId, PlayerUpdate, Pose, SceneId, ScriptSettings, Settings, World};
 
 use super::watcher;
 use crate::draw::Stage;
 use crate::draw::framing::{self, EYE_HEIGHT};
-use crate::play::{self, Target};
-use crate::report::{SceneReport, shortened};
+use crate::report::short_line;
 use crate::terminal;
 
 pub struct Live {
-    pub world: World,
-    scripts: Option<ScriptHost>,
-    scenes: Vec<(Target, Option<SceneId>)>,
+    host: Host,
+    targets: Vec<Target>,
+    /// The index in `targets` of each scene that is loaded.
+    loaded: BTreeMap<SceneId, usize>,
     changes: Receiver<usize>,
     /// Code that fails once often fails in every frame.
     last_errors: BTreeMap<SceneId, String>,
@@ -26,83 +28,105 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn new(stage: &Stage, settings: &Settings) -> Result<Self> {
-        let mut preview = ScriptSettings::default();
-        preview.is_preview = true;
-        let scripts = (!stage.no_script).then(|| ScriptHost::new(preview)).transpose();
-        let (mut world, targets) = (World::new(settings.clone()), stage.targets());
+    pub fn new(stage: &Stage, world: &Settings) -> Result<Self> {
+        let (mut settings, mut scripts) = (HostSettings::default(), ScriptSettings::client_limits());
+        scripts.is_preview = true;
+        (settings.world, settings.scripts) = (world.clone(), stage.code.apply_to(scripts));
+        let mut host = Host::new(settings).context("could not start the threads")?;
+        let targets = check::find_scenes(&stage.paths);
         let changes = watcher::watch(targets.iter().map(|target| target.folder.clone().ok()).collect());
         let mut live = Self {
-            guest: play::join_guest(&mut world, Pose::at([0.0; 3]))?,
-            world,
-            scripts: scripts.context("could not start the threads")?,
-            scenes: targets.into_iter().map(|target| (target, None)).collect(),
+            guest: check::join_guest(host.world_mut().players_mut(), Pose::at([0.0; 3]))?,
+            host,
+            targets,
+            loaded: BTreeMap::new(),
             changes: changes.context("could not start the threads")?,
             last_errors: BTreeMap::new(),
             time: Duration::ZERO,
         };
-        (0..live.scenes.len()).try_for_each(|place| live.load(place))?;
-        live.world.finish_loading();
-        live.step(Duration::ZERO);
+        (0..live.targets.len()).try_for_each(|index| live.load(index))?;
+        // The first camera frames what the saved states have. The code starts once the guest stands under it.
+        live.world_mut().finish_loading();
+        live.world_mut().step(Duration::ZERO);
+        live.print_load_errors();
         Ok(live)
+    }
+
+    pub fn world(&self) -> &World {
+        self.host.world()
+    }
+
+    pub fn world_mut(&mut self) -> &mut World {
+        self.host.world_mut()
     }
 
     /// The guest stands under the camera.
     pub fn frame(&mut self, camera: &Camera, dt: Duration) -> Result<()> {
-        while let Ok(place) = self.changes.try_recv() {
-            self.load(place)?;
-            terminal::complain(&format!("{}: reloaded", self.scenes[place].0.label));
+        while let Ok(index) = self.changes.try_recv() {
+            self.load(index)?;
+            terminal::print_error(&format!("{}: reloaded", self.targets[index].label));
         }
         self.time += dt;
-        let pose = Pose::at(camera.position - framing::up_at(&self.world, camera.position) * EYE_HEIGHT);
-        self.world.players_mut().set_camera(camera.pose())?;
-        self.world.players_mut().update(self.guest, PlayerUpdate::Move { time: self.time, pose })?;
-
-        let notices = self.scripts.as_mut().map(|scripts| scripts.deliver(&mut self.world).to_vec());
-        for (scene, notice) in notices.into_iter().flatten() {
-            match notice {
-                Notice::Log(text) => self.tell(scene, &shortened(&text)),
-                Notice::ErrorLog(text) | Notice::Uncaught(text) | Notice::UpdateFailed(text)
-                    if self.last_errors.get(&scene) != Some(&text) =>
-                {
-                    self.tell(scene, &text);
-                    self.last_errors.insert(scene, text);
-                }
-                Notice::Stopped(cause) => self.tell(scene, &format!("the code was stopped because {cause}")),
-                _ => {}
-            }
-        }
-        self.step(dt);
-        self.scripts.iter_mut().for_each(|scripts| scripts.dispatch(&mut self.world, dt.as_secs_f64()));
+        let pose = Pose::at(camera.position - framing::up_at(self.world(), camera.position) * EYE_HEIGHT);
+        let players = self.host.world_mut().players_mut();
+        players.set_camera(camera.pose())?;
+        players.update(self.guest, PlayerUpdate::Move { time: self.time, pose })?;
+        self.host.tick(dt.as_secs_f64());
+        self.print_notices();
+        self.print_load_errors();
         Ok(())
     }
 
-    pub fn tell(&self, scene: SceneId, text: &str) {
-        if let Some((target, _)) = self.scenes.iter().find(|(_, id)| *id == Some(scene)) {
-            terminal::complain(&format!("{}: {text}", target.label));
+    pub fn print(&self, scene: SceneId, text: &str) {
+        if let Some(&index) = self.loaded.get(&scene) {
+            terminal::print_error(&format!("{}: {text}", self.targets[index].label));
         }
     }
 
-    fn step(&mut self, dt: Duration) {
-        self.world.step(dt);
-        for (id, entity) in self.world.landings() {
-            let error = self.world.scene(id).ok().and_then(|scene| scene.entity(entity)?.model_error());
-            error.into_iter().for_each(|error| self.tell(id, &error.to_string()));
+    fn print_notices(&mut self) {
+        for &(scene, ref notice) in self.host.notices() {
+            match notice {
+                Notice::Log(text) => self.print(scene, &short_line(text)),
+                Notice::ErrorLog(text)
+                | Notice::Uncaught(text)
+                | Notice::StartFailed(text)
+                | Notice::UpdateFailed(text)
+                    if self.last_errors.get(&scene) != Some(text) =>
+                {
+                    self.print(scene, text);
+                    self.last_errors.insert(scene, text.clone());
+                }
+                Notice::Stopped(cause) => {
+                    self.print(scene, &format!("the code was stopped because {}", check::explain_stop(cause)));
+                }
+                _ => {}
+            }
         }
-        self.world.terrains_mut().take_faults().iter().for_each(|fault| terminal::complain(&fault.to_string()));
+    }
+
+    fn print_load_errors(&mut self) {
+        for (id, entity) in self.world().landings() {
+            if let Some(error) = self.world().scene(id).ok().and_then(|scene| scene.entity(entity)?.model_error()) {
+                self.print(id, &error.to_string());
+            }
+        }
+        self.world_mut()
+            .terrains_mut()
+            .take_faults()
+            .iter()
+            .for_each(|fault| terminal::print_error(&fault.to_string()));
     }
 
     /// A scene that does not load is left out until its files change again.
-    fn load(&mut self, place: usize) -> Result<()> {
-        let (target, id) = &mut self.scenes[place];
-        if let Some(old) = id.take() {
+    fn load(&mut self, index: usize) -> Result<()> {
+        for (old, _) in self.loaded.extract_if(.., |_, loaded| *loaded == index) {
             self.last_errors.remove(&old);
-            self.world.remove_scene(old)?;
+            self.host.unload(old)?;
         }
-        let mut report = SceneReport::default();
-        let added = play::add_scene(&mut self.world, self.scripts.as_mut(), target, &mut report);
-        *id = added.map_err(|error| report.add_problem(&error.to_string())).ok();
-        report.problems.iter().for_each(|problem| terminal::complain(&format!("{}: {problem}", target.label)));
+        let label_of = |owner| self.targets[self.loaded[&owner]].label.clone();
+        let (id, report) = self.targets[index].load(&mut self.host, label_of);
+        self.loaded.extend(id.map(|id| (id, index)));
+        report.problems.iter().for_each(|problem| terminal::print_error(&format!("{}: {problem}", report.path)));
         Ok(())
     }
 }

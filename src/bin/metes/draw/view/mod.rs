@@ -5,6 +5,7 @@ mod live;
 mod show;
 mod watcher;
 
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -49,7 +50,7 @@ struct App<'a> {
 }
 
 impl Viewer {
-    pub fn run(&self, settings: &Settings) -> Result<()> {
+    pub fn run(&self, settings: &Settings) -> Result<ExitCode> {
         let render_settings = self.stage.render_settings();
         // A missing driver is the likelier cause on a machine that also has no display, and is the one to name.
         Submitter::new(&render_settings)?.check_size(self.stage.size)?;
@@ -58,7 +59,9 @@ impl Viewer {
         let (size, settings) = (self.stage.size, &render_settings);
         let mut app = App { show, size, settings, screen: None, is_occluded: false, outcome: Ok(()) };
         events.run_app(&mut app)?;
-        app.outcome.and_then(|()| check_validation(&render_settings))
+        app.outcome?;
+        check_validation(&render_settings)?;
+        Ok(ExitCode::SUCCESS)
     }
 }
 
@@ -68,7 +71,7 @@ impl App<'_> {
             Window::default_attributes().with_title("Metes").with_inner_size(PhysicalSize::<u32>::from(self.size));
         let window = Arc::new(events.create_window(attributes).context("could not open a window")?);
         let (submitter, _) = self.screen.insert((Submitter::with_window(self.settings, window.clone())?, window));
-        terminal::print(|out| writeln!(out, "Drawing on {}.\n{KEYS}", terminal::Plain(&submitter.device())))
+        terminal::print(|out| writeln!(out, "Drawing on {}.\n{KEYS}", terminal::Escaped(&submitter.device())))
     }
 
     fn frame(&mut self, events: &ActiveEventLoop) -> Result<()> {

@@ -9,7 +9,8 @@ use winit::keyboard::KeyCode;
 
 use super::flight::Flight;
 use super::live::Live;
-use crate::draw::{Stage, framing, terrain_named};
+use crate::draw::{Stage, framing};
+use crate::terrain_named;
 
 /// After a stall the world goes on from where it was.
 const LONGEST_STEP: Duration = Duration::from_millis(250);
@@ -39,11 +40,11 @@ impl<'a> Show<'a> {
     pub fn new(stage: &'a Stage, settings: &Settings) -> Result<Self> {
         let terrain = terrain_named(&stage.terrain)?;
         let mut live = Live::new(stage, settings)?;
-        terrain.map(|terrain| live.world.terrains_mut().add(terrain)).transpose()?;
-        let view = stage.first_view(&live.world)?;
-        live.world.terrains_mut().set_view(view)?;
-        live.world.terrains_mut().settle();
-        let (flight, (list, times)) = (Flight::new(&view.camera, &live.world), Default::default());
+        terrain.map(|terrain| live.world_mut().terrains_mut().add(terrain)).transpose()?;
+        let view = stage.first_view(live.world())?;
+        live.world_mut().terrains_mut().set_view(view)?;
+        live.world_mut().terrains_mut().settle();
+        let (flight, (list, times)) = (Flight::new(&view.camera, live.world()), Default::default());
         Ok(Self { flight, stage, live, view, painter: stage.painter(), list, last_frame: Instant::now(), times })
     }
 
@@ -67,15 +68,15 @@ impl<'a> Show<'a> {
         let started = Instant::now();
         let whole = started - std::mem::replace(&mut self.last_frame, started);
         let dt = whole.min(LONGEST_STEP);
-        let camera = self.flight.advance(&self.live.world, dt.as_secs_f64());
+        let camera = self.flight.advance(self.live.world(), dt.as_secs_f64());
         self.view = View { cull_from: self.view.cull_from, ..self.stage.view(camera, size) };
-        self.live.world.terrains_mut().set_view(self.view)?;
+        self.live.world_mut().terrains_mut().set_view(self.view)?;
         self.live.frame(&camera, dt)?;
 
         let stepped = Instant::now();
-        self.painter.paint(&mut self.live.world, &self.view, &mut self.list);
+        self.painter.paint(self.live.world_mut(), &self.view, &mut self.list);
         let painting = stepped.elapsed();
-        self.painter.take_notes().into_iter().for_each(|(scene, note)| self.live.tell(scene, &note));
+        self.painter.take_notes().into_iter().for_each(|(scene, note)| self.live.print(scene, &note));
         submitter.submit(&mut self.list, size)?;
 
         self.times.frames += 1;
@@ -95,7 +96,7 @@ impl<'a> Show<'a> {
             stats.patches,
             stats.instances,
             stats.memory >> 20,
-            framing::altitude(&self.live.world, self.view.camera.position),
+            framing::altitude(self.live.world(), self.view.camera.position),
             self.painter.outside,
             if self.list.show_levels { " | levels" } else { "" },
             if self.view.cull_from.is_some() { " | culling frozen" } else { "" },

@@ -6,13 +6,11 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use walkdir::WalkDir;
-
-use crate::play::is_own;
+use metes::{Files, Folder};
 
 const PAUSE: Duration = Duration::from_millis(250);
 
-/// Gives a folder's place among `folders` once it has changed and then kept still, so that a build has finished.
+/// Gives a folder's index in `folders` once it has changed and then kept still, so that a build has finished.
 ///
 /// It polls, which also works on network drives and in containers, where the system sends no events.
 pub fn watch(folders: Vec<Option<PathBuf>>) -> io::Result<Receiver<usize>> {
@@ -23,11 +21,11 @@ pub fn watch(folders: Vec<Option<PathBuf>>) -> io::Result<Receiver<usize>> {
         loop {
             thread::sleep(pause);
             let started = Instant::now();
-            for (place, (folder, [loaded, last])) in folders.iter().zip(&mut known).enumerate() {
+            for (index, (folder, [loaded, last])) in folders.iter().zip(&mut known).enumerate() {
                 let now = folder.as_deref().map(fingerprint);
                 if std::mem::replace(last, now) == now
                     && std::mem::replace(loaded, now) != now
-                    && sender.send(place).is_err()
+                    && sender.send(index).is_err()
                 {
                     return;
                 }
@@ -40,10 +38,10 @@ pub fn watch(folders: Vec<Option<PathBuf>>) -> io::Result<Receiver<usize>> {
 
 fn fingerprint(folder: &Path) -> u64 {
     let mut hasher = DefaultHasher::new();
-    let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_own(entry.file_name())).flatten() {
-        let file = entry.path().metadata().ok().filter(|found| found.is_file());
-        file.into_iter().for_each(|file| (entry.path(), file.len(), file.modified().ok()).hash(&mut hasher));
+    for path in Folder::new(folder).map(|files| files.list()).unwrap_or_default() {
+        if let Ok(file) = folder.join(path.as_str()).metadata() {
+            (path, file.len(), file.modified().ok()).hash(&mut hasher);
+        }
     }
     hasher.finish()
 }

@@ -1,17 +1,15 @@
 //! A plan of the parcels and the boxes, seen from above with north up.
 
 mod panel;
-mod view;
+mod projection;
 
 use std::fmt::{self, Display, Formatter};
-use std::path::Path;
+use std::io::{self, Write};
 
-use anyhow::Result;
+use metes::check::SceneReport;
 
 use self::panel::Panel;
-use super::SceneReport;
-use crate::output;
-use crate::terminal::Plain;
+use crate::terminal::Escaped;
 
 const LEGEND_HEIGHT: f64 = 36.0;
 const STYLE: &str = "\
@@ -26,12 +24,11 @@ text{font:12px sans-serif;fill:#1f2933}\
 .player{fill:#7b3fc4;stroke:#fff;stroke-width:1.2}\
 .player-name{font-size:11px;fill:#5a2a96;stroke:#fff;stroke-width:3px;paint-order:stroke}\
 .fault{fill:#e01b2b;fill-opacity:.16;stroke:#e01b2b;stroke-width:1.3}\
-.pivot{fill:#f2a007;stroke:#8a5a00;stroke-width:.7}";
+.harmless{fill:#f2a007;stroke:#8a5a00;stroke-width:.7}";
 
 /// Draws a panel for each of `worlds`, with its scenes where they lie in it.
-pub fn write_map<'a>(path: &Path, worlds: impl Iterator<Item = &'a [SceneReport]>) -> Result<()> {
-    let map = Map(worlds.map(Panel).collect());
-    output::write_file("the map", path, |out| write!(out, "{map}"))
+pub fn write_map<'a>(out: &mut dyn Write, worlds: impl Iterator<Item = &'a [SceneReport]>) -> io::Result<()> {
+    write!(out, "{}", Map(worlds.map(Panel).collect()))
 }
 
 struct Map<'a>(Vec<Panel<'a>>);
@@ -50,7 +47,7 @@ impl Display for Map<'_> {
             ("parcels", "the scene's land"),
             ("inside", "inside"),
             ("fault", "fault"),
-            ("pivot", "empty pivot outside"),
+            ("harmless", "outside, harmless"),
             ("player", "player"),
         ];
         let mut x = 16;
@@ -72,7 +69,7 @@ impl Display for Map<'_> {
     }
 }
 
-/// Someone else's text, as the content of an element.
+/// A scene's text, as the content of an element.
 fn escaped(text: &str) -> String {
-    Plain(text).to_string().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    Escaped(text).to_string().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -42,14 +42,15 @@ impl Area {
     }
 }
 
-pub struct View {
+/// Where a panel shows each place in the world.
+pub struct Projection {
     centre: DVec2,
     /// Pixels to a metre.
     pub scale: f64,
     pub frame: Area,
 }
 
-impl View {
+impl Projection {
     /// Fits the land into the square `frame`, with as much of the faults as leaves the land easy to see.
     pub fn new(frame: Area, land: Area, faults: impl Iterator<Item = Area>) -> Self {
         let reach = land.grown(DVec2::splat(land.size().max_element() * 0.4));

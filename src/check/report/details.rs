@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use metes::{ComponentId, Entity, EntityRef, Transform};
+use super::short_name;
+use crate::{ComponentId, Entity, EntityRef, Transform};
 
-use super::shortened;
-
-/// Those that give an entity something to see, hit or hear, and those that move it.
-const TELLING: [ComponentId; 14] = [
+/// The components that give an entity something to see, hit or hear, and those that move it.
+const REPORTED_COMPONENTS: [ComponentId; 14] = [
     ComponentId::MESH_RENDERER,
     ComponentId::MESH_COLLIDER,
     ComponentId::GLTF_CONTAINER,
@@ -30,30 +29,39 @@ const TELLING: [ComponentId; 14] = [
 pub struct Origins(HashMap<u16, (Entity, Vec<String>)>);
 
 impl Origins {
+    #[cfg(feature = "script")]
     pub fn insert(&mut self, entity: Entity, places: &[String]) {
-        self.0.insert(entity.number(), (entity, places.iter().map(|place| shortened(place)).collect()));
+        self.0.insert(entity.number(), (entity, places.iter().map(|place| short_name(place)).collect()));
     }
 }
 
-pub struct Makeup {
+/// What helps a creator to find an entity in the scene's sources. It displays as a clause that starts with "it has".
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EntityDetails {
+    /// Its components that can be seen, hit or heard, and those that move it.
     pub components: Vec<ComponentId>,
+    /// Its Transform.
     pub transform: Option<Transform>,
-    /// As `file:line:column`, innermost first.
+    /// The calls that led to its `addEntity`, innermost first, as `file:line:column`. They need a development build.
     pub made_at: Vec<String>,
 }
 
-impl Makeup {
-    pub fn new(entity: EntityRef, origins: &Origins) -> Self {
+impl EntityDetails {
+    pub(in crate::check) fn new(entity: EntityRef, origins: &Origins) -> Self {
         let origin = origins.0.get(&entity.id().number()).filter(|(id, _)| *id == entity.id());
         Self {
-            components: TELLING.into_iter().filter(|&component| entity.component(component).is_some()).collect(),
+            components: REPORTED_COMPONENTS
+                .into_iter()
+                .filter(|&component| entity.component(component).is_some())
+                .collect(),
             transform: entity.transform(),
             made_at: origin.map(|(_, places)| places.clone()).unwrap_or_default(),
         }
     }
 }
 
-impl fmt::Display for Makeup {
+impl fmt::Display for EntityDetails {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: Vec<_> = self.components.iter().map(ToString::to_string).collect();
         write!(f, "it has {} and ", names.join(", "))?;

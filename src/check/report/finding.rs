@@ -2,31 +2,39 @@
 
 use std::fmt;
 
-use metes::{Aabb, EntityRef, Land, Overhang, PartSource, Reason, Side, Trespass};
-
-use super::shortened;
+use super::short_name;
+use crate::{Aabb, EntityRef, Land, Overhang, PartSource, Reason, Side, Trespass};
 
 const MAX_PARTS_LISTED: usize = 20;
 
+/// What is outside of one entity.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Finding {
+    /// Which test failed first.
     pub reason: Reason,
-    /// The worst first.
+    /// From 1 to 20 of the parts that are outside, the worst first. An entity with no parts lists its position.
     pub parts: Vec<PartFault>,
-    /// How many are at fault, listed or not.
+    /// How many parts are outside, listed or not.
     pub part_count: usize,
 }
 
+/// A part that is outside. It displays as a clause, such as `its mesh is 1.10 m past the north border`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct PartFault {
-    /// Such as `the mesh` or `collider "Wall_collider"`.
+    /// Such as `its mesh` or `collider "Wall_collider"`.
     pub part: String,
+    /// Its box.
     pub bounds: Aabb,
-    /// The sides of the outer rectangle, and the ceiling.
+    /// Where it crosses the land's outer rectangle or the ceiling.
     pub overhangs: Vec<Overhang>,
+    /// Where it is over a gap in the land.
     pub trespass: Option<Trespass>,
 }
 
 impl Finding {
-    pub fn new(entity: EntityRef, land: &Land) -> Option<Self> {
+    pub(super) fn new(entity: EntityRef, land: &Land) -> Option<Self> {
         let reason = entity.fault()?;
         let at_fault = entity.parts().filter(|part| part.fault.is_some());
         let mut faults: Vec<_> = at_fault.map(|part| (Some(part.source), PartFault::new(part.bounds, land))).collect();
@@ -35,12 +43,13 @@ impl Finding {
         }
         faults.sort_by(|(_, a), (_, b)| b.worst_metres().total_cmp(&a.worst_metres()));
         let part_count = faults.len();
-        // Into a new vector, since collecting in place would keep the room of all the parts.
+        // Draining makes a new vector. Collecting in place would keep the capacity for all the parts.
         let listed = faults.drain(..part_count.min(MAX_PARTS_LISTED));
         let parts = listed.map(|(source, fault)| PartFault { part: describe(source), ..fault }).collect();
         Some(Self { reason, parts, part_count })
     }
 
+    /// How far out the worst part is. It is infinite for a box that cannot be measured.
     pub fn worst_metres(&self) -> f32 {
         self.parts[0].worst_metres()
     }
@@ -55,7 +64,7 @@ fn describe(source: Option<PartSource>) -> String {
             let kind = if is_collider { "collider" } else { "part" };
             let name = name
                 .filter(|name| !name.is_empty())
-                .map_or_else(|| format!("at node {node}"), |name| format!("\"{}\"", shortened(name)));
+                .map_or_else(|| format!("at node {node}"), |name| format!("\"{}\"", short_name(name)));
             if primitive == 0 { format!("{kind} {name}") } else { format!("{kind} {name} (primitive {primitive})") }
         }
     }
@@ -64,13 +73,14 @@ fn describe(source: Option<PartSource>) -> String {
 impl PartFault {
     fn new(bounds: Aabb, land: &Land) -> Self {
         let (mut overhangs, trespass) = (land.overhangs(&bounds), land.trespass(&bounds));
-        // A notch on that side begins sooner than the outer rectangle ends, so its figure is the one to mend by.
+        // A notch on that side begins sooner than the outer rectangle ends, so the creator needs its figure.
         overhangs.retain(|outer| {
             trespass.and_then(|trespass| trespass.overhang).is_none_or(|inner| inner.side != outer.side)
         });
         Self { part: String::new(), bounds, overhangs, trespass }
     }
 
+    /// Every side that the part crosses, with the one by which it enters a gap in the land.
     pub fn all_overhangs(&self) -> impl Iterator<Item = Overhang> {
         self.overhangs.iter().copied().chain(self.trespass.and_then(|trespass| trespass.overhang))
     }

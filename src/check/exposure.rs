@@ -1,0 +1,81 @@
+//! Whether a player could see, hit or hear an entity. One that is outside is a fault only if they could.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use glam::Vec3A;
+
+use super::SceneReport;
+use crate::EntityRef;
+
+/// The official client discards every pixel at or below this height.
+const GROUND: f32 = -0.01;
+
+/// Why an entity cannot be seen, hit or heard, and so does no harm outside its land.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Harmless {
+    /// It has only a position.
+    Pivot,
+    /// The scene hides it.
+    Hidden,
+    /// Its scale leaves it no surface.
+    NoSize,
+    /// All of it is below the ground.
+    Underground,
+    /// It draws nothing, and whatever collider, sound or light it has is off.
+    Off,
+}
+
+impl Harmless {
+    /// `None` if the entity can be seen, hit or heard. Its world must be a preview.
+    pub(super) fn of(entity: EntityRef) -> Option<Self> {
+        if !entity.has_content() {
+            return Some(Self::Pivot);
+        }
+        // The loose box costs the same however many parts there are, and is a point only if every part is.
+        let (state, loose) = (entity.state(), entity.loose_bounds());
+        if state.audible || (state.collides || state.clickable) && loose.min != loose.max {
+            return None;
+        }
+        let axes = entity.world_matrix().matrix3;
+        let faces = [axes.x_axis.cross(axes.y_axis), axes.y_axis.cross(axes.z_axis), axes.z_axis.cross(axes.x_axis)];
+        if entity.is_hidden() {
+            Some(Self::Hidden)
+        } else if faces == [Vec3A::ZERO; 3] {
+            Some(Self::NoSize)
+        } else if !state.drawn && !state.lit {
+            Some(Self::Off)
+        } else {
+            // Only a loose box that straddles the ground needs the parts' own boxes.
+            let is_below = loose.max.y <= GROUND || loose.min.y <= GROUND && entity.bounds().max.y <= GROUND;
+            (is_below && loose.is_valid()).then_some(Self::Underground)
+        }
+    }
+}
+
+/// The words that follow "it is".
+impl fmt::Display for Harmless {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Pivot => "an empty pivot",
+            Self::Hidden => "hidden",
+            Self::NoSize => "scaled to nothing",
+            Self::Underground => "under the ground",
+            Self::Off => "turned off",
+        })
+    }
+}
+
+/// Notes what is outside at the last frame, and was never a fault.
+pub(super) fn add_notes(report: &mut SceneReport) {
+    let at_fault: BTreeSet<_> = report.faults.iter().map(|fault| fault.entity.id).collect();
+    let mut strays: Vec<_> = report.harmless_outside().filter(|(entity, ..)| !at_fault.contains(&entity.id)).collect();
+    // A scene can show what it has parked, so those entities matter more than pivots.
+    strays.sort_by_key(|&(_, why, _)| why == Harmless::Pivot);
+    let notes = strays.into_iter().map(|(entity, why, finding)| {
+        format!("{} is outside, but does no harm as it is {why}: {}", entity.label(), finding.parts[0])
+    });
+    let notes = super::report::first_notes(notes, "outside without doing harm");
+    report.notes.extend(notes);
+}

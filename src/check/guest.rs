@@ -1,0 +1,38 @@
+//! The primary player and the camera, for when a players file does not supply them.
+
+use glam::{DVec3, Vec3Swizzles};
+
+use crate::{Entity, Manifest, Parcel, PlayerError, PlayerId, Players, Pose, Profile, Scene};
+
+const ADDRESS: &str = "0x0000000000000000000000000000000000000000";
+/// Where the guest starts in a scene that has no spawn point.
+const DEFAULT_START: DVec3 = DVec3::new(8.0, 0.0, 8.0);
+const MAX_START_HEIGHT: f64 = 1e6;
+
+/// Adds the guest, as the primary player.
+pub fn join_guest(players: &mut Players, pose: Pose) -> Result<PlayerId, PlayerError> {
+    let mut guest = Profile::new(ADDRESS, "Guest");
+    (guest.is_guest, guest.is_primary) = (true, true);
+    players.join(guest, pose)
+}
+
+/// The middle of the scene's default spawn point. Like the official client, this first cuts the spawn point's area to
+/// the rectangle around the land, above the ground.
+pub(super) fn start_pose(scene: &Scene, manifest: &Manifest) -> Pose {
+    let Some((spawn_point, land)) = manifest.default_spawn_point().zip(scene.land()) else {
+        return Pose::at(scene.origin() + DEFAULT_START);
+    };
+    let corners = land.parcels().iter().map(|parcel| parcel.corner() - scene.origin());
+    let low = corners.clone().fold(DVec3::ZERO, DVec3::min);
+    let far = corners.fold(DVec3::ZERO, DVec3::max).xz() + f64::from(Parcel::SIZE);
+    let [min, max] = spawn_point.corners().map(|corner| corner.clamp(low, DVec3::new(far.x, MAX_START_HEIGHT, far.y)));
+    Pose::at(scene.origin() + min.midpoint(max))
+}
+
+/// Keeps the camera where the primary player is.
+pub(super) fn follow_with_camera(players: &mut Players) -> Result<(), PlayerError> {
+    match players.by_entity(Entity::PLAYER).map(|primary| primary.pose()) {
+        Some(pose) => players.set_camera(pose),
+        None => Ok(()),
+    }
+}

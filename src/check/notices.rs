@@ -1,0 +1,66 @@
+//! Turns what a scene's code did into its log, its notes and its problems.
+
+use super::report::short_name;
+use super::{RepeatedError, SceneReport, seconds};
+use crate::{Notice, Stop};
+
+const MAX_UNSERVED: usize = 20;
+
+/// Holds the problems that are written when the run ends, since they say how often each error came.
+#[derive(Default)]
+pub struct NoticeTracker {
+    start_errors: Vec<RepeatedError>,
+    update_errors: Vec<RepeatedError>,
+    unsupported: Vec<String>,
+}
+
+impl NoticeTracker {
+    pub fn on_notice(&mut self, notice: &Notice, frame: u32, report: &mut SceneReport) {
+        match notice {
+            Notice::Log(text) => report.console.add_entry(frame, false, text),
+            Notice::ErrorLog(text) => report.console.add_entry(frame, true, text),
+            Notice::Uncaught(text) => drop(RepeatedError::count(&mut report.console.uncaught, frame, text)),
+            Notice::StartFailed(text) => drop(RepeatedError::count(&mut self.start_errors, frame, text)),
+            Notice::UpdateFailed(text) => drop(RepeatedError::count(&mut self.update_errors, frame, text)),
+            Notice::Unsupported(name) => self.unsupported.push(short_name(name)),
+            Notice::Unserved(call) if report.console.unserved.len() < MAX_UNSERVED => {
+                let call = short_name(call);
+                report.notes.push(format!("it calls {call}, which Metes does not serve, so the call was rejected"));
+                report.console.unserved.push(call);
+            }
+            Notice::Offline(call) => {
+                report.notes.push(format!("it uses {call}, which failed since the check is offline"));
+            }
+            Notice::Stopped(cause) => {
+                let (file, time, cause) = (code_path(report), seconds(frame), explain_stop(cause));
+                report.add_problem(&format!("{file}: the code was stopped at {time:.2} s because {cause}"));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn finish(self, report: &mut SceneReport) {
+        let file = code_path(report);
+        for name in self.unsupported {
+            report.add_problem(&format!("{file}: it needs {name}, which the official client has and Metes lacks"));
+        }
+        for (stage, errors) in [("main or onStart", self.start_errors), ("onUpdate", self.update_errors)] {
+            for error in errors {
+                report.add_problem(&format!("{file}: an error escaped {stage} {}: {}", error.when(), error.text));
+            }
+        }
+    }
+}
+
+fn code_path(report: &SceneReport) -> String {
+    short_name(report.manifest.as_ref().and_then(|manifest| manifest.main.as_deref()).unwrap_or_default())
+}
+
+/// Why a scene's code was stopped, with the flag of `metes` that raises the limit, if there is one.
+pub fn explain_stop(cause: &Stop) -> String {
+    match cause {
+        Stop::Time(_) => format!("{cause}. Raise the limit with --tick-time"),
+        Stop::Memory(_) => format!("{cause}. Raise the limit with --memory"),
+        _ => cause.to_string(),
+    }
+}

@@ -1,0 +1,57 @@
+//! Gathers one scene's report while it runs. Each kind of finding has a tracker of its own, and a line here.
+
+use super::faults::FaultTracker;
+use super::models::ModelTracker;
+#[cfg(feature = "script")]
+use super::notices::NoticeTracker;
+use super::report::Origins;
+use super::{EntityReport, SceneReport, exposure};
+use crate::{Entity, Event, Scene};
+
+#[derive(Default)]
+pub struct Recorder {
+    faults: FaultTracker,
+    models: ModelTracker,
+    #[cfg(feature = "script")]
+    notices: NoticeTracker,
+    origins: Origins,
+}
+
+impl Recorder {
+    #[cfg(feature = "script")]
+    pub fn on_notice(&mut self, notice: &crate::Notice, frame: u32, report: &mut SceneReport) {
+        match notice {
+            crate::Notice::Made(entity, places) => self.origins.insert(*entity, places),
+            _ => self.notices.on_notice(notice, frame, report),
+        }
+    }
+
+    pub fn on_event(&mut self, event: Event) {
+        self.faults.on_event(event);
+    }
+
+    /// Call for each entity that the frame changed, after the frame's events.
+    pub fn on_change(&mut self, scene: &Scene, id: Entity) {
+        let entity = scene.entity(id);
+        self.faults.on_change(id, entity);
+        if let Some(entity) = entity {
+            self.models.on_change(entity);
+        }
+    }
+
+    pub fn end_frame(&mut self, scene: &Scene, frame: u32, report: &mut SceneReport) {
+        self.faults.end_frame(scene, frame, &self.origins);
+        report.count_usage(scene.usage());
+    }
+
+    pub fn finish(self, scene: &Scene, report: &mut SceneReport) {
+        report.land = scene.land().cloned();
+        report.entities = scene.entities().map(|entity| EntityReport::new(entity, scene.land())).collect();
+        self.faults.finish(report);
+        self.models.finish(report);
+        #[cfg(feature = "script")]
+        self.notices.finish(report);
+        exposure::add_notes(report);
+        report.add_budget_notes();
+    }
+}

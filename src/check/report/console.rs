@@ -1,0 +1,86 @@
+use crate::check::seconds;
+
+#[cfg(feature = "script")]
+const MAX_ENTRIES: usize = 10_000;
+/// Code that fails once often fails in every frame, each time in other words.
+#[cfg(feature = "script")]
+const MAX_DISTINCT_ERRORS: usize = 20;
+
+/// What a scene's code logged, and which of its calls failed.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Console {
+    /// The first 10,000 console calls, and after them the first call of each of `errors`.
+    pub entries: Vec<LogEntry>,
+    /// How many more calls there were.
+    pub entries_dropped: usize,
+    /// The first 20 distinct errors that were logged, however long the log was by then.
+    pub errors: Vec<RepeatedError>,
+    /// The first 20 distinct errors that nobody caught.
+    pub uncaught: Vec<RepeatedError>,
+    /// The first 20 distinct `~system` calls that Metes does not serve.
+    pub unserved: Vec<String>,
+}
+
+/// One console call.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LogEntry {
+    /// The frame in which it was made.
+    pub frame: u32,
+    /// Whether it logged an error.
+    pub is_error: bool,
+    /// What it logged.
+    pub text: String,
+}
+
+/// An error, and how often it came.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RepeatedError {
+    /// The frame in which it first came.
+    pub first_frame: u32,
+    /// How many times it came.
+    pub times: usize,
+    /// Its message and its stack.
+    pub text: String,
+}
+
+impl Console {
+    /// Whether the code logged an error or left one uncaught.
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty() || !self.uncaught.is_empty()
+    }
+
+    #[cfg(feature = "script")]
+    pub(in crate::check) fn add_entry(&mut self, frame: u32, is_error: bool, text: &str) {
+        let is_new_error = is_error && RepeatedError::count(&mut self.errors, frame, text);
+        if is_new_error || self.entries.len() < MAX_ENTRIES {
+            self.entries.push(LogEntry { frame, is_error, text: text.to_owned() });
+        } else {
+            self.entries_dropped += 1;
+        }
+    }
+}
+
+impl RepeatedError {
+    /// Such as `at 1.20 s, 3 times`.
+    pub fn when(&self) -> String {
+        let times = if self.times > 1 { format!(", {} times", self.times) } else { String::new() };
+        format!("at {:.2} s{times}", seconds(self.first_frame))
+    }
+
+    /// Counts an error in `list`, and says whether it became a new entry there.
+    #[cfg(feature = "script")]
+    pub(in crate::check) fn count(list: &mut Vec<Self>, frame: u32, text: &str) -> bool {
+        if let Some(known) = list.iter_mut().find(|known| known.text == text) {
+            known.times += 1;
+            return false;
+        }
+        let has_room = list.len() < MAX_DISTINCT_ERRORS;
+        if has_room {
+            list.push(Self { first_frame: frame, times: 1, text: text.to_owned() });
+        }
+        has_room
+    }
+}

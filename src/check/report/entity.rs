@@ -1,0 +1,90 @@
+use super::{EntityDetails, Finding, short_name};
+use crate::check::Harmless;
+use crate::{Aabb, Entity, EntityRef, Land, Verdict};
+
+/// A model with more parts than this has one footprint.
+const MAX_FOOTPRINTS: usize = 256;
+
+/// An entity as it was in one frame. Its boxes are in scene coordinates.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EntityReport {
+    /// Its id.
+    pub id: Entity,
+    /// Its name in the editor, cut to 200 letters.
+    pub name: Option<String>,
+    /// The `src` of its model, cut to 200 letters.
+    pub model: Option<String>,
+    /// The box around all its parts, or its position if it has none.
+    pub bounds: Aabb,
+    /// The boxes to draw on a map: those of its parts, or `bounds` if it has none or over 256.
+    pub footprints: Vec<Aabb>,
+    /// Whether the scene hides it. It may still collide or sound.
+    pub is_hidden: bool,
+    /// Why it cannot be seen, hit or heard, if it cannot.
+    pub harmless: Option<Harmless>,
+    /// What is outside. It is `None` if the entity is inside.
+    pub finding: Option<Finding>,
+}
+
+/// An entity that could be seen, hit or heard outside its land.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The entity, in the frame in which it was furthest out.
+    pub entity: EntityReport,
+    /// How to find it in the scene's sources, as of that frame.
+    pub details: EntityDetails,
+    /// The first frame in which it was outside.
+    pub first_frame: u32,
+    /// How many frames it was outside in all.
+    pub frames: u32,
+    /// How many separate times it was outside.
+    pub intervals: u32,
+    /// Whether it is still outside at the last frame.
+    pub lasts_to_the_end: bool,
+}
+
+impl EntityReport {
+    pub(in crate::check) fn new(entity: EntityRef, land: Option<&Land>) -> Self {
+        let bounds = entity.bounds();
+        let mut footprints: Vec<Aabb> = entity.parts().map(|part| part.bounds).take(MAX_FOOTPRINTS + 1).collect();
+        if !(1..=MAX_FOOTPRINTS).contains(&footprints.len()) {
+            footprints = vec![bounds];
+        }
+        Self {
+            id: entity.id(),
+            name: entity.name().filter(|name| !name.is_empty()).as_deref().map(short_name),
+            model: entity.model_src().map(short_name),
+            bounds,
+            footprints,
+            is_hidden: entity.is_hidden(),
+            harmless: Harmless::of(entity),
+            finding: land.filter(|_| entity.verdict() == Verdict::Outside).and_then(|land| Finding::new(entity, land)),
+        }
+    }
+
+    /// Whether it has only a position.
+    pub fn is_pivot(&self) -> bool {
+        self.harmless == Some(Harmless::Pivot)
+    }
+
+    /// Such as `entity 514 "Sign"`.
+    pub fn label(&self) -> String {
+        label(self.id, self.name.as_deref())
+    }
+}
+
+impl Fault {
+    /// What was outside, at the worst.
+    pub fn finding(&self) -> &Finding {
+        self.entity.finding.as_ref().expect("a fault is recorded only with a finding")
+    }
+}
+
+fn label(id: Entity, name: Option<&str>) -> String {
+    match name {
+        Some(name) => format!("entity {id} \"{name}\""),
+        None => format!("entity {id}"),
+    }
+}

@@ -1,0 +1,170 @@
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use glam::DVec3;
+
+use super::{Console, EntityReport, Fault, Finding, Outcome, truncate};
+use crate::check::Harmless;
+use crate::{Entity, Land, Manifest, Parcel, SceneId, ScenePath, Usage, World};
+
+const MAX_PROBLEMS: usize = 1000;
+const MAX_PROBLEM_LETTERS: usize = 4000;
+
+/// What a check found in one scene. Its texts come from the scene, so escape them before you show them.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct SceneReport {
+    /// The scene's path, as it was given or found.
+    pub path: String,
+    /// Its folder.
+    pub folder: PathBuf,
+    /// Its `scene.json`, if the scene was loaded from one.
+    pub manifest: Option<Manifest>,
+    /// Its land. A scene that did not load has none, and nor has a portable experience.
+    pub land: Option<Land>,
+    /// How many frames it ran. It is 0 if the scene did not load.
+    pub frames: u32,
+    /// The entities that could be seen, hit or heard outside, by id.
+    pub faults: Vec<Fault>,
+    /// What could not be checked, or cannot work once deployed.
+    pub problems: Vec<String>,
+    /// What the creator should know, although it does not fail the check.
+    pub notes: Vec<String>,
+    /// Every judged entity, as of the last frame.
+    pub entities: Vec<EntityReport>,
+    /// What its code logged.
+    pub console: Console,
+    /// The most of each thing that it used in any frame.
+    pub usage: Usage,
+    /// The players who stand in the scene at the last frame.
+    pub players: Vec<PlayerReport>,
+    /// The players who then stand in no scene. Only one report of each world lists them.
+    pub bystanders: Vec<PlayerReport>,
+    pub(in crate::check) files_read: FilesRead,
+}
+
+/// A player, as of the last frame.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PlayerReport {
+    /// The player's entity in scenes.
+    pub entity: Entity,
+    /// Their address.
+    pub address: String,
+    /// Their name.
+    pub name: String,
+    /// Their position in the world.
+    pub position: DVec3,
+}
+
+/// One of the things that Decentraland limits by a scene's number of parcels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BudgetItem {
+    /// What is counted, such as `triangles`.
+    pub name: &'static str,
+    /// The most that the scene used in any frame.
+    pub used: u64,
+    /// The limit.
+    pub limit: u64,
+}
+
+/// The files of a scene that have been read. Clones share the set, since models are read on other threads.
+#[derive(Clone, Debug, Default)]
+pub struct FilesRead(Arc<Mutex<BTreeSet<ScenePath>>>);
+
+impl FilesRead {
+    pub fn insert(&self, path: ScenePath) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(path);
+    }
+}
+
+impl SceneReport {
+    /// How the scene came out.
+    pub fn outcome(&self) -> Outcome {
+        match (self.problems.is_empty(), self.faults.is_empty()) {
+            (false, _) => Outcome::Problems,
+            (true, false) => Outcome::Faults,
+            (true, true) => Outcome::Clean,
+        }
+    }
+
+    /// The name that players see.
+    pub fn title(&self) -> Option<&str> {
+        self.manifest.as_ref()?.title.as_deref()
+    }
+
+    /// The entities that are outside at the last frame but cannot then be seen, hit or heard.
+    pub fn harmless_outside(&self) -> impl Iterator<Item = (&EntityReport, Harmless, &Finding)> {
+        self.entities.iter().filter_map(|entity| Some((entity, entity.harmless?, entity.finding.as_ref()?)))
+    }
+
+    /// What the scene used, beside Decentraland's limits for its parcels. A scene with no land has no budget.
+    pub fn budget(&self) -> Vec<BudgetItem> {
+        let limits = self.land.iter().flat_map(|land| Usage::limits(land.parcels().len()).counts());
+        let counts = self.usage.counts().into_iter().zip(limits);
+        counts.map(|((name, used), (_, limit))| BudgetItem { name, used, limit }).collect()
+    }
+
+    /// The scene's files that have been read, each within [`folder`](Self::folder).
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        let paths = self.files_read.0.lock().unwrap_or_else(PoisonError::into_inner);
+        paths.iter().map(|path| self.folder.join(path.as_str())).collect()
+    }
+
+    /// Adds a problem. The report keeps the first 1,000, and 4,000 letters of each.
+    pub fn add_problem(&mut self, problem: &str) {
+        match self.problems.len().cmp(&MAX_PROBLEMS) {
+            Ordering::Less => self.problems.push(truncate(problem, MAX_PROBLEM_LETTERS)),
+            Ordering::Equal => self.problems.push(format!("there are more problems than these {MAX_PROBLEMS}")),
+            Ordering::Greater => {}
+        }
+    }
+
+    pub(in crate::check) fn new(path: String) -> Self {
+        Self { folder: path.clone().into(), path, ..Self::default() }
+    }
+
+    pub(in crate::check) fn count_usage(&mut self, now: Usage) {
+        let most = &mut self.usage;
+        most.entities = most.entities.max(now.entities);
+        most.triangles = most.triangles.max(now.triangles);
+        most.bodies = most.bodies.max(now.bodies);
+        most.materials = most.materials.max(now.materials);
+        most.textures = most.textures.max(now.textures);
+    }
+
+    pub(in crate::check) fn add_budget_notes(&mut self) {
+        for BudgetItem { name, used, limit } in self.over_budget() {
+            self.notes.push(format!("it has {used} {name}, over the {limit} that are advised for its parcels"));
+        }
+    }
+
+    pub(in crate::check) fn add_denied(&mut self, errors: bool, budget: bool) {
+        if errors && self.console.has_errors() {
+            self.add_problem("its code had errors, which --deny forbids");
+        }
+        let over: Vec<_> = self.over_budget().map(|item| item.name).collect();
+        if budget && !over.is_empty() {
+            self.add_problem(&format!("it has too many {}, which --deny forbids", over.join(" and ")));
+        }
+    }
+
+    pub(in crate::check) fn list_players(&mut self, world: &World, id: SceneId, lists_bystanders: bool) {
+        for player in world.players().iter() {
+            let (profile, position) = (player.profile(), player.pose().position);
+            let list = match world.scene_at(Parcel::under(position)) {
+                Some(scene) if scene == id => &mut self.players,
+                None if lists_bystanders => &mut self.bystanders,
+                _ => continue,
+            };
+            let (address, name) = (profile.address.clone(), profile.avatar.name.clone());
+            list.extend(player.entity().map(|entity| PlayerReport { entity, address, name, position }));
+        }
+    }
+
+    fn over_budget(&self) -> impl Iterator<Item = BudgetItem> + use<> {
+        self.budget().into_iter().filter(|item| item.used > item.limit)
+    }
+}

@@ -1,0 +1,52 @@
+use std::num::NonZeroU32;
+
+use super::Replay;
+use crate::host::HostSettings;
+
+/// How scenes are checked. Start from the default, which is that of `metes check`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CheckSettings {
+    /// The world and the limits on scenes' code. By default the code gets what the official client allows, and a fixed
+    /// date and random seed.
+    pub host: HostSettings,
+    /// How many frames to run. No time passes in the first.
+    pub frames: NonZeroU32,
+    /// Player events to replay. With them all scenes share one world. Without them each scene has its own.
+    pub players: Option<Replay>,
+    /// Whether an error that the code logs, or leaves uncaught, is a problem.
+    pub deny_errors: bool,
+    /// Whether going over Decentraland's limits for the parcels is a problem.
+    pub deny_budget: bool,
+}
+
+impl CheckSettings {
+    /// How many of so many scenes share each world.
+    pub fn scenes_per_world(&self, scenes: usize) -> usize {
+        if self.players.is_some() { scenes.max(1) } else { 1 }
+    }
+}
+
+impl Default for CheckSettings {
+    fn default() -> Self {
+        Self {
+            host: HostSettings {
+                world: crate::Settings::default(),
+                #[cfg(feature = "script")]
+                scripts: Some(repeatable_scripts()),
+            },
+            frames: const { NonZeroU32::new(300).unwrap() },
+            players: None,
+            deny_errors: false,
+            deny_budget: false,
+        }
+    }
+}
+
+#[cfg(feature = "script")]
+fn repeatable_scripts() -> crate::ScriptSettings {
+    // Noon on 1 January 2026, in UTC.
+    let start_time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_767_268_800);
+    let limits = crate::ScriptSettings::client_limits();
+    crate::ScriptSettings { seed: 1, start_time, is_preview: true, traces_entities: true, ..limits }
+}
