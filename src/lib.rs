@@ -48,6 +48,8 @@ mod world;
 
 pub use assets::{FileError, FileErrorKind, Files, Folder, MemoryFiles, ModelError, ModelErrorKind, ScenePath};
 pub use bounds::{Land, LandError, Overhang, Parcel, Reason, Side, Trespass, Verdicts};
+#[cfg(feature = "script")]
+pub use host::{Notice, ScriptError, ScriptHost, ScriptSettings, ScriptStats, Stop};
 pub use jobs::Jobs;
 pub use math::{Aabb, Boxes, Camera, Frustum, Spheres};
 pub use players::{
@@ -58,8 +60,6 @@ pub use scene::{
     Change, EditError, Effect, EffectiveState, EntityRef, Manifest, ManifestError, Part, PartSource, Scene, Usage,
     Verdict,
 };
-#[cfg(feature = "script")]
-pub use script::{Notice, ScriptError, ScriptHost, ScriptSettings, ScriptStats, Stop};
 pub use simd::Simd;
 pub use terrain::{
     Body, CollisionMesh, Fade, Grid, Ground, HeightLayer, HeightRange, HeightSource, Heightmap, MeshChange, MeshId,

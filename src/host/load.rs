@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 #[cfg(feature = "script")]
-use crate::ScriptError;
-use crate::{FileErrorKind, Files, Manifest, SceneId, ScenePath, World, WorldError};
+use super::{ScriptError, ScriptHost, bundle::Bundle};
+use crate::{FileError, FileErrorKind, Files, Manifest, SceneId, ScenePath, World, WorldError};
 
 /// A scene that [`Host::load`](super::Host::load) has added, with the problems that did not keep it out of the world.
 #[derive(Debug)]
@@ -23,22 +23,58 @@ pub struct Loaded {
     pub script_error: Option<ScriptError>,
 }
 
-/// Adds the scene and its `main.crdt`, without its code.
-pub(super) fn add_scene(world: &mut World, files: &Arc<dyn Files>) -> Result<Loaded, WorldError> {
-    let manifest = Manifest::read(files)?;
-    let saved = files.read(&ScenePath::new(Manifest::SAVED_STATE)?);
-    let id = world.add_scene(&manifest, files.clone())?;
-    let (has_saved_state, saved_state_error) = match saved {
-        Ok(saved) => (true, world.scene_mut(id)?.apply(&saved).err().map(Into::into)),
-        Err(error) if error.kind == FileErrorKind::Missing => (false, None),
-        Err(error) => (true, Some(error.into())),
-    };
-    Ok(Loaded {
-        id,
-        manifest,
-        has_saved_state,
-        saved_state_error,
+/// A scene's manifest, `main.crdt` and code, read and ready for [`Host::add`](super::Host::add).
+///
+/// A live host reads it on another thread, so that a slow file never holds up a frame.
+pub struct PreparedScene {
+    files: Arc<dyn Files>,
+    manifest: Manifest,
+    saved_state: Result<Vec<u8>, FileError>,
+    /// `None` until it is read.
+    #[cfg(feature = "script")]
+    bundle: Option<Result<Bundle, ScriptError>>,
+}
+
+impl PreparedScene {
+    /// Reads the scene whose `scene.json` is among `files`. It fails only if that file is missing or bad.
+    pub fn read(files: impl Files + 'static) -> Result<Self, WorldError> {
+        let scene = Self::read_without_code(Arc::new(files))?;
         #[cfg(feature = "script")]
-        script_error: None,
-    })
+        let scene = Self { bundle: Some(Bundle::read(&scene.manifest, &scene.files)), ..scene };
+        Ok(scene)
+    }
+
+    pub(super) fn read_without_code(files: Arc<dyn Files>) -> Result<Self, WorldError> {
+        Ok(Self {
+            manifest: Manifest::read(&files)?,
+            saved_state: files.read(&ScenePath::new(Manifest::SAVED_STATE)?),
+            files,
+            #[cfg(feature = "script")]
+            bundle: None,
+        })
+    }
+
+    /// Adds the scene and its `main.crdt`, without its code.
+    pub(super) fn add_to(&self, world: &mut World) -> Result<Loaded, WorldError> {
+        let id = world.add_scene(&self.manifest, self.files.clone())?;
+        let (has_saved_state, saved_state_error) = match &self.saved_state {
+            Ok(saved) => (true, world.scene_mut(id)?.apply(saved).err().map(Into::into)),
+            Err(error) if error.kind == FileErrorKind::Missing => (false, None),
+            Err(error) => (true, Some(error.clone().into())),
+        };
+        Ok(Loaded {
+            id,
+            manifest: self.manifest.clone(),
+            has_saved_state,
+            saved_state_error,
+            #[cfg(feature = "script")]
+            script_error: None,
+        })
+    }
+
+    #[cfg(feature = "script")]
+    pub(super) fn add_code_to(self, scripts: &mut ScriptHost, world: &World, id: SceneId) -> Result<(), ScriptError> {
+        let bundle = self.bundle.unwrap_or_else(|| Bundle::read(&self.manifest, &self.files))?;
+        scripts.add_bundle(world, id, bundle, self.files)
+    }
 }

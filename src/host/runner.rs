@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Loaded;
+use super::{Loaded, PreparedScene};
 use crate::{Files, SceneId, Settings, World, WorldError};
 #[cfg(feature = "script")]
 use crate::{Notice, ScriptHost, ScriptSettings};
@@ -36,8 +36,6 @@ pub struct Host {
     world: World,
     #[cfg(feature = "script")]
     scripts: Option<ScriptHost>,
-    #[cfg(feature = "script")]
-    notices: Vec<(SceneId, Notice)>,
 }
 
 impl Host {
@@ -47,8 +45,6 @@ impl Host {
             world: World::new(settings.world),
             #[cfg(feature = "script")]
             scripts: settings.scripts.map(ScriptHost::new).transpose()?,
-            #[cfg(feature = "script")]
-            notices: Vec::new(),
         })
     }
 
@@ -56,11 +52,15 @@ impl Host {
     ///
     /// It fails only if there is no scene to add. A bad `main.crdt` or missing code is reported in [`Loaded`].
     pub fn load(&mut self, files: impl Files + 'static) -> Result<Loaded, WorldError> {
-        let files: Arc<dyn Files> = Arc::new(files);
-        let loaded = super::load::add_scene(&mut self.world, &files)?;
+        self.add(PreparedScene::read_without_code(Arc::new(files))?)
+    }
+
+    /// The same as [`load`](Self::load), for a scene whose files have been read already.
+    pub fn add(&mut self, scene: PreparedScene) -> Result<Loaded, WorldError> {
+        let loaded = scene.add_to(&mut self.world)?;
         #[cfg(feature = "script")]
         if let Some(scripts) = &mut self.scripts {
-            let script_error = scripts.add(&self.world, loaded.id, &loaded.manifest, files).err();
+            let script_error = scene.add_code_to(scripts, &self.world, loaded.id).err();
             return Ok(Loaded { script_error, ..loaded });
         }
         Ok(loaded)
@@ -77,8 +77,10 @@ impl Host {
     /// still busy. The code then runs on other threads while the caller draws.
     pub fn tick(&mut self, dt: f64) {
         #[cfg(feature = "script")]
-        self.deliver();
-        self.world.step(duration(dt));
+        if let Some(scripts) = &mut self.scripts {
+            scripts.deliver(&mut self.world);
+        }
+        self.world.step(Duration::from_secs_f64(valid_seconds(dt)));
         #[cfg(feature = "script")]
         if let Some(scripts) = &mut self.scripts {
             scripts.dispatch(&mut self.world, dt);
@@ -93,10 +95,10 @@ impl Host {
         if let Some(scripts) = &mut self.scripts {
             scripts.dispatch(&mut self.world, dt);
             scripts.wait();
-            self.deliver();
+            scripts.deliver(&mut self.world);
         }
         self.world.finish_loading();
-        self.world.step(duration(dt));
+        self.world.step(Duration::from_secs_f64(valid_seconds(dt)));
     }
 
     /// The world, to read.
@@ -114,7 +116,7 @@ impl Host {
 impl Host {
     /// What scenes' code logged, asked for or got wrong in the last tick.
     pub fn notices(&self) -> &[(SceneId, Notice)] {
-        &self.notices
+        self.scripts.as_ref().map_or(&[], ScriptHost::notices)
     }
 
     /// The script host, unless the settings turned code off.
@@ -122,14 +124,15 @@ impl Host {
         self.scripts.as_ref()
     }
 
-    fn deliver(&mut self) {
+    /// Ends a scene's code. Its entities stay.
+    pub fn stop(&mut self, scene: SceneId) {
         if let Some(scripts) = &mut self.scripts {
-            scripts.deliver(&mut self.world).clone_into(&mut self.notices);
+            scripts.stop(scene);
         }
     }
 }
 
 /// A `dt` that is negative or not a number counts as zero.
-fn duration(dt: f64) -> Duration {
-    Duration::from_secs_f64(if dt > 0.0 { dt.min(u32::MAX.into()) } else { 0.0 })
+pub(super) fn valid_seconds(dt: f64) -> f64 {
+    if dt > 0.0 { dt.min(u32::MAX.into()) } else { 0.0 }
 }

@@ -35,8 +35,8 @@ pub enum Notice {
     ErrorLog(String),
     /// An error escaped `main` or `onStart`, so the scene may be half made. Updates go on. The text has the stack.
     StartFailed(String),
-    /// It failed for want of this global or module, such as `Intl`, which the official client has and Metes lacks. Each
-    /// is named once.
+    /// It failed because it needs this global or module, such as `Intl`, which the official client has and Metes lacks.
+    /// Each is named once.
     Unsupported(String),
     /// A promise was rejected with nobody listening, or a timer threw. The text has the stack.
     Uncaught(String),
@@ -49,6 +49,8 @@ pub enum Notice {
     /// It made this entity, by calls at these places in the creator's own files: up to three, the innermost first, each
     /// as `file:line:column`. It needs [`traces_entities`](crate::ScriptSettings::traces_entities).
     Made(Entity, Vec<String>),
+    /// It logged too much, so this many notices were left out. Logs and each kind of error have separate allowances.
+    Dropped(usize),
     /// It will not run again. Its entities stay.
     Stopped(Stop),
 }
@@ -58,15 +60,17 @@ pub enum Notice {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's message says what it means")]
 pub enum Stop {
-    #[error("it ran out of time: a tick may take {0:?}, and ticks on average an eighth of that")]
+    #[error("it ran out of time: the limit is {0:?} in one frame, and three times that to start")]
     Time(Duration),
+    #[error("it ran out of time: the limit is {0:?} a frame on average")]
+    AverageTime(Duration),
     #[error("it ran out of memory: the limit is {} MiB", .0 >> 20)]
     Memory(usize),
     #[error("it recursed until its stack overflowed: {0}")]
     Recursion(String),
-    #[error("it sent a flood of messages: the limit is 32 MiB at once, and 2 MiB a tick on average")]
+    #[error("it sent a flood of messages: the limit is 32 MiB at once, and 2 MiB a frame on average")]
     MessageFlood,
-    #[error("it wrote a flood of logs: the limit is 16 MiB at once, and 128 KiB a tick on average")]
+    #[error("it wrote a flood of logs: the limit is 64 MiB in one frame")]
     LogFlood,
     #[error("the promise of {0} never settles, or not within 60 s")]
     NeverSettles(&'static str),

@@ -1,18 +1,23 @@
-//! Runs scenes' own code (ADR-133), each in a QuickJS runtime of its own, on a fixed pool of threads.
+//! Runs JavaScript (ADR-133), one QuickJS runtime for each scene, on a fixed pool of threads and within limits.
 //!
-//! A scene's code meets the world only through CRDT bytes. Nothing else in the crate imports this module.
+//! This module never touches a world. It passes on bytes and calls, and [`host`](crate::host) gives them their meaning.
 
-mod courier;
+mod call;
 mod error;
-mod host;
-mod limits;
 mod natives;
+mod notices;
 mod pool;
 mod raw;
 mod settings;
 mod sources;
+mod status;
+mod thread;
+mod token_bucket;
 mod vm;
 
+pub use call::{Call, CallHandler, Payload};
 pub use error::{Notice, ScriptError, Stop};
-pub use host::{ScriptHost, ScriptStats};
+pub(crate) use pool::{Finished, Job, Pool, RunId};
 pub use settings::ScriptSettings;
+pub(crate) use status::{VmStatus, WATCH_INTERVAL, lock};
+pub(crate) use vm::{Program, Vm};

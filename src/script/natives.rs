@@ -4,151 +4,173 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 use rquickjs::{Ctx, Exception, Function, Object, Result, TypedArray};
-use serde_json::json;
 
-use super::courier::{Courier, User};
-use super::limits::{Bucket, Vitals, charge_wait, lock};
+use super::call::Answer;
 use super::raw::copy_bytes;
 use super::sources::Sources;
-use super::{Notice, Stop};
-use crate::assets::as_text;
-use crate::protocol::pb::Color3;
-use crate::{Entity, Files, ScenePath};
+use super::status::{VmStatus, lock};
+use super::token_bucket::{OVERHEAD, TokenBucket};
+use super::{Call, CallHandler, Notice, Payload, Stop};
+use crate::{Entity, SceneId};
 
-const PLACES_TOLD: usize = 3;
+const PLACES_REPORTED: usize = 3;
+/// Parsed JSON takes many times the room of its text.
+const MAX_REQUEST_JSON: usize = 4 << 20;
+const MAX_NAME: usize = 256;
 
-/// What the natives work on.
-pub(super) struct Desk {
-    pub courier: Courier,
-    pub messages: Bucket,
-    pub logs: Bucket,
-    pub traces: Bucket,
-    pub sources: Sources,
+type Bytes<'js> = TypedArray<'js, u8>;
+
+/// What passes between a scene's code and its host.
+pub(super) struct Mailbox {
+    /// The CRDT messages that the code has not taken yet.
+    pub inbox: Vec<u8>,
+    /// The batches that the code has sent.
+    pub sent: Vec<Vec<u8>>,
+    /// For the bytes of batches and of calls.
+    pub allowance: TokenBucket,
 }
 
-#[derive(Clone)]
 pub(super) struct Natives {
-    pub desk: Arc<Mutex<Desk>>,
-    pub vitals: Arc<Vitals>,
-    pub files: Arc<dyn Files>,
+    pub scene: SceneId,
+    pub status: Arc<VmStatus>,
+    pub handler: Arc<dyn CallHandler>,
+    pub mailbox: Mutex<Mailbox>,
+    pub sources: Mutex<Sources>,
 }
 
 impl Natives {
-    pub fn to_object<'js>(&self, ctx: &Ctx<'js>) -> Result<Object<'js>> {
-        let (object, [a, b, c, d, e, f, g, h]) = (Object::new(ctx.clone())?, [(); 8].map(|()| self.clone()));
-        object.set(
-            "exchange",
-            Function::new(ctx.clone(), move |ctx: Ctx<'js>, batch: TypedArray<'js, u8>| a.exchange(ctx, &batch))?,
-        )?;
-        object.set("state", Function::new(ctx.clone(), move |ctx: Ctx<'js>| b.state(ctx))?)?;
-        object.set("tell", Function::new(ctx.clone(), move |kind: String, text: String| c.tell(&kind, text))?)?;
-        object.set(
-            "readFile",
-            Function::new(ctx.clone(), move |ctx: Ctx<'js>, path: String| {
-                TypedArray::new_copy(ctx.clone(), d.read(&ctx, &path)?)
-            })?,
-        )?;
-        object.set(
-            "readText",
-            Function::new(ctx.clone(), move |ctx: Ctx<'js>, path: String| {
-                f.read(&ctx, &path).map(|text| as_text(&text).unwrap_or_default().to_owned())
-            })?,
-        )?;
-        object.set("userData", Function::new(ctx.clone(), move || user_data(&lock(&e.desk).courier.user))?)?;
-        object.set(
-            "translate",
-            Function::new(ctx.clone(), move |frame: String| lock(&g.desk).sources.translate(&frame).unwrap_or(frame))?,
-        )?;
-        object.set("made", Function::new(ctx.clone(), move |entity: u32, stack: String| h.made(entity, &stack))?)?;
+    pub fn to_object<'js>(self: &Arc<Self>, ctx: &Ctx<'js>) -> Result<Object<'js>> {
+        let object = Object::new(ctx.clone())?;
+        macro_rules! export {
+            ($name:ident($($argument:ident: $type:ty),*)) => {
+                let natives = self.clone();
+                let function = move |$($argument: $type),*| natives.$name($($argument),*);
+                object.set(stringify!($name), Function::new(ctx.clone(), function)?)?;
+            };
+        }
+        export!(send(batch: Bytes<'js>));
+        export!(receive(ctx: Ctx<'js>));
+        export!(call(ctx: Ctx<'js>, id: u32, name: String, json: String, buffers: Vec<Bytes<'js>>));
+        export!(notify(kind: String, text: String));
+        export!(translate(frame: String));
+        export!(made(entity: u32, stack: String));
+        let encode = |ctx: Ctx<'js>, text: String| Bytes::new_copy(ctx, text);
+        object.set("encode", Function::new(ctx.clone(), encode)?)?;
+        object.set("decode", Function::new(ctx.clone(), decode)?)?;
         Ok(object)
     }
 
-    fn exchange<'js>(&self, ctx: Ctx<'js>, batch: &TypedArray<'js, u8>) -> Result<TypedArray<'js, u8>> {
-        let mut desk = lock(&self.desk);
-        if !desk.messages.spend(batch.as_raw().map_or(0, |bytes| bytes.len())) {
-            self.vitals.stop(Stop::MessageFlood);
+    /// Says whether the code may send this many bytes.
+    fn spend(&self, bytes: usize) -> bool {
+        if !lock(&self.mailbox).allowance.spend(bytes) {
+            self.status.stop(Stop::MessageFlood);
         }
-        let answer =
-            if self.vitals.stopped().is_none() { desk.courier.exchange(copy_bytes(batch)) } else { Vec::new() };
-        drop(desk);
-        TypedArray::new_copy(ctx, answer)
+        self.status.stopped().is_none()
     }
 
-    fn state<'js>(&self, ctx: Ctx<'js>) -> Result<Object<'js>> {
-        let ((has_entities, bytes), state) = (lock(&self.desk).courier.state(), Object::new(ctx.clone())?);
-        state.set("hasEntities", has_entities)?;
-        state.set("data", vec![TypedArray::new_copy(ctx, bytes)?])?;
-        Ok(state)
+    fn send(&self, batch: Bytes) {
+        let length = length_of(&batch);
+        if self.spend(length) && length > 0 {
+            lock(&self.mailbox).sent.push(copy_bytes(&batch));
+        }
     }
 
-    fn tell(&self, kind: &str, text: String) {
-        if !lock(&self.desk).logs.spend(text.len()) {
-            self.vitals.stop(Stop::LogFlood);
+    fn receive<'js>(&self, ctx: Ctx<'js>) -> Result<Bytes<'js>> {
+        let inbox = std::mem::take(&mut lock(&self.mailbox).inbox);
+        Bytes::new_copy(ctx, inbox)
+    }
+
+    /// Gives the answer, if the handler has one at once.
+    fn call<'js>(
+        &self,
+        ctx: Ctx<'js>,
+        id: u32,
+        name: String,
+        json: String,
+        buffers: Vec<Bytes<'js>>,
+    ) -> Result<Option<Object<'js>>> {
+        let fail = |message: &str| Exception::throw_message(&ctx, message);
+        if json.len() > MAX_REQUEST_JSON || name.len() > MAX_NAME {
+            return Err(fail("the call is too large: its argument may be 4 MiB as JSON, and its name 256 bytes"));
         }
-        let notice = match kind {
-            _ if self.vitals.stopped().is_some() => return,
-            "overflow" => return self.vitals.stop(Stop::Recursion(text)),
+        let bytes = buffers.iter().fold(json.len(), |sum, buffer| sum.saturating_add(length_of(buffer) + OVERHEAD));
+        // Calls are slow and the interrupt counts only instructions, so a loop of calls must meet the time limit here.
+        if !self.spend(bytes) || self.status.is_out_of_time() {
+            return Err(fail("the scene is being stopped"));
+        }
+        let json = serde_json::from_str(&json).map_err(|error| fail(&format!("{name}: {error}")))?;
+        let request = Payload { json, buffers: buffers.iter().map(copy_bytes).collect() };
+        self.handle(Call { scene: self.scene, name, request, id, caller: Some(self.status.clone()) });
+
+        let answer = lock(&self.status.answers).pop_if(|answer| answer.call == id);
+        answer.map(|answer| answer_to_js(&ctx, answer)).transpose()
+    }
+
+    fn handle(&self, call: Call) {
+        self.status.set_in_call(true);
+        // The handler runs the embedder's code, whose panic must not reach the scene as an error to catch.
+        let unhandled = catch_unwind(AssertUnwindSafe(|| self.handler.handle(call)));
+        self.status.set_in_call(false);
+        match unhandled {
+            Ok(None) => {}
+            Ok(Some(call)) => {
+                let name = call.name.clone();
+                call.refuse(Notice::Unserved(name.clone()), format_args!("Metes does not serve {name}"));
+            }
+            Err(_) => {
+                let error = "the code that answers it panicked".to_owned();
+                self.status.stop(Stop::Failed { stage: "a call to the host", error });
+            }
+        }
+    }
+
+    fn notify(&self, kind: String, text: String) {
+        let notice = match kind.as_str() {
+            "overflow" => return self.status.stop(Stop::Recursion(text)),
             "error" => Notice::ErrorLog,
             "uncaught" => Notice::Uncaught,
-            "escaped" => Notice::UpdateFailed,
-            "unserved" => Notice::Unserved,
-            "offline" => Notice::Offline,
+            "start" => Notice::StartFailed,
+            "update" => Notice::UpdateFailed,
+            "unsupported" => Notice::Unsupported,
             _ => Notice::Log,
         };
-        self.vitals.tell(notice(text));
+        self.status.notify(notice(text));
     }
 
-    /// A flood only goes untraced, since the scene did not ask for this.
-    fn made(&self, entity: u32, stack: &str) {
-        let mut desk = lock(&self.desk);
-        let places: Vec<_> = desk.sources.own_places(stack).take(PLACES_TOLD).collect();
-        if !places.is_empty() && desk.traces.spend(places.iter().map(String::len).sum()) {
-            self.vitals.tell(Notice::Made(Entity::from_bits(entity), places));
-        }
+    fn translate(&self, frame: String) -> String {
+        lock(&self.sources).translate(&frame).unwrap_or(frame)
     }
 
-    fn read(&self, ctx: &Ctx, path: &str) -> Result<Vec<u8>> {
-        // Reading is slow and the interrupt counts only instructions, so a loop of reads must meet the deadline here.
-        if self.vitals.stopped().is_some() || self.vitals.is_overdue() {
-            return Err(Exception::throw_message(ctx, "the scene is being stopped"));
+    fn made(&self, entity: u32, stack: String) {
+        let places: Vec<_> = lock(&self.sources).own_places(&stack).take(PLACES_REPORTED).collect();
+        if !places.is_empty() {
+            self.status.notify(Notice::Made(Entity::from_bits(entity), places));
         }
-        // `Files` is the embedder's code. Its panic must not reach the scene as an error to catch.
-        let read = || charge_wait(|| self.files.read(&ScenePath::new(path)?));
-        let read = catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {
-            self.vitals.stop(Stop::Failed {
-                stage: "readFile",
-                error: "the code that reads the scene's files panicked".to_owned(),
-            });
-            Ok(Vec::new())
-        });
-        read.map_err(|error| Exception::throw_message(ctx, &error.to_string()))
     }
 }
 
-/// The answer to `getUserData`, as JSON.
-fn user_data(User { identity, avatar, equipped }: &User) -> String {
-    let hex = |color: Option<Color3>| {
-        let [r, g, b] =
-            color.map_or([0.0; 3], |Color3 { r, g, b }| [r, g, b]).map(|level| (level * 255.0).round() as u8);
-        format!("#{r:02x}{g:02x}{b:02x}")
-    };
-    let Some(identity) = identity else { return "{}".to_owned() };
-    let mut data = json!({
-        "userId": identity.address,
-        "displayName": avatar.name,
-        "hasConnectedWeb3": !identity.is_guest,
-        "version": 1,
-        "avatar": {
-            "bodyShape": avatar.body_shape_urn,
-            "skinColor": hex(avatar.skin_color),
-            "hairColor": hex(avatar.hair_color),
-            "eyeColor": hex(avatar.eyes_color),
-            "wearables": equipped.wearable_urns,
-            "snapshots": {"face256": "", "body": ""},
-        },
-    });
-    if !identity.is_guest {
-        data["publicKey"] = json!(identity.address);
+/// An `Answer`, as `js/natives.d.ts` declares it.
+pub(super) fn answer_to_js<'js>(ctx: &Ctx<'js>, Answer { call, result }: Answer) -> Result<Object<'js>> {
+    let object = Object::new(ctx.clone())?;
+    object.set("call", call)?;
+    match result {
+        Ok(Payload { json, buffers }) => {
+            object.set("json", json.to_string())?;
+            let buffers = buffers.iter().map(|bytes| Bytes::new_copy(ctx.clone(), bytes));
+            object.set("buffers", buffers.collect::<Result<Vec<_>>>()?)?;
+        }
+        Err(message) => object.set("error", message)?,
     }
-    json!({ "data": data }).to_string()
+    Ok(object)
+}
+
+/// A detached array has none.
+fn length_of(bytes: &Bytes) -> usize {
+    bytes.as_raw().map_or(0, |bytes| bytes.len())
+}
+
+/// Gives `None` for bad UTF-8 if `is_strict`, and otherwise puts U+FFFD in its place.
+fn decode(bytes: Bytes, is_strict: bool) -> Option<String> {
+    String::from_utf8(copy_bytes(&bytes))
+        .map_or_else(|error| (!is_strict).then(|| String::from_utf8_lossy(error.as_bytes()).into_owned()), Some)
 }

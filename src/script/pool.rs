@@ -1,35 +1,35 @@
-//! The threads that run ticks. One that cannot be interrupted is left behind and replaced.
+//! The threads that run ticks. One that cannot be interrupted is abandoned and replaced.
 
 use std::io;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
+use super::thread::ThreadHandle;
 use super::vm::{STACK_BYTES, Vm};
 use crate::profile::{self, zone};
 
-/// Which run of which scene's code a tick belongs to.
-pub(super) type Ticket = u64;
+/// One run of one scene's code.
+pub(crate) type RunId = u64;
 
-pub(super) enum Job {
+pub(crate) enum Job {
     Tick {
-        ticket: Ticket,
+        run: RunId,
         vm: Box<Vm>,
         dt: f64,
-        batch: Option<Vec<u8>>,
     },
     /// Freeing a runtime takes too long for the frame's thread.
     Discard(Box<Vm>),
 }
 
-pub(super) struct Finished {
-    pub ticket: Ticket,
+pub(crate) struct Finished {
+    pub run: RunId,
     pub vm: Box<Vm>,
-    pub took: Duration,
+    pub time: Duration,
 }
 
-pub(super) struct Pool {
+pub(crate) struct Pool {
     jobs: (Sender<Job>, Receiver<Job>),
     finished: (Sender<Finished>, Receiver<Finished>),
 }
@@ -40,7 +40,7 @@ impl Pool {
         (0..threads).try_for_each(|_| pool.add_worker()).map(|()| pool)
     }
 
-    /// It is never joined. It ends with the pool, or when it finds that it has been replaced.
+    /// The thread is never joined. It ends with the pool, or when it finds that it has been replaced.
     pub fn add_worker(&self) -> io::Result<()> {
         let (jobs, finished) = (self.jobs.1.clone(), self.finished.0.clone());
         // Twice the limit, since QuickJS checks its depth only now and then.
@@ -60,19 +60,17 @@ impl Pool {
 
 fn work(jobs: &Receiver<Job>, finished: &Sender<Finished>) {
     profile::name_thread();
+    let thread = ThreadHandle::current();
     for job in jobs {
         match job {
             Job::Discard(vm) => {
                 zone!("job: free script");
                 drop(vm);
             }
-            Job::Tick { ticket, mut vm, dt, batch } => {
+            Job::Tick { run, mut vm, dt } => {
                 zone!("job: script tick");
-                let started = Instant::now();
-                if vm.vitals().stopped().is_none() {
-                    vm.tick(dt, batch.as_deref());
-                }
-                if !vm.vitals().end_tick() || finished.send(Finished { ticket, vm, took: started.elapsed() }).is_err() {
+                let Some(time) = vm.tick(thread, dt) else { return };
+                if finished.send(Finished { run, vm, time }).is_err() {
                     return;
                 }
             }

@@ -9,24 +9,24 @@ use rquickjs::allocator::{Allocator, RustAllocator};
 use rquickjs::{Context, TypedArray, qjs};
 
 use super::Stop;
-use super::limits::Vitals;
+use super::status::VmStatus;
 
 /// Past the limit, small blocks are still given up to this much more. The interrupt usually lands by then, and
-/// QuickJS is spared its least trodden paths.
+/// QuickJS is spared its least tested paths.
 const SLACK: usize = 32 << 20;
 const SMALL_BLOCK: usize = 16 << 10;
 
 /// Counts a runtime's memory, and stops it at the limit. QuickJS's own limit only throws, which a scene can catch.
-pub(super) struct Meter {
-    pub vitals: Arc<Vitals>,
+pub(super) struct CountingAllocator {
+    pub status: Arc<VmStatus>,
     pub limit: usize,
 }
 
-impl Meter {
+impl CountingAllocator {
     fn allows(&self, more: usize) -> bool {
-        let total = self.vitals.memory().saturating_add(more);
+        let total = self.status.memory().saturating_add(more);
         if total > self.limit {
-            self.vitals.stop(Stop::Memory(self.limit));
+            self.status.stop(Stop::Memory(self.limit));
         }
         total <= self.limit || more <= SMALL_BLOCK && total - self.limit <= SLACK
     }
@@ -37,14 +37,14 @@ impl Meter {
             // SAFETY: the block is `RustAllocator`'s, and live.
             let size = unsafe { RustAllocator::usable_size(block) };
             // Only the thread that has the runtime writes this.
-            self.vitals.bytes_held.store(self.vitals.memory() + size - freed, Ordering::Relaxed);
+            self.status.bytes_held.store(self.status.memory() + size - freed, Ordering::Relaxed);
         }
         block
     }
 }
 
 // SAFETY: every block comes from `RustAllocator` and goes back to it, and a refusal is a null pointer, as is allowed.
-unsafe impl Allocator for Meter {
+unsafe impl Allocator for CountingAllocator {
     fn alloc(&mut self, size: usize) -> *mut u8 {
         if self.allows(size) { self.count(RustAllocator.alloc(size), 0) } else { null_mut() }
     }
@@ -60,7 +60,7 @@ unsafe impl Allocator for Meter {
     unsafe fn dealloc(&mut self, block: *mut u8) {
         // SAFETY: the caller promises a live block of this allocator's.
         unsafe {
-            self.vitals.bytes_held.store(self.vitals.memory() - Self::usable_size(block), Ordering::Relaxed);
+            self.status.bytes_held.store(self.status.memory() - Self::usable_size(block), Ordering::Relaxed);
             RustAllocator.dealloc(block);
         }
     }

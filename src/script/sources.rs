@@ -24,10 +24,18 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn new(bundle: &ScenePath, code: &str) -> Self {
-        let url = code.trim_end().rsplit('\n').next().and_then(|line| line.strip_prefix(MAP_COMMENT));
-        let url = url.filter(|url| url.len() <= MAX_MAP_BYTES).map(str::to_owned);
-        Self { bundle: bundle.clone(), url, files: Vec::new(), tokens: Box::default() }
+    pub fn new(bundle: &ScenePath) -> Self {
+        Self { bundle: bundle.clone(), url: None, files: Vec::new(), tokens: Box::default() }
+    }
+
+    /// Cuts the map from the end of the code, of which it is often the greater part.
+    pub fn take_map_from(&mut self, code: &mut String) {
+        if let Some((rest, last_line)) = code.trim_end().rsplit_once('\n')
+            && let Some(url) = last_line.strip_prefix(MAP_COMMENT)
+        {
+            self.url = (url.len() <= MAX_MAP_BYTES).then(|| url.to_owned());
+            code.truncate(rest.len());
+        }
     }
 
     /// A line of a stack, with the source's place for the bundle's.

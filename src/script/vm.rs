@@ -1,5 +1,6 @@
 //! One scene's runtime, and its ticks.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
@@ -8,157 +9,170 @@ use rquickjs::convert::List;
 use rquickjs::{Context, Ctx, Function, Object, Runtime, Value};
 use serde_json::json;
 
-use super::courier::{Courier, realm};
-use super::limits::{Bucket, Vitals, lock, time_charged};
-use super::natives::{Desk, Natives};
-use super::raw::{Meter, interrupt_when};
+use super::call::Answer;
+use super::natives::{Mailbox, Natives, answer_to_js};
+use super::raw::{CountingAllocator, interrupt_when};
 use super::sources::Sources;
-use super::{ScriptSettings, Stop};
-use crate::{Files, ScenePath};
+use super::status::{VmStatus, lock};
+use super::thread::ThreadHandle;
+use super::token_bucket::TokenBucket;
+use super::{CallHandler, ScriptSettings, Stop};
+use crate::{SceneId, ScenePath};
 
 /// What a scene's calls may take of a worker's stack.
 pub(super) const STACK_BYTES: usize = 8 << 20;
-/// Where the driver is kept among the globals.
+/// The first tick may take this many times as long as the others, as in the official client.
+const START_FACTOR: u32 = 3;
+/// The name of `js/driver.js`'s object among the globals.
 const DRIVER: &str = "__metes";
-/// How `engine.addEntity` gets its number, in a build that is not minified. The SDK has no hook for it.
-const NEW_ENTITY: &str = "entityContainer.generateEntity()";
 const WRAPPER: &str = "(function (module, exports, require) {";
 const PRELUDE: &str = concat!(
     "(function (native, config) {'use strict';",
     include_str!("js/console.js"),
     include_str!("js/clock.js"),
+    include_str!("js/text.js"),
     include_str!("js/system.js"),
+    include_str!("js/network.js"),
     include_str!("js/driver.js"),
     "})"
 );
+/// What the driver's `stage` is called in a [`Stop`].
+const STAGES: [&str; 3] = ["its top level", "onStart", "onUpdate"];
 
-/// What a scene's code needs to begin.
-pub(super) struct Source {
+/// The code that a [`Vm`] runs, and how.
+pub(crate) struct Program {
     pub path: ScenePath,
     pub code: String,
-    pub saved_state: Vec<u8>,
-    pub files: Arc<dyn Files>,
+    /// Whether the promise of a batch that `onUpdate` sends stays pending until the next tick brings its reply.
+    pub holds_replies: bool,
 }
 
-pub(super) struct Vm {
-    natives: Natives,
+pub(crate) struct Vm {
+    natives: Arc<Natives>,
     settings: ScriptSettings,
-    /// The file's name and its code, until the first tick, which is on a worker.
-    code: Option<(String, String)>,
+    /// Kept until the first tick, which compiles it on a worker.
+    program: Option<Program>,
     context: Option<Context>,
-    time: Bucket,
-    ticks: u32,
-    seconds: f64,
+    /// The answers for the next tick.
+    answers: Vec<Answer>,
+    has_updated: bool,
+    /// In microseconds.
+    average_time: TokenBucket,
 }
 
 impl Vm {
-    pub fn new(Source { path, mut code, saved_state, files }: Source, settings: ScriptSettings) -> Self {
-        if settings.traces_entities {
-            code = code.replace(&format!("= {NEW_ENTITY};"), &format!("= {DRIVER}.made({NEW_ENTITY});"));
-        }
-        let desk = Desk {
-            courier: Courier::new(&code, saved_state, &settings),
-            messages: Bucket::for_messages(),
-            logs: Bucket::for_logs(),
-            traces: Bucket::for_logs(),
-            sources: Sources::new(&path, &code),
-        };
-        let natives = Natives { desk: Arc::new(Mutex::new(desk)), vitals: Arc::default(), files };
+    /// `handler` gets all of the code's calls. `settings.call_handler` only says whether polls are worth passing to it.
+    pub fn new(
+        scene: SceneId,
+        program: Program,
+        settings: ScriptSettings,
+        status: Arc<VmStatus>,
+        handler: Arc<dyn CallHandler>,
+    ) -> Self {
+        let mailbox = Mailbox { inbox: Vec::new(), sent: Vec::new(), allowance: TokenBucket::new(32 << 20, 2 << 20) };
+        let sources = Mutex::new(Sources::new(&program.path));
         Self {
-            natives,
-            time: Bucket::for_time(settings.tick_time),
+            natives: Arc::new(Natives { scene, status, handler, mailbox: Mutex::new(mailbox), sources }),
+            average_time: TokenBucket::new(microseconds(settings.tick_time), microseconds(settings.tick_time / 8)),
             settings,
-            code: Some((path.to_string(), code)),
+            program: Some(program),
             context: None,
-            ticks: 0,
-            seconds: 0.0,
+            answers: Vec::new(),
+            has_updated: false,
         }
     }
 
-    pub fn vitals(&self) -> &Arc<Vitals> {
-        &self.natives.vitals
+    /// Lets `write` fill the code's inbox, unless the code has not yet taken the last messages, which would pile up.
+    pub fn fill_inbox<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> Option<T> {
+        let inbox = &mut lock(&self.natives.mailbox).inbox;
+        inbox.is_empty().then(|| write(inbox))
     }
 
-    pub fn wants_batch(&self) -> bool {
-        self.ticks == 0 || lock(&self.natives.desk).courier.wants_batch()
+    /// Takes the answers given so far for the next tick. The frame's thread does so, to keep lockstep repeatable.
+    pub fn accept_answers(&mut self) {
+        self.answers.append(&mut lock(&self.natives.status.answers));
     }
 
     /// The batches that the code has sent.
     pub fn take_sent(&mut self) -> Vec<Vec<u8>> {
-        std::mem::take(&mut lock(&self.natives.desk).courier.outbox)
+        std::mem::take(&mut lock(&self.natives.mailbox).sent)
     }
 
-    /// Starts the code if this is the first tick, and runs one update. Whatever goes wrong is in the vitals.
-    pub fn tick(&mut self, dt: f64, batch: Option<&[u8]>) {
-        let started = time_charged();
-        self.natives.vitals.begin_tick(Duration::from_micros(self.time.refill() as u64));
-        self.seconds += dt;
-        {
-            let mut desk = lock(&self.natives.desk);
-            desk.messages.refill();
-            desk.logs.refill();
-            desk.traces.refill();
-            batch.into_iter().for_each(|batch| desk.courier.accept(batch, self.ticks, self.seconds));
+    /// Starts the code if this is the first tick, and runs one update. Whatever goes wrong is in the status.
+    ///
+    /// It gives the time that the tick is charged, or `None` if the host has abandoned this thread.
+    pub(super) fn tick(&mut self, thread: ThreadHandle, dt: f64) -> Option<Duration> {
+        let (status, limit, is_start) = (self.natives.status.clone(), self.settings.tick_time, !self.has_updated);
+        if status.stopped().is_some() {
+            return Some(Duration::ZERO);
         }
-        if let Err(cause) = self.run(dt) {
-            self.vitals().stop(cause);
+        let allowance = if is_start { limit.saturating_mul(START_FACTOR) } else { limit };
+        lock(&self.natives.mailbox).allowance.refill();
+        status.begin_tick(thread, allowance);
+        // A thread that died in a tick would use no more time, and the host would wait for it for ever.
+        let panicked = |_| Err(Stop::Failed { stage: "the runtime", error: "it panicked".to_owned() });
+        if let Err(cause) = catch_unwind(AssertUnwindSafe(|| self.run(dt))).unwrap_or_else(panicked) {
+            status.stop(cause);
         }
-        if !self.time.spend(time_charged().saturating_sub(started).as_micros() as usize) {
-            self.vitals().stop(Stop::Time(self.settings.tick_time));
+        let time = status.end_tick()?;
+        self.average_time.refill();
+        if time > allowance {
+            status.stop(Stop::Time(limit));
+        } else if self.settings.limits_average_time && !is_start && !self.average_time.spend(microseconds(time)) {
+            status.stop(Stop::AverageTime(limit / 8));
         }
-        self.ticks = self.ticks.saturating_add(1);
+        Some(time)
     }
 
     fn run(&mut self, dt: f64) -> Result<(), Stop> {
-        if let Some((name, code)) = self.code.take() {
-            let context =
-                self.make_context().map_err(|error| Stop::Failed { stage: "the runtime", error: error.to_string() })?;
-            self.context.insert(context).with(|ctx| {
-                // On the first line, so that stacks have the file's own line numbers.
-                let load = |ctx: &Ctx<'_>| {
-                    let module: Value = evaluate(ctx, &name, format!("{WRAPPER}{code}\n}})"))?;
-                    driver(ctx, "load")?.call((module,))
-                };
-                settle(&ctx, &self.natives.vitals, "its top level", load)?;
-                settle(&ctx, &self.natives.vitals, "onStart", |ctx| driver(ctx, "start")?.call(()))
-            })?;
+        if let Some(program) = self.program.take() {
+            self.load(program)?;
         }
-        let update = |ctx: Ctx| settle(&ctx, self.vitals(), "onUpdate", |ctx| driver(ctx, "update")?.call((dt,)));
-        self.context.as_ref().map_or(Ok(()), |context| context.with(update))
+        let Some(context) = &self.context else { return Ok(()) };
+        let (answers, status) = (std::mem::take(&mut self.answers), &self.natives.status);
+        context.with(|ctx| {
+            let stage = run_tick(&ctx, status, dt, answers).map_err(|error| failure(&ctx, error))?;
+            self.has_updated = stage == STAGES.len() - 1;
+            Ok(())
+        })
     }
 
-    fn make_context(&self) -> rquickjs::Result<Context> {
-        let (vitals, settings) = (self.vitals().clone(), &self.settings);
-        let runtime = Runtime::new_with_alloc(Meter { vitals: vitals.clone(), limit: settings.memory })?;
+    fn load(&mut self, Program { path, mut code, holds_replies }: Program) -> Result<(), Stop> {
+        lock(&self.natives.sources).take_map_from(&mut code);
+        let context = self.make_context(holds_replies);
+        let context = context.map_err(|error| Stop::Failed { stage: "the runtime", error: error.to_string() })?;
+        self.context.insert(context).with(|ctx| {
+            // The wrapper shares the first line, so that stacks have the file's own line numbers.
+            let module = evaluate::<Value>(&ctx, path.as_str(), format!("{WRAPPER}{code}\n}})"));
+            module.and_then(|module| driver(&ctx)?.set("module", module)).map_err(|error| failure(&ctx, error))
+        })
+    }
+
+    fn make_context(&self, holds_replies: bool) -> rquickjs::Result<Context> {
+        let (status, settings) = (self.natives.status.clone(), &self.settings);
+        let runtime = Runtime::new_with_alloc(CountingAllocator { status: status.clone(), limit: settings.memory })?;
         runtime.set_max_stack_size(STACK_BYTES);
         runtime.set_host_promise_rejection_tracker(Some(Box::new(|ctx, promise, reason, is_handled| {
             // Through a setter, since `Function::call` would measure the stack's limit afresh from this depth.
-            let driver = ctx.globals().get::<_, Object>(DRIVER);
-            if driver.and_then(|driver| driver.set("rejection", List((promise, reason, is_handled)))).is_err() {
+            if driver(&ctx).and_then(|driver| driver.set("rejection", List((promise, reason, is_handled)))).is_err() {
                 ctx.catch();
             }
         })));
         let context = Context::full(&runtime)?;
         let tick_time = settings.tick_time;
         interrupt_when(&context, move || {
-            if vitals.is_overdue() {
-                vitals.stop(Stop::Time(tick_time));
+            if status.is_out_of_time() {
+                status.stop(Stop::Time(tick_time));
             }
-            vitals.stopped().is_some()
+            status.stopped().is_some()
         });
 
-        let realm = realm(settings);
         let config = json!({
             "wrapperLength": WRAPPER.len(),
             "seed": settings.seed,
             "startTime": settings.start_time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as f64,
-            "realmInfo": {
-                "baseUrl": realm.base_url,
-                "realmName": realm.realm_name,
-                "networkId": realm.network_id,
-                "commsAdapter": realm.comms_adapter,
-                "isPreview": realm.is_preview,
-            },
+            "holdsReplies": holds_replies,
+            "passesPolls": settings.call_handler.is_some(),
         });
         context.with(|ctx| {
             let prelude: Function = evaluate(&ctx, "metes", PRELUDE.to_owned())?;
@@ -168,39 +182,42 @@ impl Vm {
     }
 }
 
+fn microseconds(time: Duration) -> usize {
+    usize::try_from(time.as_micros()).unwrap_or(usize::MAX)
+}
+
 fn evaluate<'js, T: rquickjs::FromJs<'js>>(ctx: &Ctx<'js>, name: &str, code: String) -> rquickjs::Result<T> {
     let mut options = EvalOptions::default();
     (options.strict, options.filename) = (false, Some(name.to_owned()));
     ctx.eval_with_options(code, options)
 }
 
-fn driver<'js>(ctx: &Ctx<'js>, name: &str) -> rquickjs::Result<Function<'js>> {
-    ctx.globals().get::<_, Object>(DRIVER)?.get(name)
+fn driver<'js>(ctx: &Ctx<'js>) -> rquickjs::Result<Object<'js>> {
+    ctx.globals().get(DRIVER)
 }
 
-/// Calls `begin`, then runs promises' jobs and the driver's tasks in turn until the stage is over.
-fn settle<'js>(
-    ctx: &Ctx<'js>,
-    vitals: &Vitals,
-    stage: &'static str,
-    begin: impl FnOnce(&Ctx<'js>) -> rquickjs::Result<()>,
-) -> Result<(), Stop> {
-    let failed = |error: rquickjs::Error| {
-        let thrown = error
-            .is_exception()
-            .then(|| driver(ctx, "describe").and_then(|describe| describe.call((ctx.catch(),))).ok());
-        Stop::Failed { stage, error: thrown.flatten().unwrap_or_else(|| error.to_string()) }
-    };
-    begin(ctx).map_err(failed)?;
-    loop {
-        while vitals.stopped().is_none() && ctx.drain_jobs().is_err() {}
-        if let Some(cause) = vitals.stopped() {
-            return Err(cause.clone());
-        }
-        match driver(ctx, "next").and_then(|next| next.call::<_, String>(())).map_err(failed)?.as_str() {
-            "done" => return Ok(()),
-            "stuck" => return Err(Stop::NeverSettles(stage)),
-            _ => {}
-        }
+/// Runs the driver's steps and promises' jobs in turn until the tick is over, and gives the stage that it reached.
+fn run_tick(ctx: &Ctx, status: &VmStatus, dt: f64, answers: Vec<Answer>) -> rquickjs::Result<usize> {
+    let driver = driver(ctx)?;
+    let answers = answers.into_iter().map(|answer| answer_to_js(ctx, answer)).collect::<rquickjs::Result<Vec<_>>>()?;
+    let step: Function = driver.get::<_, Function>("tick")?.call((dt, answers))?;
+    while status.stopped().is_none() && step.call(())? {
+        while status.stopped().is_none() && ctx.drain_jobs().is_err() {}
     }
+    let stage = driver.get("stage")?;
+    if driver.get("isStuck")? {
+        status.stop(Stop::NeverSettles(stage_name(stage)));
+    }
+    Ok(stage)
+}
+
+fn stage_name(stage: usize) -> &'static str {
+    STAGES[stage.min(STAGES.len() - 1)]
+}
+
+fn failure(ctx: &Ctx, error: rquickjs::Error) -> Stop {
+    let thrown = error.is_exception().then(|| ctx.catch());
+    let describe = |thrown| driver(ctx)?.get::<_, Function>("describe")?.call((thrown,));
+    let error = thrown.and_then(|thrown| describe(thrown).ok()).unwrap_or_else(|| error.to_string());
+    Stop::Failed { stage: stage_name(driver(ctx).and_then(|driver| driver.get("stage")).unwrap_or(0)), error }
 }

@@ -28,7 +28,7 @@ fn hostile_scenes_are_named_and_their_neighbour_is_complete() {
             "Raise the limit with --tick-time",
             "hoards: bin/index.js",
             "256 MiB",
-            "a flood of logs: the limit is 16 MiB",
+            "a flood of logs: the limit is 64 MiB",
         ],
     );
     let scenes = &outcome.json()["scenes"];
@@ -41,7 +41,7 @@ fn hostile_scenes_are_named_and_their_neighbour_is_complete() {
 #[test]
 fn the_report_has_the_console_errors_with_stacks_and_what_was_not_served() {
     let desk = Desk::new();
-    let code = "let frame = 0; function tick() { if (frame++ == 3) require('~system/Players').getPlayersInScene({}); console.log('frame', frame) }
+    let code = "let frame = 0; function tick() { if (frame++ == 3) require('~system/Players').teleportAll({}); console.log('frame', frame) }
         exports.onStart = () => console.error(new Error('in main\\n  No faults')); exports.onUpdate = tick";
     add_scene(&desk, "s", code);
     let outcome = desk.metes("check s");
@@ -49,7 +49,7 @@ fn the_report_has_the_console_errors_with_stacks_and_what_was_not_served() {
         0,
         &["0.30 s: frame 10", "and 290 more", "at 0.00 s: Error: in main", "|   No faults", "(bin/index.js:2:"],
     );
-    outcome.assert(0, &["uncaught at 0.10 s", "it calls ~system/Players.getPlayersInScene"]);
+    outcome.assert(0, &["uncaught at 0.10 s", "it calls ~system/Players.teleportAll"]);
     desk.metes("check s --log").assert(0, &["frame 300"]);
 
     add_scene(&desk, "s", "exports.onUpdate = function update() { null.x }");

@@ -5,24 +5,24 @@ use std::time::Duration;
 
 use metes::{FileError, Files, MemoryFiles, ScenePath, Stop};
 
-use crate::{Theatre, files};
+use crate::{Harness, files};
 
 const TICK_TIME: Duration = Duration::from_millis(400);
 const MEMORY: usize = 48 << 20;
 const FRAMES: u32 = 60;
 
 fn stop_with(files: impl Files + 'static, tick_time: Duration) -> Stop {
-    let mut theatre = Theatre::new(|it| (it.tick_time, it.memory) = (tick_time, MEMORY));
-    let hostile = theatre.add_with(files);
-    let neighbour = theatre.add("exports.onUpdate = () => console.log('tick')");
-    theatre.lockstep(FRAMES);
+    let mut harness = Harness::new(|it| (it.tick_time, it.memory) = (tick_time, MEMORY));
+    let hostile = harness.add_with(files);
+    let neighbour = harness.add("exports.onUpdate = () => console.log('tick')");
+    harness.lockstep(FRAMES);
     assert_eq!(
-        (theatre.log(neighbour).len(), theatre.host.stats().count()),
+        (harness.log(neighbour).len(), harness.host.stats().count()),
         (FRAMES as usize, 1),
         "{:?}",
-        theatre.stop_of(neighbour)
+        harness.stop_of(neighbour)
     );
-    theatre.stop_of(hostile).unwrap()
+    harness.stop_of(hostile).unwrap()
 }
 
 fn updating(body: &str) -> MemoryFiles {
@@ -89,7 +89,11 @@ fn floods_are_stopped_at_once_or_over_time() {
         Stop::MessageFlood
     );
     assert_eq!(stop_of("for (;;) console.log()"), Stop::LogFlood);
-    assert_eq!(stop_of("for (let n = 0; n < 100; n++) console.log('x'.repeat(1e4))"), Stop::LogFlood);
+    assert_eq!(stop_of("const text = 'x'.repeat(1e4); for (;;) console.error(text)"), Stop::LogFlood);
+    assert_eq!(
+        stop_of("const data = new Uint8Array(1e5); for (;;) fetch('x', { data }).catch(() => {})"),
+        Stop::MessageFlood
+    );
 }
 
 #[test]
@@ -145,7 +149,7 @@ fn a_thread_that_cannot_be_interrupted_is_replaced_and_never_joined() {
 
 #[test]
 fn ticks_that_are_each_allowed_but_always_slow_run_out_of_time() {
-    assert_eq!(stop_with(reading("slow", &Arc::default(), ""), TICK_TIME), Stop::Time(TICK_TIME));
+    assert_eq!(stop_with(reading("slow", &Arc::default(), ""), TICK_TIME), Stop::AverageTime(TICK_TIME / 8));
 }
 
 #[test]

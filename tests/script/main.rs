@@ -1,8 +1,12 @@
 //! The script host, on small scenes written by hand.
 
+mod embedding;
 mod hostile;
+mod limits;
 mod live;
+mod player;
 mod services;
+mod system;
 
 use metes_testkit as support;
 
@@ -22,14 +26,17 @@ const cube = (entity, x, time = 1) => {
 };
 ";
 
-struct Theatre {
+/// Code that has this is taken for the SDK.
+const SDK_MARK: &str = "/* updateRemovedEntity */";
+
+struct Harness {
     world: World,
     host: ScriptHost,
     notices: Vec<(SceneId, Notice)>,
     frames: u32,
 }
 
-impl Theatre {
+impl Harness {
     fn new(change: impl FnOnce(&mut ScriptSettings)) -> Self {
         let mut script_settings = ScriptSettings::default();
         (script_settings.threads, script_settings.seed) = (NonZeroUsize::MIN, 7);
@@ -98,10 +105,10 @@ fn files(code: &str) -> MemoryFiles {
 
 /// The notices of one scene over some frames.
 fn run(code: &str, frames: u32) -> Vec<Notice> {
-    let mut theatre = Theatre::new(|_| ());
-    let id = theatre.add(code);
-    theatre.lockstep(frames);
-    theatre.notices_of(id)
+    let mut harness = Harness::new(|_| ());
+    let id = harness.add(code);
+    harness.lockstep(frames);
+    harness.notices_of(id)
 }
 
 fn logs<const N: usize>(texts: [&str; N]) -> [Notice; N] {

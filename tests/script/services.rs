@@ -4,23 +4,23 @@ use metes::{Change, Notice, PlayerUpdate, Pose, Stop};
 
 use crate::support::batch::{Batch, at};
 use crate::support::{id, manifest, primary};
-use crate::{Theatre, files, logs, run};
+use crate::{Harness, SDK_MARK, files, logs, run};
 
 #[test]
 fn both_handlers_are_awaited_and_what_a_frame_sends_is_judged_in_it() {
-    let mut theatre = Theatre::new(|_| ());
-    let scene = theatre.add(
+    let mut harness = Harness::new(|_| ());
+    let scene = harness.add(
         "let frame = 0; undeclared = 'not strict';
          module.exports = {
            async onStart() { await new Promise((done) => setTimeout(done, 500)); console.log('start', undeclared) },
            async onUpdate(dt) { await send(cube(512, 8)); await send(cube(513, 14 + 2 * frame, ++frame)); console.log(dt) }
          }",
     );
-    theatre.lockstep(1);
-    assert_eq!((theatre.world.scene(scene).unwrap().entities().count(), theatre.world.events().count()), (2, 0));
-    theatre.lockstep(1);
-    assert!(theatre.world.events().map(|event| (event.entity, event.change)).eq([(id(513), Change::Left)]));
-    assert_eq!(theatre.log(scene), ["start not strict", "0", "0.03333333333333333"]);
+    harness.lockstep(1);
+    assert_eq!((harness.world.scene(scene).unwrap().entities().count(), harness.world.events().count()), (2, 0));
+    harness.lockstep(1);
+    assert!(harness.world.events().map(|event| (event.entity, event.change)).eq([(id(513), Change::Left)]));
+    assert_eq!(harness.log(scene), ["start not strict", "0", "0.03333333333333333"]);
 }
 
 #[test]
@@ -52,9 +52,9 @@ fn timers_run_in_order_of_simulated_time() {
 
 #[test]
 fn the_system_calls_answer() {
-    let mut theatre = Theatre::new(|it| it.is_preview = true);
-    theatre.world.players_mut().join(primary("0xAB"), Pose::default()).unwrap();
-    let scene = theatre.add(
+    let mut harness = Harness::new(|it| it.is_preview = true);
+    harness.world.players_mut().join(primary("0xAB"), Pose::default()).unwrap();
+    let scene = harness.add(
         "const [engine, runtime, user, comms] = ['EngineApi', 'Runtime', 'UserIdentity', 'CommunicationsController'].map((name) => require('~system/' + name));
          exports.onStart = async () => {
            const { data } = await user.getUserData({}), { content } = await runtime.readFile({ fileName: 'SCENE.json' });
@@ -64,45 +64,45 @@ fn the_system_calls_answer() {
            console.log(await engine.isServer({}), await engine.sendBatch({}), await engine.subscribe({}), await comms.sendBinary({}));
          }",
     );
-    theatre.lockstep(1);
+    harness.lockstep(1);
     let expected = [
         r##"0xab primary true #99755c {"address":"0xab"}"##,
         "true desktop",
         r#"{"own":1} true 13"#,
         r#"{"isServer":false} {"events":[]} {} {"data":[]}"#,
     ];
-    assert_eq!(theatre.notices_of(scene), logs(expected));
+    assert_eq!(harness.notices_of(scene), logs(expected));
 }
 
 #[test]
 fn the_saved_state_is_handed_over_once() {
-    let mut theatre = Theatre::new(|_| ());
+    let mut harness = Harness::new(|_| ());
     let (mut manifest, saved) = (manifest("0,0"), Batch::default().cube(512, at(1.0, 1.0, 1.0)).take());
     manifest.main = Some("bin\\Index.js".to_owned());
-    let scene = theatre.world.add_scene(&manifest, files("")).unwrap();
-    theatre.world.scene_mut(scene).unwrap().apply(&saved).unwrap();
+    let scene = harness.world.add_scene(&manifest, files("")).unwrap();
+    harness.world.scene_mut(scene).unwrap().apply(&saved).unwrap();
     let code = "exports.onUpdate = async () => {
       const { hasEntities, data } = await require('~system/EngineApi').crdtGetState({});
       console.log(hasEntities, new Uint32Array(data[0].buffer, 0, 3)[2])
     }";
-    theatre.host.add(&theatre.world, scene, &manifest, files(code)).unwrap();
-    theatre.lockstep(2);
-    assert_eq!(theatre.log(scene), ["true 512", "false 0"]);
+    harness.host.add(&harness.world, scene, &manifest, files(code)).unwrap();
+    harness.lockstep(2);
+    assert_eq!(harness.log(scene), ["true 512", "true 0"]);
 }
 
 #[test]
 fn what_is_not_served_rejects_and_is_named_once_and_the_network_is_offline() {
-    let code = "const actions = require('~system/RestrictedActions'), unknown = require('~system/NotYetInvented');
+    let code = "const actions = require('~system/NotYetInvented');
       const refused = (error) => console.log(error.message);
       exports.onStart = async () => {
-        await actions.movePlayerTo({}).catch(refused); await actions.movePlayerTo({}).catch(() => {});
+        await actions.fly({}).catch(refused); await actions.fly({}).catch(() => {});
         await fetch('https://example.invalid').catch(refused);
         const socket = new WebSocket('wss://example.invalid');
         socket.onclose = (event) => console.log(event.code, socket.readyState === WebSocket.CLOSED)
       }";
     let expected = [
-        Notice::Unserved("~system/RestrictedActions.movePlayerTo".to_owned()),
-        Notice::Log("Metes does not serve ~system/RestrictedActions.movePlayerTo".to_owned()),
+        Notice::Unserved("~system/NotYetInvented.fly".to_owned()),
+        Notice::Log("Metes does not serve ~system/NotYetInvented.fly".to_owned()),
         Notice::Offline("fetch".to_owned()),
         Notice::Log("fetch failed: Metes runs scenes offline".to_owned()),
         Notice::Offline("WebSocket".to_owned()),
@@ -113,9 +113,9 @@ fn what_is_not_served_rejects_and_is_named_once_and_the_network_is_offline() {
 
 #[test]
 fn code_sees_no_other_files_no_system_and_no_other_scene() {
-    let mut theatre = Theatre::new(|_| ());
-    theatre.add("globalThis.secret = 1; Object.prototype.secret = 1; exports.onStart = () => {}");
-    let scene = theatre.add(
+    let mut harness = Harness::new(|_| ());
+    harness.add("globalThis.secret = 1; Object.prototype.secret = 1; exports.onStart = () => {}");
+    let scene = harness.add(
         "exports.onStart = async () => {
            console.log(typeof secret, typeof process, typeof std, typeof os, typeof native);
            await require('~system/Runtime').readFile({ fileName: '../other/scene.json' }).catch((error) => console.log(error.message));
@@ -123,14 +123,14 @@ fn code_sees_no_other_files_no_system_and_no_other_scene() {
            try { require('fs') } catch { console.log('no fs') }
          }",
     );
-    theatre.lockstep(1);
+    harness.lockstep(1);
     let expected = [
         "undefined undefined undefined undefined undefined",
         "../other/scene.json: it is outside the scene's folder",
         "no import",
         "no fs",
     ];
-    assert_eq!(theatre.log(scene), expected);
+    assert_eq!(harness.log(scene), expected);
 }
 
 #[test]
@@ -146,21 +146,25 @@ fn any_value_can_be_logged() {
 }
 
 #[test]
-fn errors_come_with_their_stacks_and_only_those_before_the_first_update_stop_the_scene() {
+fn errors_come_with_their_stacks_and_only_those_at_the_top_level_stop_the_scene() {
     let code = "function fails() { throw new TypeError('oops') }\nexports.onUpdate = () => {\nfails()\n}";
     let [Notice::UpdateFailed(first), Notice::UpdateFailed(_)] = &run(code, 2)[..] else { panic!() };
     assert!(
         first.starts_with("TypeError: oops\n    at fails (bin/index.js:1:")
             && first.contains("index.js:3:")
-            && !first.contains("metes"),
+            && !first.contains("metes")
+            && !first.contains("native"),
         "{first}"
     );
 
     let code = "exports.onStart = () => { Promise.reject(1).catch(() => {}); Promise.reject('lost'); setTimeout(() => { throw 'late' }) }";
     assert_eq!(run(code, 2), ["lost", "late"].map(|text| Notice::Uncaught(text.to_owned())));
 
+    let code = "exports.onStart = async () => { throw null }; exports.onUpdate = () => console.log('goes on')";
+    assert_eq!(run(code, 1), [Notice::StartFailed("null".to_owned()), Notice::Log("goes on".to_owned())]);
+
     for (code, expected_stage, words) in [
-        ("exports.onStart = async () => { throw null }", "onStart", "null"),
+        ("throw null", "its top level", "null"),
         ("\nlet x = ;", "its top level", "bin/index.js:2"),
         ("throw new Error('early')", "its top level", "early"),
         ("dcl.onUpdate = 1", "its top level", "dcl"),
@@ -187,10 +191,10 @@ fn timers_are_not_late_by_rounding_and_the_console_loses_nothing() {
 #[test]
 fn a_scenes_own_write_beats_a_move_that_it_has_not_heard_of() {
     for x in [2.0, 2.3, 9.9, 30.0] {
-        let mut theatre = Theatre::new(|_| ());
+        let mut harness = Harness::new(|_| ());
         // Like the SDK, it stamps its write one after the last that it has heard of.
-        let scene = theatre.add(&format!(
-            "let frame = 0, heard = 1;
+        let scene = harness.add(&format!(
+            "let frame = 0, heard = 1; {SDK_MARK}
              const spin = new Uint8Array([...new Uint8Array(new Uint32Array([38, 1, 512, 1102, 1, 14]).buffer),
                74, 12, 10, 5, 21, 0, 0, 128, 63, 21, 0, 0, 32, 66]);
              exports.onUpdate = async () => {{
@@ -202,10 +206,10 @@ fn a_scenes_own_write_beats_a_move_that_it_has_not_heard_of() {
                }}
              }}"
         ));
-        theatre.lockstep(9);
-        let entity = theatre.world.scene(scene).unwrap().entity(id(512)).unwrap();
+        harness.lockstep(9);
+        let entity = harness.world.scene(scene).unwrap().entity(id(512)).unwrap();
         assert_eq!(entity.world_matrix().translation.x, x);
-        let mut heard = theatre.log(scene);
+        let mut heard = harness.log(scene);
         heard.dedup();
         assert_eq!(heard, ["false false", "true true"], "the old place is never told after the new was written");
     }
@@ -213,19 +217,101 @@ fn a_scenes_own_write_beats_a_move_that_it_has_not_heard_of() {
 
 #[test]
 fn the_primary_players_transform_outlasts_them() {
-    let mut theatre = Theatre::new(|_| ());
-    let scene = theatre.add(
+    let mut harness = Harness::new(|_| ());
+    let scene = harness.add(
         "exports.onUpdate = async () => {
            const answer = new DataView(new Uint8Array((await send(new Uint8Array())).data[0] ?? []).buffer);
            const word = (at) => answer.getUint32(at, true);
            for (let at = 0; at < answer.byteLength; at += word(at)) if (word(at + 4) == 2) console.log(word(at + 12))
          }",
     );
-    let player = theatre.world.players_mut().join(primary("0x1"), Pose::at([1.0, 0.0, 1.0])).unwrap();
-    theatre.lockstep(3);
-    theatre.world.players_mut().update(player, PlayerUpdate::Leave).unwrap();
-    theatre.lockstep(3);
-    let mut deleted = theatre.log(scene);
+    let player = harness.world.players_mut().join(primary("0x1"), Pose::at([1.0, 0.0, 1.0])).unwrap();
+    harness.lockstep(3);
+    harness.world.players_mut().update(player, PlayerUpdate::Leave).unwrap();
+    harness.lockstep(3);
+    let mut deleted = harness.log(scene);
     deleted.sort();
     assert_eq!(deleted, ["1087", "1089", "1091"], "the three components of the profile");
+}
+
+#[test]
+fn the_sdk_gets_its_reply_in_the_next_tick_and_still_updates_once_in_each() {
+    let mut harness = Harness::new(|_| ());
+    let scene = harness.add(&format!(
+        "{SDK_MARK} let frame = 0; exports.onUpdate = async (dt) => {{
+           console.log('update', dt); await send(cube(512, 1 + frame, ++frame)); await send(new Uint8Array()); console.log('reply')
+         }}"
+    ));
+    for x in [1.0, 2.0, 3.0] {
+        harness.lockstep(1);
+        assert_eq!(harness.world.scene(scene).unwrap().entity(id(512)).unwrap().world_matrix().translation.x, x);
+    }
+    let later = "update 0.03333333333333333";
+    assert_eq!(harness.log(scene), ["update 0", "reply", later, "reply", later]);
+}
+
+#[test]
+fn format_marks_are_filled_in_and_only_reacts_warnings_are_not_errors() {
+    let code = r"exports.onStart = () => {
+      console.log('%s has %d of %f, 100%% %c%o', 'Ann', 2.5, '3.5', 'color: red', { a: 1 }, 'more'); console.log('%s %s', '$&'); console.log('5%%')
+      console.error('Warning: Each child needs a key.%s%s', ' Check `ui`.', '');
+      (function printWarning() { console.error('Warning: no stack') })();
+      console.error('Warning: low on fuel')
+    }";
+    let mut expected = logs([
+        r#"Ann has 2 of 3.5, 100% {"a":1} more"#,
+        "$& %s",
+        "5%%",
+        "Warning: Each child needs a key. Check `ui`.",
+        "Warning: no stack",
+    ])
+    .to_vec();
+    expected.push(Notice::ErrorLog("Warning: low on fuel".to_owned()));
+    assert_eq!(run(code, 1), expected);
+}
+
+#[test]
+fn what_metes_lacks_is_named_only_when_the_code_needs_it() {
+    let needs = [
+        ("new Intl.NumberFormat()", "Intl"),
+        ("WebAssembly.validate()", "WebAssembly"),
+        ("require('buffer')", "buffer"),
+        ("globalThis.require('long')", "long"),
+    ];
+    for (need, name) in needs {
+        for place in ["NEED", "exports.onUpdate = () => NEED", "exports.onStart = () => void (async () => NEED)()"] {
+            let notices = run(&place.replace("NEED", need), 2);
+            let named: Vec<_> = notices.iter().filter(|it| matches!(it, Notice::Unsupported(_))).collect();
+            assert_eq!(named, [&Notice::Unsupported(name.to_owned())], "{notices:?}");
+        }
+    }
+    let probes = "exports.onStart = () => { try { require('long') } catch {} console.log(typeof Intl) }";
+    assert_eq!(run(probes, 1), logs(["undefined"]));
+}
+
+#[test]
+fn the_clients_globals_are_there() {
+    let code = r"exports.onStart = () => {
+      console.warning(global === globalThis, globalThis.require === require, ENABLE_SDK_TWEEN_SEQUENCE);
+      const bytes = new TextEncoder().encode('\ufeffcaf\u00e9 \u{1f600}'), stream = new TextDecoder();
+      console.log(bytes.length, new TextDecoder().decode(bytes.buffer), [...bytes].map((byte) => stream.decode(Uint8Array.of(byte), { stream: true })).join(''));
+      console.log(new TextEncoder().encodeInto('a\u00e9\u00e9', new Uint8Array(4)), new TextDecoder().decode(Uint8Array.of(97, 255)), new TextDecoder().decode());
+      console.log(new TextDecoder('UTF-16LE').decode(Uint16Array.of(0xe9, 0xd83d, 0xde00)), new TextDecoder('latin1').decode(Uint8Array.of(0xe9)));
+      try { new TextDecoder('utf8', { fatal: true }).decode(Uint8Array.of(255)) } catch (error) { console.log(error.name) }
+    }";
+    let expected =
+        ["true true false", "13 café 😀 café 😀", "{\"read\":2,\"written\":3} a\u{fffd} ", "é😀 é", "TypeError"];
+    assert_eq!(run(code, 1), logs(expected));
+}
+
+#[test]
+fn many_timers_fire_in_order_and_cleared_ones_never() {
+    let code = "exports.onStart = async () => {
+      const fired = [], delays = Array.from({ length: 2000 }, () => Math.floor(Math.random() * 500));
+      delays.map((delay, n) => setTimeout(() => fired.push(n), delay)).forEach((timer, n) => n % 4 && clearTimeout(timer));
+      await new Promise((done) => setTimeout(done, 500));
+      const kept = delays.map((_, n) => n).filter((n) => n % 4 == 0);
+      console.log(fired.length, String(fired) == kept.sort((a, b) => delays[a] - delays[b]))
+    }";
+    assert_eq!(run(code, 1), logs(["500 true"]));
 }

@@ -1,5 +1,6 @@
 //! Metes against Decentraland's own packages. `tools/test` installs them.
 
+mod hosting;
 mod players;
 mod proto;
 mod scenes;

@@ -1,6 +1,6 @@
-// Time, timers and chance, all simulated so that a run can be repeated.
+// Time, timers and random numbers, all simulated so that a run can be repeated.
 /* global config */
-/* exported advanceClock, takeDueTasks, timeToNextTimer */
+/* exported advanceClock, takeDueTimers, runTimer, timeToNextTimer */
 
 // Each reading moves the clock on by this many milliseconds, so that a loop that waits on it ends.
 const READING = 0.001
@@ -12,48 +12,105 @@ let lastReading = 0
 const now = () => (lastReading = Math.max(lastReading + READING, tickTime))
 const dateNow = () => Math.floor(config.startTime + now())
 
-/** @typedef {{ run: () => void, delay: number, waited: number, repeats: boolean }} Timer */
+/** @typedef {{ id: number, due: number, run: () => void, period?: number }} Timer */
 /** @type {Map<number, Timer>} */
 const timers = new Map()
+/**
+ * A binary heap, with the soonest first. A cleared timer stays in it until it comes to the top.
+ * @type {Timer[]}
+ */
+let heap = []
+/** @type {Timer[]} */
+let immediates = []
 let lastTimer = 0
+
+const byDueTime = (/** @type {Timer} */ a, /** @type {Timer} */ b) => a.due - b.due || a.id - b.id
+
+/** @type {(timer: Timer) => void} */
+function schedule(timer) {
+  let at = heap.length
+  for (; at && byDueTime(timer, heap[(at - 1) >> 1]) < 0; at = (at - 1) >> 1) heap[at] = heap[(at - 1) >> 1]
+  heap[at] = timer
+}
+
+/** @type {() => Timer} */
+function takeSoonest() {
+  const soonest = heap[0]
+  const last = /** @type {Timer} */ (heap.pop())
+  let at = 0
+  for (let child; (child = 2 * at + 1) < heap.length; at = child) {
+    if (child + 1 < heap.length && byDueTime(heap[child + 1], heap[child]) < 0) child++
+    if (byDueTime(last, heap[child]) < 0) break
+    heap[at] = heap[child]
+  }
+  if (heap.length) heap[at] = last
+  return soonest
+}
+
+/** @type {(callback: Function, args: unknown[], delay: number, period?: number) => Timer} */
+function addTimer(callback, args, delay, period) {
+  const timer = { id: ++lastTimer, due: tickTime + delay, run: () => callback(...args), period }
+  timers.set(timer.id, timer)
+  return timer
+}
 
 /** @type {(repeats: boolean) => (callback: Function, delay?: number, ...args: unknown[]) => number} */
 const setTimer = (repeats) => (callback, delay, ...args) => {
-  timers.set(++lastTimer, { run: () => callback(...args), delay: Number(delay) || 0, waited: 0, repeats })
+  const wait = Math.max(Number(delay) || 0, 0)
+  schedule(addTimer(callback, args, wait, repeats ? wait : undefined))
   return lastTimer
 }
-const clearTimer = (/** @type {number} */ id) => void timers.delete(id)
 
-/** @type {(milliseconds: number) => void} */
-function advanceClock(milliseconds) {
-  tickTime += milliseconds
-  for (const timer of timers.values()) timer.waited += milliseconds
+/** @type {(callback: Function, ...args: unknown[]) => number} */
+function addImmediate(callback, ...args) {
+  immediates.push(addTimer(callback, args, 0))
+  return lastTimer
 }
 
-/** @type {(onlyImmediate: boolean) => (() => void)[]} */
-function takeDueTasks(onlyImmediate) {
-  const due = [...timers].filter(([, timer]) => timer.waited + ROUNDING >= timer.delay && (!onlyImmediate || timer.delay < 0))
-  due.sort(([, a], [, b]) => a.delay - a.waited - (b.delay - b.waited))
-  return due.map(([id, timer]) => () => {
-    if (!timers.has(id)) return
-    if (timer.repeats) timer.waited = (timer.waited + ROUNDING) % timer.delay - ROUNDING || 0
-    else timers.delete(id)
-    timer.run()
-  })
+/** @type {(id: number) => void} */
+function clearTimer(id) {
+  timers.delete(id)
+  // A sorted array is a heap.
+  if (heap.length > 2 * timers.size + 64) heap = heap.filter((timer) => timers.has(timer.id)).sort(byDueTime)
+}
+
+const advanceClock = (/** @type {number} */ milliseconds) => void (tickTime += milliseconds)
+
+/** @type {(onlyImmediate: boolean) => Timer[] | undefined} */
+function takeDueTimers(onlyImmediate) {
+  /** @type {Timer[] | undefined} */
+  let due
+  if (immediates.length) [due, immediates] = [immediates, []]
+  while (!onlyImmediate && heap.length && heap[0].due <= tickTime + ROUNDING) (due ??= []).push(takeSoonest())
+  return due
+}
+
+/** @type {(timer: Timer) => void} */
+function runTimer(timer) {
+  if (!timers.has(timer.id)) return
+  if (timer.period === undefined) {
+    timers.delete(timer.id)
+  } else {
+    // An interval that missed several turns runs once, and keeps its phase.
+    timer.due = tickTime + ROUNDING + timer.period - ((tickTime + ROUNDING - timer.due) % timer.period || ROUNDING)
+    schedule(timer)
+  }
+  timer.run()
 }
 
 /** @type {() => number} */
 function timeToNextTimer() {
-  return [...timers.values()].reduce((soonest, timer) => Math.min(soonest, timer.delay - timer.waited), Infinity)
+  while (heap.length && !timers.has(heap[0].id)) takeSoonest()
+  return immediates.length ? 0 : Math.max((heap[0]?.due ?? Infinity) - tickTime, 0)
 }
 
 // Marsaglia's xorshift, on 32 bits, which QuickJS keeps as integers.
-let chance = Math.imul(config.seed + 1, 0x9e3779b9) || 1
+let randomState = Math.imul(config.seed + 1, 0x9e3779b9) || 1
 Math.random = () => {
-  chance ^= chance << 13
-  chance ^= chance >>> 17
-  chance ^= chance << 5
-  return (chance >>> 0) / 2 ** 32
+  randomState ^= randomState << 13
+  randomState ^= randomState >>> 17
+  randomState ^= randomState << 5
+  return (randomState >>> 0) / 2 ** 32
 }
 
 const SimulatedDate = new Proxy(Object.assign(Date, { now: dateNow }), {
@@ -67,7 +124,7 @@ Object.assign(globalThis, {
   performance: { now, timeOrigin: config.startTime },
   setTimeout: setTimer(false),
   setInterval: setTimer(true),
-  setImmediate: (/** @type {Function} */ callback, /** @type {unknown[]} */ ...args) => setTimer(false)(callback, -1, ...args),
+  setImmediate: addImmediate,
   clearTimeout: clearTimer,
   clearInterval: clearTimer,
   clearImmediate: clearTimer

@@ -1,6 +1,6 @@
 // The console, and how values and errors become text.
 /* global native, config */
-/* exported describe, report */
+/* exported describe, report, reportUnsupported */
 
 const MAX_TEXT = 16384
 
@@ -25,6 +25,7 @@ function describe(value) {
     if (value instanceof Error) {
       // The host's own frames mean nothing to a creator.
       const frames = String(value.stack ?? '').split('\n').filter((line) => line && !line.includes('(metes:'))
+      while (frames.at(-1)?.endsWith('(native)')) frames.pop()
       const unwrapped = frames.map((line) => line.replace(/(?<=:1:)\d+(?=\)?$)/, (column) => String(Math.max(Number(column) - config.wrapperLength, 1))))
       return [String(value), ...unwrapped.map((line) => native.translate(line.toWellFormed()))].join('\n')
     }
@@ -34,17 +35,53 @@ function describe(value) {
   }
 }
 
-/** @type {(kind: Kind, values: unknown[]) => void} */
-function report(kind, values) {
-  // The SDK catches what escapes a scene's main function and only logs it, so this is where recursion shows.
-  const overflowed = kind !== 'log' && values.some((it) => it instanceof RangeError && it.message.startsWith('Maximum call stack'))
-  const text = values.map((value) => describe(value).slice(0, MAX_TEXT)).join(' ')
-  native.tell(overflowed ? 'overflow' : kind, text.slice(0, MAX_TEXT).toWellFormed())
+// What the official client has and Metes lacks, as the errors of code that needs it name it.
+const UNSUPPORTED = /^(Intl|WebAssembly) is not defined|^Cannot find module '(buffer|long)'/
+
+/** @type {(value: unknown) => void} */
+function reportUnsupported(value) {
+  const found = value instanceof Error && UNSUPPORTED.exec(value.message)
+  if (found) native.notify('unsupported', found[1] ?? found[2])
 }
 
+/**
+ * Fills in `%s` and the like in the first value, as browsers do, and joins the rest to it.
+ * @type {(values: unknown[]) => string}
+ */
+function format(values) {
+  const texts = values.map((value) => describe(value).slice(0, MAX_TEXT))
+  if (typeof values[0] !== 'string' || values.length < 2) return texts.join(' ')
+  let next = 1
+  const head = texts[0].replace(/%[sdifoOjc%]/g, (mark) => {
+    if (mark === '%%') return '%'
+    if (next === texts.length) return mark
+    const text = texts[next++]
+    if (mark === '%d' || mark === '%i') return String(Math.trunc(parseFloat(text)))
+    return mark === '%f' ? String(parseFloat(text)) : mark === '%c' ? '' : text
+  })
+  return [head, ...texts.slice(next)].join(' ')
+}
+
+/** @type {(kind: Kind, values: unknown[]) => void} */
+function report(kind, values) {
+  if (kind !== 'log') {
+    values.forEach(reportUnsupported)
+    // Code that catches a stack overflow and logs it is stopped like code that does not.
+    if (values.some((it) => it instanceof RangeError && it.message.startsWith('Maximum call stack'))) kind = 'overflow'
+  }
+  native.notify(kind, format(values).slice(0, MAX_TEXT).toWellFormed())
+}
+
+/**
+ * React's development build gives its warnings to `console.error`, from `printWarning`, most with a stack as `%s`.
+ * @type {(first: unknown) => boolean}
+ */
+const isReactWarning = (first) =>
+  typeof first === 'string' && first.startsWith('Warning: ') && (first.endsWith('%s') || /\bprintWarning\d* /.test(String(new Error().stack)))
+
 const log = (/** @type {unknown[]} */ ...values) => report('log', values)
-const error = (/** @type {unknown[]} */ ...values) => report('error', values)
+const error = (/** @type {unknown[]} */ ...values) => report(isReactWarning(values[0]) ? 'log' : 'error', values)
 const assert = (/** @type {unknown} */ holds, /** @type {unknown[]} */ ...values) => void (holds || error('Assertion failed', ...values))
-const logging = ['log', 'info', 'debug', 'warn', 'trace', 'dir', 'table', 'group', 'groupCollapsed'].map((name) => [name, log])
+const logging = ['log', 'info', 'debug', 'warn', 'warning', 'trace', 'dir', 'table', 'group', 'groupCollapsed'].map((name) => [name, log])
 const silent = ['groupEnd', 'time', 'timeLog', 'timeEnd', 'count', 'countReset', 'clear'].map((name) => [name, () => {}])
 Object.assign(globalThis, { console: { ...Object.fromEntries([...logging, ...silent]), error, assert } })

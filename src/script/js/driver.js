@@ -1,64 +1,124 @@
-// What vm.rs calls: it begins a stage, then runs promises' jobs and `next` in turn until that says the stage is over.
-/* global native, describe, report, advanceClock, takeDueTasks, timeToNextTimer, requireSystem */
+// The order of a tick. Each `yield` returns to vm.rs, which runs promises' jobs and then takes the next step.
+/* global native, describe, report, reportUnsupported, advanceClock, takeDueTimers, runTimer, timeToNextTimer */
+/* global requireSystem, deliverAnswers, holdReplies, isWaitingForHost */
 
-// How far a stage that awaits timers may run the clock on, in milliseconds.
+// How long a stage may stay pending, in milliseconds of the scene's clock.
 const MAX_WAIT = 60000
+const [TOP_LEVEL, START, UPDATE] = [0, 1, 2]
 
 /** @type {{ exports: { onStart?: () => unknown, onUpdate?: (dt: number) => unknown } }} */
 const scene = { exports: {} }
+/** @type {Function | undefined} */
+let wrappedCode
 /** @type {Map<unknown, unknown>} */
 const unhandled = new Map()
-/** @type {(() => void)[]} */
-let tasks = []
-/** @type {{ settled: boolean, ended: boolean, waited: number, failure: unknown[] }} */
-let stage = { settled: true, ended: true, waited: 0, failure: [] }
 
-/** @type {(before: (() => void)[], call: () => unknown, onError: (error: unknown) => void) => void} */
-function begin(before, call, onError) {
-  stage = { settled: false, ended: false, waited: 0, failure: [] }
-  const run = async () => {
-    try {
-      await call()
-    } catch (error) {
-      onError(error)
-    }
-    stage.settled = true
+let stage = TOP_LEVEL
+let isPending = false
+let waited = 0
+let secondsSinceUpdate = 0
+
+/** @type {(next: number, dt: number) => Promise<void>} */
+async function beginStage(next, dt) {
+  stage = next
+  isPending = true
+  waited = 0
+  try {
+    await (next === START ? scene.exports.onStart?.() : scene.exports.onUpdate?.(dt))
+  } catch (error) {
+    report(next === START ? 'start' : 'update', [error])
   }
-  tasks = [run, ...before.reverse()]
+  isPending = false
 }
 
-const fail = (/** @type {unknown} */ error) => void stage.failure.push(error)
-
-/** @type {() => 'more' | 'done' | 'stuck'} */
-function next() {
-  if (stage.failure.length) throw stage.failure[0]
-  const task = tasks.pop()
-  if (task) {
+/** @param {ReturnType<typeof takeDueTimers>} due */
+function* runTimers(due) {
+  for (const timer of due ?? []) {
     try {
-      task()
+      runTimer(timer)
     } catch (error) {
       report('uncaught', [error])
     }
-  } else if (!stage.settled) {
-    const wait = Math.max(timeToNextTimer(), 0)
-    // A timer that is always due still costs a millisecond, so that it cannot keep a stage alive for ever.
-    if ((stage.waited += Math.max(wait, 1)) > MAX_WAIT) return 'stuck'
-    advanceClock(wait)
-    tasks = takeDueTasks(false).reverse()
-  } else if (!stage.ended) {
-    stage.ended = true
-    tasks = takeDueTasks(true).reverse()
-  } else {
-    unhandled.forEach((reason) => report('uncaught', [reason]))
-    unhandled.clear()
-    return 'done'
+    yield
   }
-  return 'more'
+}
+
+function reportUnhandled() {
+  unhandled.forEach((reason) => report('uncaught', [reason]))
+  unhandled.clear()
+}
+
+const awaitsTimers = () => isPending && !isWaitingForHost()
+
+/** While the stage awaits only timers, the clock jumps from one to the next. */
+function* skipTime() {
+  while (awaitsTimers()) {
+    const wait = timeToNextTimer()
+    // A timer that is always due still costs a millisecond, so that it cannot keep a stage alive for ever.
+    if ((waited += Math.max(wait, 1)) > MAX_WAIT) return
+    advanceClock(wait)
+    yield* runTimers(takeDueTimers(false))
+  }
+}
+
+/** @param {Function} code */
+function* start(code) {
+  code.call(scene.exports, scene, scene.exports, requireSystem)
+  yield
+  yield* runTimers(takeDueTimers(true))
+  stage = START
+  if (typeof scene.exports?.onUpdate !== 'function' && typeof scene.exports?.onStart !== 'function') {
+    throw new Error('the file exports neither onStart nor onUpdate, so it is not a built SDK7 scene')
+  }
+  beginStage(START, 0)
+  yield
+  yield* skipTime()
+  yield* runTimers(takeDueTimers(true))
+  reportUnhandled()
+}
+
+/** @type {(dt: number, answers: Answer[]) => Generator<undefined, void>} */
+function* tick(dt, answers) {
+  if (wrappedCode) yield* start(wrappedCode)
+  wrappedCode = undefined
+  // The last update goes on from where it awaited the host, and must end before the next begins.
+  if (deliverAnswers(answers)) yield
+  advanceClock(1000 * dt)
+  secondsSinceUpdate += dt
+  let due = takeDueTimers(false)
+  if (due) yield* runTimers(due)
+  if (awaitsTimers()) yield* skipTime()
+  if (isPending) {
+    waited += 1000 * dt
+  } else {
+    holdReplies()
+    beginStage(UPDATE, secondsSinceUpdate)
+    secondsSinceUpdate = 0
+    yield
+    if (awaitsTimers()) yield* skipTime()
+  }
+  if ((due = takeDueTimers(true))) yield* runTimers(due)
+  if (unhandled.size) reportUnhandled()
 }
 
 const driver = {
-  next,
-  describe: (/** @type {unknown} */ error) => describe(error).toWellFormed(),
+  /** @type {(dt: number, answers: Answer[]) => () => boolean} */
+  tick(dt, answers) {
+    const steps = tick(dt, answers)
+    return () => !steps.next().done
+  },
+  get stage() {
+    return stage
+  },
+  get isStuck() {
+    return isPending && waited > MAX_WAIT
+  },
+  describe(/** @type {unknown} */ error) {
+    reportUnsupported(error)
+    return describe(error).toWellFormed()
+  },
+  // The host rewrites a bundle to call these two: see host/bundle.rs.
+  fatal: (/** @type {unknown} */ error) => report('start', [error]),
   made(/** @type {number} */ entity) {
     try {
       native.made(entity, String(new Error().stack))
@@ -67,22 +127,14 @@ const driver = {
     }
     return entity
   },
-  /** @type {(module: Function) => void} */
-  load: (module) => begin([], () => void module.call(scene.exports, scene, scene.exports, requireSystem), fail),
-  start() {
-    if (typeof scene.exports?.onUpdate !== 'function' && typeof scene.exports?.onStart !== 'function') {
-      throw new Error('the file exports neither onStart nor onUpdate, so it is not a built SDK7 scene')
-    }
-    begin([], () => scene.exports.onStart?.(), fail)
+  /** @param {Function} code */
+  set module(code) {
+    wrappedCode = code
   },
-  update(/** @type {number} */ dt) {
-    advanceClock(1000 * dt)
-    begin(takeDueTasks(false), () => scene.exports.onUpdate?.(dt), (error) => report('escaped', [error]))
-  },
-  /** @param {[promise: unknown, reason: unknown, isHandled: boolean]} news */
-  set rejection(news) {
-    if (news[2]) unhandled.delete(news[0])
-    else unhandled.set(news[0], news[1])
+  /** @param {[promise: unknown, reason: unknown, isHandled: boolean]} event */
+  set rejection(event) {
+    if (event[2]) unhandled.delete(event[0])
+    else unhandled.set(event[0], event[1])
   }
 }
 Object.defineProperty(globalThis, '__metes', { value: Object.freeze(driver) })

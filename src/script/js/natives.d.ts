@@ -1,21 +1,25 @@
-// What vm.rs gives the files here, which it joins into one function in the order console, clock, system, driver.
+// What vm.rs gives the files here, which it joins into one function.
 
-type Kind = 'log' | 'error' | 'uncaught' | 'escaped' | 'unserved' | 'offline' | 'overflow'
+type Kind = 'log' | 'error' | 'uncaught' | 'start' | 'update' | 'unsupported' | 'overflow'
+
+/** It has either `error`, or `json` and `buffers`. */
+type Answer = { call: number; error?: string; json: string; buffers: Uint8Array[] }
 
 declare const native: {
-  exchange(batch: Uint8Array): Uint8Array
-  state(): { hasEntities: boolean; data: Uint8Array[] }
-  tell(kind: Kind, text: string): void
-  readFile(path: string): Uint8Array
-  readText(path: string): string
-  userData(): string
+  send(batch: Uint8Array): void
+  receive(): Uint8Array
+  call(id: number, name: string, json: string, buffers: Uint8Array[]): Answer | undefined
+  notify(kind: Kind, text: string): void
   translate(frame: string): string
   made(entity: number, stack: string): void
+  encode(text: string): Uint8Array
+  decode(bytes: Uint8Array, isStrict: boolean): string | undefined
 }
 
 declare const config: {
   wrapperLength: number
   seed: number
   startTime: number
-  realmInfo: { baseUrl: string; realmName: string; networkId: number; commsAdapter: string; isPreview: boolean }
+  holdsReplies: boolean
+  passesPolls: boolean
 }

@@ -1,103 +1,98 @@
-// The ~system modules, and a network that is always offline.
-/* global native, config, report */
-/* exported requireSystem */
+// The ~system modules. Each function is a call to the host, which answers at once or in a later tick.
+/* global native, config, toBytes */
+/* exported requireSystem, callHost, deliverAnswers, holdReplies, isWaitingForHost */
 
-/** @type {Set<string>} */
-const named = new Set()
+// The key of the object that stands for a Uint8Array in JSON. call.rs has it too.
+const BYTES = '$bytes'
 
-/** @type {(kind: Kind, name: string) => Error} */
-function refusal(kind, name) {
-  if (!named.has(name)) report(kind, [name])
-  named.add(name)
-  return new Error(kind === 'offline' ? `${name} failed: Metes runs scenes offline` : `Metes does not serve ${name}`)
+/** @type {Map<number, (answer: Answer) => void>} */
+const pendingCalls = new Map()
+let lastCall = 0
+/** @type {((value?: unknown) => void)[]} */
+const heldReplies = []
+let isHoldingReplies = false
+
+/** @type {(name: string, request: unknown) => Promise<any>} */
+async function callHost(name, request) {
+  /** @type {Uint8Array[]} */
+  const sent = []
+  const text = JSON.stringify(request ?? {}, (_key, value) => {
+    if (value instanceof Uint8Array || value instanceof ArrayBuffer) return { [BYTES]: sent.push(toBytes(value)) - 1 }
+    return typeof value === 'string' ? value.toWellFormed() : value
+  })
+  const id = (lastCall = (lastCall + 1) >>> 0)
+  /** @type {Answer} */
+  const { error, json, buffers } = native.call(id, name, text ?? 'null', sent) ?? (await new Promise((resolve) => pendingCalls.set(id, resolve)))
+  if (error !== undefined) throw new Error(error)
+  return JSON.parse(json, buffers.length ? (_key, value) => buffers[value?.[BYTES]] ?? value : undefined)
 }
 
-const offline = (/** @type {string} */ name) => async () => {
-  throw refusal('offline', name)
+/**
+ * Settles what the code has been waiting for, and says whether there was anything.
+ * @type {(answers: Answer[]) => boolean}
+ */
+function deliverAnswers(answers) {
+  const count = answers.length + heldReplies.length
+  isHoldingReplies = false
+  while (heldReplies.length) heldReplies.shift()?.()
+  for (let at = 0; at < answers.length; at++) {
+    pendingCalls.get(answers[at].call)?.(answers[at])
+    pendingCalls.delete(answers[at].call)
+  }
+  return count > 0
 }
-const nothing = async () => ({})
-const exchange = (/** @type {Uint8Array} */ batch) => ({ data: [native.exchange(batch)].filter((answer) => answer.length) })
 
-/** @type {Record<string, Record<string, (request: any) => Promise<unknown>>>} */
-const served = {
+const holdReplies = () => void (isHoldingReplies = config.holdsReplies)
+const isWaitingForHost = () => heldReplies.length + pendingCalls.size > 0
+
+function receive() {
+  const bytes = native.receive()
+  return { data: bytes.length ? [bytes] : [] }
+}
+
+/** @type {(names: string[]) => Record<string, number | string>} */
+const enumOf = (names) => Object.fromEntries(names.flatMap((name, value) => [[name, value], [value, name]]))
+
+/**
+ * What the modules have beside calls to the host.
+ * @type {Record<string, Record<string, unknown>>}
+ */
+const builtIn = {
   EngineApi: {
-    crdtGetState: async () => native.state(),
-    crdtSendToRenderer: async ({ data }) => exchange(data instanceof Uint8Array ? data : new Uint8Array(data)),
-    crdtGetMessageFromRenderer: async () => exchange(new Uint8Array()),
-    sendBatch: async () => ({ events: [] }),
-    subscribe: nothing,
-    unsubscribe: nothing,
-    isServer: async () => ({ isServer: false })
+    crdtGetState: async () => ({ hasEntities: true, data: [native.receive()] }),
+    crdtGetMessageFromRenderer: async () => receive(),
+    async crdtSendToRenderer(/** @type {{ data: unknown }} */ { data }) {
+      native.send(data instanceof Uint8Array ? data : toBytes(data))
+      if (isHoldingReplies) await new Promise((resolve) => heldReplies.push(resolve))
+      return receive()
+    }
   },
-  Runtime: {
-    getExplorerInformation: async () => ({ agent: 'metes', platform: 'desktop', configurations: {} }),
-    getRealm: async () => ({ realmInfo: { ...config.realmInfo } }),
-    getSceneInformation: async () => ({ urn: '', content: [], metadataJson: native.readText('scene.json'), baseUrl: '' }),
-    getWorldTime: async () => ({ seconds: Math.floor(Date.now() / 1000) % 86400 }),
-    readFile: async ({ fileName }) => ({ content: native.readFile(fileName), hash: '' })
-  },
-  UserIdentity: {
-    getUserData: async () => JSON.parse(native.userData()),
-    getUserPublicKey: async () => ({ address: JSON.parse(native.userData()).data?.publicKey })
-  },
-  CommunicationsController: { send: nothing, sendBinary: async () => ({ data: [] }) },
-  SignedFetch: { signedFetch: offline('signedFetch') }
+  CommunicationsController: {},
+  CommsApi: { VideoTrackSourceType: enumOf(['VTST_UNKNOWN', 'VTST_CAMERA', 'VTST_SCREEN_SHARE']) },
+  RestrictedActions: {
+    ExplorerUi: enumOf(['EU_SETTINGS', 'EU_MAP', 'EU_BACKPACK', 'EU_CAMERA_REEL', 'EU_COMMUNITIES', 'EU_PLACES', 'EU_EVENTS']),
+    OpenExplorerUiResult: enumOf(['UNSPECIFIED', 'OPENED', 'WAS_ALREADY_OPEN', 'REJECTED_NOT_CURRENT_SCENE', 'REJECTED_FEATURE_DISABLED', 'REJECTED_NO_USER_GESTURE'])
+  }
+}
+// Scenes make these two calls in every update, and only an embedder's handler ever has anything to answer.
+if (!config.passesPolls) {
+  builtIn.EngineApi.sendBatch = async () => ({ events: [] })
+  builtIn.CommunicationsController.sendBinary = async () => ({ data: [] })
 }
 
 /** @type {(name: string) => object} */
 function requireSystem(name) {
   if (!String(name).startsWith('~system/')) throw new Error(`Cannot find module '${name}': a scene has only the ~system modules`)
-  const short = name.slice('~system/'.length)
   // A prototype, since bundlers copy a module's own properties but keep that. So any name can be imported.
-  const rest = new Proxy({}, {
+  const calls = new Proxy({}, {
     get(plain, call) {
       if (typeof call !== 'string' || call in plain || ['then', 'toJSON', '__esModule'].includes(call)) return Reflect.get(plain, call)
-      return async () => {
-        throw refusal('unserved', `${name}.${call}`)
-      }
+      Reflect.set(plain, call, (/** @type {unknown} */ request) => callHost(`${name}.${call}`, request))
+      return Reflect.get(plain, call)
     }
   })
-  return Object.setPrototypeOf({ ...served[short] }, rest)
+  return Object.setPrototypeOf({ ...builtIn[name.slice('~system/'.length)] }, calls)
 }
 
-const STATES = { CONNECTING: 0, OPEN: 1, CLOSING: 2, CLOSED: 3 }
-
-class OfflineWebSocket {
-  readyState = STATES.CONNECTING
-  /** @type {[string, Function][]} */
-  #listeners = []
-
-  constructor(/** @type {string} */ url) {
-    this.url = url
-    const { message } = refusal('offline', 'WebSocket')
-    // A timer and not a promise, so that a scene that reconnects at once does so once a tick.
-    Reflect.get(globalThis, 'setTimeout')(() => {
-      this.readyState = STATES.CLOSED
-      this.#raise({ type: 'error', message })
-      this.#raise({ type: 'close', code: 1006, reason: message, wasClean: false })
-    })
-  }
-
-  /** @param {{ type: string, [detail: string]: unknown }} event */
-  #raise(event) {
-    /** @type {any} */
-    const handler = Reflect.get(this, `on${event.type}`)
-    handler?.call(this, event)
-    for (const [type, listener] of this.#listeners) if (type === event.type) listener.call(this, event)
-  }
-
-  addEventListener(/** @type {string} */ type, /** @type {Function} */ listener) {
-    this.#listeners.push([type, listener])
-  }
-
-  removeEventListener(/** @type {string} */ type, /** @type {Function} */ listener) {
-    this.#listeners = this.#listeners.filter((known) => known[0] !== type || known[1] !== listener)
-  }
-
-  send() {}
-
-  close() {}
-}
-Object.assign(OfflineWebSocket.prototype, STATES)
-
-Object.assign(globalThis, { fetch: offline('fetch'), WebSocket: Object.assign(OfflineWebSocket, STATES), self: globalThis })
+// The engine plays tween sequences itself, as the official client does, and the flag tells the SDK so.
+Object.assign(globalThis, { self: globalThis, global: globalThis, require: requireSystem, ENABLE_SDK_TWEEN_SEQUENCE: false })

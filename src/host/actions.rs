@@ -1,0 +1,150 @@
+//! The calls by which a scene acts on the primary player: moves and emotes.
+
+use std::time::Duration;
+
+use glam::{DVec3, EulerRot, Quat};
+use serde_json::{Value, json};
+
+use super::Call;
+use crate::{Emote, Entity, Parcel, PlayerUpdate, Players, Pose, SceneId, World};
+
+pub(super) enum Action {
+    Move(Move),
+    Emote(Emote),
+}
+
+/// The argument of `movePlayerTo`, in the scene's coordinates.
+pub(super) struct Move {
+    goal: DVec3,
+    camera_target: Option<DVec3>,
+    avatar_target: Option<DVec3>,
+    seconds: f64,
+}
+
+impl Action {
+    /// Gives `None` if the call is not an action.
+    pub fn parse(name: &str, request: &Value) -> Option<Result<Self, &'static str>> {
+        let vector = |key: &str| match ["x", "y", "z"].map(|axis| request[key][axis].as_f64()) {
+            [Some(x), Some(y), Some(z)] => Some(DVec3::new(x, y, z)),
+            _ => None,
+        };
+        let emote = |key: &str| {
+            let urn = request[key].as_str().ok_or("the call names no emote")?.to_owned();
+            Ok(Self::Emote(Emote { urn, looping: request["loop"] == true }))
+        };
+        let move_to = |goal| {
+            let (camera_target, avatar_target) = (vector("cameraTarget"), vector("avatarTarget"));
+            Self::Move(Move {
+                goal,
+                camera_target,
+                avatar_target,
+                seconds: request["duration"].as_f64().unwrap_or(0.0),
+            })
+        };
+        Some(match name.strip_prefix("RestrictedActions.")? {
+            "movePlayerTo" => vector("newRelativePosition")
+                .map(move_to)
+                .ok_or("movePlayerTo needs a newRelativePosition whose x, y and z are finite numbers"),
+            "triggerEmote" => emote("predefinedEmote"),
+            "triggerSceneEmote" => emote("src"),
+            _ => return None,
+        })
+    }
+}
+
+/// Carries out scenes' actions. There is one primary player, so one move is under way at a time.
+#[derive(Default)]
+pub(super) struct PlayerController {
+    moving: Option<ActiveMove>,
+}
+
+struct ActiveMove {
+    call: Call,
+    from: DVec3,
+    to: Pose,
+    seconds: f64,
+    elapsed: f64,
+    /// Where the player was last put. If they are elsewhere, they have moved themselves, which ends the move.
+    last: DVec3,
+}
+
+impl PlayerController {
+    /// As in the official client, a scene can act only on a player who stands in it, and keeps them in it.
+    pub fn perform(&mut self, world: &mut World, action: Action, call: Call) {
+        let player = world.players().by_entity(Entity::PLAYER).map(|player| (player.id(), player.pose()));
+        let player = player.filter(|(_, pose)| contains(world, call.scene, pose.position));
+        let (Some((id, pose)), Ok(origin)) = (player, world.scene(call.scene).map(|scene| scene.origin())) else {
+            return finish(call, false);
+        };
+        match action {
+            Action::Emote(emote) => finish(call, world.players_mut().update(id, PlayerUpdate::Emote(emote)).is_ok()),
+            Action::Move(Move { goal, .. }) if !contains(world, call.scene, origin + goal) => finish(call, false),
+            Action::Move(Move { goal, camera_target, avatar_target, seconds }) => {
+                let (from, players) = (pose.position, world.players_mut());
+                let facing = avatar_target.or(camera_target).and_then(|target| look_along((target - goal).with_y(0.0)));
+                if let Some(camera) = players.camera()
+                    && let Some(target) = camera_target
+                    && let Some(rotation) = look_along(target - goal - (camera.position - from))
+                {
+                    // The position is unchanged and the rotation is finite, so this cannot fail.
+                    let _ = players.set_camera(Pose { rotation, ..camera });
+                }
+                let to = Pose { position: origin + goal, rotation: facing.unwrap_or(pose.rotation) };
+                if let Some(replaced) =
+                    self.moving.replace(ActiveMove { call, from, to, seconds, elapsed: 0.0, last: from })
+                {
+                    finish(replaced.call, false);
+                }
+                self.advance(players, 0.0);
+            }
+        }
+    }
+
+    pub fn advance(&mut self, players: &mut Players, dt: f64) {
+        let Some(mut active) = self.moving.take() else { return };
+        active.elapsed += dt;
+        let has_arrived = active.elapsed >= active.seconds;
+        let position = match has_arrived {
+            true => active.to.position,
+            false => active.from.lerp(active.to.position, active.elapsed / active.seconds),
+        };
+        let has_moved = place(players, active.last, Pose { position, ..active.to }).is_some();
+        if has_moved && !has_arrived {
+            self.moving = Some(ActiveMove { last: position, ..active });
+        } else {
+            finish(active.call, has_moved);
+        }
+    }
+
+    /// Ends the scene's move, if it has one under way.
+    pub fn cancel(&mut self, scene: SceneId) {
+        self.moving.take_if(|active| active.call.scene == scene);
+    }
+}
+
+/// Moves the primary player, if they are still at `from`, and takes the camera along.
+fn place(players: &mut Players, from: DVec3, pose: Pose) -> Option<()> {
+    let player = players.by_entity(Entity::PLAYER).filter(|player| player.pose().position == from)?;
+    // Samples are on the embedder's clock. This one is the newest, and older than any that the embedder sends next.
+    let time = player.sampled_at().map_or(Duration::ZERO, |time| time.saturating_add(Duration::from_nanos(1)));
+    players.update(player.id(), PlayerUpdate::Move { time, pose }).ok()?;
+    if let Some(camera) = players.camera() {
+        players.set_camera(Pose { position: pose.position + (camera.position - from), ..camera }).ok()?;
+    }
+    Some(())
+}
+
+/// A global scene contains every position.
+fn contains(world: &World, scene: SceneId, position: DVec3) -> bool {
+    world.scene_at(Parcel::under(position)) == Some(scene) || world.scene(scene).is_ok_and(|it| it.land().is_none())
+}
+
+/// The rotation without roll that turns +Z to `direction`.
+fn look_along(direction: DVec3) -> Option<Quat> {
+    let DVec3 { x, y, z } = direction.try_normalize()?;
+    Some(Quat::from_euler(EulerRot::YXZ, x.atan2(z) as f32, -y.clamp(-1.0, 1.0).asin() as f32, 0.0))
+}
+
+fn finish(call: Call, success: bool) {
+    call.resolve(json!({ "success": success }));
+}

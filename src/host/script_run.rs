@@ -1,0 +1,142 @@
+//! One run of one scene's code, as the frame's thread sees it.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use super::bundle::Bundle;
+use super::services::{PlayerSnapshot, Services};
+use super::{SceneSession, ScriptSettings, Stop};
+use crate::script::{Program, Vm, VmStatus, lock};
+use crate::{Files, SceneId, World, WorldError};
+
+/// What a scene's code has cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ScriptStats {
+    /// The ticks that it has finished.
+    pub ticks: u64,
+    /// The processor time of all those, with their waits for files.
+    pub time: Duration,
+    /// The time of the longest.
+    pub longest_tick: Duration,
+    /// The bytes that it held after the last.
+    pub memory: usize,
+}
+
+pub(super) enum Phase {
+    /// The next dispatch starts the code.
+    New(Bundle),
+    /// The next dispatch starts a tick.
+    Idle(Box<Vm>),
+    /// A worker has the runtime.
+    Ticking,
+    /// The tick is over, and what it sent has not been delivered.
+    Finished(Box<Vm>),
+    /// The runtime was left with a thread that would not stop.
+    Abandoned,
+}
+
+pub(super) struct ScriptRun {
+    pub scene: SceneId,
+    pub status: Arc<VmStatus>,
+    pub services: Arc<Services>,
+    pub phase: Phase,
+    /// Whether the embedder has stopped or replaced the run, so that nothing more is taken from it.
+    pub is_cancelled: bool,
+    pub stats: ScriptStats,
+    session: Option<SceneSession>,
+    seconds_since_tick: f64,
+    seconds_since_reply: f64,
+}
+
+impl ScriptRun {
+    pub fn new(
+        world: &World,
+        scene: SceneId,
+        bundle: Bundle,
+        files: Arc<dyn Files>,
+        settings: ScriptSettings,
+    ) -> Result<Self, WorldError> {
+        let parcels = world.scene(scene)?.land().map(|land| land.parcels().to_vec());
+        let snapshot = Mutex::new((PlayerSnapshot::default(), settings.start_time));
+        Ok(Self {
+            scene,
+            status: Arc::default(),
+            services: Arc::new(Services { settings, files, parcels, snapshot, actions: Mutex::default() }),
+            phase: Phase::New(bundle),
+            is_cancelled: false,
+            stats: ScriptStats::default(),
+            session: None,
+            seconds_since_tick: 0.0,
+            seconds_since_reply: 0.0,
+        })
+    }
+
+    /// Gives the runtime and its `dt`, ready for a worker, unless the code is busy or stopped.
+    pub fn begin_tick(
+        &mut self,
+        world: &mut World,
+        dt: f64,
+        players: &PlayerSnapshot,
+        now: SystemTime,
+    ) -> Option<(Box<Vm>, f64)> {
+        self.seconds_since_tick += dt;
+        self.seconds_since_reply += dt;
+        if self.status.stopped().is_some() {
+            return None;
+        }
+        let mut vm = match std::mem::replace(&mut self.phase, Phase::Ticking) {
+            Phase::New(bundle) => self.start(world, bundle),
+            Phase::Idle(mut vm) => {
+                if let Some(session) = &mut self.session {
+                    let seconds = &mut self.seconds_since_reply;
+                    if let Some(Err(_)) = vm.fill_inbox(|out| session.write_reply(world, std::mem::take(seconds), out))
+                    {
+                        self.status.stop(Stop::Unloaded);
+                    }
+                }
+                vm
+            }
+            busy => {
+                self.phase = busy;
+                return None;
+            }
+        };
+        vm.accept_answers();
+        *lock(&self.services.snapshot) = (players.clone(), now);
+        Some((vm, std::mem::take(&mut self.seconds_since_tick)))
+    }
+
+    pub fn end_tick(&mut self, vm: Box<Vm>, time: Duration) {
+        let ScriptStats { ticks, time: total, longest_tick, .. } = self.stats;
+        let memory = self.status.memory();
+        self.stats = ScriptStats { ticks: ticks + 1, time: total + time, longest_tick: longest_tick.max(time), memory };
+        self.phase = Phase::Finished(vm);
+    }
+
+    /// The batches of a tick that has finished. After this the next tick may begin.
+    pub fn take_sent(&mut self) -> Vec<Vec<u8>> {
+        let mut sent = Vec::new();
+        self.phase = match std::mem::replace(&mut self.phase, Phase::Abandoned) {
+            Phase::Finished(mut vm) => {
+                sent = vm.take_sent();
+                Phase::Idle(vm)
+            }
+            other => other,
+        };
+        sent
+    }
+
+    fn start(&mut self, world: &mut World, Bundle { path, code }: Bundle) -> Box<Vm> {
+        let settings = &self.services.settings;
+        self.session = SceneSession::start(world, self.scene, &settings.into(), &code).ok();
+        // The SDK acts on a reply only in its next update, so the reply can wait until the world has stepped.
+        let program = Program { path, code, holds_replies: self.session.as_ref().is_some_and(SceneSession::is_sdk) };
+        let mut vm = Vm::new(self.scene, program, settings.clone(), self.status.clone(), self.services.clone());
+        let state = self.session.as_mut().and_then(|session| vm.fill_inbox(|out| session.write_state(world, out)));
+        if !matches!(state, Some(Ok(()))) {
+            self.status.stop(Stop::Unloaded);
+        }
+        Box::new(vm)
+    }
+}

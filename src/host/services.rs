@@ -1,0 +1,253 @@
+//! Metes's own answers to scenes' calls: all that need no network.
+
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use serde_json::{Value, json};
+
+use super::actions::Action;
+use super::{Call, CallHandler, Notice, Payload, ScriptSettings, SessionSettings};
+use crate::assets::as_text;
+use crate::script::lock;
+use crate::{FileError, Files, Manifest, Parcel, Players, Profile, ScenePath};
+
+/// The name that the SDK knows the authoritative server by.
+const SERVER: &str = "authoritative-server";
+
+/// The players as of a dispatch, for calls that are answered on a script's thread.
+#[derive(Clone, Default)]
+pub(super) struct PlayerSnapshot {
+    revision: u64,
+    profiles: Arc<[Profile]>,
+    /// The parcel under each of them.
+    parcels: Arc<[Parcel]>,
+}
+
+impl PlayerSnapshot {
+    pub fn update(&mut self, players: &Players) {
+        if players.revision() == self.revision {
+            return;
+        }
+        let in_world = || players.iter().filter(|player| player.entity().is_some());
+        self.parcels = in_world().map(|player| Parcel::under(player.pose().position)).collect();
+        if self.parcels.len() != self.profiles.len() || in_world().any(|player| player.changed_since(self.revision)) {
+            self.profiles = in_world().map(|player| player.profile().clone()).collect();
+        }
+        self.revision = players.revision();
+    }
+}
+
+/// The calls of one run of one scene's code.
+pub(super) struct Services {
+    pub settings: ScriptSettings,
+    pub files: Arc<dyn Files>,
+    /// The scene's parcels, or `None` for a global scene.
+    pub parcels: Option<Vec<Parcel>>,
+    /// The players and the time, as of the tick that is running.
+    pub snapshot: Mutex<(PlayerSnapshot, SystemTime)>,
+    /// The calls that change the world, and so wait for the frame's thread.
+    pub actions: Mutex<Vec<(Action, Call)>>,
+}
+
+impl CallHandler for Services {
+    fn handle(&self, mut call: Call) -> Option<Call> {
+        if let Some(handler) = &self.settings.call_handler {
+            call = handler.handle(call)?;
+        }
+        let name = call.name.strip_prefix("~system/").unwrap_or(&call.name);
+        let request = &call.request.json;
+        if let Some(answer) = self.answer(name, request) {
+            call.resolve(answer);
+        } else if let Some(answer) = self.answer_from_files(name, request).transpose() {
+            match answer {
+                Ok(answer) => call.resolve(answer),
+                Err(error) => call.reject(error),
+            }
+        } else if let Some(action) = Action::parse(name, request) {
+            call.request = Payload::default();
+            match action {
+                Ok(action) => lock(&self.actions).push((action, call)),
+                Err(error) => call.reject(error),
+            }
+        } else if let Some(what) = network_feature(name) {
+            call.refuse(Notice::Offline(what.to_owned()), format_args!("{what} failed: Metes runs scenes offline"));
+        } else {
+            return Some(call);
+        }
+        None
+    }
+}
+
+impl Services {
+    fn answer(&self, name: &str, request: &Value) -> Option<Value> {
+        let (players, time) = lock(&self.snapshot).clone();
+        let realm = || SessionSettings::from(&self.settings).realm();
+        let primary = || players.profiles.iter().find(|profile| profile.is_primary);
+        Some(match name {
+            "EngineApi.isServer" => json!({"isServer": self.settings.is_server}),
+            "EngineApi.sendBatch" => json!({"events": []}),
+            "CommunicationsController.sendBinary" => json!({"data": []}),
+            "CommsApi.getActiveVideoStreams" => json!({"streams": []}),
+            "CommsApi.consumeMessages" => json!({"messages": []}),
+            "Runtime.getExplorerInformation" => json!({"agent": "metes", "platform": "desktop", "configurations": {}}),
+            "Runtime.getRealm" => {
+                let realm = realm();
+                json!({"realmInfo": {
+                    "baseUrl": realm.base_url,
+                    "realmName": realm.realm_name,
+                    "networkId": realm.network_id,
+                    "commsAdapter": realm.comms_adapter,
+                    "isPreview": realm.is_preview,
+                }})
+            }
+            "Runtime.getWorldTime" | "EnvironmentApi.getDecentralandTime" => {
+                json!({"seconds": time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs() % 86_400})
+            }
+            "EnvironmentApi.getCurrentRealm" => {
+                let realm = realm();
+                json!({"currentRealm": {
+                    "domain": realm.base_url,
+                    "serverName": realm.realm_name,
+                    "displayName": realm.realm_name,
+                    "protocol": "v3",
+                    "layer": "",
+                    "room": "",
+                }})
+            }
+            "EnvironmentApi.isPreviewMode" => json!({"isPreview": self.settings.is_preview}),
+            "EnvironmentApi.getPlatform" => json!({"platform": "desktop"}),
+            "EnvironmentApi.getExplorerConfiguration" => json!({"clientUri": "", "configurations": {}}),
+            "UserIdentity.getUserData" => match primary() {
+                // The SDK's `syncEntity` throws without a user, and a server has no player.
+                None if self.settings.is_server => {
+                    let mut server = Profile::new(SERVER, SERVER);
+                    server.is_guest = true;
+                    user_data(Some(&server))
+                }
+                primary => user_data(primary),
+            },
+            "UserIdentity.getUserPublicKey" | "EthereumController.getUserAccount" => {
+                primary().filter(|it| !it.is_guest).map_or(json!({}), |profile| json!({"address": profile.address}))
+            }
+            "EthereumController.convertMessageToObject" => {
+                let lines = request["message"].as_str().unwrap_or_default().lines();
+                let pairs =
+                    lines.filter_map(|line| line.split_once(':')).map(|(key, value)| (key.trim(), value.trim()));
+                json!({"dict": pairs.collect::<Value>()})
+            }
+            "Players.getPlayerData" => {
+                let address = request["userId"].as_str().unwrap_or_default().trim().to_lowercase();
+                user_data(players.profiles.iter().find(|profile| profile.address == address))
+            }
+            "Players.getConnectedPlayers" => player_list(&players, None),
+            "Players.getPlayersInScene" => player_list(&players, self.parcels.as_deref()),
+            "PortableExperiences.getPortableExperiencesLoaded" => json!({"loaded": []}),
+            "PortableExperiences.kill" | "PortableExperiences.exit" | "EnvironmentApi.areUnsafeRequestAllowed" => {
+                json!({"status": false})
+            }
+            "SignedFetch.getHeaders" => json!({"headers": {}}),
+            "Testing.takeAndCompareScreenshot" => json!({"storedSnapshotFound": false}),
+            "RestrictedActions.openExplorerUi" => json!({"openResult": 1}),
+            "RestrictedActions.setCommunicationsAdapter" => json!({"success": false}),
+            "RestrictedActions.changeRealm"
+            | "RestrictedActions.openExternalUrl"
+            | "RestrictedActions.openNftDialog"
+            | "RestrictedActions.stopEmote" => json!({"success": true}),
+            "CommsApi.publishData"
+            | "CommsApi.subscribeToTopic"
+            | "CommsApi.unsubscribeFromTopic"
+            | "CommunicationsController.send"
+            | "EngineApi.subscribe"
+            | "EngineApi.unsubscribe"
+            | "RestrictedActions.copyToClipboard"
+            | "RestrictedActions.teleportTo"
+            | "Testing.logTestResult"
+            | "Testing.plan"
+            | "Testing.setCameraTransform"
+            | "UserActionModule.requestTeleport"
+            | "WebSocket.close" => json!({}),
+            _ => return None,
+        })
+    }
+
+    fn answer_from_files(&self, name: &str, request: &Value) -> Result<Option<Payload>, FileError> {
+        let manifest = || -> Result<String, FileError> {
+            let contents = self.files.read(&ScenePath::new(Manifest::FILE_NAME)?)?;
+            Ok(as_text(&contents).unwrap_or_default().to_owned())
+        };
+        // A file's path stands in for its hash, since there is no content server to ask.
+        let content = || -> Value {
+            self.files.list().iter().map(|path| json!({"file": path.as_str(), "hash": path.as_str()})).collect()
+        };
+        let mut answer = Payload::default();
+        answer.json = match name {
+            "Runtime.readFile" => {
+                let path = ScenePath::new(request["fileName"].as_str().unwrap_or_default())?;
+                json!({"content": answer.attach(self.files.read(&path)?), "hash": path.as_str()})
+            }
+            "Runtime.getSceneInformation" => {
+                json!({"urn": "", "content": content(), "metadataJson": manifest()?, "baseUrl": ""})
+            }
+            "Scene.getSceneInfo" => json!({"cid": "", "contents": content(), "metadata": manifest()?, "baseUrl": ""}),
+            "EnvironmentApi.getBootstrapData" => {
+                let entity = json!({"content": content(), "metadataJson": manifest()?});
+                json!({"id": "", "baseUrl": "", "entity": entity, "useFPSThrottling": false})
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(answer))
+    }
+}
+
+/// What a call that needs the network is named in [`Notice::Offline`].
+fn network_feature(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "fetch" => "fetch",
+        "SignedFetch.signedFetch" => "signedFetch",
+        "WebSocket.open" | "WebSocket.receive" | "WebSocket.send" => "WebSocket",
+        "PortableExperiences.spawn" => "PortableExperiences.spawn",
+        "EthereumController.requirePayment" | "EthereumController.sendAsync" | "EthereumController.signMessage" => {
+            "EthereumController"
+        }
+        _ => return None,
+    })
+}
+
+/// The players on some parcels, or all of them.
+fn player_list(players: &PlayerSnapshot, within: Option<&[Parcel]>) -> Value {
+    let placed = players.profiles.iter().zip(players.parcels.iter());
+    let listed = placed.filter(|(_, parcel)| within.is_none_or(|parcels| parcels.contains(parcel)));
+    json!({"players": listed.map(|(profile, _)| json!({"userId": profile.address})).collect::<Value>()})
+}
+
+fn user_data(profile: Option<&Profile>) -> Value {
+    let Some(Profile { address, is_guest, avatar, equipment, .. }) = profile else { return json!({}) };
+    let hex = |color: [f32; 3]| {
+        let [r, g, b] = color.map(|level| (level * 255.0).round() as u8);
+        format!("#{r:02x}{g:02x}{b:02x}")
+    };
+    let mut data = json!({
+        "userId": address,
+        "displayName": avatar.name,
+        "hasConnectedWeb3": !is_guest,
+        "version": 1,
+        "avatar": {
+            "bodyShape": avatar.body_shape,
+            "skinColor": hex(avatar.skin_color),
+            "hairColor": hex(avatar.hair_color),
+            "eyeColor": hex(avatar.eyes_color),
+            "wearables": equipment.wearables,
+            "snapshots": {"face256": "", "body": ""},
+        },
+    });
+    if !is_guest {
+        data["publicKey"] = json!(address);
+    }
+    json!({ "data": data })
+}
+
+impl From<&ScriptSettings> for SessionSettings {
+    fn from(settings: &ScriptSettings) -> Self {
+        Self { canvas: settings.canvas, is_preview: settings.is_preview }
+    }
+}

@@ -1,0 +1,84 @@
+//! The real SDK under `Host`, in development and production builds alike.
+
+use std::fs;
+
+use metes::glam::Vec3;
+use metes::host::{Host, HostSettings};
+use metes::{MemoryFiles, Notice, Pose, SceneId};
+
+use crate::here;
+use crate::support::primary;
+
+const BUILDS: [&str; 2] = ["development", "production"];
+
+fn files(build: &str, case: &str) -> MemoryFiles {
+    let code = fs::read_to_string(here().join(format!("bin/cases-{build}.js"))).unwrap();
+    let mut files = MemoryFiles::default();
+    files.insert("scene.json", fs::read(here().join("cases/scene.json")).unwrap()).unwrap();
+    files.insert("bin/index.js", format!("globalThis.CASE = '{case}';{code}").into_bytes()).unwrap();
+    files
+}
+
+/// With the default limits, which are a live host's.
+fn load(build: &str, case: &str) -> (Host, SceneId) {
+    let mut host = Host::new(HostSettings::default()).unwrap();
+    host.world_mut().players_mut().join(primary("0xa"), Pose::at([8.0, 0.0, 8.0])).unwrap();
+    let loaded = host.load(files(build, case)).unwrap();
+    assert!(loaded.script_error.is_none(), "{loaded:?}");
+    (host, loaded.id)
+}
+
+fn play(host: &mut Host, frames: u32) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    for _ in 0..frames {
+        host.tick_lockstep(1.0 / 30.0);
+        notices.extend(host.notices().iter().map(|(_, notice)| notice.clone()));
+    }
+    notices
+}
+
+fn positions(host: &Host, scene: SceneId) -> Vec<Vec3> {
+    host.world().scene(scene).unwrap().entities().map(|entity| entity.world_matrix().translation.into()).collect()
+}
+
+#[test]
+fn an_error_from_main_is_told_apart_from_one_that_is_only_logged() {
+    for build in BUILDS {
+        let notices = play(&mut load(build, "throws").0, 3);
+        let [Notice::ErrorLog(logged), Notice::StartFailed(thrown)] = &notices[..] else { panic!("{notices:?}") };
+        assert!(logged.starts_with("Error: only logged") && thrown.starts_with("Error: half made"), "{notices:?}");
+        assert_eq!(thrown.contains("src/index.ts:"), build == "development", "{thrown}");
+
+        let notices = play(&mut load(build, "rejects").0, 9);
+        assert!(matches!(&notices[..], [Notice::StartFailed(text)] if text.contains("half made")), "{notices:?}");
+    }
+}
+
+#[test]
+fn a_warning_of_reacts_is_a_log_entry_with_its_marks_filled_in() {
+    let notices = play(&mut load("development", "warns").0, 5);
+    let is_filled_in = |text: &str| text.starts_with("Warning: Each child in a list") && !text.contains("%s");
+    assert!(matches!(&notices[..], [Notice::Log(text)] if is_filled_in(text)), "{notices:?}");
+}
+
+#[test]
+fn eight_thousand_boxes_made_in_main_fit_in_a_live_hosts_limits() {
+    for build in BUILDS {
+        let (mut host, scene) = load(build, "crowds");
+        assert_eq!((play(&mut host, 3), positions(&host, scene).len()), (vec![], 8000), "{build}");
+    }
+}
+
+#[test]
+fn what_hangs_from_the_player_is_where_the_scene_moved_them() {
+    let (mut host, scene) = load("production", "carries");
+    assert_eq!(play(&mut host, 3), [Notice::Log(r#"{"success":true}"#.to_owned())]);
+    assert_eq!(positions(&host, scene), [Vec3::new(12.0, 1.0, 3.0)]);
+}
+
+#[test]
+fn a_scene_that_writes_a_transform_in_every_frame_still_hears_of_its_tween() {
+    let (mut host, scene) = load("production", "hops");
+    assert_eq!(play(&mut host, 100), []);
+    assert_eq!(positions(&host, scene), [Vec3::new(11.0, 1.0, 8.0)], "five hops of 2 m");
+}
