@@ -18,6 +18,14 @@ need() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$package" >&2
 }
 
+# need_cargo_tool NAME VERSION: installs `cargo NAME` into target/tools, unless some version of it is installed.
+need_cargo_tool() {
+  PATH=$PATH:$PWD/target/tools/bin
+  cargo "$1" --version >/dev/null 2>&1 && return
+  echo "Installing cargo-$1 into target/tools." >&2
+  cargo install "cargo-$1" --version "$2" --locked --root target/tools
+}
+
 can_link() {
   echo 'int main(void) { return 0; }' | cc -x c -o /dev/null -
 }
@@ -52,7 +60,6 @@ need_peers() {
   need make command -v make
   need cmake command -v cmake
   need libclang-dev compgen -G '/usr/lib/llvm-*/lib/libclang.so'
-  need_sdk
 }
 
 # Puts Node 22 or later on the PATH. Decentraland's toolchain needs it, and Debian 12 and Ubuntu 24.04 have 18.

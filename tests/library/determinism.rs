@@ -6,6 +6,9 @@ use metes::{Event, Jobs, Simd, Verdict, World, rayon};
 use crate::support::workload::{Churn, District, Layout, Workload};
 use crate::support::{FRAME, backends, settings};
 
+/// The last `state_hash` of `history`. It changes only when results change, which needs an entry in the changelog.
+const PINNED_HASH: u64 = 0;
+
 /// The state and the events after each frame. The scenes are large enough to be split.
 fn history(jobs: Jobs, simd: Simd) -> Vec<(u64, Vec<Event>)> {
     let mut world = World::new(settings(|it| (it.jobs, it.simd) = (jobs, simd)));
@@ -22,6 +25,8 @@ fn history(jobs: Jobs, simd: Simd) -> Vec<(u64, Vec<Event>)> {
 fn hashes_and_events_are_the_same_on_any_threads_and_back_end() {
     let expected = history(Jobs::single_threaded(), Simd::portable());
     assert!(expected.windows(2).all(|pair| pair[0].0 != pair[1].0 && !pair[0].1.is_empty()));
+    let (last_hash, _) = expected[expected.len() - 1];
+    assert_eq!(last_hash, PINNED_HASH, "the hash is now {last_hash:#018x}");
     for threads in [1, 2, 7].map(|count| NonZeroUsize::new(count).unwrap()) {
         for simd in backends() {
             assert!(history(Jobs::with_threads(threads).unwrap(), simd) == expected, "{threads} on {}", simd.name());
@@ -32,9 +37,9 @@ fn hashes_and_events_are_the_same_on_any_threads_and_back_end() {
     assert!(history(Jobs::default(), Simd::detect()) == expected);
 }
 
-/// Small scenes are shared out in runs, and have their memory requested ahead.
+/// Small scenes take another path: a job runs many of them, and prefetches the next.
 #[test]
-fn so_are_those_of_every_layout_under_churn() {
+fn every_layout_under_churn_gives_the_same_results_on_any_threads_and_back_end() {
     let history = |jobs: Jobs, simd: Simd| {
         let mut world = World::new(settings(|it| (it.jobs, it.simd) = (jobs, simd)));
         let layouts = [Layout::Standard, Layout::City, Layout::Chains, Layout::Models];

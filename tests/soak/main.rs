@@ -1,10 +1,12 @@
-//! A long life for one world: its memory stays flat, and its past leaves no mark on its state.
+//! Runs one world for a long time. Its memory must stay flat, and its state must not depend on its history.
 
 mod afresh;
 mod client;
 mod tenant;
 
 use metes_testkit as support;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use client::Client;
 use metes::Jobs;
@@ -26,6 +28,12 @@ struct Held {
     at_rest: usize,
 }
 
+/// The allocator counts the whole process, and `cargo test` runs tests side by side in one.
+fn run_alone() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn lap(client: &mut Client, frames: u32) -> Held {
     let peak = (0..frames).map(|_| (client.frame(), bytes_held()).1).max().unwrap();
     afresh::assert_same_as_built_afresh(client);
@@ -35,7 +43,8 @@ fn lap(client: &mut Client, frames: u32) -> Held {
 
 #[test]
 fn after_100_000_frames_memory_is_flat_and_the_world_equals_one_built_afresh() {
-    // On one thread, loads and meshes land in the same frames in every run.
+    let _alone = run_alone();
+    // On one thread, loads and meshes finish in the same frames in every run.
     let mut client = Client::new(8, Jobs::single_threaded());
     let laps = [(); LAPS].map(|()| lap(&mut client, FRAMES_IN_A_LAP));
     println!("{laps:#?}\n{:#?}", client.tally);
@@ -47,7 +56,11 @@ fn after_100_000_frames_memory_is_flat_and_the_world_equals_one_built_afresh() {
     let peak = |laps: &[Held]| laps.iter().map(|held| held.peak).max().unwrap();
     assert!(floor(late) <= floor(early) + GROWTH_AT_REST);
     assert!(peak(late) <= peak(early) * 21 / 20);
+}
 
-    // With real threads they land at any time, which must not change the state either.
+/// Loads and meshes finish at any time here, which must not change the state.
+#[test]
+fn after_2_500_frames_on_two_threads_the_world_equals_one_built_afresh() {
+    let _alone = run_alone();
     lap(&mut Client::new(9, Jobs::with_threads(2.try_into().unwrap()).unwrap()), FRAMES_IN_A_LAP / 4);
 }

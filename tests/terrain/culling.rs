@@ -3,8 +3,9 @@ use metes::glam::{DVec3, Vec3};
 use metes::{Camera, Frustum, Shape, Spheres, TerrainSettings, View};
 
 use crate::assert_mentions;
+use crate::backends;
 use crate::picture::{Picture, in_view};
-use crate::rig::{EARTH, FRAME, Formula, RADIUS, Rig, at, back_ends, direction, small, unculled};
+use crate::rig::{EARTH, FRAME, Formula, RADIUS, Rig, at, direction, small, unculled};
 
 #[test]
 fn the_frustum_matches_plain_planes_at_every_length_on_every_back_end() {
@@ -28,7 +29,7 @@ fn the_frustum_matches_plain_planes_at_every_length_on_every_back_end() {
             assert!(is_kept || !in_view(&camera, centre));
             expected.extend(is_kept.then_some(index));
         }
-        for simd in back_ends() {
+        for simd in backends() {
             Frustum::new(&camera).cull(simd, &spheres, &mut visible);
             assert_eq!(visible, expected);
         }
@@ -36,7 +37,7 @@ fn the_frustum_matches_plain_planes_at_every_length_on_every_back_end() {
     spheres.clear();
     spheres.push(Vec3::NEG_Z * 2.0, 1.0);
     spheres.push(Vec3::NEG_Z, 1.0);
-    Frustum::new(&Camera::default()).cull(back_ends()[2], &spheres, &mut visible);
+    Frustum::new(&Camera::default()).cull(metes::Simd::detect(), &spheres, &mut visible);
     assert_eq!(visible, [1]);
 }
 

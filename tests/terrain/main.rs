@@ -12,8 +12,8 @@ mod noise;
 mod scheduling;
 mod seams;
 
-use metes_testkit::dice;
 use metes_testkit::terrain::{picture, rig, trial};
+use metes_testkit::{backends, dice};
 
 #[track_caller]
 fn assert_mentions(error: impl ToString, words: &[&str]) {

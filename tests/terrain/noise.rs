@@ -2,7 +2,8 @@ use fastrand::Rng;
 use metes::glam::{DMat3, DQuat, DVec3, Vec3};
 use metes::{HeightLayer, HeightSource, Mixed, Noise, NoiseKind, NoiseSettings, Points, Shape, Simd, TerrainSettings};
 
-use crate::rig::{EARTH, RADIUS, Rig, back_ends, direction};
+use crate::backends;
+use crate::rig::{EARTH, RADIUS, Rig, direction};
 
 pub fn sample(source: &dyn HeightSource, shape: Shape, simd: Simd, points: &[DVec3]) -> Vec<(f32, Vec3)> {
     let [x, y, z] = [0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
@@ -56,8 +57,8 @@ fn noise_matches_plain_code_at_every_length_with_the_same_bits_on_every_back_end
         let settings = NoiseSettings { kind, seed, octaves, wavelength, gain: 0.5, height: 1.0 };
         let (noise, points) =
             (Noise::new(settings).unwrap(), Vec::from_iter((0..length).map(|_| direction(rng) * RADIUS)));
-        let [portable, others @ ..] = back_ends().map(|simd| sample(&noise, EARTH, simd, &points));
-        assert!(others.iter().all(|other| *other == portable));
+        let portable = sample(&noise, EARTH, Simd::portable(), &points);
+        assert!(backends().into_iter().all(|simd| sample(&noise, EARTH, simd, &points) == portable));
         for (&point, &(height, slope)) in points.iter().zip(&portable) {
             assert!((f64::from(height) - plain_height(settings, point)).abs() < 1e-5);
             let step = wavelength * 1e-8 + 1e-6;
@@ -82,8 +83,8 @@ fn a_mix_is_the_sum_of_its_faded_layers() {
     };
     for length in 0..=70 {
         let points = Vec::from_iter((0..length).map(|_| direction(rng) * RADIUS));
-        let [portable, others @ ..] = back_ends().map(|simd| sample(&mixed, EARTH, simd, &points));
-        assert!(others.iter().all(|other| *other == portable));
+        let portable = sample(&mixed, EARTH, Simd::portable(), &points);
+        assert!(backends().into_iter().all(|simd| sample(&mixed, EARTH, simd, &points) == portable));
         for (&point, (height, slope)) in points.iter().zip(portable) {
             let plain_slope = DVec3::AXES.map(|axis| (plain(point + axis * 0.01) - plain(point - axis * 0.01)) / 0.02);
             assert!(

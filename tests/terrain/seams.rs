@@ -6,8 +6,9 @@ use fastrand::Rng;
 use metes::glam::{DVec3, Vec3};
 use metes::{Grid, Jobs, NodeKey, Shape, TerrainSettings, Terrains};
 
+use crate::backends;
 use crate::picture::Picture;
-use crate::rig::{EARTH, Formula, RADIUS, Rig, at, back_ends, direction, small};
+use crate::rig::{EARTH, Formula, RADIUS, Rig, at, direction, small};
 
 #[test]
 fn every_grid_faces_outward_and_stays_in_its_bounds() {
@@ -31,7 +32,7 @@ fn every_grid_faces_outward_and_stays_in_its_bounds() {
 
 #[test]
 fn every_back_end_makes_the_same_meshes() {
-    let meshes = back_ends().map(|simd| {
+    let meshes = backends().into_iter().map(|simd| {
         let mut terrains = Terrains::new(simd, Jobs::single_threaded());
         terrains.set_level_ground([[0, 0], [3, 1]], true);
         [TerrainSettings::planet(), TerrainSettings::flat()].map(|settings| {
@@ -42,7 +43,8 @@ fn every_back_end_makes_the_same_meshes() {
                 .collect::<Vec<_>>()
         })
     });
-    assert!(meshes[0] == meshes[1] && meshes[0] == meshes[2]);
+    let meshes = Vec::from_iter(meshes);
+    assert!(meshes.iter().all(|other| *other == meshes[0]));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Counts every thread's allocations, so a program that uses it can have just one test.
+//! Counts every thread's allocations, so the tests that use it must run one at a time.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};

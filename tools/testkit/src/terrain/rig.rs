@@ -15,10 +15,6 @@ pub const FRAME: Duration = Duration::from_millis(100);
 pub const RADIUS: f64 = 6_371_000.0;
 pub const EARTH: Shape = Shape::Planet { radius: RADIUS };
 
-pub fn back_ends() -> [Simd; 3] {
-    [Simd::portable(), Simd::detect().without_avx512(), Simd::detect()]
-}
-
 /// A user's source, which knows neither its slopes nor its dips.
 pub struct Formula<F>(pub [f32; 2], pub F);
 
