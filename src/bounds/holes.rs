@@ -6,7 +6,7 @@ use crate::simd::Arithmetic;
 /// Beyond this many, four comparisons for each hole cost more than reading a table.
 const MAX_HOLES: usize = 16;
 
-/// A rectangle of bare cells.
+/// A rectangle of uncovered cells.
 #[derive(Clone, Debug)]
 pub(super) struct Hole {
     pub cells: Cells,
@@ -16,7 +16,8 @@ pub(super) struct Hole {
 }
 
 impl Hole {
-    /// Holes that hold every bare cell, if few enough will do. A gap continues a hole just as wide in the row before.
+    /// Holes that hold every uncovered cell, if few enough will do. A gap continues a hole just as wide in the row
+    /// before.
     pub fn find_all(grid: &Grid, runs: &Runs) -> Option<Box<[Self]>> {
         let mut holes: Vec<Cells> = Vec::new();
         for row in 0..grid.size[1] {

@@ -22,7 +22,7 @@ pub struct Land {
     parcels: Box<[Parcel]>,
 }
 
-/// Why a box is outside. Where several hold, the first of these is given.
+/// Why a box is outside. If several reasons apply, the first in this list is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reason {
     /// It is not finite, or its minimum exceeds its maximum.
@@ -35,7 +35,7 @@ pub enum Reason {
     Height,
 }
 
-/// Why parcels and settings make no land.
+/// Why a [`Land`] could not be created.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's message says what it means")]
@@ -57,7 +57,7 @@ pub enum LandError {
 /// How much of the rule to apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Test {
-    /// All but the parcel mask.
+    /// Only the outer rectangle and the ceiling.
     Outer,
     Whole,
 }
@@ -176,7 +176,7 @@ impl Land {
         }
     }
 
-    /// Asks for the memory that [`Land::test_lanes`] reads for any box.
+    /// Prefetches the memory that [`Land::test_lanes`] reads for every box.
     #[inline(always)]
     pub(crate) fn prefetch(&self, lanes: impl Arithmetic) {
         if let Mask::Holes(holes) = &self.mask {

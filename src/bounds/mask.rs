@@ -6,7 +6,7 @@ use super::table::Table;
 use crate::math::BoxLanes;
 use crate::simd::{Arithmetic, WIDEST};
 
-/// A table may take this many entries for each parcel, so that far-flung islands cannot make it huge.
+/// A table may take this many entries for each parcel, so that widely scattered parcels cannot make it huge.
 const ENTRIES_PER_PARCEL: usize = 256;
 /// Enough for any shape within 350 by 350 parcels.
 const FREE_ENTRIES: usize = 1 << 19;
@@ -38,7 +38,7 @@ impl Mask {
     pub fn covers(&self, cells: Cells) -> bool {
         match self {
             Self::Holes(holes) => !holes.iter().any(|hole| hole.cells.overlaps(&cells)),
-            Self::Table(table, _) => table.count_bare(cells) == 0,
+            Self::Table(table, _) => table.count_uncovered(cells) == 0,
             Self::Sparse(runs) => runs.covers(cells),
         }
     }
@@ -51,7 +51,7 @@ impl Mask {
         }
     }
 
-    /// Those of the lanes `within` the outer rectangle whose footprints are covered.
+    /// The lanes `within` the outer rectangle whose footprints are covered.
     #[inline(always)]
     pub fn covers_lanes<L: Arithmetic>(&self, lanes: L, grid: &Grid, boxes: &BoxLanes<L>, mut within: L::Mask) -> u16 {
         match self {

@@ -19,7 +19,7 @@ impl Nearby {
         let around = |low: [u32; 2]| {
             (0..REACH * REACH).fold(0, |covered, bit| {
                 let high = [low[0] + bit % REACH, low[1] + bit / REACH];
-                let fits = high[0] < columns && high[1] < rows && table.count_bare(Cells { low, high }) == 0;
+                let fits = high[0] < columns && high[1] < rows && table.count_uncovered(Cells { low, high }) == 0;
                 covered | u16::from(fits) << bit
             })
         };

@@ -1,4 +1,4 @@
-//! How far outside a box is, in terms that a creator can act on. No frame waits for this.
+//! How far outside a box is, in terms that a creator can act on. This is computed only for reports.
 
 use std::fmt;
 
@@ -33,9 +33,9 @@ impl fmt::Display for Side {
 /// How far a box reaches past a border or the ceiling. The tolerance is not taken off.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Overhang {
-    /// The way in which it sticks out.
+    /// The side that the box crosses.
     pub side: Side,
-    /// By how much.
+    /// The distance past that side.
     pub metres: f32,
 }
 
@@ -44,7 +44,7 @@ pub struct Overhang {
 pub struct Trespass {
     /// One such parcel.
     pub parcel: Parcel,
-    /// The least that would clear all such parcels, if taking the box back along one axis can.
+    /// The smallest move along one axis that would clear all such parcels, if there is one.
     pub overhang: Option<Overhang>,
 }
 
@@ -78,7 +78,7 @@ impl Land {
             Some(Overhang { side, metres: self.metres_past(aabb, axis, high, border) })
         });
         let overhang = overhangs.min_by(|a, b| a.metres.total_cmp(&b.metres));
-        Some(Trespass { parcel: self.bare_parcel(cells), overhang })
+        Some(Trespass { parcel: self.uncovered_parcel(cells), overhang })
     }
 
     fn metres_past(&self, aabb: &Aabb, axis: usize, high: bool, border: u32) -> f32 {
@@ -110,8 +110,8 @@ impl Land {
         Some(good)
     }
 
-    /// The parcel under some bare cell among `cells`, found by halving.
-    fn bare_parcel(&self, mut cells: Cells) -> Parcel {
+    /// The parcel under some uncovered cell among `cells`, found by binary search.
+    fn uncovered_parcel(&self, mut cells: Cells) -> Parcel {
         for axis in 0..2 {
             while cells.low[axis] < cells.high[axis] {
                 let middle = cells.low[axis].midpoint(cells.high[axis]);
@@ -120,7 +120,7 @@ impl Land {
                     if self.mask.covers(lower) { cells.with_range(axis, middle + 1, cells.high[axis]) } else { lower };
             }
         }
-        // A bare strip has no parcel of the scene on either side; the last strip's is the one before it.
+        // An uncovered strip has no parcel of the scene on either side; the last strip's is the one before it.
         let offset = |axis: usize| self.grid.origin[axis] + (cells.low[axis].min(self.grid.size[axis] - 2) / 2) as i32;
         Parcel::new(self.base().x + offset(0), self.base().z + offset(1))
     }

@@ -6,8 +6,8 @@ use crate::simd::Arithmetic;
 #[derive(Clone, Debug)]
 pub(super) struct Table {
     stride: usize,
-    /// At `(x, z)`, the bare cells west of `x` and south of `z`.
-    bare: Box<[u32]>,
+    /// At `(x, z)`, the uncovered cells west of `x` and south of `z`.
+    uncovered: Box<[u32]>,
 }
 
 impl Table {
@@ -20,25 +20,25 @@ impl Table {
 
     pub fn new(grid: &Grid, runs: &Runs) -> Self {
         let stride = grid.size[0] as usize + 1;
-        let mut bare = vec![1; Self::entries(grid)].into_boxed_slice();
+        let mut uncovered = vec![1; Self::entries(grid)].into_boxed_slice();
         for run in runs.iter() {
             let row = (run.row as usize + 1) * stride + 1;
-            bare[row + run.first as usize..=row + run.last as usize].fill(0);
+            uncovered[row + run.first as usize..=row + run.last as usize].fill(0);
         }
-        bare[..stride].fill(0);
-        for row in (stride..bare.len()).step_by(stride) {
-            bare[row] = 0;
+        uncovered[..stride].fill(0);
+        for row in (stride..uncovered.len()).step_by(stride) {
+            uncovered[row] = 0;
             let mut in_row = 0;
             for index in row..row + stride {
-                in_row += bare[index];
-                bare[index] = in_row + bare[index - stride];
+                in_row += uncovered[index];
+                uncovered[index] = in_row + uncovered[index - stride];
             }
         }
-        Self { stride, bare }
+        Self { stride, uncovered }
     }
 
-    pub fn count_bare(&self, Cells { low, high }: Cells) -> u32 {
-        let at = |x: u32, z: u32| self.bare[z as usize * self.stride + x as usize];
+    pub fn count_uncovered(&self, Cells { low, high }: Cells) -> u32 {
+        let at = |x: u32, z: u32| self.uncovered[z as usize * self.stride + x as usize];
         (at(high[0] + 1, high[1] + 1) - at(low[0], high[1] + 1)) - (at(high[0] + 1, low[1]) - at(low[0], low[1]))
     }
 
@@ -49,11 +49,12 @@ impl Table {
         let (west, east, south, north) = (low[0], high[0] + one, low[1] * stride, (high[1] + one) * stride);
         let (south_west, south_east) = (lanes.indices(south + west), lanes.indices(south + east));
         let (north_west, north_east) = (lanes.indices(north + west), lanes.indices(north + east));
-        let at = |index: u32| self.bare[index as usize];
+        let at = |index: u32| self.uncovered[index as usize];
         let mut covered = 0;
         for lane in 0..L::WIDTH {
-            let none_bare = at(north_east[lane]) + at(south_west[lane]) == at(north_west[lane]) + at(south_east[lane]);
-            covered |= u16::from(none_bare) << lane;
+            let all_covered =
+                at(north_east[lane]) + at(south_west[lane]) == at(north_west[lane]) + at(south_east[lane]);
+            covered |= u16::from(all_covered) << lane;
         }
         covered
     }

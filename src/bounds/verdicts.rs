@@ -14,12 +14,12 @@ impl Verdicts {
         self.inside[index / LANES] >> (index % LANES) & 1 == 1
     }
 
-    /// How many are inside.
+    /// The number of boxes that are inside.
     pub fn count_inside(&self) -> usize {
         self.inside.iter().map(|bits| bits.count_ones() as usize).sum()
     }
 
-    /// The indices of those outside, in order.
+    /// The indices of the boxes that are outside, in order.
     pub fn outside(&self) -> impl Iterator<Item = usize> {
         (0..self.len).filter(|&index| !self.is_inside(index))
     }

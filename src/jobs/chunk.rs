@@ -14,7 +14,8 @@ pub(crate) struct Chunk<'a, T> {
 }
 
 impl<T: Send> Chunk<'_, T> {
-    /// Splits the sorted `indices` into chunks, and calls `work` on each in parallel. Without `jobs` there is one chunk.
+    /// Splits the sorted `indices` into chunks, and calls `work` on each in parallel. Without `jobs` there is one
+    /// chunk.
     pub fn for_each(items: &mut [T], indices: &[u32], jobs: Option<&Jobs>, work: &(impl Fn(Chunk<T>) + Sync)) {
         let whole = Chunk { indices, items, first: 0 };
         match jobs.filter(|jobs| jobs.threads() > 1) {

@@ -1,8 +1,8 @@
-//! Fork-join jobs for the frame, and a queue for work that the frame must not wait for.
+//! Fork-join jobs for the frame, and background threads for work that the frame must not wait for.
 
 mod background;
 mod chunk;
-mod ranked;
+mod priority;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use rayon::{FnContext, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 pub(crate) use background::Background;
 pub(crate) use chunk::Chunk;
-pub(crate) use ranked::{Ranked, Task};
+pub(crate) use priority::{PriorityQueue, Task};
 
 use crate::profile::{self, zone};
 
@@ -21,7 +21,9 @@ use crate::profile::{self, zone};
 #[derive(Clone, Debug)]
 pub struct Jobs {
     frame: FrameThreads,
-    background: Arc<Background>,
+    loading: Arc<Background>,
+    /// Terrain has its own pool, because a slow file blocks a loading thread and must not delay the ground.
+    terrain: Arc<Background>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,7 +43,7 @@ impl Jobs {
         Ok(Self::with_pool(Arc::new(pool.start_handler(|_| profile::name_thread()).build()?)))
     }
 
-    /// Runs frames on the embedder's pool. Background work has threads of its own, so it never holds the pool up.
+    /// Runs frames on the embedder's pool. Background work has threads of its own, so it never blocks the pool.
     pub fn with_pool(pool: Arc<ThreadPool>) -> Self {
         let threads = pool.current_num_threads();
         Self::new(FrameThreads::Pool(pool), threads)
@@ -52,16 +54,24 @@ impl Jobs {
         Self::new(FrameThreads::Caller, 0)
     }
 
-    /// The same frame threads, with `threads` new ones for loading models and making terrain meshes.
+    /// Keeps the frame's threads, and uses `threads` threads to load files and as many to build terrain meshes.
+    ///
+    /// Each group starts with its first job.
     #[must_use]
     pub fn with_background_threads(self, threads: usize) -> Self {
-        Self { background: Arc::new(Background::new(threads)), ..self }
+        Self::with_workers(self.frame, threads)
     }
 
     fn new(frame: FrameThreads, cores: usize) -> Self {
-        // Half, so that a burst of loads leaves cores for the frame, but two, so that one slow file holds up no other scene.
+        // Half the cores leaves room for the frame during a burst of loads. With at least two, one slow file blocks no
+        // other scene.
         let workers = if cores == 0 { 0 } else { cores.div_ceil(2).max(2) };
-        Self { frame, background: Arc::new(Background::new(workers)) }
+        Self::with_workers(frame, workers)
+    }
+
+    fn with_workers(frame: FrameThreads, workers: usize) -> Self {
+        let [loading, terrain] = ["background", "terrain"].map(|name| Arc::new(Background::new(name, workers)));
+        Self { frame, loading, terrain }
     }
 
     /// How many threads share a frame.
@@ -90,17 +100,22 @@ impl Jobs {
         }
     }
 
-    /// Whether a fork might find a thread with nothing else to do. None has, while this one's own jobs lie untaken.
+    /// Whether another worker may be idle. If this worker still has unstolen jobs, none is.
     pub(crate) fn may_have_idle_threads(&self) -> bool {
         self.threads() > 1 && rayon_core::current_thread_has_pending_tasks() != Some(true)
     }
 
+    /// The pool that reads and decodes files.
     pub(crate) fn background(&self) -> &Background {
-        &self.background
+        &self.loading
+    }
+
+    pub(crate) fn terrain_pool(&self) -> &Background {
+        &self.terrain
     }
 }
 
-/// What another thread takes is outside its owner's zones, and without one of its own would look like idleness.
+/// Gives a stolen job its own profiler zone. Without one, the thread that stole it would look idle.
 fn fork<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
     let second = |_context: FnContext| {
         zone!("job: stolen", if _context.migrated());

@@ -42,7 +42,8 @@ impl Camera {
         Pose { position: self.position, rotation: self.rotation }
     }
 
-    /// The matrix from camera-relative world space to clip space. Its sides match the camera's [`Frustum`](super::Frustum).
+    /// The matrix from camera-relative world space to clip space. Its sides match the camera's
+    /// [`Frustum`](super::Frustum).
     ///
     /// Y is up in the image. Depth is 1 at `near` metres ahead, and 0 at infinity.
     pub fn view_projection(&self, near: f32) -> Mat4 {

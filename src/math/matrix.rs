@@ -20,7 +20,8 @@ impl Matrix {
         Vec3::from(self.0.map(|row| row[3]))
     }
 
-    /// Copies the matrix row by row. A plain assignment compiles to loads and stores of unequal widths, which is slower.
+    /// Copies the matrix row by row. A plain assignment compiles to loads and stores of unequal widths, which is
+    /// slower.
     #[inline(always)]
     pub fn copy_to(&self, copy: &mut Self) {
         for (copy, &row) in copy.0.iter_mut().zip(&self.0) {

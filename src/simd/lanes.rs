@@ -32,11 +32,11 @@ pub(crate) trait Arithmetic: Copy {
     fn store_to(self, values: Self::Floats, out: &mut [f32]);
     fn abs(self, values: Self::Floats) -> Self::Floats;
     fn sqrt(self, values: Self::Floats) -> Self::Floats;
-    /// Zero where a lane is negative. No lane may be NaN, and the sign of a zero is not defined.
+    /// Clamps negative lanes to zero. No lane may be NaN, and the sign of a zero is not defined.
     fn positive_part(self, values: Self::Floats) -> Self::Floats;
-    /// False where either side is NaN.
+    /// The result is false where either side is NaN.
     fn less(self, left: Self::Floats, right: Self::Floats) -> Self::Mask;
-    /// False where either side is NaN.
+    /// The result is false where either side is NaN.
     fn at_most(self, left: Self::Floats, right: Self::Floats) -> Self::Mask;
     fn select(self, mask: Self::Mask, set: Self::Floats, clear: Self::Floats) -> Self::Floats;
 
@@ -45,7 +45,7 @@ pub(crate) trait Arithmetic: Copy {
     fn load_words(self, values: &[u32]) -> Self::Words;
     fn shift_left(self, words: Self::Words, bits: u32) -> Self::Words;
     fn shift_right(self, words: Self::Words, bits: u32) -> Self::Words;
-    /// Zero where the mask is clear.
+    /// Zeroes the lanes where the mask is clear.
     fn keep_words(self, mask: Self::Mask, words: Self::Words) -> Self::Words;
     /// Reads each word as an `i32`, and rounds it to the nearest float.
     fn signed_to_floats(self, words: Self::Words) -> Self::Floats;
@@ -63,10 +63,10 @@ pub(crate) trait Arithmetic: Copy {
     /// The inverse of [`Arithmetic::unpack`].
     fn pack(self, columns: [[Self::Floats; 4]; 3], records: &mut [[[f32; 4]; 3]]);
 
-    /// Starts to bring the cache line at `address` nearer, if the back end can. Any address will do.
+    /// Prefetches the cache line at `address`, if the back end can. The address need not be valid.
     fn prefetch_line(self, address: *const u8);
 
-    /// Every line's worth of `items`, from their first byte. So the very last line may be left out.
+    /// Prefetches `items` in steps of one cache line. If they are not aligned, the last line may be missed.
     #[inline(always)]
     fn prefetch<T>(self, items: &[T]) {
         for line in 0..size_of_val(items).div_ceil(CACHE_LINE) {
@@ -74,7 +74,7 @@ pub(crate) trait Arithmetic: Copy {
         }
     }
 
-    /// Both ends of an item no longer than a line. It need not exist.
+    /// Prefetches an item that is no larger than a cache line. `index` may be out of bounds.
     #[inline(always)]
     fn prefetch_item<T>(self, items: &[T], index: usize) {
         let start = items.as_ptr().wrapping_add(index).cast::<u8>();
@@ -105,7 +105,7 @@ pub(crate) trait Kernel {
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;
 }
 
-/// A [`Kernel`] whose data has no width of its own, so that it can use all that the CPU has.
+/// A [`Kernel`] whose data is not stored in blocks of eight, so that it can use the CPU's full width.
 pub(crate) trait WideKernel {
     type Output;
 

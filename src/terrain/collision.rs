@@ -1,4 +1,4 @@
-//! Meshes around bodies. They owe nothing to the camera or to culling.
+//! Collision meshes around bodies. They do not depend on the camera or on culling.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::error::within;
-use super::job::{Orders, Purpose, Ticket};
+use super::job::{JobId, Purpose, Scheduler};
 use super::settings::check_position;
 use super::shape::Footprint;
 use super::surface::Surface;
@@ -16,9 +16,9 @@ use super::{CollisionMesh, NodeKey, TerrainError, TerrainSettings};
 /// Something that needs ground to collide with.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Body {
-    /// In the world.
+    /// The position in world space.
     pub position: DVec3,
-    /// How far around it the ground is needed. Include the way that it may go before a job lands.
+    /// The distance within which it needs ground. Include how far it may move while a mesh is being built.
     pub radius: f64,
 }
 
@@ -32,15 +32,15 @@ impl Body {
 #[derive(Debug, Default)]
 pub(super) struct Colliders {
     patches: BTreeMap<NodeKey, Patch>,
-    /// What the last plan asked for, sorted.
+    /// The nodes that the bodies need, sorted.
     plan: Vec<NodeKey>,
 }
 
 #[derive(Debug, Default)]
 struct Patch {
     mesh: Option<Arc<CollisionMesh>>,
-    ticket: Option<Ticket>,
-    /// Whether its mesh, or the one that it has ordered, matches the ground.
+    job: Option<JobId>,
+    /// Whether its mesh, or the one that it has requested, matches the ground.
     is_current: bool,
 }
 
@@ -62,14 +62,14 @@ impl Colliders {
                 shape.roots().for_each(|root| self.gather(root, &search));
             }
             // Bodies in a crowd share their meshes, so only a count without repeats is over the limit.
-            if self.plan.len() > 2 * limit && self.tidy_plan() > limit {
+            if self.plan.len() > 2 * limit && self.dedup_plan() > limit {
                 break;
             }
         }
-        if self.tidy_plan() > limit { Err(TerrainError::TooManyCollisionMeshes { limit }) } else { Ok(()) }
+        if self.dedup_plan() > limit { Err(TerrainError::TooManyCollisionMeshes { limit }) } else { Ok(()) }
     }
 
-    fn tidy_plan(&mut self) -> usize {
+    fn dedup_plan(&mut self) -> usize {
         self.plan.sort_unstable();
         self.plan.dedup();
         self.plan.len()
@@ -77,7 +77,8 @@ impl Colliders {
 
     fn gather(&mut self, key: NodeKey, search: &Search) {
         let footprint = search.surface.settings.shape.footprint(key);
-        // A mesh is kept a little farther out than it is first needed, so that a pacing body does not churn it.
+        // A mesh is kept a little farther out than it is first needed, so that a body that moves back and forth does
+        // not rebuild it.
         let kept = Footprint {
             radius: footprint.radius + search.surface.settings.shape.node_width(search.level) / 4.0,
             ..footprint
@@ -97,7 +98,8 @@ impl Colliders {
         self.plan.iter().for_each(|&key| _ = self.patches.entry(key).or_default());
     }
 
-    /// The old meshes serve until the new ones land. Jobs are left to finish, or steady changes would let none land.
+    /// The old meshes stay in use until the new ones are ready. Jobs are not cancelled, or constant changes would let
+    /// none finish.
     pub fn mark_stale(&mut self, surface: &Surface, changed: Footprint) {
         let is_touched = |key: NodeKey| surface.settings.shape.footprint(key).touches(changed);
         for (_, patch) in self.patches.iter_mut().filter(|(key, _)| is_touched(**key)) {
@@ -105,33 +107,33 @@ impl Colliders {
         }
     }
 
-    /// Orders what is missing or stale, while at most `meshes` are held or ordered.
-    pub fn order(&mut self, orders: &mut Orders, tree: &Tree, meshes: usize) {
+    /// Requests the missing and stale meshes, as long as at most `meshes` are held or requested.
+    pub fn request_meshes(&mut self, scheduler: &mut Scheduler, tree: &Tree, meshes: usize) {
         let room = meshes.saturating_sub(self.meshes());
-        let due = self.patches.iter_mut().filter(|(_, patch)| !patch.is_current && patch.ticket.is_none());
+        let due = self.patches.iter_mut().filter(|(_, patch)| !patch.is_current && patch.job.is_none());
         for (&key, patch) in due.take(room) {
-            patch.ticket = Some(orders.place(key, Purpose::Collision, tree.start_for(key)));
+            patch.job = Some(scheduler.request(key, Purpose::Collision, tree.input_for(key)));
             patch.is_current = true;
         }
     }
 
-    pub fn awaits(&self, key: NodeKey, ticket: Ticket) -> bool {
-        self.patches.get(&key).is_some_and(|patch| patch.ticket == Some(ticket))
+    pub fn awaits(&self, key: NodeKey, job: JobId) -> bool {
+        self.patches.get(&key).is_some_and(|patch| patch.job == Some(job))
     }
 
-    /// Says whether the mesh was still wanted.
-    pub fn land(&mut self, key: NodeKey, ticket: Ticket, mesh: Arc<CollisionMesh>) -> bool {
-        let patch = self.patches.get_mut(&key).filter(|patch| patch.ticket == Some(ticket));
-        patch.map(|patch| (patch.mesh, patch.ticket) = (Some(mesh), None)).is_some()
+    /// Returns whether the mesh was still wanted.
+    pub fn accept(&mut self, key: NodeKey, job: JobId, mesh: Arc<CollisionMesh>) -> bool {
+        let patch = self.patches.get_mut(&key).filter(|patch| patch.job == Some(job));
+        patch.map(|patch| (patch.mesh, patch.job) = (Some(mesh), None)).is_some()
     }
 
     pub fn wanted(&self) -> usize {
         self.patches.len()
     }
 
-    /// Meshes that are held or ordered.
+    /// The number of meshes that are held or requested.
     pub fn meshes(&self) -> usize {
-        self.patches.values().map(|patch| usize::from(patch.mesh.is_some()) + usize::from(patch.ticket.is_some())).sum()
+        self.patches.values().map(|patch| usize::from(patch.mesh.is_some()) + usize::from(patch.job.is_some())).sum()
     }
 
     pub fn are_current(&self) -> bool {

@@ -1,17 +1,17 @@
-//! From the nodes that cover the surface to those that are drawn.
+//! Horizon and frustum culling of the selected nodes.
 
 use glam::{DVec3, Vec3};
 
 use super::{Fade, MeshId, NodeDraw, NodeKey, Shape, Terrain, TerrainSettings, TerrainStats, View};
 use crate::math::{Frustum, Spheres};
 
-/// Lists that are kept from frame to frame.
+/// Scratch buffers that are reused from frame to frame.
 #[derive(Debug, Default)]
 pub(super) struct Culler {
     shown: Vec<Shown>,
     spheres: Spheres,
     visible: Vec<u32>,
-    /// The bits of each visible node's distance, above its index.
+    /// Sort keys: each visible node's distance in the high bits, and its index in the low bits.
     nearest_first: Vec<u64>,
 }
 
@@ -23,15 +23,15 @@ struct Shown {
     origin: DVec3,
     radius: f32,
     skirt_drop: Vec3,
-    /// From the culling camera to the nearest that its surface can be.
+    /// A lower bound on the distance from the culling camera to the node's surface.
     distance: f64,
-    /// Heights under and over all of its surface's triangles.
+    /// Bounds on the heights of the surface's triangles.
     bottom: f64,
     top: f64,
 }
 
 impl Culler {
-    /// Appends a terrain's visible nodes, nearest first, which spares a GPU most hidden pixels.
+    /// Appends a terrain's visible nodes, nearest first, which reduces overdraw.
     pub fn cull(&mut self, terrain: &Terrain, view: &View, draws: &mut Vec<NodeDraw>, stats: &mut TerrainStats) {
         let (settings, camera) = (terrain.settings(), view.culling_camera());
         let TerrainSettings { shape, centre, grid, layer, .. } = *settings;

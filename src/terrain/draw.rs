@@ -1,4 +1,4 @@
-//! What a renderer is given: plain data, with no GPU types.
+//! The output for a renderer: plain data, with no GPU types.
 
 use std::sync::Arc;
 
@@ -6,11 +6,11 @@ use glam::DVec3;
 
 use super::{Grid, HeightRange, NodeKey, Shape, TerrainId, TerrainMesh};
 
-/// Names a mesh until it is released, and may then name another. Ids are dense, so they can index an array.
+/// Identifies a mesh until it is released, and may then be reused. Ids are dense, so they can index an array.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MeshId(pub u32);
 
-/// What a renderer must do to keep its meshes in step.
+/// What a renderer must do to keep its meshes in sync.
 #[derive(Clone, Debug)]
 pub enum MeshChange {
     /// Keep this mesh under this id, which is not in use.
@@ -24,11 +24,11 @@ pub enum MeshChange {
 /// Progress runs from 0 to 1, and runs back if the camera turns back.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fade {
-    /// All of them.
+    /// Every pixel.
     Solid,
-    /// Those where `d < progress`.
+    /// The pixels where `d < progress`.
     In(f32),
-    /// Those where `d >= progress`.
+    /// The pixels where `d >= progress`.
     Out(f32),
 }
 
@@ -47,25 +47,25 @@ impl Fade {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NodeDraw {
-    /// Its vertices.
+    /// The mesh that has the node's vertices.
     pub mesh: MeshId,
-    /// Its index list.
+    /// The grid, which gives the index list.
     pub grid: Grid,
-    /// What its vertices are relative to, in the world.
+    /// The world position that the vertices are relative to.
     pub origin: DVec3,
-    /// Its dither progress.
+    /// The state of the node's dithered fade.
     pub fade: Fade,
     /// The node, with its level.
     pub key: NodeKey,
-    /// Its terrain.
+    /// The node's terrain.
     pub terrain: TerrainId,
-    /// Its terrain's render layer.
+    /// The terrain's render layer.
     pub layer: u8,
-    /// Its terrain's shape, with a planet's radius.
+    /// The terrain's shape, with a planet's radius.
     pub shape: Shape,
-    /// The centre of its planet or square, in the world.
+    /// The centre of the planet or square, in world space.
     pub centre: DVec3,
-    /// The range that its terrain's source declares.
+    /// The range of heights that the terrain's source declares.
     pub heights: HeightRange,
 }
 
@@ -75,23 +75,23 @@ pub struct NodeDraw {
 pub struct TerrainStats {
     /// Nodes that cover the surface, in the camera's layers.
     pub selected: usize,
-    /// Of those, how many are beyond the horizon.
+    /// Selected nodes that are beyond the horizon.
     pub culled_by_horizon: usize,
-    /// Of the rest, how many are outside the frustum.
+    /// Nodes that are within the horizon but outside the frustum.
     pub culled_by_frustum: usize,
-    /// Those that are left.
+    /// Nodes that are left after culling.
     pub drawn: usize,
-    /// Of the selected, how many are fading in or out.
+    /// Selected nodes that are fading in or out.
     pub fading: usize,
     /// Collision meshes that are ready.
     pub collision_meshes: usize,
-    /// The vertices of every mesh that is held or being made.
+    /// The vertex memory of every mesh that is held or being built.
     pub bytes: usize,
-    /// Jobs that are waiting, running, or finished and not yet taken in.
+    /// Jobs that are waiting, running, or finished and not yet accepted.
     pub jobs: usize,
-    /// Meshes taken in so far.
+    /// Meshes accepted so far.
     pub meshes_made: u64,
-    /// Of those, how many were stand-ins because the height source failed.
+    /// Accepted meshes that use fallback heights, because the height source failed.
     pub faults: u64,
 }
 

@@ -13,9 +13,9 @@ pub enum TerrainError {
     Setting {
         /// The field or key.
         name: &'static str,
-        /// What it was.
+        /// The value that was given.
         value: String,
-        /// What it may be.
+        /// The values that are allowed.
         rule: String,
     },
     /// A terrain's file or a heightmap could not be used.
@@ -32,7 +32,7 @@ pub enum TerrainError {
     /// The bodies' collision meshes would take more than half of the memory budget.
     #[error("the bodies need over {limit} collision meshes: lower collision_level, or raise memory_mib")]
     TooManyCollisionMeshes {
-        /// How many fit.
+        /// The number of meshes that fit.
         limit: usize,
     },
 }
@@ -47,7 +47,7 @@ impl TerrainError {
     }
 }
 
-/// NaN is in no range.
+/// Returns an error unless `value` is in `range`. NaN is always an error.
 pub(super) fn within<T: PartialOrd + Display>(
     name: &'static str,
     value: T,
@@ -59,16 +59,16 @@ pub(super) fn within<T: PartialOrd + Display>(
     Err(TerrainError::setting(name, value, format_args!("from {} to {}", range.start(), range.end())))
 }
 
-/// A node whose height source panicked or gave a number that is not finite. What it lacks is guessed from the ground
-/// around it, or from its parent.
+/// A node whose height source panicked or gave a number that is not finite. The missing heights are estimated from
+/// the ground around them, or from the parent node.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("terrain {terrain}, node {node}: {cause}")]
 #[non_exhaustive]
 pub struct TerrainFault {
-    /// Its terrain.
+    /// The node's terrain.
     pub terrain: TerrainId,
     /// The node.
     pub node: NodeKey,
-    /// What the source did.
+    /// How the source failed.
     pub cause: String,
 }

@@ -105,7 +105,7 @@ impl TerrainSettings {
         Self::from_toml(&read_text(path.as_ref())?, path)
     }
 
-    /// The same for text that has been read. `path` names it in errors, and gives its folder.
+    /// Like [`load`](Self::load), for text that is already in memory. `path` names it in errors, and gives its folder.
     pub fn from_toml(text: &str, path: impl AsRef<Path>) -> Result<Self, TerrainError> {
         let path = path.as_ref();
         let description: Description =
@@ -128,12 +128,12 @@ impl TerrainSettings {
     }
 }
 
-/// Opening a pipe would hang.
+/// Opens only plain files, because opening a pipe would hang.
 pub(super) fn open(path: &Path) -> io::Result<File> {
     if path.metadata()?.is_file() { File::open(path) } else { Err(io::Error::other("it is not a plain file")) }
 }
 
-/// The crate's own message draws the whole line, however long, and hides a no-break space in it.
+/// Formats a TOML error. The `toml` crate's own message prints the whole line, however long, and hides no-break spaces.
 fn in_one_line(text: &str, error: &toml::de::Error) -> String {
     let message: String = error.message().chars().take(400).collect();
     let Some(span) = error.span().filter(|span| span.end > 0) else { return message };
@@ -206,7 +206,7 @@ fn height_at_middle(shape: Shape, source: &dyn HeightSource) -> f32 {
 }
 
 impl LayerDescription {
-    /// Each kind takes the keys that it uses, so any that are left were given in vain.
+    /// Each kind takes the keys that it uses, so any key that is left does not belong to this kind.
     fn build(mut self, shape: Shape, folder: &Path) -> Result<HeightLayer, TerrainError> {
         let layer = match self.kind {
             Kind::Fractal => HeightLayer::new(self.take_noise(NoiseKind::Fractal)?),

@@ -1,4 +1,4 @@
-//! One terrain, and its share of an update.
+//! One terrain, and its part of an update.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,16 +7,16 @@ use glam::DVec3;
 
 use super::collision::Colliders;
 use super::draw::MeshTable;
-use super::job::{Job, Order, Orders, Product, Purpose, Ticket};
+use super::job::{Job, JobId, JobOutput, MeshRequest, Purpose, Scheduler};
 use super::level_ground::{Area, LevelGround};
 use super::surface::Surface;
 use super::tree::Tree;
 use super::{
     Body, CollisionMesh, Ground, NodeKey, RayHit, TerrainError, TerrainFault, TerrainMesh, TerrainSettings, mesher,
 };
-use crate::jobs::Ranked;
+use crate::jobs::PriorityQueue;
 
-/// A terrain among [`Terrains`](super::Terrains). The id of a removed terrain never means another.
+/// Identifies a terrain in its [`Terrains`](super::Terrains). Ids are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TerrainId(pub(super) u64);
 
@@ -26,45 +26,46 @@ impl fmt::Display for TerrainId {
     }
 }
 
-/// A flat terrain or a planet, to query.
+/// One flat terrain or planet, and the queries on it.
 #[derive(Debug)]
 pub struct Terrain {
     id: TerrainId,
     pub(super) surface: Arc<Surface>,
-    /// The surface as it was when the tree last took in changes, so that all of its new meshes meet.
+    /// A snapshot of the surface from the start of the tree's current batch of changes, so that its new meshes have no
+    /// cracks.
     tree_surface: Arc<Surface>,
     pub(super) tree: Tree,
     pub(super) colliders: Colliders,
     deepest: u8,
-    next_ticket: Ticket,
+    next_job: JobId,
 }
 
 impl Terrain {
-    /// Its id.
+    /// The terrain's id.
     pub fn id(&self) -> TerrainId {
         self.id
     }
 
-    /// What it was made from.
+    /// The settings that the terrain was created with.
     pub fn settings(&self) -> &TerrainSettings {
         &self.surface.settings
     }
 
-    /// The true surface straight above or below a position. It asks the height source, so it needs no mesh.
+    /// The exact surface straight above or below a position. It asks the height source, so it needs no mesh.
     ///
-    /// `None` beyond the edge of flat terrain, for a position that is not finite, and where the source fails.
+    /// Returns `None` beyond the edge of flat terrain, for a position that is not finite, and where the source fails.
     pub fn ground_at(&self, position: DVec3) -> Option<Ground> {
         self.surface.ground_at(position)
     }
 
-    /// The first hit on a collision mesh within `reach`. There are such meshes only around the bodies.
+    /// The first hit on a collision mesh within `reach`. Collision meshes exist only around the bodies.
     pub fn raycast(&self, origin: DVec3, direction: DVec3, reach: f64) -> Option<RayHit> {
         self.colliders.ready().fold(None, |nearest: Option<RayHit>, mesh| {
             mesh.raycast(origin, direction, nearest.map_or(reach, |hit| hit.distance)).or(nearest)
         })
     }
 
-    /// The collision meshes that are ready. One that has been remade is a new `Arc`.
+    /// The collision meshes that are ready. A rebuilt mesh is a new `Arc`.
     pub fn collision_meshes(&self) -> impl Iterator<Item = &Arc<CollisionMesh>> {
         self.colliders.ready()
     }
@@ -94,7 +95,7 @@ impl Terrain {
             tree,
             colliders: Colliders::default(),
             deepest,
-            next_ticket: Ticket::MIN,
+            next_job: JobId::MIN,
         }
     }
 
@@ -105,46 +106,48 @@ impl Terrain {
     pub(super) fn change_ground(&mut self, level_ground: &Arc<LevelGround>, changed: &[Area]) {
         Arc::make_mut(&mut self.surface).level_ground = level_ground.clone();
         for reach in changed.iter().filter_map(|&area| self.surface.reach_of(area)) {
-            self.tree.note_change(reach);
+            self.tree.queue_change(reach);
             self.colliders.mark_stale(&self.surface, reach);
         }
     }
 
-    /// Says whether the product was still wanted.
-    pub(super) fn land(&mut self, order: Order, product: Product, table: &mut MeshTable) -> bool {
-        match product {
-            Product::Drawing(node, mesh) => self.tree.land(node, order.ticket, mesh, table),
-            Product::Collision(mesh) => self.colliders.land(order.key, order.ticket, mesh),
+    /// Returns whether the output was still wanted.
+    pub(super) fn accept(&mut self, request: MeshRequest, output: JobOutput, table: &mut MeshTable) -> bool {
+        match output {
+            JobOutput::Drawing(node, mesh) => self.tree.accept(node, request.job, mesh, table),
+            JobOutput::Collision(mesh) => self.colliders.accept(request.key, request.job, mesh),
         }
     }
 
-    /// Collision goes first, then remade meshes, then the nearest. `None` cancels the job.
-    pub(super) fn rank(&self, order: Order, camera: DVec3) -> Option<f32> {
-        match order.purpose {
-            Purpose::Drawing(node) => self.tree.rank(node, order.ticket, camera),
-            Purpose::Collision => self.colliders.awaits(order.key, order.ticket).then_some(-2.0),
+    /// A job's priority: collision goes first, then rebuilt meshes, then the nearest nodes. `None` cancels the job.
+    pub(super) fn priority(&self, request: MeshRequest, camera: DVec3) -> Option<f32> {
+        match request.purpose {
+            Purpose::Drawing(node) => self.tree.priority(node, request.job, camera),
+            Purpose::Collision => self.colliders.awaits(request.key, request.job).then_some(-2.0),
         }
     }
 
-    /// Says whether it has more to do even if no job lands.
+    /// Returns whether the next update has work even if no job finishes.
     pub(super) fn update(
         &mut self,
         camera: Option<DVec3>,
         seconds: f32,
         table: &mut MeshTable,
-        queue: &mut Ranked<Job>,
+        queue: &mut PriorityQueue<Job>,
     ) -> bool {
-        let Self { id, surface, tree_surface, tree, colliders, deepest, next_ticket } = self;
-        // Not straight after a swap, which would leave no frame in which nodes are free to split.
-        if tree.begin_round() {
+        let Self { id, surface, tree_surface, tree, colliders, deepest, next_job } = self;
+        // A batch must not start in the update that ends the last one, or stale nodes would never have a frame in which
+        // to split.
+        if tree.begin_batch() {
             tree_surface.clone_from(surface);
         }
         let (settings, capacity) = (&surface.settings, surface.settings.mesh_capacity());
-        let mut orders = Orders { terrain: *id, surface: tree_surface, next_ticket, queue };
-        // An eighth is kept from detail, so that collision and remade meshes need not wait for a fade to free room.
+        let mut scheduler = Scheduler { terrain: *id, surface: tree_surface, next_job, queue };
+        // An eighth of the budget is reserved, so that collision and rebuilt meshes need not wait for a fade to free
+        // memory.
         let for_detail = (capacity - capacity / 8).saturating_sub(colliders.wanted().max(colliders.meshes()));
 
-        tree.remake(&mut orders, table, capacity - colliders.meshes());
+        tree.remesh(&mut scheduler, table, capacity - colliders.meshes());
         tree.select(settings, *deepest, camera, for_detail);
         let is_fading = tree.advance_fades(if settings.fade.is_zero() {
             f32::INFINITY
@@ -152,8 +155,8 @@ impl Terrain {
             seconds / settings.fade.as_secs_f32()
         });
         tree.prune(table);
-        tree.grow(&mut orders, for_detail);
-        colliders.order(&mut Orders { surface, ..orders }, tree, capacity - tree.meshes());
+        tree.grow(&mut scheduler, for_detail);
+        colliders.request_meshes(&mut Scheduler { surface, ..scheduler }, tree, capacity - tree.meshes());
         is_fading || tree.has_stale() || !colliders.are_current()
     }
 

@@ -1,89 +1,91 @@
+//! The background job that builds one mesh, for drawing or for collision.
+
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use super::surface::Surface;
 use super::{CollisionMesh, NodeKey, TerrainId, TerrainMesh, mesher};
-use crate::jobs::{Ranked, Task};
+use crate::jobs::{PriorityQueue, Task};
 
-/// Tells a job from every other. Whoever asked keeps it, and drops it to cancel the job or to disown its result.
-pub(super) type Ticket = NonZeroU64;
+/// Identifies a job within its terrain. The requester stores it, and clears it to cancel the job or discard its result.
+pub(super) type JobId = NonZeroU64;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Order {
+pub(super) struct MeshRequest {
     pub terrain: TerrainId,
     pub key: NodeKey,
-    pub ticket: Ticket,
+    pub job: JobId,
     pub purpose: Purpose,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Purpose {
-    /// For the node at this index of the tree.
+    /// The mesh is for the tree's node at this index.
     Drawing(usize),
     Collision,
 }
 
-/// What a job can start from.
-pub(super) enum Start {
+/// An existing mesh that a job can use.
+pub(super) enum JobInput {
     Nothing,
-    /// It gives the shape if the height source fails.
+    /// The parent's mesh, which is the fallback if the height source fails.
     Parent(Arc<TerrainMesh>),
-    /// The node's mesh is made already, and only what follows is left.
+    /// The node's own mesh, so that only the collision data is left to build.
     Mesh(Arc<TerrainMesh>),
 }
 
 pub(super) struct Job {
-    pub order: Order,
+    pub request: MeshRequest,
     surface: Arc<Surface>,
-    start: Start,
+    input: JobInput,
 }
 
-pub(super) struct Landing {
-    pub order: Order,
-    pub product: Product,
+pub(super) struct JobResult {
+    pub request: MeshRequest,
+    pub output: JobOutput,
     pub fault: Option<String>,
 }
 
-pub(super) enum Product {
+pub(super) enum JobOutput {
     Drawing(usize, Arc<TerrainMesh>),
     Collision(Arc<CollisionMesh>),
 }
 
 impl Task for Job {
-    type Output = Landing;
+    type Output = JobResult;
 
-    fn run(self) -> Landing {
+    fn run(self) -> JobResult {
         crate::profile::zone!("job: terrain mesh");
         let make = |parent| {
-            let (mesh, fault) = mesher::make(&self.surface, self.order.key, parent);
+            let (mesh, fault) = mesher::make(&self.surface, self.request.key, parent);
             (Arc::new(mesh), fault)
         };
-        let (mesh, fault) = match &self.start {
-            Start::Nothing => make(None),
-            Start::Parent(parent) => make(Some(parent)),
-            Start::Mesh(mesh) => (mesh.clone(), None),
+        let (mesh, fault) = match &self.input {
+            JobInput::Nothing => make(None),
+            JobInput::Parent(parent) => make(Some(parent)),
+            JobInput::Mesh(mesh) => (mesh.clone(), None),
         };
-        let product = match self.order.purpose {
-            Purpose::Drawing(node) => Product::Drawing(node, mesh),
-            Purpose::Collision => Product::Collision(Arc::new(CollisionMesh::new(mesh))),
+        let output = match self.request.purpose {
+            Purpose::Drawing(node) => JobOutput::Drawing(node, mesh),
+            Purpose::Collision => JobOutput::Collision(Arc::new(CollisionMesh::new(mesh))),
         };
-        Landing { order: self.order, product, fault }
+        JobResult { request: self.request, output, fault }
     }
 }
 
-/// Places one terrain's orders.
-pub(super) struct Orders<'a> {
+/// Queues one terrain's jobs.
+pub(super) struct Scheduler<'a> {
     pub terrain: TerrainId,
     pub surface: &'a Arc<Surface>,
-    pub next_ticket: &'a mut Ticket,
-    pub queue: &'a mut Ranked<Job>,
+    pub next_job: &'a mut JobId,
+    pub queue: &'a mut PriorityQueue<Job>,
 }
 
-impl Orders<'_> {
-    pub fn place(&mut self, key: NodeKey, purpose: Purpose, start: Start) -> Ticket {
-        let ticket = std::mem::replace(self.next_ticket, self.next_ticket.saturating_add(1));
-        let order = Order { terrain: self.terrain, key, ticket, purpose };
-        self.queue.add(Job { order, surface: self.surface.clone(), start });
-        ticket
+impl Scheduler<'_> {
+    pub fn request(&mut self, key: NodeKey, purpose: Purpose, input: JobInput) -> JobId {
+        let job = std::mem::replace(self.next_job, self.next_job.saturating_add(1));
+        let request = MeshRequest { terrain: self.terrain, key, job, purpose };
+        self.queue.add(Job { request, surface: self.surface.clone(), input });
+        job
     }
 }

@@ -100,7 +100,8 @@ impl LevelGround {
         self.extent
     }
 
-    /// The way to a point from the nearest level square, if one is within `reach`. `counts` picks squares by their middles.
+    /// The offset of a point from the nearest level square within `reach`. `counts` filters the squares by their
+    /// centres.
     pub fn offset_from_nearest(&self, point: DVec2, reach: f64, counts: impl Fn(DVec2) -> bool) -> Option<DVec2> {
         let tile_at = |point: DVec2| (point / (SQUARE * f64::from(TILE))).floor().as_ivec2();
         let (first, last) = (tile_at(point - reach), tile_at(point + reach));

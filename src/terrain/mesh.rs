@@ -2,13 +2,13 @@ use glam::{DVec3, Vec3};
 
 use super::{Grid, HeightRange, NodeKey};
 
-/// 24 bytes, with no padding.
+/// A vertex of 24 bytes, with no padding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct TerrainVertex {
-    /// Relative to the mesh's origin, along the world's axes.
+    /// The position relative to the mesh's origin, along the world's axes.
     pub position: [f32; 3],
-    /// Of unit length. A skirt has the normals of the border that it hangs from.
+    /// The unit normal. A skirt has the normals of the border that it hangs from.
     pub normal: [f32; 3],
 }
 
@@ -18,17 +18,17 @@ pub struct TerrainVertex {
 pub struct TerrainMesh {
     /// The node.
     pub key: NodeKey,
-    /// It gives the order of the vertices, and the triangles.
+    /// The grid, which gives the order of the vertices, and the triangles.
     pub grid: Grid,
-    /// In the world, near the middle of the surface.
+    /// A world position near the middle of the surface.
     pub origin: DVec3,
-    /// [`Grid::vertex_count`] of them.
+    /// The vertices of the surface and then of the skirt, [`Grid::vertex_count`] in all.
     pub vertices: Vec<TerrainVertex>,
-    /// Of the surface's vertices.
+    /// The range of the heights of the surface's vertices.
     pub heights: HeightRange,
     /// The surface is within this distance of the origin.
     pub radius: f32,
-    /// The skirt is within `radius` of the line from the origin to this far from it.
+    /// The skirt is within `radius` of the segment from `origin` to `origin + skirt_drop`.
     pub skirt_drop: Vec3,
 }
 

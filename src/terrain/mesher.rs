@@ -1,4 +1,4 @@
-//! Makes a node's mesh. Each stage is a plain loop over columns, which the compiler widens for the back end.
+//! Makes a node's mesh. Each stage is a plain loop over columns, which the compiler vectorises for the back end.
 
 use glam::{DVec3, Vec3};
 
@@ -6,7 +6,7 @@ use super::surface::{Sample, Surface, normal};
 use super::{Grid, HeightRange, NodeKey, Shape, TerrainMesh, TerrainSettings, TerrainVertex, skirts};
 use crate::simd::{Arithmetic, WIDEST, WideKernel};
 
-/// A node's mesh, and what went wrong if some of its samples are only stand-ins.
+/// Returns a node's mesh, and the height source's failure if some heights are fallbacks.
 pub(super) fn make(surface: &Surface, key: NodeKey, parent: Option<&TerrainMesh>) -> (TerrainMesh, Option<String>) {
     surface.simd.run_wide(Mesher { surface, key, parent })
 }
@@ -35,17 +35,17 @@ impl WideKernel for Mesher<'_> {
         let ([x, y, z], [dx, dy, dz]) = (&columns.base, &mut columns.slopes);
         let fault = surface.sample_source([x, y, z], [&mut columns.heights, dx, dy, dz]).err();
         if fault.is_some() {
-            columns.mend(surface, key, parent);
+            columns.repair(surface, key, parent);
         }
         let may_be_level = surface.may_be_level(shape.footprint(key));
-        let floors = skirts::floors(surface, key, &columns.heights, may_be_level, fault.is_some());
+        let floors = skirts::bottom_heights(surface, key, &columns.heights, may_be_level, fault.is_some());
         let level = if may_be_level { columns.make_level(surface) } else { Vec::new() };
 
         let heights = range_of(lanes, &columns.heights);
         let middle = columns.base(columns.heights.len() / 2);
         let mut origin = centre + middle + shape.up(middle) * f64::from(heights.min.midpoint(heights.max));
         if !level.is_empty() {
-            // So that an `f32` can take a vertex from there to y = 0 exactly.
+            // With this rounding, an `f32` offset from the origin can reach y = 0 exactly.
             origin.y = f64::from(origin.y as f32);
         }
         let (mut vertices, mut radius_squared) = columns.vertices(shape, grid, origin - centre);
@@ -111,9 +111,10 @@ impl Columns {
 
     /// Replaces the heights and slopes that are NaN.
     ///
-    /// Good neighbours come before the parent, whose guess at the same point is coarser and would last to every level.
+    /// Valid neighbours are preferred to the parent, whose estimate is coarser and would be inherited by every deeper
+    /// level.
     #[cold]
-    fn mend(&mut self, surface: &Surface, key: NodeKey, parent: Option<&TerrainMesh>) {
+    fn repair(&mut self, surface: &Surface, key: NodeKey, parent: Option<&TerrainMesh>) {
         let grid = surface.settings.grid;
         let samples: Vec<_> = (0..self.heights.len()).map(|index| self.get(index)).collect();
         let is_good = |(height, slope): &(f32, Vec3)| !height.is_nan() && !slope.is_nan();
@@ -142,7 +143,7 @@ impl Columns {
         (first.midpoint(second), -normal / upright)
     }
 
-    /// Gives the vertices that are wholly level.
+    /// Applies level ground, and returns the vertices that are exactly level.
     fn make_level(&mut self, surface: &Surface) -> Vec<usize> {
         let mut level = Vec::new();
         for index in 0..self.heights.len() {
@@ -156,7 +157,8 @@ impl Columns {
         level
     }
 
-    /// The surface's vertices, and the square of the farthest's distance from `origin`, which is relative to the terrain's centre.
+    /// The surface's vertices, and the square of the farthest's distance from `origin`, which is relative to the
+    /// terrain's centre.
     #[inline(always)]
     fn vertices(&self, shape: Shape, grid: Grid, origin: DVec3) -> (Vec<TerrainVertex>, f32) {
         let count = self.heights.len();
@@ -164,7 +166,7 @@ impl Columns {
         let (x, y, z, dx, dy, dz) = (&x[..count], &y[..count], &z[..count], &dx[..count], &dy[..count], &dz[..count]);
         let mut vertices = Vec::with_capacity(grid.vertex_count());
         vertices.resize(count, TerrainVertex::default());
-        // The bits of positive floats are in order, and the compiler widens a maximum of integers.
+        // The bits of positive floats are in order, and the compiler vectorises a maximum of integers.
         let (curvature, mut farthest) = (shape.curvature() as f32, 0);
         for n in 0..count {
             let (base, height) = (DVec3::new(x[n], y[n], z[n]), self.heights[n]);
@@ -178,7 +180,7 @@ impl Columns {
     }
 }
 
-/// Of heights and their slopes, if there are any.
+/// The mean height and slope, or `None` if there are no samples.
 fn mean(samples: impl Iterator<Item = (f32, Vec3)>) -> Option<(f32, Vec3)> {
     let (count, heights, slopes) =
         samples.fold((0.0, 0.0, DVec3::ZERO), |(count, heights, slopes), (height, slope)| {

@@ -1,7 +1,7 @@
 //! Quadtree terrain, flat or planetary. It needs no GPU: each update yields plain lists of what to upload and draw.
 //!
-//! An update never makes a mesh. It takes in those that background jobs have finished, chooses the nodes that the
-//! camera wants (`tree::select`), moves the fades on (`tree::fade`), culls (`cull`), and re-ranks the waiting jobs.
+//! An update never builds a mesh. It accepts the meshes that background jobs have finished, selects the level of
+//! detail, advances the fades, culls, and reprioritises the waiting jobs. Start at [`Terrains`].
 
 mod collision;
 mod cull;

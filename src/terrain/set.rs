@@ -1,4 +1,4 @@
-//! All of a world's terrains, and their frame.
+//! All of a world's terrains, and their update.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -9,14 +9,14 @@ use glam::DVec3;
 
 use super::cull::Culler;
 use super::draw::MeshTable;
-use super::job::{Job, Landing};
+use super::job::{Job, JobResult};
 use super::level_ground::{Area, LevelGround, Owner};
 use super::surface::Surface;
 use super::{
     Body, MeshChange, MeshId, NodeDraw, RayHit, Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh,
     TerrainSettings, TerrainStats, View,
 };
-use crate::jobs::{Jobs, Ranked};
+use crate::jobs::{Jobs, PriorityQueue};
 use crate::math::Camera;
 use crate::simd::Simd;
 
@@ -37,17 +37,17 @@ const MAX_FAULTS_KEPT: usize = 64;
 pub struct Terrains {
     simd: Simd,
     jobs: Jobs,
-    /// By id.
+    /// Sorted by id.
     terrains: Vec<Terrain>,
     next_id: u64,
     view: Option<View>,
     bodies: Vec<Body>,
     level_ground: Arc<LevelGround>,
     ground_changes: Vec<Area>,
-    queue: Ranked<Job>,
-    landings_per_update: usize,
-    /// Whether the next update has work even if no job lands.
-    is_stirred: bool,
+    queue: PriorityQueue<Job>,
+    meshes_per_update: usize,
+    /// Whether the next update has work even if no job finishes.
+    is_dirty: bool,
     table: MeshTable,
     culler: Culler,
     draws: Vec<NodeDraw>,
@@ -56,7 +56,7 @@ pub struct Terrains {
 }
 
 impl Terrains {
-    /// No terrain yet. Meshes will be made on the background threads of `jobs`.
+    /// Creates an empty set, which will build its meshes on the terrain threads of `jobs`.
     pub fn new(simd: Simd, jobs: Jobs) -> Self {
         let (terrains, bodies, level_ground, ground_changes, table, culler, draws, stats, faults) = Default::default();
         Self {
@@ -68,9 +68,9 @@ impl Terrains {
             bodies,
             level_ground,
             ground_changes,
-            queue: Ranked::new(),
-            landings_per_update: 256,
-            is_stirred: false,
+            queue: PriorityQueue::new(),
+            meshes_per_update: 256,
+            is_dirty: false,
             table,
             culler,
             draws,
@@ -90,7 +90,7 @@ impl Terrains {
         self.stats.meshes_made += terrain.tree.meshes() as u64;
         faults.into_iter().for_each(|fault| self.report(fault));
         self.terrains.push(terrain);
-        (self.next_id, self.is_stirred) = (self.next_id + 1, true);
+        (self.next_id, self.is_dirty) = (self.next_id + 1, true);
         Ok(id)
     }
 
@@ -99,11 +99,11 @@ impl Terrains {
         let index = find(&self.terrains, id).ok_or(TerrainError::UnknownTerrain(id))?;
         self.terrains.remove(index).tree.release_all(&mut self.table);
         self.draws.retain(|node| node.terrain != id);
-        self.is_stirred = true;
+        self.is_dirty = true;
         Ok(())
     }
 
-    /// A terrain, to query.
+    /// The terrain with this id.
     pub fn get(&self, id: TerrainId) -> Result<&Terrain, TerrainError> {
         find(&self.terrains, id).map(|index| &self.terrains[index]).ok_or(TerrainError::UnknownTerrain(id))
     }
@@ -129,7 +129,7 @@ impl Terrains {
         let view = view.into();
         view.camera.check()?;
         view.culling_camera().check()?;
-        self.is_stirred |= self.view.replace(view) != Some(view);
+        self.is_dirty |= self.view.replace(view) != Some(view);
         Ok(())
     }
 
@@ -150,7 +150,7 @@ impl Terrains {
             self.terrains.iter_mut().try_for_each(|terrain| terrain.plan_collision(bodies))?;
             self.terrains.iter_mut().for_each(|terrain| terrain.colliders.adopt_plan());
             bodies.clone_into(&mut self.bodies);
-            self.is_stirred = true;
+            self.is_dirty = true;
         }
         Ok(())
     }
@@ -173,37 +173,37 @@ impl Terrains {
         self.ground_changes.extend(changed.filter(|_| !self.terrains.is_empty()));
     }
 
-    /// Bounds how many finished meshes an update takes in, and so how many a frame must upload. The default is 256.
+    /// Limits how many finished meshes an update accepts, and so how many a frame must upload. The default is 256.
     ///
-    /// Meshes remade for level ground are taken in at that rate, but offered to the renderer together.
+    /// Meshes that are rebuilt for level ground are accepted at that rate, but reach the renderer together.
     pub fn set_meshes_per_update(&mut self, meshes: NonZeroUsize) {
-        self.landings_per_update = meshes.get();
+        self.meshes_per_update = meshes.get();
     }
 
     /// Runs one frame, `dt` after the last. It never makes a mesh, and never waits for one.
     pub fn update(&mut self, dt: Duration) {
         self.apply_ground_changes();
-        for _ in 0..self.landings_per_update {
-            let Some(landing) = self.queue.poll() else { break };
-            self.land(landing);
+        for _ in 0..self.meshes_per_update {
+            let Some(result) = self.queue.poll() else { break };
+            self.accept(result);
         }
         self.advance(dt.as_secs_f32());
     }
 
-    /// Works and waits until every wanted mesh is in, and ends every fade, as before a single picture.
+    /// Blocks until every wanted mesh is built, and ends every fade. Call it before drawing a single picture.
     pub fn settle(&mut self) {
         self.apply_ground_changes();
         while !self.is_settled() {
             self.advance(f32::INFINITY);
-            while let Some(landing) = self.queue.wait() {
-                self.land(landing);
+            while let Some(result) = self.queue.wait() {
+                self.accept(result);
             }
         }
     }
 
     /// Whether updates would change nothing until the view, the bodies or the ground does.
     pub fn is_settled(&self) -> bool {
-        !self.is_stirred && self.ground_changes.is_empty() && self.queue.outstanding() == 0
+        !self.is_dirty && self.ground_changes.is_empty() && self.queue.outstanding() == 0
     }
 
     /// The nodes to draw, as of the last update: terrain by terrain, and in each the nearest first.
@@ -212,12 +212,12 @@ impl Terrains {
     }
 
     /// Appends what has changed since the last call, however many updates ago: first releases, and then uploads.
-    /// With those done, a renderer has every mesh that [`draws`](Self::draws) names.
+    /// After applying them, a renderer has every mesh that [`draws`](Self::draws) names.
     pub fn take_mesh_changes(&mut self, changes: &mut Vec<MeshChange>) {
         self.table.take_changes(changes);
     }
 
-    /// Makes the next changes those for a renderer that has no meshes, as when one is made anew.
+    /// Makes the next [`take_mesh_changes`](Self::take_mesh_changes) upload every mesh, for a new renderer.
     pub fn resend_meshes(&mut self) {
         self.table.forget_renderer();
     }
@@ -227,7 +227,7 @@ impl Terrains {
         self.table.get(id)
     }
 
-    /// Counts, as of the last update.
+    /// Statistics, as of the last update.
     pub fn stats(&self) -> TerrainStats {
         self.stats
     }
@@ -242,34 +242,35 @@ impl Terrains {
         self.queue.waiting()
     }
 
-    /// Runs a waiting job on this thread, and says whether there was one. Place 0 is the most urgent.
+    /// Runs a waiting job on this thread, and returns whether there was one. Place 0 is the most urgent.
     ///
     /// With no background threads, this is how meshes get made between updates.
     pub fn run_job(&self, place: usize) -> bool {
-        self.queue.help(place)
+        self.queue.run_at(place)
     }
 
     fn apply_ground_changes(&mut self) {
         if !self.ground_changes.is_empty() {
             for terrain in &mut self.terrains {
                 terrain.change_ground(&self.level_ground, &self.ground_changes);
-                // Level ground may have risen to a body that was too high to need any. Over the limit, the old plan stays.
+                // Level ground may now be near a body that needed no mesh before. If the new plan is over the limit,
+                // the old one stays.
                 if terrain.plan_collision(&self.bodies).is_ok() {
                     terrain.colliders.adopt_plan();
                 }
             }
             self.ground_changes.clear();
-            self.is_stirred = true;
+            self.is_dirty = true;
         }
     }
 
-    fn land(&mut self, Landing { order, product, fault }: Landing) {
-        self.is_stirred = true;
-        let terrain = find(&self.terrains, order.terrain);
-        if terrain.is_some_and(|index| self.terrains[index].land(order, product, &mut self.table)) {
+    fn accept(&mut self, JobResult { request, output, fault }: JobResult) {
+        self.is_dirty = true;
+        let terrain = find(&self.terrains, request.terrain);
+        if terrain.is_some_and(|index| self.terrains[index].accept(request, output, &mut self.table)) {
             self.stats.meshes_made += 1;
             if let Some(cause) = fault {
-                self.report(TerrainFault { terrain: order.terrain, node: order.key, cause });
+                self.report(TerrainFault { terrain: request.terrain, node: request.key, cause });
             }
         }
     }
@@ -283,12 +284,12 @@ impl Terrains {
 
     fn advance(&mut self, seconds: f32) {
         let camera = self.view.map(|view| view.camera.position);
-        if std::mem::take(&mut self.is_stirred) {
+        if std::mem::take(&mut self.is_dirty) {
             let TerrainStats { meshes_made, faults, .. } = self.stats;
             self.stats = TerrainStats { meshes_made, faults, ..TerrainStats::default() };
             self.draws.clear();
             for terrain in &mut self.terrains {
-                self.is_stirred |= terrain.update(camera, seconds, &mut self.table, &mut self.queue);
+                self.is_dirty |= terrain.update(camera, seconds, &mut self.table, &mut self.queue);
                 self.stats.bytes += terrain.bytes();
                 self.stats.collision_meshes += terrain.collision_meshes().count();
                 if let Some(view) = &self.view {
@@ -296,8 +297,9 @@ impl Terrains {
                 }
             }
         }
-        self.queue.revise(self.jobs.background(), |job| {
-            self.terrains[find(&self.terrains, job.order.terrain)?].rank(job.order, camera.unwrap_or(DVec3::ZERO))
+        self.queue.reprioritise(self.jobs.terrain_pool(), |job| {
+            self.terrains[find(&self.terrains, job.request.terrain)?]
+                .priority(job.request, camera.unwrap_or(DVec3::ZERO))
         });
         self.stats.jobs = self.queue.outstanding();
     }

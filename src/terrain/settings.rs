@@ -11,30 +11,30 @@ use super::{Grid, HeightSource, Shape, TerrainError};
 const MAX_LEVEL: u8 = 24;
 const MAX_COORDINATE: f64 = 1e12;
 pub(super) const MAX_FADE_SECONDS: f64 = 60.0;
-/// The roots, and room for a few splits and collision meshes.
-const FEWEST_MESHES: usize = 32;
+/// The budget must hold the roots, and have room for a few splits and collision meshes.
+const MIN_MESHES: usize = 32;
 
-/// What a terrain is. Start from a preset, a file or [`TerrainSettings::new`], and change what you need.
+/// The description of a terrain. Start from a preset, a file or [`TerrainSettings::new`], and change what you need.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct TerrainSettings {
-    /// Flat, or a planet.
+    /// Whether the terrain is flat or a planet, and its size.
     pub shape: Shape,
     /// The middle of the square or of the sphere, in the world.
     pub centre: DVec3,
-    /// Where its heights come from.
+    /// The source of the terrain's heights.
     pub heights: Arc<dyn HeightSource>,
-    /// The vertices of each node.
+    /// The number of vertices in each node.
     pub grid: Grid,
     /// The deepest level, up to 24. With `None` it is the first that has under a metre between vertices.
     pub max_level: Option<u8>,
     /// A node splits when the camera is within this many of its widths.
     pub detail: f64,
-    /// How long a split or a merge takes to dither through. Zero turns fades off.
+    /// How long a split or a merge takes to fade. Zero turns fades off.
     pub fade: Duration,
-    /// Its render layer, from 0 to 31.
+    /// The render layer, from 0 to 31.
     pub layer: u8,
-    /// The most that its meshes' vertices may take, in MiB.
+    /// The memory budget for mesh vertices, in MiB.
     pub memory_mib: u32,
     /// The level of its collision meshes. With `None` it is the deepest.
     pub collision_level: Option<u8>,
@@ -98,11 +98,7 @@ impl TerrainSettings {
         within("fade", self.fade.as_secs_f64(), 0.0..=MAX_FADE_SECONDS)?;
         within("layer", self.layer, 0..=31)?;
         within("blend", self.blend, 1.0..=1024.0)?;
-        within(
-            "memory_mib",
-            self.memory_mib,
-            (FEWEST_MESHES * self.grid.mesh_bytes()).div_ceil(1 << 20) as u32..=16_384,
-        )
+        within("memory_mib", self.memory_mib, (MIN_MESHES * self.grid.mesh_bytes()).div_ceil(1 << 20) as u32..=16_384)
     }
 }
 

@@ -24,12 +24,12 @@ const FACES: [[DVec3; 3]; 6] = [
 pub enum Shape {
     /// A level square, with its sides along X and Z.
     Flat {
-        /// Its side, in metres.
+        /// The length of a side, in metres.
         size: f64,
     },
     /// A sphere, divided as the six faces of a cube.
     Planet {
-        /// In metres.
+        /// The radius, in metres.
         radius: f64,
     },
 }
@@ -48,12 +48,12 @@ pub struct NodeKey {
 }
 
 impl NodeKey {
-    /// Its four quarters.
+    /// The node's four children.
     pub fn children(self) -> [Self; 4] {
         [0, 1, 2, 3].map(|n| Self { level: self.level + 1, x: 2 * self.x + n % 2, y: 2 * self.y + n / 2, ..self })
     }
 
-    /// The node of which it is a quarter.
+    /// The node's parent, or `None` for a root.
     pub fn parent(self) -> Option<Self> {
         Some(Self { level: self.level.checked_sub(1)?, x: self.x / 2, y: self.y / 2, ..self })
     }
@@ -65,7 +65,7 @@ impl fmt::Display for NodeKey {
     }
 }
 
-/// A ball around part of the base surface.
+/// A bounding sphere around part of the base surface.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Footprint {
     pub centre: DVec3,
@@ -131,9 +131,10 @@ impl Shape {
         (HALF_DIAGONAL * spacing).powi(2) * curvature * (1.0 + height.max(0.0) * curvature) / 2.0
     }
 
-    /// Turns a share of the way across a face into a coordinate for [`Self::point`].
+    /// Turns a fraction of the way across a face into a coordinate for [`Self::point`].
     ///
-    /// Nearly equal angles keep a planet's cells within 1.5 times of one size. The ends are exact, so faces meet to the bit.
+    /// Nearly equal angles keep a planet's cells within 1.5 times of one size. The ends are exact, so faces meet to the
+    /// bit.
     pub(super) fn warp(self, share: f64) -> f64 {
         let signed = 2.0 * share - 1.0;
         match self {

@@ -1,6 +1,6 @@
 //! How deep a node's skirt must hang.
 //!
-//! Jobs land and fades end in any order, so a neighbour may be of any level. A wall down from each border closes the
+//! Jobs finish and fades end in any order, so a neighbour may be of any level. A wall down from each border closes the
 //! gap if it reaches the lowest that a mesh of any level can be along that border:
 //!
 //! - A finer mesh has vertices between ours. The source's deepest dip, or its range, bounds how low they are.
@@ -11,7 +11,13 @@ use super::surface::Surface;
 use super::{NodeKey, TerrainSettings};
 
 /// The height of the foot of each side's skirt. `heights` are the source's, before any levelling.
-pub(super) fn floors(surface: &Surface, key: NodeKey, heights: &[f32], may_be_level: bool, failed: bool) -> [f64; 4] {
+pub(super) fn bottom_heights(
+    surface: &Surface,
+    key: NodeKey,
+    heights: &[f32],
+    may_be_level: bool,
+    failed: bool,
+) -> [f64; 4] {
     let TerrainSettings { shape, grid, .. } = surface.settings;
     let (spacing, bottom) = (surface.settings.spacing(key.level), f64::from(surface.range.min));
     let (level, dip) = (surface.level_height.unwrap_or(f64::INFINITY), surface.deepest_dip(key.level));
@@ -25,10 +31,10 @@ pub(super) fn floors(surface: &Surface, key: NodeKey, heights: &[f32], may_be_le
         let border = Border::new(key, side);
         let coarsest = border.coarsest_level();
         if let Some(lowest) = border.lowest_far_vertex(surface) {
-            // Those vertices are out of this node's sight, so they may become level without its being remade.
+            // Those vertices are outside this node, so they may be levelled without this node being rebuilt.
             floor = floor.min(lowest).min(level);
         }
-        // The extra closes pinholes where the meshes round differently.
+        // The extra depth closes pinholes where the meshes round differently.
         floor - shape.sag(surface.settings.spacing(coarsest), floor) - spacing
     })
 }

@@ -1,4 +1,4 @@
-//! A terrain's true surface: its source's heights, made level under scenes.
+//! A terrain's exact surface: its source's heights, made level under scenes.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -12,32 +12,32 @@ use crate::simd::Simd;
 
 /// Level ground reaches this far past its squares, and farther on a coarse grid, so that every triangle over a square
 /// has level corners.
-const APRON: std::ops::RangeInclusive<f64> = 8.0..=256.0;
+const LEVEL_MARGIN: std::ops::RangeInclusive<f64> = 8.0..=256.0;
 
-/// A point of the true surface.
+/// A point of the exact surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ground {
-    /// In the world.
+    /// The position in world space.
     pub position: DVec3,
-    /// Of unit length.
+    /// The unit normal.
     pub normal: Vec3,
-    /// Over the base surface.
+    /// The height over the base surface.
     pub height: f32,
 }
 
-/// All that a job needs, as it was when the job was asked for.
+/// A snapshot of everything that a mesh job needs.
 #[derive(Clone, Debug)]
 pub(super) struct Surface {
     pub settings: TerrainSettings,
     pub simd: Simd,
     pub range: HeightRange,
-    /// The height of y = 0 over the terrain's middle, if scenes level this terrain. It is lower nowhere else.
+    /// The height of y = 0 over the terrain's middle, if scenes level this terrain. That is its lowest height anywhere.
     pub level_height: Option<f64>,
     pub level_ground: Arc<LevelGround>,
     /// Squares farther than this from the centre are too high over a planet to be levelled.
     farthest_square: f64,
-    apron: f64,
+    level_margin: f64,
 }
 
 /// A height, and its gradient along the base surface.
@@ -62,9 +62,9 @@ impl Surface {
             }
         };
         let level_height = (settings.level_under_scenes && is_near).then_some(level_height);
-        let apron =
-            (2.0 * HALF_DIAGONAL * settings.spacing(settings.deepest_level())).clamp(*APRON.start(), *APRON.end());
-        Self { settings, simd, range, level_height, level_ground, farthest_square, apron }
+        let level_margin = (2.0 * HALF_DIAGONAL * settings.spacing(settings.deepest_level()))
+            .clamp(*LEVEL_MARGIN.start(), *LEVEL_MARGIN.end());
+        Self { settings, simd, range, level_height, level_ground, farthest_square, level_margin }
     }
 
     /// Calls the source, which may be the user's code, and clamps its heights. `outputs` are heights and slopes.
@@ -82,20 +82,20 @@ impl Surface {
         })?;
         // Past this a slope's square overflows.
         const LARGEST: f32 = 1e18;
-        let mut are_sound = true;
+        let mut are_valid = true;
         for values in [&*heights, dx, dy, dz] {
             for value in values {
-                are_sound &= value.abs() < LARGEST;
+                are_valid &= value.abs() < LARGEST;
             }
         }
-        if !are_sound {
+        if !are_valid {
             let values = [&mut *heights, dx, dy, dz].into_iter().flatten();
             values.filter(|value| value.abs() >= LARGEST).for_each(|value| *value = f32::NAN);
         }
         for height in heights {
             *height = height.clamp(self.range.min, self.range.max);
         }
-        if are_sound { Ok(()) } else { Err("the height source gave NaN or an infinity".to_owned()) }
+        if are_valid { Ok(()) } else { Err("the height source gave NaN or an infinity".to_owned()) }
     }
 
     /// How far the source can sink between two neighbouring vertices of a level.
@@ -110,14 +110,17 @@ impl Surface {
         let centre = shape.base_under(DVec3::new(middle.x, 0.0, middle.y) - self.settings.centre);
         // A plane under the base surface casts a larger footprint on it.
         let spread = (1.0 + self.level_height? * shape.curvature()).recip().max(1.0);
-        Some(Footprint { centre, radius: (middle.distance(area.max) + self.apron + self.settings.blend) * spread })
+        Some(Footprint {
+            centre,
+            radius: (middle.distance(area.max) + self.level_margin + self.settings.blend) * spread,
+        })
     }
 
     pub fn may_be_level(&self, footprint: Footprint) -> bool {
         self.level_ground.extent().and_then(|area| self.reach_of(area)).is_some_and(|reach| reach.touches(footprint))
     }
 
-    /// What level ground makes of the source's sample at a point, if any is near.
+    /// Blends the source's sample with level ground. Returns `None` if no level ground is near.
     pub fn levelled(&self, base: DVec3, natural: Sample) -> Option<Sample> {
         let (TerrainSettings { shape, centre, blend, .. }, level_height) = (&self.settings, self.level_height?);
         // The point of the plane y = 0 that is straight above or below, its height, and that height's gradient.
@@ -133,8 +136,9 @@ impl Surface {
         let is_near = |square: DVec2| {
             DVec3::new(square.x, 0.0, square.y).distance_squared(*centre) <= self.farthest_square.powi(2)
         };
-        let offset = self.level_ground.offset_from_nearest((*centre + on_plane).xz(), self.apron + blend, is_near)?;
-        let share = (offset.length() - self.apron) / blend;
+        let offset =
+            self.level_ground.offset_from_nearest((*centre + on_plane).xz(), self.level_margin + blend, is_near)?;
+        let share = (offset.length() - self.level_margin) / blend;
         if share <= 0.0 {
             return Some(Sample { height: plane as f32, slope: plane_slope.as_vec3(), is_level: true });
         }

@@ -96,40 +96,69 @@ fn step_with_every_job_blocked() {
     assert_eq!(world.terrains().draws().len(), 16);
 }
 
-#[test]
-fn a_model_does_not_wait_behind_all_the_meshes() {
-    let (gate, samples) = (Arc::new(RwLock::new(())), Arc::new(AtomicUsize::new(0)));
-    let source = Formula([0.0, 0.0], {
-        let (gate, samples) = (gate.clone(), samples.clone());
-        move |_| gate.read().map_or(0.0, |_| 0.0 * samples.fetch_add(1, Ordering::Relaxed) as f32)
-    });
-    /// Notes how many samples had been taken when the model's turn came.
-    struct Witness(Arc<AtomicUsize>, mpsc::Sender<usize>);
-    impl Files for Witness {
-        fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
-            MemoryFiles::default().read(path)
-        }
+/// A scene's files, which report each look-up and then block while the lock is held.
+struct SlowFiles(mpsc::Sender<()>, Arc<RwLock<()>>);
 
-        fn resolve(&self, path: &ScenePath) -> Result<ScenePath, FileError> {
-            self.1.send(self.0.load(Ordering::Relaxed)).unwrap();
-            MemoryFiles::default().resolve(path)
-        }
+impl Files for SlowFiles {
+    fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
+        MemoryFiles::default().read(path)
     }
+
+    fn resolve(&self, path: &ScenePath) -> Result<ScenePath, FileError> {
+        _ = self.0.send(());
+        drop(self.1.read());
+        MemoryFiles::default().resolve(path)
+    }
+}
+
+fn world_with_one_background_thread() -> World {
     let mut settings = Settings::default();
     settings.jobs = Jobs::single_threaded().with_background_threads(1);
-    let (mut world, (tell, told)) = (World::new(settings), mpsc::channel());
-    world.terrains_mut().add(small(TerrainSettings::new(SQUARE, source), |_| ())).unwrap();
-    let per_mesh = samples.swap(0, Ordering::Relaxed);
+    World::new(settings)
+}
 
-    let shut = gate.write().unwrap();
-    world.terrains_mut().set_bodies(&[Body { position: DVec3::ZERO, radius: 40.0 }]).unwrap();
-    world.step(FRAME);
-    let scene = world.add_global_scene(Witness(samples, tell));
+/// Asks for a model, and waits until a background thread has started to load it.
+fn start_a_load(world: &mut World, lock: Arc<RwLock<()>>) {
+    let (sender, started) = mpsc::channel();
+    let scene = world.add_global_scene(SlowFiles(sender, lock));
     world.scene_mut(scene).unwrap().set_model(Entity::new(512, 0), "house.glb").unwrap();
     world.step(FRAME);
+    started.recv().unwrap();
+}
+
+#[test]
+fn a_model_loads_while_every_mesh_job_is_blocked() {
+    let lock = Arc::new(RwLock::new(()));
+    let source = Formula([0.0, 0.0], {
+        let lock = lock.clone();
+        move |_| lock.read().map_or(0.0, |_| 0.0)
+    });
+    let mut world = world_with_one_background_thread();
+    world.terrains_mut().add(small(TerrainSettings::new(SQUARE, source), |_| ())).unwrap();
+
+    let _held = lock.write().unwrap();
+    world.terrains_mut().set_bodies(&[Body { position: DVec3::ZERO, radius: 40.0 }]).unwrap();
+    world.step(FRAME);
+    start_a_load(&mut world, Arc::default());
     assert!(world.terrains().stats().jobs > 50);
-    drop(shut);
-    assert!(told.recv().unwrap() < 2 * per_mesh);
+}
+
+#[test]
+fn a_body_gets_its_ground_while_every_loading_thread_is_blocked() {
+    let (mut world, lock) = (world_with_one_background_thread(), Arc::new(RwLock::new(())));
+    let _held = lock.write().unwrap();
+    start_a_load(&mut world, lock.clone());
+
+    world.terrains_mut().add(small(TerrainSettings::new(SQUARE, 3.0), |_| ())).unwrap();
+    world.terrains_mut().set_bodies(&[Body { position: DVec3::ZERO, radius: 1.0 }]).unwrap();
+    let hit = loop {
+        world.step(FRAME);
+        match world.terrains().raycast(DVec3::Y * 10.0, DVec3::NEG_Y, 20.0) {
+            Some((_, hit)) => break hit,
+            None => std::thread::yield_now(),
+        }
+    };
+    assert!((hit.position.y - 3.0).abs() < 1e-6);
 }
 
 #[test]

@@ -98,7 +98,7 @@ impl Heightmap {
         Self::new(Samples::Decoded(samples), size, range)
     }
 
-    /// Columns, and then rows.
+    /// The numbers of columns and rows.
     pub fn size(&self) -> [u32; 2] {
         self.size
     }

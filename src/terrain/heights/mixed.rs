@@ -102,7 +102,7 @@ impl HeightSource for Mixed {
     }
 }
 
-/// Plain loops, which the compiler widens for the back end.
+/// Plain loops, which the compiler vectorises for the back end.
 struct Add<'a, 'b, const N: usize> {
     above: Option<[f32; 2]>,
     parts: &'a [Vec<f32>; N],

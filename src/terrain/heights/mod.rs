@@ -23,9 +23,9 @@ const SLOPE_STEP: f64 = 0.25;
 /// The lowest and highest of some heights, in metres over the base surface.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct HeightRange {
-    /// The lowest.
+    /// The lowest height.
     pub min: f32,
-    /// The highest.
+    /// The highest height.
     pub max: f32,
 }
 
@@ -45,16 +45,16 @@ pub struct Points<'a> {
     pub shape: Shape,
     /// The back end for the built-in sources.
     pub simd: Simd,
-    /// In metres.
+    /// The X coordinates, in metres.
     pub x: &'a [f64],
-    /// In metres.
+    /// The Y coordinates, in metres.
     pub y: &'a [f64],
-    /// In metres.
+    /// The Z coordinates, in metres.
     pub z: &'a [f64],
 }
 
 impl Points<'_> {
-    /// Each point in turn.
+    /// Iterates over the points.
     pub fn iter(&self) -> impl Iterator<Item = DVec3> {
         self.x.iter().zip(self.y).zip(self.z).map(|((&x, &y), &z)| DVec3::new(x, y, z))
     }
@@ -62,7 +62,8 @@ impl Points<'_> {
 
 /// Gives a terrain its heights. It is called from background threads, a node at a time.
 ///
-/// A point's height must depend on that point alone, or borders will not meet. Each output slice is as long as the batch.
+/// A point's height must depend on that point alone, or borders will not meet. Each output slice is as long as the
+/// batch.
 pub trait HeightSource: Send + Sync {
     /// Heights beyond this range are clamped to it.
     fn range(&self) -> HeightRange;
@@ -96,7 +97,7 @@ pub trait HeightSource: Send + Sync {
 
     /// A bound on how far the surface can sink under the straight line between two of its points `spacing` apart.
     ///
-    /// It keeps skirts short. With the default, which is no bound, each reaches the bottom of the range.
+    /// It keeps skirts short. With the default, which is no bound, each skirt reaches the bottom of the range.
     fn deepest_dip(&self, _shape: Shape, _spacing: f64) -> f32 {
         f32::INFINITY
     }

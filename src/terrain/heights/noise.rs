@@ -21,18 +21,18 @@ pub enum NoiseKind {
     Ridged,
 }
 
-/// What a [`Noise`] is made from.
+/// The parameters of a [`Noise`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NoiseSettings {
     /// How octaves are summed.
     pub kind: NoiseKind,
-    /// Each gives other land.
+    /// Each seed gives different land.
     pub seed: u32,
     /// About the distance from one of the largest hills to the next, in metres. Each octave halves it.
     pub wavelength: f64,
-    /// From 1 to 24.
+    /// The number of octaves, from 1 to 24.
     pub octaves: u8,
-    /// Each octave's strength as a share of the one before, from 0 to 1.
+    /// Each octave's strength as a fraction of the one before, from 0 to 1.
     pub gain: f32,
     /// A bound on the heights, in metres.
     pub height: f32,
@@ -71,13 +71,13 @@ impl Noise {
         within("gain", settings.gain, 0.0..=1.0)?;
         within("height", settings.height, 0.0..=MAX_HEIGHT)?;
 
-        // Knuth's 64-bit congruential generator. It is written out so that a seed means the same land for good.
+        // Knuth's 64-bit congruential generator. It is written out so that a seed always gives the same land.
         let mut state = u64::from(settings.seed).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let mut random = || {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
             (state >> 32) as u32
         };
-        // A random turn keeps the lattice's planes out of step with flat ground, and with other layers.
+        // A random rotation stops the lattice's planes from lining up with flat ground, and with other layers.
         let turn = DQuat::from_array([(); 4].map(|()| f64::from(random() as i32))).normalize();
         let to_noise = DMat3::from_quat(turn) / settings.wavelength;
         let skew = (DMat3::IDENTITY + DMat3::from_cols_array(&[1.0 / 3.0; 9])) * to_noise;

@@ -7,7 +7,7 @@
 use crate::simd::{Arithmetic, Vector, WIDEST};
 
 const FRACTION_BITS: u32 = 30;
-/// Odd, and with well-mixed bits. A cell's hash is its dot product with these.
+/// Odd constants with well-mixed bits. A cell's hash is its dot product with these.
 const AXIS_HASHES: [u32; 3] = [0x8DA6_B343, 0xD816_3841, 0xCB1A_B31F];
 const SCRAMBLE: u32 = 0x2C1B_3C6D;
 /// Brings the noise to a standard deviation near 0.4. Its gradients are signed words.
@@ -60,14 +60,16 @@ impl<L: Arithmetic> Lattice<L> {
         next
     }
 
-    /// The noise before [`SCALE`], and its gradient in the unskewed space. The compiler drops a gradient that is unused.
+    /// The noise before [`SCALE`], and its gradient in the unskewed space. The compiler drops a gradient that is
+    /// unused.
     #[inline(always)]
     pub fn sample(self, lanes: L, seed: u32) -> (L::Floats, Vector<L>) {
         let [x, y, z] = self.fractions;
         let [x, y, z] = [lanes.signed_to_floats(x), lanes.signed_to_floats(y), lanes.signed_to_floats(z)];
         let (xy, yz, xz) = (lanes.at_most(y, x), lanes.at_most(z, y), lanes.at_most(z, x));
         let (yx, zy, zx) = (lanes.less(x, y), lanes.less(y, z), lanes.less(x, z));
-        // The simplex runs from the cell's first corner along the largest axis, and reaches its last along the smallest.
+        // The simplex runs from the cell's first corner along the largest axis, and reaches its last along the
+        // smallest.
         let (to_second, second_hash) = step(lanes, [xy & xz, yx & yz, zx & zy]);
         let (to_last, last_hash) = step(lanes, [yx & zx, xy & zy, xz & yz]);
 
@@ -98,7 +100,7 @@ fn step<L: Arithmetic>(lanes: L, [x, y, z]: [L::Mask; 3]) -> (Vector<L>, L::Word
     (offset, hash)
 }
 
-/// A corner's share of the noise and of its gradient. A squared reach of 0.5 ends it at the simplex's far side.
+/// A corner's contribution to the noise and to its gradient. A squared reach of 0.5 ends it at the simplex's far side.
 #[inline(always)]
 fn corner<L: Arithmetic>(lanes: L, offset: Vector<L>, hash: L::Words) -> (L::Floats, Vector<L>) {
     let hash = (hash ^ lanes.shift_right(hash, 16)) * lanes.splat_word(SCRAMBLE);

@@ -7,8 +7,8 @@
 use super::{Node, Tree};
 use crate::terrain::{Fade, MeshId, TerrainMesh};
 
-/// A fade runs this many times as fast while it holds up another, or detail would trail far behind a fast camera.
-const HURRY: f32 = 4.0;
+/// A fade runs this many times as fast while it blocks another, or detail would lag far behind a fast camera.
+const SPEED_UP: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Transition {
@@ -18,18 +18,18 @@ pub(super) struct Transition {
 }
 
 impl Tree {
-    /// Moves every fade on by `step`, a share of its length, and starts those that are due. Says whether any ran.
+    /// Advances every fade by `step`, a fraction of its length, and starts those that are due. Returns whether any ran.
     pub fn advance_fades(&mut self, step: f32) -> bool {
         (0..self.roots).fold(false, |fading, root| self.advance(root, step, false) | fading)
     }
 
-    /// Shows each node that covers the surface.
+    /// Calls `show` for each node that covers the surface.
     pub fn for_each_shown<'a>(&'a self, show: &mut impl FnMut(MeshId, &'a TerrainMesh, Fade)) {
         self.nodes[..self.roots].iter().for_each(|root| self.show(root, Fade::Solid, show));
     }
 
-    /// `holds_up_merge` says that an ancestor is waiting for the fades under it to end.
-    fn advance(&mut self, index: usize, step: f32, holds_up_merge: bool) -> bool {
+    /// `blocks_merge` says that an ancestor is waiting for the fades under it to end.
+    fn advance(&mut self, index: usize, step: f32, blocks_merge: bool) -> bool {
         let node = &self.nodes[index];
         if node.first_child.is_none() {
             return false;
@@ -37,10 +37,10 @@ impl Tree {
         let wants_split = node.wants_split;
         if node.transition.is_none() {
             if node.is_split {
-                let merge_waits = holds_up_merge || !wants_split;
+                let merge_waits = blocks_merge || !wants_split;
                 let fading =
                     node.children().fold(false, |fading, child| self.advance(child, step, merge_waits) | fading);
-                if fading || wants_split || holds_up_merge {
+                if fading || wants_split || blocks_merge {
                     return fading;
                 }
             } else if self.can_split(node) {
@@ -51,8 +51,8 @@ impl Tree {
             self.nodes[index].transition = Some(Transition { progress: 0.0, splitting: wants_split });
         }
 
-        let hurried = holds_up_merge || self.holds_up_split(&self.nodes[index]);
-        let step = if hurried { step * HURRY } else { step };
+        let is_blocking = blocks_merge || self.blocks_split(&self.nodes[index]);
+        let step = if is_blocking { step * SPEED_UP } else { step };
         let ended = self.nodes[index].transition.take_if(|transition| {
             let forward = transition.splitting == wants_split;
             transition.progress += if forward { step } else { -step };
@@ -61,19 +61,19 @@ impl Tree {
         if ended.is_some() && !wants_split {
             self.merge_all(index);
         }
-        // Even if it has ended, what it held up needs another update to start.
+        // Even if it has ended, what it blocked needs another update to start.
         true
     }
 
-    /// A stale node's new children would not meet its stale neighbours.
+    /// A stale node cannot split, because its new children would leave cracks beside its stale neighbours.
     fn can_split(&self, node: &Node) -> bool {
         let is_ready = node.first_child.is_some() && node.children().all(|child| self.nodes[child].mesh.is_some());
         node.wants_split && !node.is_stale && is_ready
     }
 
-    fn holds_up_split(&self, node: &Node) -> bool {
+    fn blocks_split(&self, node: &Node) -> bool {
         match node.is_split {
-            true => node.children().any(|child| self.holds_up_split(&self.nodes[child])),
+            true => node.children().any(|child| self.blocks_split(&self.nodes[child])),
             false => self.can_split(node),
         }
     }

@@ -1,10 +1,10 @@
 //! The quadtrees' nodes. What is wanted, what is loaded and what is shown are three separate things.
 //!
-//! `select` decides which nodes should be split, and orders their children. `fade` shows children once all four are
-//! ready. `remake` replaces meshes whose ground has changed. Children are freed only when neither wanted nor shown.
+//! `select` decides which nodes should be split, and requests their children. `fade` shows children once all four are
+//! ready. `remesh` replaces meshes whose ground has changed. Children are freed only when neither wanted nor shown.
 
 mod fade;
-mod remake;
+mod remesh;
 mod select;
 
 use std::ops::Range;
@@ -15,21 +15,21 @@ use glam::DVec3;
 use self::fade::Transition;
 use self::select::Candidate;
 use super::draw::MeshTable;
-use super::job::{Start, Ticket};
+use super::job::{JobId, JobInput};
 use super::shape::Footprint;
 use super::{MeshId, NodeKey, Shape, TerrainMesh};
 
 #[derive(Debug, Default)]
 pub(super) struct Tree {
-    /// The roots, and then families of four.
+    /// The roots, followed by blocks of four siblings.
     nodes: Vec<Node>,
     roots: usize,
-    free_families: Vec<usize>,
-    /// Nodes whose meshes no longer match the ground. It may also have some that were freed since.
+    free_blocks: Vec<usize>,
+    /// Nodes whose meshes no longer match the ground. The list may include nodes that have since been freed.
     stale: Vec<usize>,
-    /// How many of those have a second mesh, ordered or ready.
-    remaking: usize,
-    /// Where the ground has changed since this round of remaking began.
+    /// The number of stale nodes that have a replacement mesh, requested or ready.
+    remeshing: usize,
+    /// Where the ground has changed since the current batch began.
     changes: Vec<Footprint>,
     candidates: Vec<Candidate>,
 }
@@ -40,11 +40,12 @@ struct Node {
     parent: Option<u32>,
     first_child: Option<u32>,
     footprint: Footprint,
-    /// Its mesh's origin and radius, kept here so that selection reads no mesh. Until that lands they are a guess.
+    /// The mesh's bounding sphere, copied here so that selection reads no mesh. It is an estimate until the mesh is
+    /// ready.
     origin: DVec3,
     radius: f64,
     mesh: Option<(MeshId, Arc<TerrainMesh>)>,
-    ticket: Option<Ticket>,
+    job: Option<JobId>,
     wants_split: bool,
     /// Whether its children are shown, wholly or in a fade.
     is_split: bool,
@@ -62,8 +63,8 @@ impl Node {
         (self.origin.distance(camera) - self.radius).max(0.0)
     }
 
-    fn is_being_remade(&self) -> bool {
-        self.is_stale && (self.ticket.is_some() || self.replacement.is_some())
+    fn is_being_rebuilt(&self) -> bool {
+        self.is_stale && (self.job.is_some() || self.replacement.is_some())
     }
 
     fn set_mesh(&mut self, mesh: Option<Arc<TerrainMesh>>, table: &mut MeshTable) {
@@ -88,25 +89,25 @@ impl Tree {
         Self { roots: nodes.len(), nodes, ..Self::default() }
     }
 
-    /// Meshes that are held or ordered.
+    /// The number of meshes that are held or requested.
     pub fn meshes(&self) -> usize {
-        self.nodes.len() - 4 * self.free_families.len() + self.remaking
+        self.nodes.len() - 4 * self.free_blocks.len() + self.remeshing
     }
 
     pub fn release_all(&mut self, table: &mut MeshTable) {
         self.nodes.iter_mut().for_each(|node| node.set_mesh(None, table));
     }
 
-    /// The rank of a node's job, or `None` if it is no longer wanted.
-    pub fn rank(&self, index: usize, ticket: Ticket, camera: DVec3) -> Option<f32> {
-        let node = Some(&self.nodes[index]).filter(|node| node.ticket == Some(ticket))?;
+    /// The priority of a node's job, or `None` if it is no longer wanted.
+    pub fn priority(&self, index: usize, job: JobId, camera: DVec3) -> Option<f32> {
+        let node = Some(&self.nodes[index]).filter(|node| node.job == Some(job))?;
         Some(if node.is_stale { -1.0 } else { node.distance(camera) as f32 })
     }
 
-    /// Says whether the mesh was still wanted.
-    pub fn land(&mut self, index: usize, ticket: Ticket, mesh: Arc<TerrainMesh>, table: &mut MeshTable) -> bool {
+    /// Returns whether the mesh was still wanted.
+    pub fn accept(&mut self, index: usize, job: JobId, mesh: Arc<TerrainMesh>, table: &mut MeshTable) -> bool {
         let node = &mut self.nodes[index];
-        if node.ticket.take_if(|held| *held == ticket).is_none() {
+        if node.job.take_if(|held| *held == job).is_none() {
             return false;
         }
         if node.is_stale {
@@ -117,33 +118,33 @@ impl Tree {
         true
     }
 
-    /// The most that the tree can give a job for this node.
-    pub fn start_for(&self, key: NodeKey) -> Start {
+    /// The best mesh that the tree has for a collision job on this node.
+    pub fn input_for(&self, key: NodeKey) -> JobInput {
         let mut node = &self.nodes[usize::from(key.face)];
         for below in (0..key.level).rev() {
             let quarter = (key.x >> below & 1) + 2 * (key.y >> below & 1);
-            let Some(child) = node.children().nth(quarter as usize) else { return Start::Nothing };
+            let Some(child) = node.children().nth(quarter as usize) else { return JobInput::Nothing };
             node = &self.nodes[child];
         }
         let is_current = !node.is_stale && !self.changes.iter().any(|changed| changed.touches(node.footprint));
         match &node.mesh {
-            Some((_, mesh)) if is_current => Start::Mesh(mesh.clone()),
-            _ => self.start_from(node.parent),
+            Some((_, mesh)) if is_current => JobInput::Mesh(mesh.clone()),
+            _ => self.input_from_parent(node.parent),
         }
     }
 
-    fn start_from(&self, parent: Option<u32>) -> Start {
+    fn input_from_parent(&self, parent: Option<u32>) -> JobInput {
         let mesh = parent.and_then(|parent| self.nodes[parent as usize].mesh.as_ref());
-        mesh.map_or(Start::Nothing, |(_, mesh)| Start::Parent(mesh.clone()))
+        mesh.map_or(JobInput::Nothing, |(_, mesh)| JobInput::Parent(mesh.clone()))
     }
 
     fn free_children(&mut self, index: usize, table: &mut MeshTable) {
         for child in self.nodes[index].children() {
             self.free_children(child, table);
             let mut child = std::mem::take(&mut self.nodes[child]);
-            self.remaking -= usize::from(child.is_being_remade());
+            self.remeshing -= usize::from(child.is_being_rebuilt());
             child.set_mesh(None, table);
         }
-        self.free_families.extend(self.nodes[index].first_child.take().map(|first| first as usize));
+        self.free_blocks.extend(self.nodes[index].first_child.take().map(|first| first as usize));
     }
 }

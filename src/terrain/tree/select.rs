@@ -9,19 +9,19 @@ use glam::DVec3;
 use super::{Node, Tree};
 use crate::terrain::TerrainSettings;
 use crate::terrain::draw::MeshTable;
-use crate::terrain::job::{Orders, Purpose};
+use crate::terrain::job::{Purpose, Scheduler};
 
 /// A split lasts until the camera is this many times as far as where it began.
 const HYSTERESIS: f64 = 1.2;
 
-/// Ordered best first.
+/// A possible split. The best sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Candidate {
-    /// The bits of the distance as a share of the split distance, which are in order since it is not negative.
+    /// The bits of the distance divided by the split distance. Floats that are not negative sort like their bits.
     score: u32,
     level: u8,
-    /// Its turn in the walk. If the node's index broke ties, a full budget's choice would depend on what was freed when.
-    turn: u32,
+    /// The position in the traversal, which breaks ties. A node's index would not do, because it depends on past frees.
+    visit: u32,
     node: u32,
 }
 
@@ -31,7 +31,7 @@ struct Scoring {
 }
 
 impl Tree {
-    /// Marks the splits that are wanted, of which with the roots at most `meshes` meshes come.
+    /// Marks the wanted splits. With the roots, they need at most `meshes` meshes.
     pub fn select(&mut self, settings: &TerrainSettings, deepest: u8, camera: Option<DVec3>, meshes: usize) {
         self.candidates.clear();
         if let Some(camera) = camera {
@@ -52,8 +52,8 @@ impl Tree {
         let reach = if node.wants_split { split_distance * HYSTERESIS } else { split_distance };
         let score = ((node.distance(scoring.camera) / reach) as f32).max(parent_score);
         if score < 1.0 && node.mesh.is_some() && node.key.level < scoring.deepest {
-            let (level, turn) = (node.key.level, self.candidates.len() as u32);
-            self.candidates.push(Candidate { score: score.to_bits(), level, turn, node: index as u32 });
+            let (level, visit) = (node.key.level, self.candidates.len() as u32);
+            self.candidates.push(Candidate { score: score.to_bits(), level, visit, node: index as u32 });
             node.children().for_each(|child| self.score(child, score, split_distance / 2.0, scoring));
         }
     }
@@ -68,17 +68,17 @@ impl Tree {
         }
     }
 
-    /// Orders the children of wanted splits, best first, while the tree has at most `meshes` meshes.
-    pub fn grow(&mut self, orders: &mut Orders, meshes: usize) {
+    /// Requests the children of wanted splits, best first, while the tree has at most `meshes` meshes.
+    pub fn grow(&mut self, scheduler: &mut Scheduler, meshes: usize) {
         self.candidates.retain(|candidate| self.nodes[candidate.node as usize].first_child.is_none());
         self.candidates.sort_unstable();
         for place in 0..self.candidates.len().min(meshes.saturating_sub(self.meshes()) / 4) {
-            self.add_children(self.candidates[place].node, orders);
+            self.add_children(self.candidates[place].node, scheduler);
         }
     }
 
-    fn add_children(&mut self, parent: u32, orders: &mut Orders) {
-        let first = self.free_families.pop().unwrap_or_else(|| {
+    fn add_children(&mut self, parent: u32, scheduler: &mut Scheduler) {
+        let first = self.free_blocks.pop().unwrap_or_else(|| {
             self.nodes.resize_with(self.nodes.len() + 4, Node::default);
             self.nodes.len() - 4
         });
@@ -86,11 +86,10 @@ impl Tree {
         node.first_child = Some(first as u32);
         let (keys, lift, radius) = (node.key.children(), node.origin - node.footprint.centre, node.radius / 2.0);
         for (key, index) in keys.into_iter().zip(first..) {
-            let footprint = orders.surface.settings.shape.footprint(key);
-            let ticket = Some(orders.place(key, Purpose::Drawing(index), self.start_from(Some(parent))));
+            let footprint = scheduler.surface.settings.shape.footprint(key);
+            let job = Some(scheduler.request(key, Purpose::Drawing(index), self.input_from_parent(Some(parent))));
             let origin = footprint.centre + lift;
-            self.nodes[index] =
-                Node { key, parent: Some(parent), footprint, origin, radius, ticket, ..Node::default() };
+            self.nodes[index] = Node { key, parent: Some(parent), footprint, origin, radius, job, ..Node::default() };
         }
     }
 }
