@@ -7,7 +7,7 @@ use glam::{DVec3, Quat};
 
 use crate::{PlayerError, PlayerId, PlayerUpdate, Pose, Profile, World};
 
-/// Each walks round a circle that crosses the edge of their scene.
+/// Each player walks round a circle that crosses the edge of their scene.
 const RADIUS: f64 = 40.0;
 const RADIANS_PER_FRAME: f64 = 0.005;
 
@@ -21,7 +21,7 @@ struct Walker {
 }
 
 impl Crowd {
-    /// The first is the primary player. Each starts in a random one of the world's scenes.
+    /// Adds the players, of whom the first is the primary player. Each starts in a random one of the world's scenes.
     pub fn join(world: &mut World, players: usize) -> Result<Self, PlayerError> {
         let origins: Vec<DVec3> = world.scenes().map(|(_, scene)| scene.origin()).collect();
         let mut rng = Rng::with_seed(245);

@@ -1,6 +1,6 @@
 //! Measures memory use.
 
-/// The process's peak resident memory, which only Linux gives so simply.
+/// The process's peak resident memory, in MiB. It is `None` on systems other than Linux.
 pub fn peak_mib() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kib: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;

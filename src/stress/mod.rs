@@ -3,4 +3,5 @@
 pub mod crowd;
 pub mod dive;
 pub mod memory;
+pub mod readback;
 pub mod workload;

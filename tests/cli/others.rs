@@ -31,7 +31,8 @@ fn stress_has_one_hash_on_any_threads_and_back_end() {
 fn a_million_entities_take_under_180_mib() {
     let figures = Desk::new().metes("stress --frames 2 --json").json();
     assert_eq!(figures["entities"], 1_000_000);
-    assert!(figures["peak_memory_mib"].as_f64().unwrap() < 180.0, "{figures}");
+    let [peak, client] = ["peak_memory_mib", "client_memory_mib"].map(|key| figures[key].as_f64().unwrap());
+    assert!(peak - client < 180.0, "{figures}");
 }
 
 #[test]
@@ -42,6 +43,7 @@ fn each_stress_world_sets_its_own_defaults_and_times_every_stage() {
         ("churn", 20, 0.0, 0.01, 0),
         ("chains", 20, 1.0, 0.0, 0),
         ("models", 20, 1.0, 0.0, 0),
+        ("mixed", 10_000, 0.23, 0.0, 1),
         ("all", 10_015, 0.1, 0.01, 225),
     ] {
         let figures = desk.metes(&format!("stress --world {world} --entities 12000 --frames 2 --json")).json();
@@ -56,6 +58,15 @@ fn each_stress_world_sets_its_own_defaults_and_times_every_stage() {
         );
     }
     desk.metes("stress --world churn --churn 0.5 --entities 99").assert(0, &["50% churn", "hierarchy", "ingest"]);
+}
+
+#[test]
+fn the_whole_frame_includes_each_of_its_parts() {
+    let figures = Desk::new().metes("stress --entities 3000 --churn 0.01 --players 2 --frames 1 --json").json();
+    let time = |key: &str| figures[key]["median"].as_f64().unwrap();
+    let parts = ["players_ms", "ingest_ms", "move_ms", "frame_ms", "read_ms"].map(time);
+    assert!((time("whole_frame_ms") - parts.iter().sum::<f64>()).abs() < 1e-6, "{figures}");
+    assert!(time("collect_ms") <= time("players_ms") && figures["player_bytes_per_frame"] != 0);
 }
 
 #[test]

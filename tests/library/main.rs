@@ -16,6 +16,7 @@ mod players;
 mod players_anchors;
 mod players_feed;
 mod store;
+mod stress;
 mod throttling;
 mod world;
 

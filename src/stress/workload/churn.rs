@@ -1,59 +1,63 @@
-//! Deletes, spawns and re-parents random entities in each frame, through CRDT bytes.
+//! Deletes, spawns and reparents random entities in each frame, through CRDT bytes.
 
 use fastrand::Rng;
 
-use crate::{ComponentId, Entity, Message, Transform, World};
-
-use super::{Body, District, Plan, Workload, entity, index_of, plans};
+use super::{District, Plan, Workload, entity, index_of, plans, write_transform};
+use crate::{Entity, Message, World};
 
 /// Generates batches that delete, spawn and reparent the entities of a [`Workload`].
 pub struct Churn {
-    scenes: Vec<Population>,
+    scenes: Vec<SceneTree>,
+    batches: Vec<Vec<u8>>,
     fraction: f64,
     rng: Rng,
 }
 
-/// An entity is always hung at the depth that it was planned for. So no cycle forms, and the world keeps its shape.
-struct Population {
-    transforms: Vec<Transform>,
+/// A scene's hierarchy. An entity always keeps its planned depth, so no cycle forms and the world keeps its shape.
+struct SceneTree {
+    plan: Plan,
     depths: Vec<u16>,
     by_depth: Vec<Vec<u16>>,
-    body: Body,
-    batch: Vec<u8>,
-    timestamp: u32,
+}
+
+/// Writes one scene's batch for one frame.
+struct Writer<'a> {
+    tree: &'a mut SceneTree,
+    generations: &'a mut [u16],
+    timestamp: &'a mut u32,
+    rng: &'a mut Rng,
+    batch: &'a mut Vec<u8>,
 }
 
 impl Churn {
     /// In each frame, `fraction` of the entities will be deleted, as many spawned, and as many given new parents.
     pub fn new(districts: &[District], workload: &mut Workload, fraction: f64) -> Self {
         workload.generations = workload.counts.iter().map(|&count| vec![0; count]).collect();
-        Self { scenes: plans(districts).map(Population::new).collect(), fraction, rng: Rng::with_seed(117) }
+        let scenes: Vec<_> = plans(districts).map(SceneTree::new).collect();
+        Self { batches: vec![Vec::new(); scenes.len()], scenes, fraction, rng: Rng::with_seed(117) }
     }
 
     /// Writes the next frame's messages, as the scenes' code would.
     pub fn write(&mut self, workload: &mut Workload) {
-        for (scene, generations) in self.scenes.iter_mut().zip(&mut workload.generations) {
-            scene.batch.clear();
-            scene.rehang_orphans(&mut self.rng, generations);
-            // Rounded at random, so that small scenes get their share.
-            for _ in 0..(generations.len() as f64 * self.fraction + self.rng.f64()) as usize {
-                scene.replace_one(&mut self.rng, generations);
-                scene.rehang_one(&mut self.rng, generations);
-            }
+        for (index, (tree, batch)) in self.scenes.iter_mut().zip(&mut self.batches).enumerate() {
+            batch.clear();
+            let (generations, timestamp) = (&mut workload.generations[index], &mut workload.timestamps[index]);
+            Writer { tree, generations, timestamp, rng: &mut self.rng, batch }.write(self.fraction);
         }
+    }
+
+    /// The messages that [`Churn::write`] prepared, for each scene.
+    pub fn batches(&self) -> &[Vec<u8>] {
+        &self.batches
     }
 
     /// Applies the messages that [`Churn::write`] prepared.
     pub fn apply(&self, workload: &Workload, world: &mut World) {
-        world.for_each_scene_mut(|id, scene| {
-            if let Ok(index) = workload.ids.binary_search(&id) {
-                scene.apply(&self.scenes[index].batch).expect("the messages are well formed");
-            }
-        });
+        workload.apply(world, &self.batches);
     }
 }
 
-impl Population {
+impl SceneTree {
     fn new(plan: Plan) -> Self {
         let (mut depths, mut by_depth) = (Vec::<u16>::new(), Vec::<Vec<u16>>::new());
         for (index, transform) in (0..).zip(&plan.transforms) {
@@ -62,47 +66,58 @@ impl Population {
             by_depth[usize::from(depth)].push(index);
             depths.push(depth);
         }
-        Self { body: Body::of(&plan), transforms: plan.transforms, depths, by_depth, batch: Vec::new(), timestamp: 1 }
+        Self { plan, depths, by_depth }
+    }
+}
+
+impl Writer<'_> {
+    fn write(&mut self, fraction: f64) {
+        self.reparent_orphans();
+        // The count is rounded at random, so that small scenes have churn too.
+        for _ in 0..(self.generations.len() as f64 * fraction + self.rng.f64()) as usize {
+            self.replace_one();
+            self.reparent_one();
+        }
     }
 
-    /// The newcomer takes the same number, as in the SDK. The old one's children fall to the root for a frame.
-    fn replace_one(&mut self, rng: &mut Rng, generations: &mut [u16]) {
-        let index = rng.usize(..generations.len());
-        let Some(next) = generations[index].checked_add(1) else { return };
-        Message::DeleteEntity { entity: entity(index, generations[index]) }.write(&mut self.batch);
-        generations[index] = next;
-        self.choose_parent(rng, generations, index);
-        self.body.spawn(entity(index, next), &self.transforms[index], &mut self.batch);
+    /// The new entity reuses the number, as in the SDK. The old one's children are under the root for one frame.
+    fn replace_one(&mut self) {
+        let index = self.rng.usize(..self.generations.len());
+        let Some(next) = self.generations[index].checked_add(1) else { return };
+        Message::DeleteEntity { entity: entity(index, self.generations[index]) }.write(self.batch);
+        self.generations[index] = next;
+        self.choose_parent(index);
+        self.tree.plan.write_entity(index, next, 1, self.batch);
     }
 
-    fn rehang_orphans(&mut self, rng: &mut Rng, generations: &[u16]) {
-        for index in 0..self.transforms.len() {
-            let parent = self.transforms[index].parent;
-            if index_of(parent).is_some_and(|parent_index| generations[parent_index] != parent.generation()) {
-                self.rehang(rng, generations, index);
+    fn reparent_orphans(&mut self) {
+        for index in 0..self.generations.len() {
+            let parent = self.tree.plan.transforms[index].parent;
+            if index_of(parent).is_some_and(|parent_index| self.generations[parent_index] != parent.generation()) {
+                self.reparent(index);
             }
         }
     }
 
-    fn rehang_one(&mut self, rng: &mut Rng, generations: &[u16]) {
-        let mut index = rng.usize(..generations.len());
-        while self.depths[index] == 0 && self.by_depth.len() > 1 {
-            index = rng.usize(..generations.len());
+    fn reparent_one(&mut self) {
+        let mut index = self.rng.usize(..self.generations.len());
+        while self.tree.depths[index] == 0 && self.tree.by_depth.len() > 1 {
+            index = self.rng.usize(..self.generations.len());
         }
-        self.rehang(rng, generations, index);
+        self.reparent(index);
     }
 
-    fn rehang(&mut self, rng: &mut Rng, generations: &[u16], index: usize) {
-        self.choose_parent(rng, generations, index);
-        self.timestamp = self.timestamp.saturating_add(1);
-        let (entity, data) = (entity(index, generations[index]), &self.transforms[index].to_bytes());
-        Message::Put { entity, component: ComponentId::TRANSFORM, timestamp: self.timestamp, data }
-            .write(&mut self.batch);
+    fn reparent(&mut self, index: usize) {
+        self.choose_parent(index);
+        *self.timestamp = self.timestamp.saturating_add(1);
+        let entity = entity(index, self.generations[index]);
+        write_transform(entity, &self.tree.plan.transforms[index], *self.timestamp, self.batch);
     }
 
-    fn choose_parent(&mut self, rng: &mut Rng, generations: &[u16], index: usize) {
-        let above = self.depths[index].checked_sub(1).and_then(|depth| rng.choice(&self.by_depth[usize::from(depth)]));
-        self.transforms[index].parent =
-            above.map_or(Entity::ROOT, |&parent| entity(parent.into(), generations[usize::from(parent)]));
+    fn choose_parent(&mut self, index: usize) {
+        let SceneTree { plan, depths, by_depth } = self.tree;
+        let parent = depths[index].checked_sub(1).and_then(|depth| self.rng.choice(&by_depth[usize::from(depth)]));
+        plan.transforms[index].parent =
+            parent.map_or(Entity::ROOT, |&parent| entity(parent.into(), self.generations[usize::from(parent)]));
     }
 }

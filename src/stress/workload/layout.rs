@@ -25,35 +25,39 @@ pub enum Layout {
     Chains,
     /// Models of many parts, along the borders of the standard land.
     Models,
+    /// Shallow trees on small land, with the components of real scenes in their usual proportions.
+    Mixed,
 }
 
 /// One scene, with its base at 0,0.
 pub struct Plan {
     /// The scene's land.
     pub parcels: Vec<Parcel>,
-    /// From the first entity number on. Parents come before their children.
+    /// Each entity's Transform, from the first entity number on. Parents come before their children.
     pub transforms: Vec<Transform>,
-    /// Whether the entities are models, rather than metre cubes.
-    pub has_fences: bool,
+    pub(super) layout: Layout,
+    pub(super) seed: u64,
 }
 
 impl Layout {
-    pub(super) fn plan(self, rng: &mut Rng, count: usize) -> Plan {
+    pub(super) fn plan(self, seed: u64, count: usize) -> Plan {
+        let rng = &mut Rng::with_seed(seed);
         let parcels = match self {
-            Self::City => small_land(rng),
+            Self::City | Self::Mixed => small_land(rng),
             _ => land([SIDE; 2], |x, z| (x < 5 || z < 5) && (x, z) != (2, 2)),
         };
         let far = parcels.iter().fold(Vec3::ZERO, |far, parcel| far.max(parcel.corner().as_vec3() + Parcel::SIZE));
         let transforms = match self {
             Self::Standard => trees(rng, count, far.with_y(40.0), 8.0),
             Self::City => trees(rng, count, far.with_y(10.0), 2.0),
+            Self::Mixed => shallow_trees(rng, count, far.with_y(10.0)),
             Self::Chains => (0..count).map(|index| link(rng, index, far.with_y(40.0))).collect(),
             Self::Models => {
                 let borders = borders(&parcels);
                 (0..count).map(|_| fence(borders[rng.usize(..borders.len())], rng)).collect()
             }
         };
-        Plan { parcels, transforms, has_fences: self == Self::Models }
+        Plan { parcels, transforms, layout: self, seed }
     }
 }
 
@@ -82,7 +86,7 @@ fn any_rotation(rng: &mut Rng) -> Quat {
     Quat::from_vec4(Vec4::from_array([(); 4].map(|()| rng.f32() - 0.5)).normalize_or(Vec4::W))
 }
 
-/// Every tenth entity is a root. Each of the others hangs from any earlier one that is not yet at the full depth.
+/// Every tenth entity is a root. Each other entity is the child of a random earlier one, up to the maximum depth.
 fn trees(rng: &mut Rng, count: usize, far: Vec3, reach: f32) -> Vec<Transform> {
     let mut parents: Vec<(Entity, u8)> = Vec::new();
     let transform = |index| {
@@ -100,6 +104,25 @@ fn trees(rng: &mut Rng, count: usize, far: Vec3, reach: f32) -> Vec<Transform> {
     (0..count).map(transform).collect()
 }
 
+/// The depths are those of public scenes: 48% are roots, and 31%, 9% and 12% are one, two and three levels down.
+fn shallow_trees(rng: &mut Rng, count: usize, far: Vec3) -> Vec<Transform> {
+    let mut by_depth = [const { Vec::new() }; TREE_DEPTH as usize];
+    let transform = |index| {
+        let roll = rng.u8(..100);
+        let levels_in_use = by_depth.partition_point(|level| !level.is_empty());
+        let depth = [48, 79, 88].partition_point(|&limit| limit <= roll).min(levels_in_use);
+        let parent = depth.checked_sub(1).and_then(|above| rng.choice(&by_depth[above]).copied());
+        by_depth[depth].push(entity(index, 0));
+        let position = match parent {
+            None => between(rng, Vec3::ZERO, far),
+            Some(_) => between(rng, -Vec3::ONE, Vec3::ONE),
+        };
+        let scale = between(rng, Vec3::splat(0.5), Vec3::splat(1.5));
+        Transform { position, rotation: any_rotation(rng), scale, parent: parent.unwrap_or(Entity::ROOT) }
+    };
+    (0..count).map(transform).collect()
+}
+
 /// A step of a random walk. Scales stay near 1, since a thousand of them multiply.
 fn link(rng: &mut Rng, index: usize, far: Vec3) -> Transform {
     let (position, parent) = match index % CHAIN_LENGTH {
@@ -110,7 +133,7 @@ fn link(rng: &mut Rng, index: usize, far: Vec3) -> Transform {
     Transform { position, rotation: any_rotation(rng), scale, parent }
 }
 
-/// The middle of each parcel's side that has no parcel beyond it, and the way out there.
+/// The middle of each parcel's side that has no parcel beyond it, and the outward direction there.
 fn borders(parcels: &[Parcel]) -> Vec<(Vec3, Vec3)> {
     let sides = parcels.iter().flat_map(|parcel| [(1, 0), (-1, 0), (0, 1), (0, -1)].map(|way| (parcel, way)));
     let open = sides.filter(|(parcel, (x, z))| !parcels.contains(&Parcel::new(parcel.x + x, parcel.z + z)));
@@ -121,7 +144,7 @@ fn borders(parcels: &[Parcel]) -> Vec<(Vec3, Vec3)> {
     open.map(middle).collect()
 }
 
-/// Turned to run along a border, and so near it that the box around all its parts is always over.
+/// A fence that runs along a border, so near that the box around all its parts always crosses the border.
 fn fence((middle, out): (Vec3, Vec3), rng: &mut Rng) -> Transform {
     let along = out.cross(Vec3::Y);
     let position = middle - out * rng.f32() + along * (rng.f32() - 0.5) * 4.0 + Vec3::Y * rng.f32() * 40.0;

@@ -7,7 +7,7 @@ use metes::{StageTimes, TerrainStats};
 use serde::Serialize;
 
 use super::Preset;
-use super::easel::DrawFigures;
+use super::drawing::DrawFigures;
 
 #[derive(Serialize)]
 pub struct Figures {
@@ -23,14 +23,20 @@ pub struct Figures {
     pub outside: usize,
     pub events: usize,
     pub state_hash: String,
-    /// The whole step, and reading its events.
+    /// All that a client waits for: its input, the step, the events, the replies and the changed matrices.
+    pub whole_frame_ms: Spread,
+    /// The step, and reading its events.
     pub frame_ms: Spread,
     pub stages_ms: Stages,
-    /// Choosing entities and writing their local transforms.
+    /// Writing the chosen entities' local transforms.
     pub move_ms: Spread,
     /// Applying the churn's CRDT bytes.
     pub ingest_ms: Spread,
     pub ingest_and_frame_ms: Spread,
+    /// Collecting every scene's replies.
+    pub collect_ms: Spread,
+    /// Copying the changed world matrices into the client's arrays.
+    pub read_ms: Spread,
     pub players: u16,
     /// Moving the players, and collecting every scene's messages.
     pub players_ms: Spread,
@@ -38,6 +44,8 @@ pub struct Figures {
     pub terrain: Option<TerrainFigures>,
     pub drawing: Option<DrawFigures>,
     pub peak_memory_mib: Option<f64>,
+    /// The part of the peak that is the client's own arrays.
+    pub client_memory_mib: f64,
 }
 
 #[derive(Serialize)]
@@ -69,7 +77,7 @@ pub struct Spread {
 }
 
 impl Spread {
-    /// There must be at least one.
+    /// There must be at least one time.
     pub fn of(times: impl IntoIterator<Item = Duration>) -> Self {
         let mut times = Vec::from_iter(times);
         times.sort_unstable();
@@ -97,27 +105,39 @@ impl Figures {
         let Self { entities, scenes, frames, simd, threads, inside, outside, events, stages_ms: stages, .. } = self;
         let [moving, churn] = [self.moving, self.churn].map(|fraction| (fraction * 100.0) as f32);
         writeln!(out, "{entities} entities in {scenes} scenes, {moving}% moving, {churn}% churn, {frames} frames")?;
-        writeln!(out, "back end {simd}, threads {threads}\n\n{:24}{:>10}{:>10}{:>10}", "ms", "min", "median", "p99")?;
+        writeln!(out, "back end {simd}, threads {threads}\n\n{:28}{:>10}{:>10}{:>10}", "ms", "min", "median", "p99")?;
         let rows = [
-            ("frame", &self.frame_ms, true),
-            ("  players", &stages.players, true),
-            ("  motion", &stages.motion, true),
-            ("  hierarchy", &stages.hierarchy, true),
-            ("  transforms and bounds", &stages.transforms_and_bounds, true),
-            ("  events", &stages.events, true),
-            ("  terrain, beside those", &stages.terrain, self.terrain.is_some()),
-            ("moving", &self.move_ms, self.moving > 0.0),
-            ("ingest", &self.ingest_ms, self.churn > 0.0),
-            ("ingest and frame", &self.ingest_and_frame_ms, self.churn > 0.0),
-            ("telling of players", &self.players_ms, self.players > 0),
+            ("whole frame", &self.whole_frame_ms, true),
+            ("  ingest", &self.ingest_ms, self.churn > 0.0),
+            ("  writing transforms", &self.move_ms, self.moving > 0.0),
+            ("  step", &self.frame_ms, true),
+            ("    players", &stages.players, true),
+            ("    motion", &stages.motion, true),
+            ("    hierarchy", &stages.hierarchy, true),
+            ("    transforms and bounds", &stages.transforms_and_bounds, true),
+            ("    events", &stages.events, true),
+            ("    terrain, in parallel", &stages.terrain, self.terrain.is_some()),
+            ("  collecting replies", &self.collect_ms, true),
+            ("  reading matrices", &self.read_ms, true),
         ];
         for (name, Spread { min, median, p99 }, _) in rows.into_iter().filter(|&(.., applies)| applies) {
-            writeln!(out, "{name:24}{min:10.4}{median:10.4}{p99:10.4}")?;
+            writeln!(out, "{name:28}{min:10.4}{median:10.4}{p99:10.4}")?;
         }
         writeln!(out, "\n{inside} inside, {outside} outside, {events} events, state hash {}", self.state_hash)?;
-        self.terrain.iter().try_for_each(|terrain| terrain.write(out))?;
-        self.drawing.iter().try_for_each(|drawing| drawing.write(out))?;
-        self.peak_memory_mib.map_or(Ok(()), |peak| writeln!(out, "peak memory {peak:.0} MiB"))
+        if let Some(terrain) = &self.terrain {
+            terrain.write(out)?;
+        }
+        if let Some(drawing) = &self.drawing {
+            drawing.write(out)?;
+        }
+        if let Some(peak) = self.peak_memory_mib {
+            writeln!(
+                out,
+                "peak memory {peak:.0} MiB, of which the client's arrays take {:.0}",
+                self.client_memory_mib
+            )?;
+        }
+        Ok(())
     }
 }
 

@@ -1,22 +1,23 @@
-mod easel;
+mod client;
+mod drawing;
 mod figures;
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
-use metes::{Settings, StageTimes, Verdict, World};
+use metes::{Settings, Verdict, World};
 use serde::Serialize;
 
-use self::easel::Easel;
+use self::client::{Client, Times};
+use self::drawing::DrawBenchmark;
 use self::figures::{Figures, Spread, Stages, TerrainFigures};
-use crate::{FRAME, terminal, terrain_named};
-use metes::stress::crowd::Crowd;
-use metes::stress::workload::{Churn, District, Layout, MAX_ENTITIES_IN_SCENE, Workload};
+use crate::{terminal, terrain_named};
+use metes::stress::workload::{District, Layout};
 use metes::stress::{dive, memory};
 
-/// How many scenes each layout but the city has, when all are at once.
+/// In the world `all`, the number of scenes of each layout other than the city.
 const LARGE_SCENES: usize = 5;
 
 /// Time the frame on a generated world
@@ -28,24 +29,26 @@ pub struct Stress {
     /// Which world, which sets the defaults of the other flags
     #[arg(long, value_enum, default_value_t = Preset::Standard)]
     world: Preset,
-    /// Entities in all
+    /// The total number of entities
     #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u32).range(..=100_000_000))]
     entities: u32,
     /// Scenes to spread them over, or more if they would not fit
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..=1_000_000))]
     #[arg(default_value_if("world", "city", "10000"), default_value_if("world", "all", "10000"))]
+    #[arg(default_value_if("world", "mixed", "10000"))]
     scenes: u32,
-    /// The share of entities that each frame moves, from 0 to 1
+    /// The fraction of entities that each frame moves, from 0 to 1
     #[arg(long, value_name = "FRACTION", default_value_t = 1.0, value_parser = fraction)]
     #[arg(default_value_if("world", "churn", "0"), default_value_if("world", "all", "0.1"))]
+    #[arg(default_value_if("world", "mixed", "0.23"))]
     moving: f64,
-    /// The share of entities that each frame deletes, spawns and re-parents, through CRDT bytes
+    /// The fraction of entities that each frame deletes, spawns and reparents, through CRDT bytes
     #[arg(long, value_name = "FRACTION", default_value_t = 0.0, value_parser = fraction)]
     #[arg(default_value_if("world", "churn", "0.01"), default_value_if("world", "all", "0.01"))]
     churn: f64,
-    /// Players who walk about, the primary among them. Every scene then collects their messages in each frame
+    /// Players who walk about, including the primary player
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u16).range(..=1000))]
-    #[arg(default_value_if("world", "all", "225"))]
+    #[arg(default_value_if("world", "all", "225"), default_value_if("world", "mixed", "1"))]
     players: u16,
     /// Add `flat`, `planet` or a TOML file's terrain, and dive to the origin from far above it
     #[arg(long, value_name = "PRESET|FILE.toml", default_value = "none", default_value_if("world", "all", "planet"))]
@@ -74,18 +77,10 @@ enum Preset {
     Chains,
     /// Models of 32 parts along the borders
     Models,
-    /// A quarter of the entities in each of those layouts, with 10% moving, 1% churn, 224 remote players, a planet and drawing
+    /// 10,000 scenes like real ones, with models, materials, tweens and billboards, and moves as CRDT bytes
+    Mixed,
+    /// A quarter of the entities in each of standard, city, chains and models, with 10% moving, 1% churn, 224 remote players, a planet and drawing
     All,
-}
-
-/// What one frame took.
-#[derive(Clone, Copy)]
-struct Times {
-    players: Duration,
-    ingest: Duration,
-    moving: Duration,
-    frame: Duration,
-    stages: StageTimes,
 }
 
 impl Stress {
@@ -96,67 +91,46 @@ impl Stress {
 
     fn districts(&self) -> Vec<District> {
         let (entities, scenes) = (self.entities as usize, self.scenes as usize);
-        let district = |layout, entities: usize, scenes: usize| District {
-            layout,
-            entities,
-            scenes: scenes.max(entities.div_ceil(MAX_ENTITIES_IN_SCENE)),
-        };
         match self.world {
-            Preset::Standard | Preset::Churn => vec![district(Layout::Standard, entities, scenes)],
-            Preset::City => vec![district(Layout::City, entities, scenes)],
-            Preset::Chains => vec![district(Layout::Chains, entities, scenes)],
-            Preset::Models => vec![district(Layout::Models, entities, scenes)],
+            Preset::Standard | Preset::Churn => vec![District::new(Layout::Standard, entities, scenes)],
+            Preset::City => vec![District::new(Layout::City, entities, scenes)],
+            Preset::Chains => vec![District::new(Layout::Chains, entities, scenes)],
+            Preset::Models => vec![District::new(Layout::Models, entities, scenes)],
+            Preset::Mixed => District::mixed(entities, scenes).into(),
             Preset::All => {
                 let large = [Layout::Standard, Layout::Chains, Layout::Models]
-                    .map(|it| district(it, entities / 4, LARGE_SCENES));
-                large.into_iter().chain([district(Layout::City, entities - entities / 4 * 3, scenes)]).collect()
+                    .map(|it| District::new(it, entities / 4, LARGE_SCENES));
+                large.into_iter().chain([District::new(Layout::City, entities - entities / 4 * 3, scenes)]).collect()
             }
         }
     }
 
     fn measure(&self, settings: &Settings) -> Result<Figures> {
         let (districts, terrain) = (self.districts(), terrain_named(&self.terrain)?);
-        let mut easel = (self.draw || self.world == Preset::All).then(Easel::new).transpose()?;
+        let mut drawing = (self.draw || self.world == Preset::All).then(DrawBenchmark::new).transpose()?;
+        let mut settings = settings.clone();
+        settings.lists_changes = true;
         let mut world = World::new(settings.clone());
-        let mut workload = Workload::of(&mut world, &districts).map_err(Error::from_boxed)?;
-        let mut churn = (self.churn > 0.0).then(|| Churn::new(&districts, &mut workload, self.churn));
+        let mut client = Client::new(&mut world, &districts, self)?;
         if let Some(terrain) = &terrain {
             world.terrains_mut().add(terrain.clone())?;
         }
-        world.finish_loading();
-        world.step(Duration::ZERO);
 
-        let crowd = Crowd::join(&mut world, self.players.into())?;
-        let listeners: Vec<_> = world.scenes().map(|(id, _)| id).filter(|_| self.players > 0).collect();
         let (mut times, mut terrain_figures) = (Vec::new(), TerrainFigures::default());
-        let (mut batch, mut bytes, mut events) = (Vec::new(), 0, 0);
         for frame in 0..self.frames {
             if let Some(terrain) = &terrain {
                 world.terrains_mut().set_view(dive::camera(terrain, f64::from(frame + 1) / f64::from(self.frames)))?;
             }
-            churn.iter_mut().for_each(|churn| churn.write(&mut workload));
-
-            let mut clock = Instant::now();
-            let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed();
-            crowd.walk(&mut world, frame)?;
-            for &id in &listeners {
-                world.collect(id, &mut batch)?;
-                bytes += batch.drain(..).len();
-            }
-            let players = lap();
-            churn.iter().for_each(|churn| churn.apply(&workload, &mut world));
-            let ingest = lap();
-            workload.nudge(&mut world, self.moving, frame);
-            let moving = lap();
-            world.step(FRAME);
-            events += world.events().count();
-            times.push(Times { players, ingest, moving, frame: lap(), stages: world.stage_times() });
+            times.push(client.run_frame(&mut world, frame)?);
 
             terrain_figures.add(world.terrains().stats());
-            // Untimed. Frames run back to back, so otherwise the dive would be over before its meshes were made.
+            // Frames run back to back. Without this untimed meshing, the dive would end before its meshes were built.
             while world.terrains().run_job(0) {}
-            easel.iter_mut().try_for_each(|easel| easel.draw(&mut world))?;
+            if let Some(drawing) = &mut drawing {
+                drawing.draw(&mut world)?;
+            }
         }
+        client.check_readback(&world)?;
 
         let spread = |of: fn(&Times) -> Duration| Spread::of(times.iter().map(of));
         let count =
@@ -172,19 +146,23 @@ impl Stress {
             frames: self.frames,
             inside: count(Verdict::Inside),
             outside: count(Verdict::Outside),
-            events,
+            events: client.events,
             state_hash: format!("{:016x}", world.state_hash()),
-            frame_ms: spread(|times| times.frame),
+            whole_frame_ms: spread(Times::whole_frame),
+            frame_ms: spread(|times| times.step),
             stages_ms: Stages::of(times.iter().map(|times| times.stages)),
             move_ms: spread(|times| times.moving),
             ingest_ms: spread(|times| times.ingest),
-            ingest_and_frame_ms: spread(|times| times.ingest + times.frame),
+            ingest_and_frame_ms: spread(|times| times.ingest + times.step),
+            collect_ms: spread(|times| times.collect),
+            read_ms: spread(|times| times.read),
             players: self.players,
-            players_ms: spread(|times| times.players),
-            player_bytes_per_frame: bytes / self.frames as usize,
+            players_ms: spread(|times| times.walk + times.collect),
+            player_bytes_per_frame: client.reply_bytes / self.frames as usize,
             terrain: terrain.map(|_| terrain_figures),
-            drawing: easel.map(Easel::finish),
+            drawing: drawing.map(DrawBenchmark::finish),
             peak_memory_mib: memory::peak_mib(),
+            client_memory_mib: client.array_bytes() as f64 / f64::from(1 << 20),
         })
     }
 }

@@ -15,7 +15,7 @@ const SIZE: [u32; 2] = [1280, 720];
 /// Where the camera is with no terrain to dive to. It faces the origin.
 const EYE: DVec3 = DVec3::new(-40.0, 40.0, -60.0);
 
-pub struct Easel {
+pub struct DrawBenchmark {
     submitter: Submitter,
     painter: Painter,
     list: DrawList,
@@ -31,13 +31,13 @@ pub struct DrawFigures {
     device: String,
     paint_ms: Spread,
     record_ms: Spread,
-    /// Recording, and any wait for the GPU.
+    /// The time for recording, and any wait for the GPU.
     submit_ms: Spread,
     most_draw_calls: usize,
     peak_gpu_bytes: u64,
 }
 
-impl Easel {
+impl DrawBenchmark {
     pub fn new() -> Result<Self> {
         let submitter = Submitter::new(&RenderSettings::default())?;
         let (painter, list, paints, recordings, submits) = Default::default();
