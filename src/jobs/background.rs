@@ -74,7 +74,7 @@ impl Background {
 
     /// Whether the pool has no workers, so that jobs run only through `help`.
     pub fn lacks_workers(&self) -> bool {
-        self.workers_started.get() == Some(&0)
+        *self.workers_started.get().unwrap_or(&self.workers_wanted) == 0
     }
 
     fn start_worker(&self, number: usize) -> bool {

@@ -7,7 +7,7 @@ use crate::support::workload::{Churn, District, Layout, Workload};
 use crate::support::{FRAME, backends, settings};
 
 /// The last `state_hash` of `history`. It changes only when results change, which needs an entry in the changelog.
-const PINNED_HASH: u64 = 0;
+const PINNED_HASH: u64 = 0x812c_fc56_dc36_1b53;
 
 /// The state and the events after each frame. The scenes are large enough to be split.
 fn history(jobs: Jobs, simd: Simd) -> Vec<(u64, Vec<Event>)> {

@@ -36,7 +36,8 @@ pub struct Plan {
     /// Each entity's Transform, from the first entity number on. Parents come before their children.
     pub transforms: Vec<Transform>,
     pub(super) layout: Layout,
-    pub(super) seed: u64,
+    /// The seed from which the entities' other components are chosen.
+    pub seed: u64,
 }
 
 impl Layout {

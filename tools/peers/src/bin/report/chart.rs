@@ -1,21 +1,21 @@
-use crate::frames::Race;
+use crate::frames::Comparison;
 
 const LEFT: f64 = 170.0;
 const LONGEST: f64 = 380.0;
 const ROW: usize = 48;
 const TOP: usize = 44;
 
-/// A pair of bars for each race, all on one scale.
-pub fn draw(races: &[Race]) -> String {
-    let slowest = races.iter().map(|race| race.bevy.max(race.metes)).fold(0.0, f64::max);
-    let height = TOP + races.len() * ROW;
+/// A pair of bars for each comparison, all on one scale.
+pub fn draw(comparisons: &[Comparison]) -> String {
+    let slowest = comparisons.iter().map(|it| it.bevy.max(it.metes)).fold(0.0, f64::max);
+    let height = TOP + comparisons.len() * ROW;
     let mut svg = format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{height}" font-family="sans-serif" font-size="13" fill="#222">
 <rect width="100%" height="100%" fill="#fff"/>
-<text x="12" y="24" font-weight="bold">One frame of a million entities, on two threads. Shorter is faster.</text>
+<text x="12" y="24" font-weight="bold">A whole frame of a million entities, on two threads. Shorter is faster.</text>
 "##
     );
-    for (row, Race { name, bevy, metes }) in races.iter().enumerate() {
+    for (row, Comparison { name, bevy, metes }) in comparisons.iter().enumerate() {
         let top = TOP + row * ROW;
         svg += &format!("<text x=\"12\" y=\"{}\">{name}</text>\n", top + 22);
         let ratio = format!(", {} times as fast", two_figures(bevy / metes));

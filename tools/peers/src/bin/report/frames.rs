@@ -3,17 +3,15 @@
 use std::process::{Command, Stdio};
 
 use metes::stress::workload::Failure;
-use metes_peers::median;
+use metes_peers::{Target, median, print_row};
 use serde_json::Value;
 
-use crate::{Target, print_row};
-
 const ROUNDS: usize = 3;
-/// Odd, so that the nudges do not cancel and a stale matrix shows.
-const FRAMES_AGAINST_BEVY: u32 = 41;
+/// An odd number, so that the moves do not cancel out and hide a stale matrix.
+const FRAMES: u32 = 41;
 
-/// Median milliseconds for a frame.
-pub struct Race {
+/// Median milliseconds for a whole frame.
+pub struct Comparison {
     pub name: &'static str,
     pub bevy: f64,
     pub metes: f64,
@@ -28,13 +26,30 @@ impl Runs {
     }
 
     fn frame(&self) -> f64 {
-        self.median("/frame_ms/median")
+        self.median("/whole_frame_ms/median")
+    }
+
+    /// The peak memory in MiB, without the client's own arrays.
+    fn memory(&self) -> f64 {
+        self.median("/peak_memory_mib") - self.median("/client_memory_mib")
+    }
+
+    fn print_parts(&self) {
+        let parts = [
+            ("ingest", "ingest_ms"),
+            ("writes", "move_ms"),
+            ("step", "frame_ms"),
+            ("collect", "collect_ms"),
+            ("read", "read_ms"),
+        ];
+        let parts = parts.map(|(name, key)| format!("{name} {:.3}", self.median(&format!("/{key}/median"))));
+        println!("    Metes's parts, in ms: {}", parts.join(", "));
     }
 }
 
-/// The programs take turns, so that a busy machine slows all alike.
-fn in_turns<const N: usize>(programs: [(&str, String); N]) -> Result<[Runs; N], Failure> {
-    let mut all = [(); N].map(|()| Runs(Vec::new()));
+/// Runs the programs in rotation, so that a busy machine slows them all alike.
+fn run_all(programs: &[(&str, String)]) -> Result<Vec<Runs>, Failure> {
+    let mut all = Vec::from_iter(programs.iter().map(|_| Runs(Vec::new())));
     for _ in 0..ROUNDS {
         for ((program, arguments), runs) in programs.iter().zip(&mut all) {
             let output = Command::new(program).args(arguments.split_whitespace()).stderr(Stdio::inherit()).output()?;
@@ -47,76 +62,88 @@ fn in_turns<const N: usize>(programs: [(&str, String); N]) -> Result<[Runs; N], 
     Ok(all)
 }
 
-pub fn race_bevy(metes: &str, bevy: &str) -> Result<Vec<Race>, Failure> {
-    println!("A million entities on two threads: Bevy at its better setting, and Metes");
-    let (mut races, mut worst_difference) = (Vec::new(), 0.0f64);
-    for (name, world, scenes, moving, target) in [
-        ("All moving", "standard", 20, 1.0, Target::AtLeast(4.0)),
-        ("10% moving", "standard", 20, 0.1, Target::AtLeast(4.0)),
-        ("1% moving", "standard", 20, 0.01, Target::AtLeast(8.0)),
-        ("None moving", "standard", 20, 0.0, Target::AtLeast(50.0)),
-        ("City of 10,000 scenes", "city", 10_000, 1.0, Target::None),
-        ("Chains 1,000 deep", "chains", 20, 1.0, Target::None),
+pub fn compare_with_peers(metes: &str, bevy: &str, plain: &str) -> Result<Vec<Comparison>, Failure> {
+    println!("Whole frames of a million entities on two threads: the peer's time, Metes's, and their ratio");
+    let (mut comparisons, mut worst_difference) = (Vec::new(), 0.0f64);
+    for (name, world, scenes, moving, bevy_target, plain_target) in [
+        ("All moving", "standard", 20, 1.0, 4.0, Some(Target::AtLeast(2.0))),
+        ("10% moving", "standard", 20, 0.1, 5.0, Some(Target::AtLeast(1.5))),
+        ("1% moving", "standard", 20, 0.01, 8.0, Some(Target::AtLeast(1.5))),
+        ("None moving", "standard", 20, 0.0, 50.0, None),
+        ("City of 10,000 scenes", "city", 10_000, 1.0, 4.0, Some(Target::None)),
+        ("Chains 1,000 deep", "chains", 20, 1.0, 3.0, Some(Target::None)),
+        ("1% churn", "churn", 20, 0.0, 3.0, None),
     ] {
-        let frames = FRAMES_AGAINST_BEVY;
-        let flags = format!("--world {world} --scenes {scenes} --moving {moving} --frames {frames}");
-        let [ours, on, off] = in_turns([
+        let flags = format!("--world {world} --scenes {scenes} --moving {moving} --frames {FRAMES}");
+        let job = format!("{world} 1000000 {scenes} {moving} {FRAMES}");
+        let mut programs = vec![
             (metes, format!("stress --json --threads 2 {flags}")),
-            (bevy, format!("{world} {scenes} {moving} {frames} on")),
-            (bevy, format!("{world} {scenes} {moving} {frames} off")),
-        ])?;
-        for run in on.0.iter().chain(&off.0) {
+            (bevy, format!("on {job}")),
+            (bevy, format!("off {job}")),
+        ];
+        programs.extend(plain_target.map(|_| (plain, job)));
+        let all = run_all(&programs)?;
+        let [ours, on, off, plain @ ..] = &all[..] else { unreachable!() };
+        for run in all[1..].iter().flat_map(|runs| &runs.0) {
             assert_eq!(run["state_hash"], ours.0[0]["state_hash"], "Metes was timed on other work");
             worst_difference = worst_difference.max(run["worst_difference"].as_f64().ok_or("nothing was compared")?);
         }
-        let (theirs, setting) = if on.frame() < off.frame() { (on, "on") } else { (off, "off") };
-        let (bevy, metes) = (theirs.frame(), ours.frame());
-        print_row(name, format!("{bevy:.2} ms (static {setting}), {metes:.4}"), bevy / metes, target);
-        races.push(Race { name, bevy, metes });
-        // A random few are moved by one thread in Bevy, which would be no fair race.
-        if moving == 1.0 {
-            let [bevy, metes] = [&theirs, &ours].map(|runs| runs.median("/move_ms/median"));
-            print_row("  the moving, which is apart", format!("{bevy:.2} ms, {metes:.2}"), bevy / metes, Target::None);
-            let [bevy, metes] = [&theirs, &ours].map(|runs| runs.median("/peak_memory_mib"));
-            let target = if world == "standard" { Target::AtMost(0.6) } else { Target::None };
-            print_row("  peak memory", format!("{bevy:.0} MiB, {metes:.0}"), metes / bevy, target);
-            println!("    Bevy's two corners accept {} that are outside.", theirs.0[0]["wrongly_inside"]);
+
+        println!("{name}");
+        let (bevy, setting) = if on.frame() < off.frame() { (on, "on") } else { (off, "off") };
+        let label = format!("Bevy, static optimisation {setting}");
+        print_ratio(&label, "ms", bevy.frame(), ours.frame(), Target::AtLeast(bevy_target));
+        if let (Some(plain), Some(target)) = (plain.first(), plain_target) {
+            print_ratio("The plain loop", "ms", plain.frame(), ours.frame(), target);
         }
+        if moving == 1.0 {
+            let target = if world == "standard" { Target::AtMost(0.45) } else { Target::None };
+            print_ratio("Memory: Metes's, and Bevy's", "MiB", ours.memory(), bevy.memory(), target);
+            println!("  The peers' two corners accept {} boxes that are outside.", bevy.0[0]["wrongly_inside"]);
+        }
+        ours.print_parts();
+        comparisons.push(Comparison { name, bevy: bevy.frame(), metes: ours.frame() });
     }
-    println!("  Every world matrix agrees, to {worst_difference:.1e} of its largest entry.\n");
-    Ok(races)
+    println!("Every world matrix agrees, to {worst_difference:.1e} of its largest entry.\n");
+    Ok(comparisons)
+}
+
+fn print_ratio(name: &str, unit: &str, first: f64, second: f64, target: Target) {
+    print_row(name, format!("{first:.3} {unit}, {second:.3}"), first / second, target);
 }
 
 pub fn scale(metes: &str) -> Result<(), Failure> {
-    println!("Metes against itself");
-    let [standard, small, large, alone, churn, models] = in_turns(
-        [
-            "--threads 2",
-            "--threads 2 --scenes 10000",
-            "--threads 2 --entities 10000000 --scenes 200 --frames 30",
-            "--threads 1",
-            "--threads 2 --world churn --frames 500",
-            "--threads 2 --world models --frames 30",
-        ]
-        .map(|flags| (metes, format!("stress --json {flags}"))),
-    )?;
-    let row = |name, unit, one: f64, other: f64, target| {
-        print_row(name, format!("{one:.2} {unit}, {other:.2}"), one / other, target);
-    };
-    row("10,000 scenes, and 20", "ms", small.frame(), standard.frame(), Target::AtMost(1.5));
-    row("10M entities, and 1M", "ms", large.frame(), standard.frame(), Target::AtMost(12.0));
-    let [large_peak, peak] = [&large, &standard].map(|runs| runs.median("/peak_memory_mib"));
-    row("  peak memory", "MiB", large_peak, peak, Target::AtMost(10.0));
-    row("One thread, and two", "ms", alone.frame(), standard.frame(), Target::AtLeast(1.7));
-    for (name, key) in [("Churn's p99, and its median", "frame_ms"), ("  with its ingest", "ingest_and_frame_ms")] {
-        let [p99, median] = ["p99", "median"].map(|which| churn.median(&format!("/{key}/{which}")));
-        row(name, "ms", p99, median, Target::AtMost(2.0));
+    println!("Metes against itself, in whole frames");
+    let programs = [
+        "--threads 2",
+        "--threads 2 --scenes 10000",
+        "--threads 2 --entities 10000000 --scenes 200 --frames 30",
+        "--threads 1",
+        "--threads 2 --world churn --frames 500",
+        "--threads 2 --world models --frames 30",
+        "--threads 2 --world mixed --frames 30",
+        "--threads 2 --entities 0 --scenes 100000 --frames 1",
+        "--threads 2 --entities 0 --scenes 1 --frames 1",
+    ]
+    .map(|flags| (metes, format!("stress --json {flags}")));
+    let all = run_all(&programs)?;
+    let [standard, small, large, alone, churn, models, mixed, empty_scenes, empty] = &all[..] else { unreachable!() };
+
+    print_ratio("10,000 scenes, and 20", "ms", small.frame(), standard.frame(), Target::AtMost(1.5));
+    print_ratio("10M entities, and 1M", "ms", large.frame(), standard.frame(), Target::AtMost(12.0));
+    print_ratio("  memory", "MiB", large.memory(), standard.memory(), Target::AtMost(10.0));
+    print_ratio("One thread, and two", "ms", alone.frame(), standard.frame(), Target::AtLeast(1.7));
+    let p99 = churn.median("/whole_frame_ms/p99");
+    print_ratio("Churn's p99, and its median", "ms", p99, churn.frame(), Target::AtMost(2.0));
+    for (name, runs) in [("Models on borders, and cubes", models), ("The mixed world, and cubes", mixed)] {
+        print_ratio(name, "ms", runs.frame(), standard.frame(), Target::None);
+        runs.print_parts();
     }
-    row("Models on borders, and cubes", "ms", models.frame(), standard.frame(), Target::None);
-    for (name, runs) in [("All moving", &standard), ("Churn", &churn)] {
-        let stages = ["players", "motion", "hierarchy", "transforms_and_bounds", "events"]
-            .map(|stage| format!("{stage} {:.4}", runs.median(&format!("/stages_ms/{stage}/median"))));
-        println!("  {name}, in ms: ingest {:.4}, {}", runs.median("/ingest_ms/median"), stages.join(", "));
+    for (name, runs, count, limit) in [
+        ("Bytes for an entity with a model", models, 1e6, 160.0),
+        ("Bytes for an empty scene", empty_scenes, 1e5, 2048.0),
+    ] {
+        print_row(name, "", (runs.memory() - empty.memory()) * f64::from(1 << 20) / count, Target::AtMost(limit));
     }
     println!();
     Ok(())

@@ -5,17 +5,15 @@ use std::time::Duration;
 
 use metes::stress::workload::{Failure, Workload};
 use metes::{Boxes, Simd, Verdict, Verdicts, World, rayon};
-use metes_peers::{median, time};
-
-use crate::{Target, print_row};
+use metes_peers::{Target, median, print_row, time};
 
 const MILLION: usize = 1_000_000;
 const ROUNDS: usize = 101;
 const LOCAL_WORDS: usize = 10;
 const MATRIX_WORDS: usize = 12;
 
-/// Runs `work` compiled for AVX2 if the CPU has it, so that plain loops are no easy rivals.
-fn widely<R>(work: impl FnOnce() -> R) -> R {
+/// Runs `work` compiled for AVX2 if the CPU has it, so that the plain loops are at their best.
+fn with_widest_simd<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]
@@ -29,13 +27,13 @@ fn widely<R>(work: impl FnOnce() -> R) -> R {
 }
 
 fn read(words: &[u32]) {
-    black_box(widely(
+    black_box(with_widest_simd(
         #[inline(always)]
         || black_box(words).iter().fold(0, |all, word| all ^ word),
     ));
 }
 
-pub fn race_reading() -> Result<(), Failure> {
+pub fn compare_with_reading() -> Result<(), Failure> {
     let mut world = World::default();
     Workload::build(&mut world, MILLION, 20)?;
     world.step(Duration::ZERO);
@@ -64,7 +62,7 @@ pub fn race_reading() -> Result<(), Failure> {
 
 /// Reads each entity's local transform and writes its matrix, with no arithmetic: the least that a frame must do.
 fn stream(locals: &[u32], matrices: &mut [u32]) {
-    widely(
+    with_widest_simd(
         #[inline(always)]
         || {
             let blocks = locals.as_chunks::<{ 8 * LOCAL_WORDS }>().0.iter();

@@ -1,38 +1,24 @@
-//! `report METES BEVY [CHART.svg]` runs Metes and its peers on the same work, and prints the ratios.
+//! `report METES BEVY PLAIN [CHART.svg]` runs Metes and its peers on the same work, and prints the ratios.
 
 mod chart;
 mod frames;
 mod kernels;
 mod puts;
 
-use std::fmt::Display;
-
 use metes::stress::workload::Failure;
-
-/// Whether a ratio meets its target.
-enum Target {
-    AtLeast(f64),
-    AtMost(f64),
-    None,
-}
-
-fn print_row(name: &str, figures: impl Display, ratio: f64, target: Target) {
-    let verdict = |is_met| if is_met { "met" } else { "MISSED" };
-    let target = match target {
-        Target::AtLeast(least) => format!("at least {least}: {}", verdict(ratio >= least)),
-        Target::AtMost(most) => format!("at most {most}: {}", verdict(ratio <= most)),
-        Target::None => String::new(),
-    };
-    println!("  {name:40}{:>34}{ratio:10.2}  {target}", figures.to_string());
-}
 
 fn main() -> Result<(), Failure> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [metes, bevy, chart @ ..] = &arguments[..] else { return Err("name the `metes` and `bevy` programs".into()) };
-    let races = frames::race_bevy(metes, bevy)?;
+    let [metes, bevy, plain, chart @ ..] = &arguments[..] else {
+        return Err("the arguments are the paths of the programs `metes`, `bevy` and `plain`".into());
+    };
+    let comparisons = frames::compare_with_peers(metes, bevy, plain)?;
     frames::scale(metes)?;
-    puts::race_ecs()?;
-    kernels::race_reading()?;
+    puts::compare_with_ecs()?;
+    kernels::compare_with_reading()?;
     kernels::print_bandwidth();
-    chart.first().map_or(Ok(()), |path| Ok(std::fs::write(path, chart::draw(&races))?))
+    if let Some(path) = chart.first() {
+        std::fs::write(path, chart::draw(&comparisons))?;
+    }
+    Ok(())
 }

@@ -5,16 +5,14 @@ use std::process::{Command, Stdio};
 
 use metes::stress::workload::{District, Failure, Layout, entity, plans};
 use metes::{ComponentId, Manifest, MemoryFiles, Message, Parcel, World};
-use metes_peers::{median, time};
+use metes_peers::{Target, median, print_row, time};
 use serde_json::Value;
-
-use crate::{Target, print_row};
 
 const ENTITIES: usize = 50_000;
 /// The first makes the entities, and is not timed.
 const BATCHES: u32 = 22;
 
-pub fn race_ecs() -> Result<(), Failure> {
+pub fn compare_with_ecs() -> Result<(), Failure> {
     let mut plan =
         plans(&[District { layout: Layout::Standard, entities: ENTITIES, scenes: 1 }]).next().ok_or("no scene")?;
     let mut bytes = Vec::new();
