@@ -7,6 +7,7 @@ mod crdt;
 mod determinism;
 mod effects;
 mod files;
+mod fuzz_seeds;
 mod loading;
 mod manifests;
 mod models;

@@ -10,6 +10,7 @@ pub mod manifest_trial;
 pub mod mirror;
 pub mod model_trial;
 pub mod packers;
+pub mod players_file_trial;
 pub mod players_trial;
 pub mod reference_crdt;
 pub mod reference_rule;

@@ -1,4 +1,5 @@
 mod client;
+#[cfg_attr(not(feature = "render"), path = "no_drawing.rs")]
 mod drawing;
 mod figures;
 
