@@ -19,7 +19,7 @@ fn collect(world: &mut World, id: SceneId, _: u32, out: &mut Vec<u8>) {
     world.collect(id, out).unwrap();
 }
 
-/// As kind as it can be: it sends only Transforms, with the same encoder and into the same buffer.
+/// The baseline, at its best: it sends only Transforms, with the same encoder and into the same buffer.
 fn encode_everyone(world: &mut World, id: SceneId, timestamp: u32, out: &mut Vec<u8>) {
     let origin = world.scene(id).unwrap().origin();
     for player in world.players().iter() {
@@ -31,7 +31,7 @@ fn encode_everyone(world: &mut World, id: SceneId, timestamp: u32, out: &mut Vec
     }
 }
 
-/// A frame moves the 224, the primary player and the camera, then shows `see` each scene's batch.
+/// A frame moves the 224 remote players, the primary player and the camera, then calls `see` with each scene's batch.
 fn frames(scenes: usize, tell: Tell) -> impl FnMut(&mut See) {
     let mut world = World::new(settings(|_| ()));
     Workload::build(&mut world, 0, scenes).unwrap();

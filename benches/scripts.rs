@@ -18,7 +18,7 @@ fn median(mut times: Vec<Duration>) -> f64 {
     times[times.len() / 2].as_secs_f64() * 1e3
 }
 
-/// Prints the figures, and gives the median frame in milliseconds.
+/// Prints the figures, and returns the median frame in milliseconds.
 fn run(threads: usize) -> f64 {
     let threads = NonZeroUsize::new(threads).unwrap();
     let mut script_settings = ScriptSettings::default();

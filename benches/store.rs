@@ -35,7 +35,7 @@ fn churn(entities: usize) -> impl FnMut() {
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    let mut timings = Timings::new(&mut criterion, "spawn, delete and re-parent", CHANGES);
+    let mut timings = Timings::new(&mut criterion, "spawn, delete and reparent", CHANGES);
     for entities in [640, 6400, MAX_ENTITIES_IN_SCENE - SPARE] {
         timings.measure(&format!("among {entities} entities"), churn(entities));
     }

@@ -10,7 +10,7 @@ const FRAME: Duration = Duration::from_micros(16_667);
 const DIVE_FRAMES: u32 = 1200;
 const ROUNDS: usize = 15;
 
-/// Meshes a second. This thread only hands out jobs, and sleeps between its frames.
+/// Returns meshes per second. This thread only schedules jobs, and sleeps between its frames.
 fn meshing_rate(workers: usize) -> f64 {
     let mut terrains = Terrains::new(Simd::detect(), Jobs::single_threaded().with_background_threads(workers));
     let mut planet = TerrainSettings::planet();
@@ -26,7 +26,7 @@ fn meshing_rate(workers: usize) -> f64 {
     terrains.stats().meshes_made as f64 / start.elapsed().as_secs_f64()
 }
 
-/// The same with no queue and nothing shared, which is the most that the machine can give.
+/// Meshes per second with no queue and no shared state, which is the machine's upper bound.
 fn bare_rate(threads: usize) -> f64 {
     const NODES: u32 = 1024;
     let mut terrains = Terrains::new(Simd::detect(), Jobs::single_threaded());
@@ -52,7 +52,7 @@ fn scaling() {
     println!("  Two bare threads that share nothing are {:.2} times as fast as one.", bare_two / bare_one);
 }
 
-/// In real time, so that jobs land as they would in a game.
+/// Dives in real time, so that jobs finish as they would in a game.
 fn dive_from_orbit() {
     let (mut terrains, planet) = (Terrains::default(), TerrainSettings::planet());
     terrains.add(planet.clone()).unwrap();

@@ -9,12 +9,12 @@ pub struct Timings<'a> {
     group: BenchmarkGroup<'a, WallTime>,
     name: String,
     items: usize,
-    /// The median seconds for a run of each.
+    /// Each benchmark's name, and its median seconds per run.
     medians: Vec<(String, f64)>,
 }
 
 impl<'a> Timings<'a> {
-    /// Each run does `items` things.
+    /// Each run processes `items` items.
     pub fn new(criterion: &'a mut Criterion, name: &str, items: usize) -> Self {
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Elements(items as u64)).sampling_mode(SamplingMode::Flat).sample_size(40);
@@ -37,7 +37,7 @@ impl<'a> Timings<'a> {
         self.medians.extend(samples.get(samples.len() / 2).map(|&median| (name.to_owned(), median)));
     }
 
-    /// Prints how many times as fast as the first each is.
+    /// Prints each benchmark's speed relative to the first.
     pub fn print_speed_ups(self, item: &str) {
         self.group.finish();
         println!("{}:", self.name);

@@ -1,4 +1,4 @@
-//! Arbitrary terrains, flights and orders of jobs, against plain rays and a terrain that has no past.
+//! Arbitrary terrains, flights and orders of jobs, against simple ray casts and a newly built terrain.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| metes_testkit::terrain::trial::run(&mut metes_testkit::dice::Dice(bytes)));

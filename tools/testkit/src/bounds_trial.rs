@@ -1,4 +1,4 @@
-//! Holds the bounds kernels against the reference, on land and boxes chosen by dice.
+//! Compares the bounds kernels with the reference, on random land and boxes.
 
 use metes::glam::Vec3;
 use metes::{Aabb, Boxes, Land, Parcel, Reason, Side, Verdicts};
@@ -28,7 +28,7 @@ pub fn compare(land: &Land, tolerance: f32, boxes: &[Aabb]) {
         assert_eq!(verdicts.count_inside(), boxes.len() - outside.len());
     }
     for (aabb, &expected) in boxes.iter().zip(&expected) {
-        // A small box with no large one beside it takes a shorter way.
+        // A small box with no large one beside it takes a faster path.
         for simd in backends() {
             land.test_all(simd, &[*aabb].into_iter().collect(), &mut verdicts);
             assert_eq!(verdicts.is_inside(0), expected.is_none(), "{} on {aabb:?} and {land:?}", simd.name());
@@ -42,7 +42,7 @@ pub fn compare(land: &Land, tolerance: f32, boxes: &[Aabb]) {
     }
 }
 
-/// The parcel named is not the scene's, and taking the box back by the overhang does put it on the land.
+/// The parcel named is not the scene's, and moving the box back by the overhang does put it on the land.
 fn check_trespass(land: &Land, reference: &ReferenceLand, aabb: &Aabb) {
     let trespass = land.trespass(aabb).unwrap();
     assert!(!land.parcels().contains(&trespass.parcel), "{trespass:?} for {aabb:?}");
@@ -61,7 +61,7 @@ fn check_trespass(land: &Land, reference: &ReferenceLand, aabb: &Aabb) {
     assert_eq!(reference.reason_outside(&Aabb { min, max }), None, "{trespass:?} for {aabb:?}");
 }
 
-/// From rectangles with few holes, through speckle, to islands far apart: one for each form of the mask.
+/// Generates a rectangle with few holes, scattered parcels, or distant islands, to cover each form of the mask.
 fn parcels(dice: &mut Dice) -> Vec<Parcel> {
     let corner = Parcel::new(dice.pick(&[0, -3, 150, -90_000]), dice.pick(&[0, -2, -150, 90_000]));
     let (width, depth) = (1 + dice.below(14) as i32, 1 + dice.below(14) as i32);
@@ -75,7 +75,7 @@ fn parcels(dice: &mut Dice) -> Vec<Parcel> {
     parcels
 }
 
-/// Near some parcel, and often within a few floats of where the verdict turns.
+/// Generates a box near some parcel, often within a few floats of where its verdict changes.
 pub fn aabb(dice: &mut Dice, land: &Land, tolerance: f32) -> Aabb {
     let corner = (dice.pick(land.parcels()).corner() - land.base().corner()).as_vec3();
     let mut range = |start: f32| {

@@ -1,4 +1,5 @@
-/// Choices read from bytes, so that proptest and the fuzzer can drive the same trials. It gives zeros once spent.
+/// Choices read from bytes, so that proptest and the fuzzer can drive the same trials. It gives zeros once the bytes
+/// run out.
 pub struct Dice<'a>(pub &'a [u8]);
 
 impl Dice<'_> {
@@ -23,7 +24,7 @@ impl Dice<'_> {
         low + (high - low) * self.below(1 << 16) as f32 / 65536.0
     }
 
-    /// Any bits at all, or one of the values that trip arithmetic.
+    /// Any bits at all, or one of the values that often break arithmetic.
     pub fn wild_float(&mut self) -> f32 {
         let any = f32::from_le_bytes([(); 4].map(|()| self.byte()));
         self.pick(&[any, any, f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN, -0.0, 1e-42, 1e25, 1e-25])

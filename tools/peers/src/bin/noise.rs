@@ -36,7 +36,7 @@ fn assert_varied(values: &[f32]) {
     assert!(values.iter().all(|value| value.is_finite()) && values.iter().any(|&value| value != values[0]));
 }
 
-/// The median nanoseconds a vertex of each. They take turns, so that a busy machine slows all alike.
+/// Each contender's median nanoseconds per vertex. They run in rotation, so that a busy machine slows them alike.
 fn race(contenders: &mut [Contender]) -> Vec<f64> {
     let mut times = vec![Vec::new(); contenders.len()];
     for _ in 0..ROUNDS {

@@ -25,7 +25,7 @@ pub fn in_view(camera: &Camera, point: DVec3) -> bool {
 }
 
 impl Picture {
-    /// Of the meshes that a pixel with this dither value shows.
+    /// A picture of the meshes that a pixel with this dither value shows.
     pub fn new(rig: &Rig, dither: f32) -> Self {
         let meshes = rig.terrains.draws().iter().filter(|node| node.fade.shows(dither)).map(|node| {
             let mesh = rig.uploaded[&node.mesh].clone();
@@ -52,7 +52,7 @@ impl Picture {
                 // Neighbours' skirts lie back to back, and a GPU draws only the one that faces it.
                 let ranked = if is_front { distance } else { distance * 1.000_01 };
                 if distance > 0.0 && first.is_none_or(|seen| ranked < seen.distance) {
-                    // So that a ray exactly along an edge does not slip between two triangles.
+                    // The margin ensures that a ray exactly along an edge does not slip between two triangles.
                     let (point, slack) = (eye + way * distance, -1e-9 * normal.length_squared());
                     if [(a, b), (b, c), (c, a)]
                         .iter()
@@ -84,7 +84,8 @@ impl Picture {
         below.is_some_and(|seen| seen.is_front) && above.is_none()
     }
 
-    /// A ray at a point just under a border must meet the outside of something first. Otherwise it went through a crack.
+    /// A ray at a point just under a border must meet the outside of something first. Otherwise it went through a
+    /// crack.
     pub fn assert_no_cracks(&self, rig: &Rig, eye: DVec3, rng: &mut Rng, rays: usize) {
         let settings = rig.terrain().settings();
         for _ in 0..rays {
@@ -98,10 +99,10 @@ impl Picture {
         }
     }
 
-    /// Aims at nodes that were culled, and must see only nodes that were not. Gives how many rays were in view.
+    /// Aims at nodes that were culled, and must see only nodes that were not. Returns how many rays were in view.
     pub fn assert_only_sees(&self, drawn: &HashSet<NodeKey>, camera: &Camera, rng: &mut Rng, rays: usize) -> usize {
         let targets = (0..rays).filter_map(|_| self.random_point(rng, false, |key| !drawn.contains(&key)));
-        // The first of a node to show over the horizon is the vertex that the camera sees highest.
+        // The first part of a node to show over the horizon is the vertex that the camera sees highest.
         let peaks = self.0.iter().filter(|(mesh, _)| !drawn.contains(&mesh.key)).map(|(mesh, _)| {
             let up = -mesh.skirt_drop.as_dvec3();
             let rise = |point: &DVec3| (*point - camera.position).normalize().dot(up);

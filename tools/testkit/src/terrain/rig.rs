@@ -28,7 +28,7 @@ impl<F: Fn(DVec3) -> f32 + Send + Sync> HeightSource for Formula<F> {
     }
 }
 
-/// With the small grid, to keep tests quick.
+/// Switches the settings to the small grid, to keep tests quick.
 pub fn small(mut settings: TerrainSettings, change: impl FnOnce(&mut TerrainSettings)) -> TerrainSettings {
     settings.grid = Grid::Small;
     change(&mut settings);

@@ -1,4 +1,4 @@
-//! Plays a terrain, a flight, level ground, bodies and an order of jobs, all chosen by dice.
+//! Runs a random terrain with a random flight, level ground, bodies and order of jobs.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -13,7 +13,7 @@ use super::picture::Picture;
 use super::rig::{FRAME, Formula, Rig, at, direction, small, unculled};
 use crate::dice::Dice;
 
-/// Each may make a whole budget of meshes, and the fuzzer learns more from many short trials.
+/// Each step may make a whole budget of meshes, and the fuzzer learns more from many short trials.
 const MOST_ACTS: usize = 100;
 
 struct Trial {
@@ -88,7 +88,8 @@ impl Trial {
         self.rig.assert_within_budget();
     }
 
-    /// A point of the ground and the way up there. It is often near the origin, or on a long line of the quadtrees.
+    /// A point of the ground and the up direction there. It is often near the origin, or on a long line of the
+    /// quadtrees.
     fn place(&self, dice: &mut Dice) -> (DVec3, DVec3) {
         let TerrainSettings { shape, centre, .. } = self.settings;
         let rng = &mut Rng::with_seed(dice.byte().into());
@@ -124,7 +125,7 @@ impl Trial {
     /// No ray finds a crack, or a node that culling leaves out.
     fn look(&mut self, dice: &mut Dice) {
         let (dither, rng) = (dice.between(0.0, 1.0), &mut Rng::with_seed(dice.byte().into()));
-        // A ray in the very plane of a seam can slip between vertices that round apart, so the camera steps aside.
+        // A ray in the very plane of a seam can slip between vertices that round differently, so the camera is offset.
         self.rig.step(unculled(self.camera), Duration::ZERO);
         self.camera.position += direction(rng) * self.settings.spacing(self.rig.terrains.draws()[0].key.level) * 0.01;
         self.rig.step(unculled(self.camera), Duration::ZERO);
@@ -169,7 +170,7 @@ impl Trial {
         }
     }
 
-    /// A visit from far away undoes every split, after which the past must not show.
+    /// Moving the camera far away undoes every split. After that, the terrain must equal a newly built one.
     fn check_against_a_fresh_one(&mut self) {
         let mut fresh = Rig::new(self.settings.clone());
         fresh.terrains.set_level_ground(self.level.iter().copied(), true);

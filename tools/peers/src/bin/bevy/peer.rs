@@ -170,7 +170,8 @@ fn to_bevy(transform: &metes::Transform) -> Transform {
     }
 }
 
-/// Bevy has another version of glam. A conversion through arrays would cost it shuffles that a real client need not pay.
+/// Bevy has another version of glam. A conversion through arrays would cost it shuffles that a real client need not
+/// pay.
 fn to_metes(matrix: bevy_math::Affine3A) -> Affine3A {
     // SAFETY: in both versions the type is `repr(C)`, and holds four columns of four floats.
     unsafe { std::mem::transmute(matrix) }

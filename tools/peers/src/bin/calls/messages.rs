@@ -3,37 +3,63 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use metes::stress::workload::{Layout, Plan, Workload, entity, plans};
+use metes::stress::workload::{Layout, Plan, Workload, entity, index_of, plans};
 use metes::{ComponentId, Entity, Manifest, MemoryFiles, Message, Messages, Parcel, Transform};
 use metes_peers::plain::PlainScene;
 use metes_peers::time;
 use metes_testkit::FRAME;
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::fixture::{Fixture, Times, assert_same_matrices, districts, empty_world, measure};
 use crate::frame::{start_tweens, step_tweens};
 
-/// The plain loop's CRDT state: each component's timestamp and bytes, which it never decodes.
+/// The plain loop's CRDT state. It has an array by entity index for each component, and never decodes the bytes.
 #[derive(Default)]
-struct ByteStore(FxHashMap<(Entity, ComponentId), (u32, Vec<u8>)>);
+struct ByteStore(Vec<(ComponentId, Vec<Value>)>);
+
+#[derive(Clone, Default)]
+struct Value {
+    /// Zero if the entity lacks the component.
+    timestamp: u32,
+    data: SmallVec<[u8; 48]>,
+}
 
 impl ByteStore {
     fn apply(&mut self, batch: &[u8], mut on_put: impl FnMut(ComponentId, &[u8])) {
         for message in Messages::new(batch) {
             let Message::Put { entity, component, timestamp, data } = message.unwrap() else { continue };
-            let stored = self.0.entry((entity, component)).or_default();
-            if timestamp > stored.0 {
-                stored.0 = timestamp;
-                data.clone_into(&mut stored.1);
+            let stored = self.value_mut(component, index_of(entity).unwrap());
+            if timestamp > stored.timestamp {
+                *stored = Value { timestamp, data: SmallVec::from_slice(data) };
                 on_put(component, data);
             }
         }
     }
 
-    fn write(&self, out: &mut Vec<u8>) {
-        for (&(entity, component), (timestamp, data)) in &self.0 {
-            Message::Put { entity, component, timestamp: *timestamp, data }.write(out);
+    fn value_mut(&mut self, component: ComponentId, index: usize) -> &mut Value {
+        let column = self.0.iter().position(|(id, _)| *id == component).unwrap_or_else(|| {
+            self.0.push((component, Vec::new()));
+            self.0.len() - 1
+        });
+        let values = &mut self.0[column].1;
+        if values.len() <= index {
+            values.resize(index + 1, Value::default());
         }
+        &mut values[index]
+    }
+
+    fn for_each(&self, mut visit: impl FnMut(Entity, ComponentId, &Value)) {
+        for (component, values) in &self.0 {
+            for (index, value) in values.iter().enumerate().filter(|(_, value)| value.timestamp > 0) {
+                visit(entity(index, 0), *component, value);
+            }
+        }
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        self.for_each(|entity, component, Value { timestamp, data }| {
+            Message::Put { entity, component, timestamp: *timestamp, data }.write(out);
+        });
     }
 }
 
@@ -108,9 +134,9 @@ pub fn mixed_puts(entities: usize) -> Times {
     });
     for ((_, scene), store) in world.scenes().zip(&stores) {
         // Tweens overwrite Transforms, so only the other components must be equal.
-        for (&(entity, component), (_, data)) in store.0.iter().filter(|((_, it), _)| *it != ComponentId::TRANSFORM) {
-            assert_eq!(scene.component(entity, component), Some(&data[..]));
-        }
+        store.for_each(|entity, component, value| {
+            assert!(component == ComponentId::TRANSFORM || scene.component(entity, component) == Some(&value.data));
+        });
     }
     times
 }
