@@ -44,7 +44,8 @@ impl Harmless {
             Some(Self::Hidden)
         } else if faces == [Vec3A::ZERO; 3] {
             Some(Self::NoSize)
-        } else if !state.drawn && !state.lit {
+        } else if !state.drawn && !state.lit && entity.model_error().is_none() {
+            // A model that failed to load would have been drawn.
             Some(Self::Off)
         } else {
             // Only a loose box that straddles the ground needs the parts' own boxes.

@@ -29,10 +29,14 @@ pub(super) fn start_pose(scene: &Scene, manifest: &Manifest) -> Pose {
     Pose::at(scene.origin() + min.midpoint(max))
 }
 
-/// Keeps the camera where the primary player is.
-pub(super) fn follow_with_camera(players: &mut Players) -> Result<(), PlayerError> {
-    match players.by_entity(Entity::PLAYER).map(|primary| primary.pose()) {
-        Some(pose) => players.set_camera(pose),
-        None => Ok(()),
+/// Runs `act`, and puts the camera where the primary player is if that moved them. A scene that moves the player may
+/// turn the camera too, so the camera is otherwise left alone.
+pub(super) fn with_camera_following(players: &mut Players, act: impl FnOnce(&mut Players)) -> Result<(), PlayerError> {
+    let primary_pose = |players: &Players| players.by_entity(Entity::PLAYER).map(|primary| primary.pose());
+    let before = primary_pose(players);
+    act(players);
+    match primary_pose(players) {
+        Some(pose) if before != Some(pose) => players.set_camera(pose),
+        _ => Ok(()),
     }
 }

@@ -19,6 +19,7 @@ impl NoticeTracker {
         match notice {
             Notice::Log(text) => report.console.add_entry(frame, false, text),
             Notice::ErrorLog(text) => report.console.add_entry(frame, true, text),
+            Notice::Dropped(count) => report.console.entries_dropped += count,
             Notice::Uncaught(text) => drop(RepeatedError::count(&mut report.console.uncaught, frame, text)),
             Notice::StartFailed(text) => drop(RepeatedError::count(&mut self.start_errors, frame, text)),
             Notice::UpdateFailed(text) => drop(RepeatedError::count(&mut self.update_errors, frame, text)),
@@ -59,7 +60,7 @@ fn code_path(report: &SceneReport) -> String {
 /// Why a scene's code was stopped, with the flag of `metes` that raises the limit, if there is one.
 pub fn explain_stop(cause: &Stop) -> String {
     match cause {
-        Stop::Time(_) => format!("{cause}. Raise the limit with --tick-time"),
+        Stop::Time(_) | Stop::AverageTime(_) => format!("{cause}. Raise the limit with --tick-time"),
         Stop::Memory(_) => format!("{cause}. Raise the limit with --memory"),
         _ => cause.to_string(),
     }

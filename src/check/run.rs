@@ -124,9 +124,9 @@ impl Run {
     }
 
     fn move_players(&mut self) {
-        let players = self.host.world_mut().players_mut();
-        let refusals = self.replay.as_mut().map(|replay| replay.play(self.frame, players)).unwrap_or_default();
-        let followed = guest::follow_with_camera(players);
+        let Some(replay) = &mut self.replay else { return };
+        let (players, mut refusals) = (self.host.world_mut().players_mut(), Vec::new());
+        let followed = guest::with_camera_following(players, |players| refusals = replay.play(self.frame, players));
         self.report_refusal(followed);
         for refusal in refusals {
             self.report_refusal(Err(refusal));

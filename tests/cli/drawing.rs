@@ -67,6 +67,21 @@ fn render_names_what_stops_it() {
 }
 
 #[test]
+fn render_never_replaces_a_texture_or_a_heightmap() {
+    let (desk, mut batch) = (Desk::new(), Batch::default());
+    // A `PBMaterial` whose `unlit` has only a texture.
+    let material = [b"\x0A\x0B\x0A\x09\x0A\x07\x0A\x05".as_slice(), b"t.png"].concat();
+    desk.scene("s", &["0,0"], batch.cube(512, at(8.0, 1.0, 8.0)).put(512, metes::ComponentId::MATERIAL, &material));
+    desk.write("t.toml", "shape = 'flat'\nsize = 99\n[[heights]]\nkind = 'png'\nfile = 'h.png'\nrange = [0, 1]");
+    for (path, flags) in [("s/t.png", "--terrain none"), ("h.png", "--terrain t.toml")] {
+        RgbImage::new(2, 2).save(desk.0.path().join(path)).unwrap();
+        desk.metes(&format!("render s --no-script {flags} -o {path}"))
+            .assert(2, &[path, "this command reads that file"]);
+        assert_eq!(picture(&desk, path).dimensions(), (2, 2));
+    }
+}
+
+#[test]
 fn with_no_driver_only_drawing_fails_and_it_says_what_to_install() {
     let desk = desk_with_a_stray();
     for (arguments, code) in [("render -o a.png", 2), ("view", 2), ("demo", 0)] {

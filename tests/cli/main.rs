@@ -10,6 +10,8 @@ mod output;
 mod players;
 mod scripts;
 mod sources;
+#[cfg(not(feature = "render"))]
+mod without_drawing;
 
 use metes_testkit as support;
 

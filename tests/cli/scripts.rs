@@ -115,3 +115,29 @@ fn the_limits_have_flags_that_are_read_with_or_without_units() {
         desk.metes(&format!("check s {flags}")).assert(2, &[flags.split(' ').next().unwrap(), "it must be from"]);
     }
 }
+
+#[test]
+fn an_error_from_the_start_or_a_global_that_metes_lacks_is_a_problem() {
+    let desk = Desk::new();
+    add_scene(
+        &desk,
+        "s",
+        "exports.onStart = () => { throw Error('no config') }; exports.onUpdate = () => console.log('on')",
+    );
+    desk.metes("check s").assert(2, &["an error escaped main or onStart at 0.00 s: Error: no config", "0.03 s: on"]);
+    add_scene(&desk, "s", "exports.onStart = () => void setTimeout(() => new Intl.NumberFormat(), 0)");
+    desk.metes("check s").assert(2, &["it needs Intl, which the official client has"]);
+}
+
+#[test]
+fn the_guest_stays_where_the_scene_moves_them_and_the_camera_where_it_turns_it() {
+    let (desk, mut batch) = (Desk::new(), Batch::default());
+    desk.scene("s", &["0,0"], batch.cube(512, at(0.0, 1.0, 0.0).under(1)).place(513, at(0.0, 0.0, 2.0).under(2)));
+    let code = "exports.onStart = () => void require('~system/RestrictedActions').movePlayerTo({
+        newRelativePosition: {x: 15.75, y: 0, z: 2}, cameraTarget: {x: 15.75, y: 9, z: 2.001}})";
+    desk.write("s/bin/index.js", code);
+    let outcome = desk.metes("check s --json");
+    let entities = &outcome.json()["scenes"][0]["entities"];
+    assert_eq!((outcome.code, &entities[0]["max"]), (1, &json!([16.25, 1.5, 2.5])));
+    assert!((entities[1]["max"][1].as_f64().unwrap() - 2.0).abs() < 0.01, "{entities}");
+}

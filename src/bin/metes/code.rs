@@ -12,10 +12,10 @@ pub struct CodeFlags {
     /// Use the saved main.crdt alone, without running the scene's code
     #[arg(long)]
     no_script: bool,
-    /// The processor time that a scene's code may take in one frame [default: what the official client allows]
+    /// The processor time that a scene's code may take in one frame. Its start may take three times as long [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = time)]
     tick_time: Option<Duration>,
-    /// The memory that a scene's code may hold [default: what the official client allows]
+    /// The memory that a scene's code may hold [default: 1024]
     #[arg(long, value_name = "MIB", value_parser = memory)]
     memory: Option<usize>,
 }
