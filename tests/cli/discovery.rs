@@ -2,40 +2,40 @@
 
 use serde_json::{Value, json};
 
-use crate::Desk;
+use crate::Sandbox;
 use crate::support::batch::{Batch, at};
 
 fn paths(report: &Value) -> Vec<&str> {
     report["scenes"].as_array().unwrap().iter().map(|scene| scene["path"].as_str().unwrap()).collect()
 }
 
-fn desk_with(folders: &[&str]) -> Desk {
-    let desk = Desk::new();
-    folders.iter().for_each(|folder| desk.scene(folder, &["0,0"], Batch::default().cube(512, at(8.0, 1.0, 8.0))));
-    desk
+fn sandbox_with(folders: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    folders.iter().for_each(|folder| sandbox.scene(folder, &["0,0"], Batch::default().cube(512, at(8.0, 1.0, 8.0))));
+    sandbox
 }
 
 #[test]
 fn a_path_is_a_folder_its_manifest_or_a_folder_above() {
-    let desk = desk_with(&["all/b", "all/deep/a", "all/b/inner", "all/node_modules/sample", "all/.git/x", "."]);
-    let outcome = desk.metes("check all/deep/a/scene.json all scene.json . --no-script --json");
+    let sandbox = sandbox_with(&["all/b", "all/deep/a", "all/b/inner", "all/node_modules/sample", "all/.git/x", "."]);
+    let outcome = sandbox.metes("check all/deep/a/scene.json all scene.json . --no-script --json");
     assert_eq!(paths(&outcome.json()), ["all/deep/a/scene.json", "all/b", "all/deep/a", "scene.json", "."]);
     assert_eq!(outcome.code, 0);
-    assert_eq!(paths(&desk.metes("check --no-script --json").json()), ["."]);
+    assert_eq!(paths(&sandbox.metes("check --no-script --json").json()), ["."]);
 }
 
 #[test]
 fn a_scene_inside_another_is_checked_or_named() {
-    let desk = desk_with(&["s", "s/old/copy"]);
-    desk.metes("check s --no-script").assert(0, &["another scene, s/old/copy, which was not checked"]);
-    let report = desk.metes("check s s/old --no-script --json").json();
+    let sandbox = sandbox_with(&["s", "s/old/copy"]);
+    sandbox.metes("check s --no-script").assert(0, &["another scene, s/old/copy, which was not checked"]);
+    let report = sandbox.metes("check s s/old --no-script --json").json();
     assert_eq!((paths(&report), &report["scenes"][0]["notes"]), (vec!["s", "s/old/copy"], &json!([])));
 }
 
 #[test]
 fn a_workspace_adds_its_scenes_once_each() {
-    let desk = desk_with(&["w", "elsewhere"]);
-    desk.scene("w/annex", &["1,0"], Batch::default().cube(512, at(-1.0, 1.0, 8.0)));
+    let sandbox = sandbox_with(&["w", "elsewhere"]);
+    sandbox.scene("w/annex", &["1,0"], Batch::default().cube(512, at(-1.0, 1.0, 8.0)));
     let clean = r#"{"folders": [{"path": "."},
         {"path": "annex", "name": "x"}, {"path": "../elsewhere"}], "settings": {}}"#;
     for saved in [
@@ -44,19 +44,19 @@ fn a_workspace_adds_its_scenes_once_each() {
         clean.replace("annex", r".\\annex\\"),
         clean.replace("annex", " ./annex/ "),
     ] {
-        desk.write("w/dcl-workspace.json", &saved);
+        sandbox.write("w/dcl-workspace.json", &saved);
         for path in ["w", "w/dcl-workspace.json"] {
-            let outcome = desk.metes(&format!("check {path} --no-script --json"));
+            let outcome = sandbox.metes(&format!("check {path} --no-script --json"));
             assert_eq!((paths(&outcome.json()), outcome.code), (vec!["w", "w/annex", "w/../elsewhere"], 1), "{saved}");
         }
     }
-    assert_eq!(paths(&desk.metes("check --no-script --json").json()), ["./elsewhere", "./w", "./w/annex"]);
+    assert_eq!(paths(&sandbox.metes("check --no-script --json").json()), ["./elsewhere", "./w", "./w/annex"]);
 }
 
 #[test]
 fn a_bad_workspace_is_a_problem_and_the_other_scenes_are_still_checked() {
-    let desk = desk_with(&["w/a"]);
-    desk.write("w/empty/readme", "");
+    let sandbox = sandbox_with(&["w/a"]);
+    sandbox.write("w/empty/readme", "");
     for (contents, words) in [
         (r#"{"folders": [{"path": "gone"}]}"#, "w/dcl-workspace.json lists this folder: No such file"),
         (r#"{"folders": [{"path": "empty"}]}"#, "there is no scene.json in it"),
@@ -64,26 +64,26 @@ fn a_bad_workspace_is_a_problem_and_the_other_scenes_are_still_checked() {
         (r#"{"folders": ["a"]}"#, "expected an object with a \"path\""),
         ("{// scenes", "where it has \"// scenes\""),
     ] {
-        desk.write("w/dcl-workspace.json", contents);
-        desk.metes("check w --no-script").assert(2, &["dcl-workspace.json", words, "No faults among 1 entity"]);
+        sandbox.write("w/dcl-workspace.json", contents);
+        sandbox.metes("check w --no-script").assert(2, &["dcl-workspace.json", words, "No faults among 1 entity"]);
     }
 }
 
 #[test]
 #[cfg(unix)]
 fn the_search_follows_links_and_survives_loops() {
-    let desk = desk_with(&["all/a", "far/deep/b"]);
+    let sandbox = sandbox_with(&["all/a", "far/deep/b"]);
     for (target, link) in [("../far", "all/linked"), (".", "all/loop"), ("a", "all/twin"), ("gone", "all/broken")] {
-        std::os::unix::fs::symlink(target, desk.0.path().join(link)).unwrap();
+        std::os::unix::fs::symlink(target, sandbox.0.path().join(link)).unwrap();
     }
-    assert_eq!(paths(&desk.metes("check all --no-script --json").json()), ["all/a", "all/linked/deep/b"]);
-    desk.metes("check all --no-script").assert(0, &["skipped all/broken, a broken link"]);
+    assert_eq!(paths(&sandbox.metes("check all --no-script --json").json()), ["all/a", "all/linked/deep/b"]);
+    sandbox.metes("check all --no-script").assert(0, &["skipped all/broken, a broken link"]);
 }
 
 #[test]
 fn the_guest_and_the_camera_start_in_the_middle_of_the_default_spawn_point() {
-    let (desk, mut batch) = (Desk::new(), Batch::default());
-    desk.scene("s", &["0,0"], batch.place(512, at(0.0, 0.0, 0.0).under(1)).place(513, at(0.0, 0.0, 0.0).under(2)));
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
+    sandbox.scene("s", &["0,0"], batch.place(512, at(0.0, 0.0, 0.0).under(1)).place(513, at(0.0, 0.0, 0.0).under(2)));
     let point = |x: Value, is_default: bool| json!({"default": is_default, "position": {"x": x, "y": 2, "z": [4, 6]}});
     for (points, expected) in [
         (json!(null), [8.0, 0.0, 8.0]),
@@ -95,31 +95,34 @@ fn the_guest_and_the_camera_start_in_the_middle_of_the_default_spawn_point() {
         (json!([{"position": {"y": -4}}]), [8.0, 0.0, 8.0]),
     ] {
         let land = json!({"parcels": ["5,5", "6,5", "7,5"], "base": "5,5"});
-        desk.write("s/scene.json", json!({"scene": land, "spawnPoints": points}).to_string());
-        let entities = &desk.metes("check s --no-script --frames 1 --json").json()["scenes"][0]["entities"];
+        sandbox.write("s/scene.json", json!({"scene": land, "spawnPoints": points}).to_string());
+        let entities = &sandbox.metes("check s --no-script --frames 1 --json").json()["scenes"][0]["entities"];
         assert_eq!(json!([entities[0]["min"], entities[1]["min"]]), json!([expected, expected]), "{points}");
     }
-    desk.write("s/scene.json", r#"{"spawnPoints": [{"position": {"x": "NaN"}}]}"#);
-    desk.metes("check s --no-script").assert(2, &["scene.json: a spawn point's coordinate must be a number", "line 1"]);
+    sandbox.write("s/scene.json", r#"{"spawnPoints": [{"position": {"x": "NaN"}}]}"#);
+    sandbox
+        .metes("check s --no-script")
+        .assert(2, &["scene.json: a spawn point's coordinate must be a number", "line 1"]);
 }
 
 #[test]
 fn portable_experiences_and_smart_wearables_have_no_land() {
-    let desk = desk_with(&["ground"]);
+    let sandbox = sandbox_with(&["ground"]);
     for folder in ["portable", "bare", "wearable"] {
-        desk.scene(folder, &["0,0"], Batch::default().cube(512, at(500.0, 900.0, 8.0)));
+        sandbox.scene(folder, &["0,0"], Batch::default().cube(512, at(500.0, 900.0, 8.0)));
     }
-    desk.write(
+    sandbox.write(
         "portable/scene.json",
-        desk.read("portable/scene.json").replacen('{', r#"{"isPortableExperience": true,"#, 1),
+        sandbox.read("portable/scene.json").replacen('{', r#"{"isPortableExperience": true,"#, 1),
     );
-    desk.write("bare/scene.json", r#"{"isPortableExperience": true}"#);
-    desk.write("wearable/wearable.json", "{}");
-    desk.write("p.jsonl", "");
+    sandbox.write("bare/scene.json", r#"{"isPortableExperience": true}"#);
+    sandbox.write("wearable/wearable.json", "{}");
+    sandbox.write("p.jsonl", "");
     for folder in ["portable", "bare", "wearable"] {
-        desk.metes(&format!("check {folder} --no-script --map m.svg"))
+        sandbox
+            .metes(&format!("check {folder} --no-script --map m.svg"))
             .assert(0, &["no land", "No faults among 1 entity"]);
-        let shared = desk.metes(&format!("check {folder} ground --no-script --players p.jsonl --json"));
+        let shared = sandbox.metes(&format!("check {folder} ground --no-script --players p.jsonl --json"));
         assert_eq!((shared.code, &shared.json()["scenes"][1]["players"][0]["id"]), (0, &json!(1)));
     }
 }

@@ -7,49 +7,51 @@ use std::time::{Duration, Instant};
 
 use image::RgbImage;
 
-use crate::Desk;
+use crate::Sandbox;
 use crate::support::batch::{Batch, at};
 
-fn picture(desk: &Desk, path: &str) -> RgbImage {
-    image::open(desk.0.path().join(path)).unwrap().into_rgb8()
+fn picture(sandbox: &Sandbox, path: &str) -> RgbImage {
+    image::open(sandbox.0.path().join(path)).unwrap().into_rgb8()
 }
 
-fn desk_with_a_stray() -> Desk {
-    let desk = Desk::new();
-    desk.scene("s", &["-3,-2"], Batch::default().cube(512, at(15.0, 2.0, 8.0).sized(8.0, 4.0, 4.0)));
-    desk
+fn sandbox_with_a_stray() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.scene("s", &["-3,-2"], Batch::default().cube(512, at(15.0, 2.0, 8.0).sized(8.0, 4.0, 4.0)));
+    sandbox
 }
 
 #[test]
 fn render_frames_the_scenes_and_exits_0_whatever_the_verdict() {
-    let desk = desk_with_a_stray();
+    let sandbox = sandbox_with_a_stray();
     let [hide, wireframe, clip] = ["hide", "wireframe", "clip"].map(|mode| {
         let outcome =
-            desk.metes(&format!("render s --no-script --validate --size 320x200 --outside {mode} -o a.png --json"));
+            sandbox.metes(&format!("render s --no-script --validate --size 320x200 --outside {mode} -o a.png --json"));
         outcome.assert(0, &["device"]);
         assert!(
             outcome.json()["terrain_nodes_drawn"].as_u64() > Some(20)
                 && outcome.json()["draw_calls"].as_u64() <= Some(3)
         );
-        assert_eq!(picture(&desk, "a.png").dimensions(), (320, 200));
-        picture(&desk, "a.png").pixels().filter(|pixel| pixel.0.iter().all(|&level| level > 170)).count()
+        assert_eq!(picture(&sandbox, "a.png").dimensions(), (320, 200));
+        picture(&sandbox, "a.png").pixels().filter(|pixel| pixel.0.iter().all(|&level| level > 170)).count()
     });
     assert!(hide < 50 && 500 < clip && clip < wireframe, "{hide}, {clip} and {wireframe} pale pixels");
 }
 
 #[test]
 fn render_takes_a_camera_and_horizon_culling_only_saves_nodes() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     let [few, many] = [("a", ""), ("b", " --no-horizon-cull")].map(|(file, flag)| {
         let view = "--terrain planet --camera -5000,9000,-2 --look-at -1,0,90000 --size 96X64";
-        desk.metes(&format!("render {view} -o {file}.png --json{flag}")).json()["terrain_nodes_drawn"].as_u64().unwrap()
+        sandbox.metes(&format!("render {view} -o {file}.png --json{flag}")).json()["terrain_nodes_drawn"]
+            .as_u64()
+            .unwrap()
     });
-    assert!(few < many && picture(&desk, "a.png") == picture(&desk, "b.png"));
+    assert!(few < many && picture(&sandbox, "a.png") == picture(&sandbox, "b.png"));
 }
 
 #[test]
 fn render_names_what_stops_it() {
-    let desk = desk_with_a_stray();
+    let sandbox = sandbox_with_a_stray();
     for (flags, words) in [
         ("-o a.png --size 90000x9", "90000 by 9"),
         ("-o a.png --size 0x9", "above zero"),
@@ -60,45 +62,46 @@ fn render_names_what_stops_it() {
         ("-o a.png --terrain none gone", "gone"),
         ("-o a.png --terrain none s", "--no-script"),
     ] {
-        desk.metes(&format!("render {flags}")).assert(2, &[words]);
+        sandbox.metes(&format!("render {flags}")).assert(2, &[words]);
     }
-    desk.scene("s", &["0,0"], Batch::default().model(512, "gone.glb", at(8.0, 0.0, 8.0)));
-    desk.metes("render s --no-script --terrain none -o a.png").assert(0, &["gone.glb"]);
+    sandbox.scene("s", &["0,0"], Batch::default().model(512, "gone.glb", at(8.0, 0.0, 8.0)));
+    sandbox.metes("render s --no-script --terrain none -o a.png").assert(0, &["gone.glb"]);
 }
 
 #[test]
 fn render_never_replaces_a_texture_or_a_heightmap() {
-    let (desk, mut batch) = (Desk::new(), Batch::default());
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
     // A `PBMaterial` whose `unlit` has only a texture.
     let material = [b"\x0A\x0B\x0A\x09\x0A\x07\x0A\x05".as_slice(), b"t.png"].concat();
-    desk.scene("s", &["0,0"], batch.cube(512, at(8.0, 1.0, 8.0)).put(512, metes::ComponentId::MATERIAL, &material));
-    desk.write("t.toml", "shape = 'flat'\nsize = 99\n[[heights]]\nkind = 'png'\nfile = 'h.png'\nrange = [0, 1]");
+    sandbox.scene("s", &["0,0"], batch.cube(512, at(8.0, 1.0, 8.0)).put(512, metes::ComponentId::MATERIAL, &material));
+    sandbox.write("t.toml", "shape = 'flat'\nsize = 99\n[[heights]]\nkind = 'png'\nfile = 'h.png'\nrange = [0, 1]");
     for (path, flags) in [("s/t.png", "--terrain none"), ("h.png", "--terrain t.toml")] {
-        RgbImage::new(2, 2).save(desk.0.path().join(path)).unwrap();
-        desk.metes(&format!("render s --no-script {flags} -o {path}"))
+        RgbImage::new(2, 2).save(sandbox.0.path().join(path)).unwrap();
+        sandbox
+            .metes(&format!("render s --no-script {flags} -o {path}"))
             .assert(2, &[path, "this command reads that file"]);
-        assert_eq!(picture(&desk, path).dimensions(), (2, 2));
+        assert_eq!(picture(&sandbox, path).dimensions(), (2, 2));
     }
 }
 
 #[test]
 fn with_no_driver_only_drawing_fails_and_it_says_what_to_install() {
-    let desk = desk_with_a_stray();
+    let sandbox = sandbox_with_a_stray();
     for (arguments, code) in [("render -o a.png", 2), ("view", 2), ("demo", 0)] {
-        let output = desk.command(arguments).env("VK_DRIVER_FILES", "none.json").output().unwrap();
+        let output = sandbox.command(arguments).env("VK_DRIVER_FILES", "none.json").output().unwrap();
         let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(output.status.code() == Some(code) && said.contains("mesa-vulkan-drivers"), "{said}");
     }
-    assert!(desk.read("metes-demo.svg").contains("<svg") && !desk.0.path().join("metes-demo.png").exists());
+    assert!(sandbox.read("metes-demo.svg").contains("<svg") && !sandbox.0.path().join("metes-demo.png").exists());
 }
 
 #[test]
 fn demo_and_stress_draw() {
-    let desk = Desk::new();
-    desk.metes("demo").assert(0, &["metes-demo.png"]);
-    let reds = picture(&desk, "metes-demo.png").pixels().filter(|pixel| pixel[0] > 230 && pixel[1] < 60).count();
+    let sandbox = Sandbox::new();
+    sandbox.metes("demo").assert(0, &["metes-demo.png"]);
+    let reds = picture(&sandbox, "metes-demo.png").pixels().filter(|pixel| pixel[0] > 230 && pixel[1] < 60).count();
     assert!(reds > 500, "the strays are framed in red");
-    let figures = desk.metes("stress --entities 200 --scenes 1 --frames 3 --draw --json").json();
+    let figures = sandbox.metes("stress --entities 200 --scenes 1 --frames 3 --draw --json").json();
     assert!(figures["drawing"]["most_draw_calls"].as_u64() >= Some(2));
 }
 
@@ -113,12 +116,12 @@ impl Drop for Process {
 
 #[test]
 fn the_viewer_takes_keys_a_resize_and_a_changed_scene_and_exits_cleanly() {
-    let desk = desk_with_a_stray();
+    let sandbox = sandbox_with_a_stray();
     let server =
         Command::new("Xvfb").args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"]).stdout(Stdio::piped()).spawn();
     let mut server = Process(server.expect("Xvfb, which tools/test installs"));
     let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-    let mut viewer = desk.command("view s --no-script --validate --size 200x120");
+    let mut viewer = sandbox.command("view s --no-script --validate --size 200x120");
     let mut viewer = Process(viewer.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").spawn().unwrap());
 
     let xdotool = |words: &str| {
@@ -142,11 +145,11 @@ fn the_viewer_takes_keys_a_resize_and_a_changed_scene_and_exits_cleanly() {
     act("windowsize %1 331 77");
     wait_for_title("331x77");
     wait_for_title(" 1 instances");
-    desk.scene("s", &["-3,-2"], Batch::default().cube(512, at(8.0, 1.0, 8.0)).cube(513, at(9.0, 1.0, 9.0)));
+    sandbox.scene("s", &["-3,-2"], Batch::default().cube(512, at(8.0, 1.0, 8.0)).cube(513, at(9.0, 1.0, 9.0)));
     wait_for_title(" 2 instances");
-    desk.write("s/scene.json", "{\"scene\": {\"par");
+    sandbox.write("s/scene.json", "{\"scene\": {\"par");
     wait_for_title(" 0 instances");
-    desk.scene("s", &["-3,-2"], Batch::default().cube(512, at(8.0, 1.0, 8.0)));
+    sandbox.scene("s", &["-3,-2"], Batch::default().cube(512, at(8.0, 1.0, 8.0)));
     wait_for_title(" 1 instances");
     act("windowunmap --sync");
     act("windowmap --sync");

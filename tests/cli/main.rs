@@ -23,7 +23,7 @@ use support::batch::Batch;
 use tempfile::TempDir;
 
 /// An empty folder to work in.
-struct Desk(TempDir);
+struct Sandbox(TempDir);
 
 struct Outcome {
     code: i32,
@@ -31,7 +31,7 @@ struct Outcome {
     errors: String,
 }
 
-impl Desk {
+impl Sandbox {
     fn new() -> Self {
         Self(TempDir::new().unwrap())
     }

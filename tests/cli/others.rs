@@ -1,19 +1,19 @@
 use serde_json::json;
 
-use crate::Desk;
+use crate::Sandbox;
 
 #[test]
 fn the_demo_reports_its_strays_writes_a_map_and_exits_0() {
-    let desk = Desk::new();
-    desk.metes("demo").assert(0, &["Gantry", "above the ceiling", "metes-demo.svg", "terrain nodes"]);
-    assert!(roxmltree::Document::parse(&desk.read("metes-demo.svg")).is_ok());
+    let sandbox = Sandbox::new();
+    sandbox.metes("demo").assert(0, &["Gantry", "above the ceiling", "metes-demo.svg", "terrain nodes"]);
+    assert!(roxmltree::Document::parse(&sandbox.read("metes-demo.svg")).is_ok());
 }
 
 #[test]
 fn stress_has_one_hash_on_any_threads_and_back_end() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     let run = |flags| {
-        desk.metes(&format!("stress --entities 70001 --scenes 1 --frames 3 --moving 0.2 --json {flags}")).json()
+        sandbox.metes(&format!("stress --entities 70001 --scenes 1 --frames 3 --moving 0.2 --json {flags}")).json()
     };
     let first = run("--threads 1");
     let [inside, outside] = ["inside", "outside"].map(|count| first[count].as_f64().unwrap());
@@ -29,7 +29,7 @@ fn stress_has_one_hash_on_any_threads_and_back_end() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_million_entities_take_under_180_mib() {
-    let figures = Desk::new().metes("stress --frames 2 --json").json();
+    let figures = Sandbox::new().metes("stress --frames 2 --json").json();
     assert_eq!(figures["entities"], 1_000_000);
     let [peak, client] = ["peak_memory_mib", "client_memory_mib"].map(|key| figures[key].as_f64().unwrap());
     assert!(peak - client < 180.0, "{figures}");
@@ -37,7 +37,7 @@ fn a_million_entities_take_under_180_mib() {
 
 #[test]
 fn each_stress_world_sets_its_own_defaults_and_times_every_stage() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     for (world, scenes, moving, churn, players) in [
         ("city", 10_000, 1.0, 0.0, 0),
         ("churn", 20, 0.0, 0.01, 0),
@@ -46,7 +46,7 @@ fn each_stress_world_sets_its_own_defaults_and_times_every_stage() {
         ("mixed", 10_000, 0.23, 0.0, 1),
         ("all", 10_015, 0.1, 0.01, 225),
     ] {
-        let figures = desk.metes(&format!("stress --world {world} --entities 12000 --frames 2 --json")).json();
+        let figures = sandbox.metes(&format!("stress --world {world} --entities 12000 --frames 2 --json")).json();
         let settings = ["scenes", "moving", "churn", "players"].map(|key| &figures[key]);
         assert_eq!(json!(settings), json!([scenes, moving, churn, players]));
         let [inside, outside] = ["inside", "outside"].map(|count| figures[count].as_u64().unwrap());
@@ -57,12 +57,12 @@ fn each_stress_world_sets_its_own_defaults_and_times_every_stage() {
             stages.len() == 6 && stages.values().all(|it| it["min"].as_f64() <= figures["frame_ms"]["min"].as_f64())
         );
     }
-    desk.metes("stress --world churn --churn 0.5 --entities 99").assert(0, &["50% churn", "hierarchy", "ingest"]);
+    sandbox.metes("stress --world churn --churn 0.5 --entities 99").assert(0, &["50% churn", "hierarchy", "ingest"]);
 }
 
 #[test]
 fn the_whole_frame_includes_each_of_its_parts() {
-    let figures = Desk::new().metes("stress --entities 3000 --churn 0.01 --players 2 --frames 1 --json").json();
+    let figures = Sandbox::new().metes("stress --entities 3000 --churn 0.01 --players 2 --frames 1 --json").json();
     let time = |key: &str| figures[key]["median"].as_f64().unwrap();
     let parts = ["players_ms", "ingest_ms", "move_ms", "frame_ms", "read_ms"].map(time);
     assert!((time("whole_frame_ms") - parts.iter().sum::<f64>()).abs() < 1e-6, "{figures}");
@@ -71,7 +71,7 @@ fn the_whole_frame_includes_each_of_its_parts() {
 
 #[test]
 fn an_impossible_flag_is_named() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     for flags in [
         "--moving 1.5",
         "--moving NaN",
@@ -83,29 +83,29 @@ fn an_impossible_flag_is_named() {
         "--threads 99999",
         "--entities 1e6",
     ] {
-        desk.metes(&format!("stress {flags}")).assert(2, &[flags.split(' ').next().unwrap()]);
+        sandbox.metes(&format!("stress {flags}")).assert(2, &[flags.split(' ').next().unwrap()]);
     }
-    desk.metes("stress --entities 0").assert(0, &["0 inside"]);
+    sandbox.metes("stress --entities 0").assert(0, &["0 inside"]);
 }
 
 #[test]
 fn every_help_has_examples() {
     for command in ["help", "help check", "help render", "help view", "help demo", "help stress"] {
-        Desk::new().metes(command).assert(0, &["Examples:\n  metes "]);
+        Sandbox::new().metes(command).assert(0, &["Examples:\n  metes "]);
     }
 }
 
 #[test]
 fn a_bad_terrain_file_gets_one_short_line() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     for (contents, words) in [
         (&b"\xFF\xFEs\0"[..], "save it as UTF-8"),
         (b"size = 9", "t.toml: missing field `shape`"),
         ("size = 9\nshape =\u{a0}'flat'".as_bytes(), r#"line 2, which begins "shape =\u{a0}'flat'""#),
         (&[b'['; 100_000], "line 1"),
     ] {
-        desk.write("t.toml", contents);
-        let outcome = desk.metes("stress --entities 1 --terrain t.toml");
+        sandbox.write("t.toml", contents);
+        let outcome = sandbox.metes("stress --entities 1 --terrain t.toml");
         outcome.assert(2, &["t.toml", words]);
         assert!(outcome.errors.lines().count() == 1 && outcome.errors.len() < 200, "{}", outcome.errors);
     }
@@ -113,13 +113,13 @@ fn a_bad_terrain_file_gets_one_short_line() {
 
 #[test]
 fn stress_dives_to_a_terrain_and_judges_as_it_does_without() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     let [bare, planet] = ["none", "planet"]
-        .map(|terrain| desk.metes(&format!("stress --entities 2000 --frames 20 --json --terrain {terrain}")).json());
+        .map(|terrain| sandbox.metes(&format!("stress --entities 2000 --frames 20 --json --terrain {terrain}")).json());
     assert!(bare["terrain"].is_null() && bare["state_hash"] == planet["state_hash"]);
     let [selected, horizon, frustum, drawn] =
         ["nodes_selected", "culled_by_horizon", "culled_by_frustum", "nodes_drawn"]
             .map(|count| planet["terrain"][count].as_u64().unwrap());
     assert!(drawn >= 20 && selected == horizon + frustum + drawn, "{planet}");
-    desk.metes("stress --terrain moon.toml").assert(2, &["moon.toml"]);
+    sandbox.metes("stress --terrain moon.toml").assert(2, &["moon.toml"]);
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::Desk;
+use crate::Sandbox;
 use crate::support::batch::{Batch, at};
 
 const JOIN: &str =
@@ -11,44 +11,44 @@ fn step(frame: u32, x: f32) -> String {
 }
 
 /// Scene `a` puts a hat on the primary player.
-fn desk_with(lines: &[&str]) -> Desk {
-    let desk = Desk::new();
-    desk.scene("a", &["0,0"], Batch::default().cube(512, at(0.0, 2.0, 0.0).under(1)).name(512, "Hat"));
-    desk.scene("b", &["1,0"], &mut Batch::default());
-    desk.write("p.jsonl", lines.join("\n"));
-    desk
+fn sandbox_with(lines: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.scene("a", &["0,0"], Batch::default().cube(512, at(0.0, 2.0, 0.0).under(1)).name(512, "Hat"));
+    sandbox.scene("b", &["1,0"], &mut Batch::default());
+    sandbox.write("p.jsonl", lines.join("\n"));
+    sandbox
 }
 
 const CHECK: &str = "check a b --no-script --players p.jsonl";
 
 #[test]
 fn more_than_three_frames_outside_is_a_fault_with_its_time_and_its_worst() {
-    desk_with(&[JOIN, &step(30, 20.0), &step(33, 8.0)]).metes(CHECK).assert(0, &["No faults"]);
-    desk_with(&[JOIN, &step(299, 20.0)]).metes(CHECK).assert(1, &["from 9.97 s to the end"]);
+    sandbox_with(&[JOIN, &step(30, 20.0), &step(33, 8.0)]).metes(CHECK).assert(0, &["No faults"]);
+    sandbox_with(&[JOIN, &step(299, 20.0)]).metes(CHECK).assert(1, &["from 9.97 s to the end"]);
 
-    let desk = desk_with(&[JOIN, &step(30, 20.0), &step(31, 25.0), &step(32, 18.0), &step(34, 8.0)]);
-    desk.metes(CHECK).assert(1, &["\"Hat\"", "outside from 1.00 s, for 0.13 s", "9.50 m past the east border"]);
-    let scene = &desk.metes(&format!("{CHECK} --json")).json()["scenes"][0];
+    let sandbox = sandbox_with(&[JOIN, &step(30, 20.0), &step(31, 25.0), &step(32, 18.0), &step(34, 8.0)]);
+    sandbox.metes(CHECK).assert(1, &["\"Hat\"", "outside from 1.00 s, for 0.13 s", "9.50 m past the east border"]);
+    let scene = &sandbox.metes(&format!("{CHECK} --json")).json()["scenes"][0];
     let fault = &scene["faults"][0];
     assert_eq!(
         json!([fault["id"], fault["began_s"], fault["worst_metres"], scene["entities"][0]["inside"]]),
         json!([512, 1.0, 9.5, true])
     );
 
-    let twice = desk_with(&[JOIN, &step(30, 20.0), &step(45, 8.0), &step(60, 20.0), &step(75, 8.0)]);
+    let twice = sandbox_with(&[JOIN, &step(30, 20.0), &step(45, 8.0), &step(60, 20.0), &step(75, 8.0)]);
     twice.metes(CHECK).assert(1, &["outside 2 times from 1.00 s, for 1.00 s in all"]);
 }
 
 #[test]
 fn without_a_primary_a_guest_stands_in_the_first_scene_and_all_are_on_the_map() {
-    let desk = desk_with(&[&JOIN.replace("true", "false").replace("one", "<one>"), &step(5, 24.0)]);
-    let report = desk.metes(&format!("{CHECK} --json --map m.svg")).json();
+    let sandbox = sandbox_with(&[&JOIN.replace("true", "false").replace("one", "<one>"), &step(5, 24.0)]);
+    let report = sandbox.metes(&format!("{CHECK} --json --map m.svg")).json();
     assert_eq!(report["scenes"][0]["players"][0]["id"], 1);
     assert_eq!(
         report["scenes"][1]["players"],
         json!([{"id": 32, "address": "0xab", "name": "<one>", "position": [24.0, 0.0, 8.0]}])
     );
-    let map = desk.read("m.svg");
+    let map = sandbox.read("m.svg");
     assert_eq!(
         roxmltree::Document::parse(&map).unwrap().descendants().filter(|node| node.has_tag_name("circle")).count(),
         2
@@ -58,8 +58,8 @@ fn without_a_primary_a_guest_stands_in_the_first_scene_and_all_are_on_the_map() 
 #[test]
 fn a_file_as_people_save_it_gives_the_clean_result() {
     let clean = format!("{JOIN}\n{}\n{}\n", step(9, 30.0), step(9, 20.0));
-    let desk = desk_with(&[&clean]);
-    let expected = desk.metes(CHECK).out;
+    let sandbox = sandbox_with(&[&clean]);
+    let expected = sandbox.metes(CHECK).out;
     assert!(expected.contains("4.50 m"));
     for saved in [
         format!("\u{feff}{clean}"),
@@ -71,8 +71,8 @@ fn a_file_as_people_save_it_gives_the_clean_result() {
         clean.replace("\"one\"", "null"),
         format!("{}\n{}\n{JOIN}", step(9, 30.0), step(9, 20.0)),
     ] {
-        desk.write("p.jsonl", &saved);
-        assert_eq!(desk.metes(CHECK).out, expected, "{saved}");
+        sandbox.write("p.jsonl", &saved);
+        assert_eq!(sandbox.metes(CHECK).out, expected, "{saved}");
     }
 }
 
@@ -93,25 +93,26 @@ fn a_malformed_line_is_an_error_with_its_number() {
         (r#"{"frame": 1, "event": "move", "address": "a", "position": [1e999, 0, 0]}"#, "out of range"),
         (&JOIN.replace("primary", "primry"), "unknown field `primry`"),
     ] {
-        desk_with(&[JOIN, "", line]).metes(CHECK).assert(2, &["p.jsonl: line 3", cause]);
+        sandbox_with(&[JOIN, "", line]).metes(CHECK).assert(2, &["p.jsonl: line 3", cause]);
     }
-    desk_with(&[]).metes("check a --players none.jsonl").assert(2, &["none.jsonl", "No such file"]);
+    sandbox_with(&[]).metes("check a --players none.jsonl").assert(2, &["none.jsonl", "No such file"]);
 }
 
 #[test]
 fn a_file_that_is_empty_too_large_or_not_utf8_says_so() {
-    let desk = desk_with(&[]);
-    desk.metes(CHECK).assert(0, &["the players file has no events"]);
-    desk.write("p.jsonl", b"\xFF\xFE{\0");
-    desk.metes(CHECK).assert(2, &["p.jsonl", "save it as UTF-8"]);
-    std::fs::File::create(desk.0.path().join("p.jsonl")).unwrap().set_len((256 << 20) + 1).unwrap();
-    desk.metes(CHECK).assert(2, &["p.jsonl: it is over 256 MiB"]);
+    let sandbox = sandbox_with(&[]);
+    sandbox.metes(CHECK).assert(0, &["the players file has no events"]);
+    sandbox.write("p.jsonl", b"\xFF\xFE{\0");
+    sandbox.metes(CHECK).assert(2, &["p.jsonl", "save it as UTF-8"]);
+    std::fs::File::create(sandbox.0.path().join("p.jsonl")).unwrap().set_len((256 << 20) + 1).unwrap();
+    sandbox.metes(CHECK).assert(2, &["p.jsonl: it is over 256 MiB"]);
 }
 
 #[test]
 fn a_refused_event_is_a_problem_and_the_rest_is_played() {
     let (stranger, giant) = (step(1, 1.0).replace("0xab", "0xcd"), JOIN.replace("one", &"x".repeat(600)));
-    let outcome = desk_with(&[JOIN, &stranger, &giant, &step(2, 1e30), &step(3, 20.0), &step(999, 8.0)]).metes(CHECK);
+    let outcome =
+        sandbox_with(&[JOIN, &stranger, &giant, &step(2, 1e30), &step(3, 20.0), &step(999, 8.0)]).metes(CHECK);
     outcome.assert(
         2,
         &["line 2: unknown player 0xcd", "line 3: the name is over", "line 4: the pose", "4.50 m", "raise --frames"],
@@ -120,15 +121,15 @@ fn a_refused_event_is_a_problem_and_the_rest_is_played() {
 
 #[test]
 fn scenes_that_overlap_cannot_share_a_world() {
-    let desk = desk_with(&[JOIN]);
-    desk.scene("b", &["1,0", "0,0"], &mut Batch::default());
-    desk.metes(CHECK).assert(2, &["overlaps a at parcel 0,0", "No faults among 1 entity"]);
-    desk.metes("check a b --no-script").assert(0, &[]);
+    let sandbox = sandbox_with(&[JOIN]);
+    sandbox.scene("b", &["1,0", "0,0"], &mut Batch::default());
+    sandbox.metes(CHECK).assert(2, &["overlaps a at parcel 0,0", "No faults among 1 entity"]);
+    sandbox.metes("check a b --no-script").assert(0, &[]);
 }
 
 #[test]
 fn stress_counts_what_scenes_are_told() {
-    let figures = Desk::new().metes("stress --entities 100 --players 300 --frames 5 --json").json();
+    let figures = Sandbox::new().metes("stress --entities 100 --players 300 --frames 5 --json").json();
     assert!(
         figures["player_bytes_per_frame"].as_u64().unwrap() > 20 * 2 * 68 && figures["players_ms"]["median"].is_f64()
     );

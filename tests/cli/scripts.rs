@@ -1,26 +1,26 @@
 use serde_json::json;
 
-use crate::Desk;
+use crate::Sandbox;
 use crate::support::batch::{Batch, at};
 use crate::support::glb::Glb;
 
-fn add_scene(desk: &Desk, folder: &str, code: &str) {
-    desk.scene(folder, &["0,0"], Batch::default().cube(512, at(8.0, 1.0, 8.0)));
-    desk.write(&format!("{folder}/bin/index.js"), code);
+fn add_scene(sandbox: &Sandbox, folder: &str, code: &str) {
+    sandbox.scene(folder, &["0,0"], Batch::default().cube(512, at(8.0, 1.0, 8.0)));
+    sandbox.write(&format!("{folder}/bin/index.js"), code);
 }
 
 #[test]
 fn hostile_scenes_are_named_and_their_neighbour_is_complete() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     add_scene(
-        &desk,
+        &sandbox,
         "spins",
         "exports.onUpdate = () => { const big = new Uint8Array(32 << 20); for (;;) big.fill(1) }",
     );
-    add_scene(&desk, "hoards", "const kept = []; exports.onUpdate = () => { kept.push(new ArrayBuffer(32 << 20)) }");
-    add_scene(&desk, "floods", "exports.onUpdate = () => { for (let n = 0;; n++) console.log(n) }");
-    add_scene(&desk, "good", "exports.onUpdate = () => console.log('tick')");
-    let outcome = desk.metes("check spins hoards floods good --json --threads 1 --tick-time 2 --memory 256");
+    add_scene(&sandbox, "hoards", "const kept = []; exports.onUpdate = () => { kept.push(new ArrayBuffer(32 << 20)) }");
+    add_scene(&sandbox, "floods", "exports.onUpdate = () => { for (let n = 0;; n++) console.log(n) }");
+    add_scene(&sandbox, "good", "exports.onUpdate = () => console.log('tick')");
+    let outcome = sandbox.metes("check spins hoards floods good --json --threads 1 --tick-time 2 --memory 256");
     outcome.assert(
         2,
         &[
@@ -40,35 +40,36 @@ fn hostile_scenes_are_named_and_their_neighbour_is_complete() {
 
 #[test]
 fn the_report_has_the_console_errors_with_stacks_and_what_was_not_served() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     let code = "let frame = 0; function tick() { if (frame++ == 3) require('~system/Players').teleportAll({}); console.log('frame', frame) }
         exports.onStart = () => console.error(new Error('in main\\n  No faults')); exports.onUpdate = tick";
-    add_scene(&desk, "s", code);
-    let outcome = desk.metes("check s");
+    add_scene(&sandbox, "s", code);
+    let outcome = sandbox.metes("check s");
     outcome.assert(
         0,
         &["0.30 s: frame 10", "and 290 more", "at 0.00 s: Error: in main", "|   No faults", "(bin/index.js:2:"],
     );
     outcome.assert(0, &["uncaught at 0.10 s", "it calls ~system/Players.teleportAll"]);
-    desk.metes("check s --log").assert(0, &["frame 300"]);
+    sandbox.metes("check s --log").assert(0, &["frame 300"]);
 
-    add_scene(&desk, "s", "exports.onUpdate = function update() { null.x }");
-    desk.metes("check s")
+    add_scene(&sandbox, "s", "exports.onUpdate = function update() { null.x }");
+    sandbox
+        .metes("check s")
         .assert(2, &["an error escaped onUpdate at 0.00 s, 300 times: TypeError", "at update (bin/index.js:1:"]);
 }
 
 #[test]
 fn an_sdk6_scene_says_so() {
-    let desk = Desk::new();
-    desk.write("s/scene.json", r#"{"main": "game.js", "scene": {"parcels": ["0,0"], "base": "0,0"}}"#);
-    desk.write("s/game.js", "dcl.onUpdate(() => {})");
-    desk.metes("check s").assert(2, &["SDK6", "migrate"]);
-    desk.metes("check s --no-script").assert(2, &["SDK6"]);
+    let sandbox = Sandbox::new();
+    sandbox.write("s/scene.json", r#"{"main": "game.js", "scene": {"parcels": ["0,0"], "base": "0,0"}}"#);
+    sandbox.write("s/game.js", "dcl.onUpdate(() => {})");
+    sandbox.metes("check s").assert(2, &["SDK6", "migrate"]);
+    sandbox.metes("check s --no-script").assert(2, &["SDK6"]);
 }
 
 #[test]
 fn the_budget_is_counted_and_going_over_is_a_note() {
-    let (desk, mut batch) = (Desk::new(), Batch::default());
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
     let textured = |src: &str| {
         [
             &[0x12, src.len() as u8 + 6, 0x0A, src.len() as u8 + 4, 0x0A, src.len() as u8 + 2, 0x0A, src.len() as u8],
@@ -83,60 +84,60 @@ fn the_budget_is_counted_and_going_over_is_a_note() {
             &textured(["a.png", "A.png", "b.png"][entity as usize % 3]),
         );
     }
-    desk.scene("s", &["0,0"], batch.model(800, "m.glb", at(8.0, 1.0, 8.0)).model(801, "M.glb", at(8.0, 1.0, 8.0)));
+    sandbox.scene("s", &["0,0"], batch.model(800, "m.glb", at(8.0, 1.0, 8.0)).model(801, "M.glb", at(8.0, 1.0, 8.0)));
     let mut model = Glb::of_boxes(&[("Seen", [0.0; 3], [1.0; 3]), ("Felt_collider", [0.0; 3], [1.0; 3])]);
     model.push("images", json!({"uri": "skin.png"}));
-    desk.write("s/m.glb", model.to_bytes());
+    sandbox.write("s/m.glb", model.to_bytes());
     let budget = "entities 212/200, triangles 2522/10000, bodies 212/300, materials 4/20, textures 3/10";
-    desk.metes("check s --no-script").assert(0, &[budget, "it has 212 entities, over the 200"]);
+    sandbox.metes("check s --no-script").assert(0, &[budget, "it has 212 entities, over the 200"]);
 }
 
 #[test]
 fn an_error_is_shown_even_when_the_log_is_full() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     let code = "exports.onStart = () => { for (let n = 0; n < 10050; n++) console.log(n) }
         exports.onUpdate = () => console.error('late')";
-    add_scene(&desk, "s", code);
-    desk.metes("check s").assert(0, &["at 0.00 s, 300 times: late", "and 10040 more"]);
-    desk.metes("check s --log").assert(0, &["0.00 s: late", "and 349 more"]);
-    assert_eq!(desk.metes("check s --json").json()["scenes"][0]["errors"], json!(["late"]));
+    add_scene(&sandbox, "s", code);
+    sandbox.metes("check s").assert(0, &["at 0.00 s, 300 times: late", "and 10040 more"]);
+    sandbox.metes("check s --log").assert(0, &["0.00 s: late", "and 349 more"]);
+    assert_eq!(sandbox.metes("check s --json").json()["scenes"][0]["errors"], json!(["late"]));
 }
 
 #[test]
 fn the_limits_have_flags_that_are_read_with_or_without_units() {
-    let desk = Desk::new();
-    add_scene(&desk, "s", "const kept = new Uint8Array(300 << 20).fill(1); exports.onUpdate = () => {}");
+    let sandbox = Sandbox::new();
+    add_scene(&sandbox, "s", "const kept = new Uint8Array(300 << 20).fill(1); exports.onUpdate = () => {}");
     for flags in ["--frames 1", "--memory 400", "--memory 0.5GiB --tick-time 90s"] {
-        desk.metes(&format!("check s {flags}")).assert(0, &["No faults"]);
+        sandbox.metes(&format!("check s {flags}")).assert(0, &["No faults"]);
     }
-    desk.metes("check s --memory 64mb").assert(2, &["64 MiB", "Raise the limit with --memory"]);
+    sandbox.metes("check s --memory 64mb").assert(2, &["64 MiB", "Raise the limit with --memory"]);
     for flags in ["--memory 0", "--memory lots", "--memory 1e30", "--tick-time 0", "--tick-time NaN", "--tick-time 2h"]
     {
-        desk.metes(&format!("check s {flags}")).assert(2, &[flags.split(' ').next().unwrap(), "it must be from"]);
+        sandbox.metes(&format!("check s {flags}")).assert(2, &[flags.split(' ').next().unwrap(), "it must be from"]);
     }
 }
 
 #[test]
 fn an_error_from_the_start_or_a_global_that_metes_lacks_is_a_problem() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     add_scene(
-        &desk,
+        &sandbox,
         "s",
         "exports.onStart = () => { throw Error('no config') }; exports.onUpdate = () => console.log('on')",
     );
-    desk.metes("check s").assert(2, &["an error escaped main or onStart at 0.00 s: Error: no config", "0.03 s: on"]);
-    add_scene(&desk, "s", "exports.onStart = () => void setTimeout(() => new Intl.NumberFormat(), 0)");
-    desk.metes("check s").assert(2, &["it needs Intl, which the official client has"]);
+    sandbox.metes("check s").assert(2, &["an error escaped main or onStart at 0.00 s: Error: no config", "0.03 s: on"]);
+    add_scene(&sandbox, "s", "exports.onStart = () => void setTimeout(() => new Intl.NumberFormat(), 0)");
+    sandbox.metes("check s").assert(2, &["it needs Intl, which the official client has"]);
 }
 
 #[test]
 fn the_guest_stays_where_the_scene_moves_them_and_the_camera_where_it_turns_it() {
-    let (desk, mut batch) = (Desk::new(), Batch::default());
-    desk.scene("s", &["0,0"], batch.cube(512, at(0.0, 1.0, 0.0).under(1)).place(513, at(0.0, 0.0, 2.0).under(2)));
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
+    sandbox.scene("s", &["0,0"], batch.cube(512, at(0.0, 1.0, 0.0).under(1)).place(513, at(0.0, 0.0, 2.0).under(2)));
     let code = "exports.onStart = () => void require('~system/RestrictedActions').movePlayerTo({
         newRelativePosition: {x: 15.75, y: 0, z: 2}, cameraTarget: {x: 15.75, y: 9, z: 2.001}})";
-    desk.write("s/bin/index.js", code);
-    let outcome = desk.metes("check s --json");
+    sandbox.write("s/bin/index.js", code);
+    let outcome = sandbox.metes("check s --json");
     let entities = &outcome.json()["scenes"][0]["entities"];
     assert_eq!((outcome.code, &entities[0]["max"]), (1, &json!([16.25, 1.5, 2.5])));
     assert!((entities[1]["max"][1].as_f64().unwrap() - 2.0).abs() < 0.01, "{entities}");

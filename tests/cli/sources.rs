@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::Desk;
+use crate::Sandbox;
 use crate::support::batch::{Batch, at};
 
 /// Each line comes from another of the sources that `map` names.
@@ -22,17 +22,17 @@ fn map(mappings: &str) -> Value {
     json!({"version": 3, "sources": sources, "names": [], "mappings": mappings})
 }
 
-fn desk_with(map: &Value) -> Desk {
-    let desk = Desk::new();
-    desk.scene("s", &["0,0"], Batch::default().cube(512, at(-1.0, 1.0, 1.0)).cube(513, at(-1.0, 1.0, 1.0)));
-    desk.write("s/bin/index.js", format!("{BUNDLE}\n//# sourceMappingURL=data:application/json,{map}\r\n"));
-    desk
+fn sandbox_with(map: &Value) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.scene("s", &["0,0"], Batch::default().cube(512, at(-1.0, 1.0, 1.0)).cube(513, at(-1.0, 1.0, 1.0)));
+    sandbox.write("s/bin/index.js", format!("{BUNDLE}\n//# sourceMappingURL=data:application/json,{map}\r\n"));
+    sandbox
 }
 
 #[test]
 fn stacks_faults_and_annotations_name_the_creators_files() {
-    let desk = desk_with(&map("AAAA;ACIE;ACGA;ACAA"));
-    desk.metes("check ./s --github").assert(
+    let sandbox = sandbox_with(&map("AAAA;ACIE;ACGA;ACAA"));
+    sandbox.metes("check ./s --github").assert(
         1,
         &[
             "Error: made 512\n           |     at post (src/fence.ts:5:3)\n           |     at main (src/index.ts:8:3)\n",
@@ -42,7 +42,7 @@ fn stacks_faults_and_annotations_name_the_creators_files() {
             "\n::warning file=s/src/fence.ts,line=5,title=Error in the code::Error: made 512%0A",
         ],
     );
-    let faults = &desk.metes("check s --json").json()["scenes"][0]["faults"];
+    let faults = &sandbox.metes("check s --json").json()["scenes"][0]["faults"];
     assert_eq!(
         json!([faults[0]["made_at"], faults[1]["made_at"]]),
         json!([["src/fence.ts:5:3", "src/index.ts:8:3"], []])
@@ -54,7 +54,7 @@ fn a_map_that_is_broken_or_too_large_leaves_the_bundles_own_places() {
     let far =
         json!({"version": 3, "sections": [{"offset": {"line": 4_000_000_000u32, "column": 0}, "map": map("AAAA")}]});
     for map in [json!("no map"), map("!"), map(";AoBAA"), map(&format!("AAAA;ACIE{}", ";".repeat(2 << 20))), far] {
-        let outcome = desk_with(&map).metes("check s --frames 1");
+        let outcome = sandbox_with(&map).metes("check s --frames 1");
         outcome.assert(1, &["Error: made 512", "at post (bin/index.js:2:"]);
         assert!(!outcome.out.contains("made at"));
     }
