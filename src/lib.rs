@@ -28,23 +28,25 @@
 pub mod assets;
 pub mod bounds;
 pub mod check;
+pub mod crdt;
 pub mod host;
 pub mod jobs;
 mod json;
 pub mod math;
-mod players;
+pub mod players;
 mod profile;
 mod protocol;
 #[cfg(feature = "render")]
 pub mod render;
-mod scene;
+pub mod scene;
 #[cfg(feature = "script")]
 mod script;
 pub mod simd;
 #[cfg(feature = "stress")]
 pub mod stress;
 pub mod terrain;
-mod world;
+mod transforms;
+pub mod world;
 
 pub use assets::{FileError, FileErrorKind, Files, Folder, MemoryFiles, ModelError, ModelErrorKind, ScenePath};
 pub use bounds::{Land, LandError, Overhang, Parcel, Reason, Side, Trespass, Verdicts};
@@ -55,6 +57,7 @@ pub use math::{Aabb, Boxes, Camera, Frustum, Spheres};
 pub use players::{
     Avatar, Emote, Equipment, Player, PlayerError, PlayerFeed, PlayerId, PlayerUpdate, Players, Profile,
 };
+pub use protocol::components;
 pub use protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages, Pose, Primitive, Transform};
 pub use scene::{
     Change, EditError, Effect, EffectiveState, EntityRef, Manifest, ManifestError, Part, PartSource, Scene, Usage,

@@ -1,5 +1,6 @@
 //! The world, and its frame.
 
+mod changes;
 mod error;
 mod frame;
 mod presence;
@@ -10,6 +11,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
+pub use self::changes::Event;
 pub use self::error::WorldError;
 pub use self::frame::StageTimes;
 use self::presence::Presence;
@@ -20,8 +22,7 @@ use crate::assets::{FileErrorKind, Files, Folder, Loader, ModelCache, ScenePath}
 use crate::bounds::{Land, Parcel};
 use crate::math::Camera;
 use crate::players::Players;
-use crate::protocol::Entity;
-use crate::scene::{Change, Effect, Manifest, Scene, StateHasher};
+use crate::scene::{Effect, Manifest, Scene, StateHasher};
 use crate::terrain::Terrains;
 
 /// Scenes on their parcels, judged frame by frame.
@@ -36,17 +37,8 @@ pub struct World {
     terrains: Terrains,
     since_parcel_tests: Duration,
     stage_times: StageTimes,
-}
-
-/// One entity's change of verdict.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Event {
-    /// The entity's scene.
-    pub scene: SceneId,
-    /// The entity.
-    pub entity: Entity,
-    /// What happened to it.
-    pub change: Change,
+    /// Whether the last step had enough work for the threads.
+    was_step_shared: bool,
 }
 
 impl Default for World {
@@ -60,29 +52,18 @@ impl World {
     pub fn new(settings: Settings) -> Self {
         let (scenes, models, owners, players, presence, since_parcel_tests, stage_times) = Default::default();
         let terrains = Terrains::new(settings.simd, settings.jobs.clone());
-        Self { settings, scenes, models, owners, players, presence, terrains, since_parcel_tests, stage_times }
-    }
-
-    /// The last step's changes of verdict, scene by scene.
-    pub fn events(&self) -> impl Iterator<Item = Event> {
-        self.scenes.with_news().flat_map(|(id, scene)| {
-            scene.changes().iter().map(move |&(entity, change)| Event { scene: id, entity, change })
-        })
-    }
-
-    /// The entities whose models loaded or failed in the last step. Their [`state`](crate::EntityRef::state) or their
-    /// [`model_error`](crate::EntityRef::model_error) is new, even where their verdict raised no event.
-    pub fn landings(&self) -> impl Iterator<Item = (SceneId, Entity)> {
-        self.scenes.with_news().flat_map(|(id, scene)| scene.landings().iter().map(move |&entity| (id, entity)))
-    }
-
-    /// The entities whose matrix, components or state the last step may have changed, each once. That includes those
-    /// that came or went, so look each up. A client that mirrors the scenes need read no others.
-    ///
-    /// Panics unless [`Settings::lists_changes`] is on.
-    pub fn changed_entities(&self) -> impl Iterator<Item = (SceneId, Entity)> {
-        assert!(self.settings.lists_changes, "`changed_entities` needs `Settings::lists_changes`");
-        self.scenes.with_news().flat_map(|(id, scene)| scene.changed_entities().iter().map(move |&entity| (id, entity)))
+        Self {
+            settings,
+            scenes,
+            models,
+            owners,
+            players,
+            presence,
+            terrains,
+            since_parcel_tests,
+            stage_times,
+            was_step_shared: false,
+        }
     }
 
     /// Waits for every model that scenes have asked for, so that the next step judges them all.
@@ -102,12 +83,7 @@ impl World {
         if let Some((&parcel, &owner)) = land.parcels().iter().find_map(|parcel| self.owners.get_key_value(parcel)) {
             return Err(WorldError::ParcelTaken { parcel, owner });
         }
-        let id = self.scenes.insert(Scene::new(
-            Some(land),
-            Loader::new(std::sync::Arc::new(files), self.models.clone()),
-            self.settings.effect,
-            self.settings.lists_changes,
-        ));
+        let id = self.insert_scene(Some(land), files);
         self.owners.extend(manifest.parcels.iter().map(|&parcel| (parcel, id)));
         self.presence.note_land_changed();
         self.terrains.set_scene_ground(squares(&manifest.parcels), true);
@@ -116,12 +92,12 @@ impl World {
 
     /// Adds a scene that has no land and no bounds, such as a smart wearable.
     pub fn add_global_scene(&mut self, files: impl Files + 'static) -> SceneId {
-        self.scenes.insert(Scene::new(
-            None,
-            Loader::new(std::sync::Arc::new(files), self.models.clone()),
-            self.settings.effect,
-            self.settings.lists_changes,
-        ))
+        self.insert_scene(None, files)
+    }
+
+    fn insert_scene(&mut self, land: Option<Land>, files: impl Files + 'static) -> SceneId {
+        let loader = Loader::new(std::sync::Arc::new(files), self.models.clone());
+        self.scenes.insert(Scene::new(land, loader, self.settings.effect, self.settings.simd))
     }
 
     /// Adds the scene in a folder, with the entities of its `main.crdt` if it has one.
@@ -164,6 +140,11 @@ impl World {
     /// A scene, to change.
     pub fn scene_mut(&mut self, id: SceneId) -> Result<&mut Scene, WorldError> {
         self.scenes.get_mut(id).ok_or(WorldError::UnknownScene(id))
+    }
+
+    /// A scene, for changes that give the next step nothing to do.
+    pub(crate) fn scene_asleep(&mut self, id: SceneId) -> Result<&mut Scene, WorldError> {
+        self.scenes.get_mut_asleep(id).ok_or(WorldError::UnknownScene(id))
     }
 
     /// Every scene.
@@ -210,7 +191,7 @@ impl World {
     }
 
     /// Appends the CRDT messages that tell a scene what is new since it last collected: of the players and the
-    /// camera, and of its own tweens and models.
+    /// camera, of its own tweens, attachments and models, and all that was given to [`Scene::send`].
     ///
     /// The first batch is a snapshot. A scene may skip any number of frames, but must get every batch that is collected.
     pub fn collect(&mut self, id: SceneId, out: &mut Vec<u8>) -> Result<(), WorldError> {
@@ -235,7 +216,7 @@ impl World {
     pub fn state_hash(&self) -> u64 {
         let mut hasher = StateHasher::new();
         for (id, scene) in self.scenes() {
-            hasher.word(id.index);
+            hasher.word(id.index());
             hasher.scene(scene);
         }
         hasher.0

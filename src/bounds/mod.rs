@@ -19,4 +19,4 @@ pub use parcel::Parcel;
 pub use verdicts::Verdicts;
 
 pub use crate::math::{Aabb, Boxes};
-pub(crate) use crate::math::{BoxLanes, Matrix, MatrixLanes, OrientedBox, PartBlock};
+pub(crate) use crate::math::{Matrix, OrientedBox, PartBlock};

@@ -1,16 +1,17 @@
 //! What a host owes a scene's code, whichever JavaScript engine runs it.
 
-use std::collections::BTreeSet;
-
-use glam::Vec3;
-use prost::Message as _;
-
-use crate::protocol::{ComponentId, Entity, Message, Messages, Transform, pb};
+use crate::crdt::Outbox;
+use crate::protocol::Entity;
+use crate::protocol::components::{
+    BorderRect, CameraMode, Component, EngineInfo, MainCamera, PointerLock, PointerType, PrimaryPointerInfo, RealmInfo,
+    UiCanvasInformation, Vector2, Vector3,
+};
 use crate::{SceneId, World, WorldError};
 
 /// A name in the SDK's table of entities that no minifier changes.
 const SDK_MARK: &str = "updateRemovedEntity";
-const STARTING_POSITION: Vec3 = Vec3::new(8.0, 0.0, 8.0);
+/// The global that tells an SDK from 7.13 on to leave sequences to the host. An older SDK plays its own.
+const SEQUENCE_GLOBAL: &str = "ENABLE_SDK_TWEEN_SEQUENCE";
 
 /// What a scene is told of its client. Start from the default.
 #[derive(Clone, Debug)]
@@ -29,8 +30,8 @@ impl Default for SessionSettings {
 }
 
 impl SessionSettings {
-    pub(super) fn realm(&self) -> pb::PbRealmInfo {
-        pb::PbRealmInfo {
+    pub(super) fn realm(&self) -> RealmInfo {
+        RealmInfo {
             base_url: "http://localhost".to_owned(),
             realm_name: "Metes".to_owned(),
             network_id: 1,
@@ -44,16 +45,14 @@ impl SessionSettings {
 ///
 /// Give each batch that the code sends to [`Scene::apply`](crate::Scene::apply), step the world, and only then call
 /// [`write_reply`](Self::write_reply). In that order the scene always hears of its tweens, as in the official client.
+/// Set the global `ENABLE_SDK_TWEEN_SEQUENCE` to `false` before the code runs, since the engine plays sequences.
 #[derive(Debug)]
 pub struct SceneSession {
     scene: SceneId,
     settings: SessionSettings,
     is_sdk: bool,
-    /// The players' numbers whose last generation has been deleted.
-    reserved: BTreeSet<u16>,
     ticks: u32,
     seconds: f64,
-    collected: Vec<u8>,
 }
 
 impl SceneSession {
@@ -64,16 +63,10 @@ impl SceneSession {
         settings: &SessionSettings,
         code: &str,
     ) -> Result<Self, WorldError> {
-        world.scene(scene)?;
-        Ok(Self {
-            scene,
-            settings: settings.clone(),
-            is_sdk: code.contains(SDK_MARK),
-            reserved: BTreeSet::new(),
-            ticks: 0,
-            seconds: 0.0,
-            collected: Vec::new(),
-        })
+        let (is_sdk, started) = (code.contains(SDK_MARK), world.scene_mut(scene)?);
+        started.has_code = true;
+        started.set_plays_tween_sequences(!is_sdk || code.contains(SEQUENCE_GLOBAL));
+        Ok(Self { scene, settings: settings.clone(), is_sdk, ticks: 0, seconds: 0.0 })
     }
 
     /// Whether the code contains Decentraland's SDK.
@@ -84,53 +77,47 @@ impl SceneSession {
     /// Appends the answer to `crdtGetState`: the scene's entities, the players and the host's components. Call it once,
     /// before the first reply.
     pub fn write_state(&mut self, world: &mut World, out: &mut Vec<u8>) -> Result<(), WorldError> {
-        world.scene(self.scene)?.write_state(out);
-        let [width, height] = self.settings.canvas.map(i32::from);
-        let canvas = pb::PbUiCanvasInformation {
+        let scene = world.scene_asleep(self.scene)?;
+        scene.write_state(out);
+        scene.known_players.start_code(self.is_sdk, out);
+
+        let [width, height] = self.settings.canvas;
+        let canvas = UiCanvasInformation {
             device_pixel_ratio: 1.0,
-            width,
-            height,
-            interactable_area: Some(pb::BorderRect {}),
+            width: width.into(),
+            height: height.into(),
+            interactable_area: Some(BorderRect::default()),
         };
-        // Scenes count on the two Transforms, even on a server with no player or camera. Real ones replace these.
-        let start = Transform::at(STARTING_POSITION).to_bytes().to_vec();
-        for (entity, component, data) in [
-            (Entity::ROOT, ComponentId::UI_CANVAS_INFORMATION, canvas.encode_to_vec()),
-            (Entity::ROOT, ComponentId::REALM_INFO, self.settings.realm().encode_to_vec()),
-            (Entity::CAMERA, ComponentId::CAMERA_MODE, Vec::new()),
-            (Entity::CAMERA, ComponentId::TRANSFORM, start.clone()),
-            (Entity::PLAYER, ComponentId::TRANSFORM, start),
-        ] {
-            Message::Put { entity, component, timestamp: 0, data: &data }.write(out);
-        }
+        let pointer = PrimaryPointerInfo {
+            pointer_type: Some(PointerType::PotMouse.into()),
+            screen_coordinates: Some(Vector2 { x: f32::from(width) / 2.0, y: f32::from(height) / 2.0 }),
+            screen_delta: Some(Vector2::default()),
+            world_ray_direction: Some(Vector3 { x: 0.0, y: 0.0, z: 1.0 }),
+        };
+        let outbox = &mut scene.outbox(out);
+        outbox.put(Entity::ROOT.number(), Some(&canvas), false);
+        outbox.put(Entity::ROOT.number(), Some(&self.settings.realm()), false);
+        put_unless_set(outbox, Entity::ROOT, &pointer);
+        put_unless_set(outbox, Entity::CAMERA, &CameraMode::default());
+        put_unless_set(outbox, Entity::CAMERA, &PointerLock::default());
+        put_unless_set(outbox, Entity::CAMERA, &MainCamera::default());
         self.write_reply(world, 0.0, out)
     }
 
     /// Appends the answer to `crdtSendToRenderer`: what is new since the last answer, which was `dt` seconds ago.
     pub fn write_reply(&mut self, world: &mut World, dt: f64, out: &mut Vec<u8>) -> Result<(), WorldError> {
-        self.collected.clear();
-        world.collect(self.scene, &mut self.collected)?;
-        for message in Messages::new(&self.collected).flatten() {
-            match message {
-                // Code reads the primary player's Transform without asking whether it is there, so it outlasts them.
-                Message::DeleteComponent { entity: Entity::PLAYER, component: ComponentId::TRANSFORM, .. } => {}
-                // Older SDKs put a deleted player's number on the scene's own free list, and then hand out the next
-                // player's id. They skip a number whose last generation is deleted, and newer SDKs ignore that delete.
-                Message::DeleteEntity { entity }
-                    if entity.is_host() && self.is_sdk && self.reserved.insert(entity.number()) =>
-                {
-                    message.write(out);
-                    Message::DeleteEntity { entity: Entity::new(entity.number(), u16::MAX) }.write(out);
-                }
-                _ => message.write(out),
-            }
-        }
+        world.collect(self.scene, out)?;
         self.seconds += dt;
-        let (tick, total_runtime) = (self.ticks, self.seconds as f32);
-        let data = &pb::PbEngineInfo { frame_number: tick, total_runtime, tick_number: tick }.encode_to_vec();
-        self.ticks = tick.saturating_add(1);
-        Message::Put { entity: Entity::ROOT, component: ComponentId::ENGINE_INFO, timestamp: self.ticks, data }
-            .write(out);
+        let info = EngineInfo { frame_number: self.ticks, total_runtime: self.seconds as f32, tick_number: self.ticks };
+        self.ticks = self.ticks.saturating_add(1);
+        world.scene_asleep(self.scene)?.outbox(out).put(Entity::ROOT.number(), Some(&info), false);
         Ok(())
+    }
+}
+
+/// The embedder may have sent its own value.
+fn put_unless_set<C: Component + prost::Message>(outbox: &mut Outbox, entity: Entity, value: &C) {
+    if outbox.state.component(entity.number(), C::ID).is_none() {
+        outbox.put(entity.number(), Some(value), false);
     }
 }

@@ -20,24 +20,22 @@ impl Matrix {
         Vec3::from(self.0.map(|row| row[3]))
     }
 
-    /// Copies the matrix row by row. A plain assignment compiles to loads and stores of unequal widths, which is
-    /// slower.
     #[inline(always)]
-    pub fn copy_to(&self, copy: &mut Self) {
-        for (copy, &row) in copy.0.iter_mut().zip(&self.0) {
-            *copy = wide::f32x4::from(row).to_array();
-        }
+    pub fn to_affine(self) -> Affine3A {
+        let [x, y, z] = self.0.map(glam::Vec4::from);
+        Affine3A::from_mat4(glam::Mat4::from_cols(x, y, z, glam::Vec4::W).transpose())
     }
 
     /// The scalar form of [`MatrixLanes::transform_aabb`], which gives the same bits.
     #[inline]
     pub fn transform_aabb(&self, local: &Aabb) -> Aabb {
-        let [x, y, z] = [0, 1, 2].map(|column| Vec3::from(self.0.map(|row| row[column])));
+        let Affine3A { matrix3, translation } = self.to_affine();
+        let [x, y, z] = [matrix3.x_axis, matrix3.y_axis, matrix3.z_axis];
         let (min, max) = (local.min * 0.5, local.max * 0.5);
         let (centre, extent) = (max + min, max - min);
         let offset = x * centre.x + y * centre.y + z * centre.z;
         let radius = x.abs() * extent.x + y.abs() * extent.y + z.abs() * extent.z;
-        Aabb::new(self.translation() + (offset - radius), self.translation() + (offset + radius))
+        Aabb::new(translation + (offset - radius), translation + (offset + radius))
     }
 }
 
@@ -78,16 +76,6 @@ impl<L: Arithmetic> MatrixLanes<L> {
     #[inline(always)]
     pub fn store(&self, lanes: L, matrices: &mut [Matrix]) {
         lanes.pack(self.0, bytemuck::cast_slice_mut(&mut matrices[..L::WIDTH]));
-    }
-
-    /// `self * other`.
-    #[inline(always)]
-    pub fn multiply(&self, other: &Self) -> Self {
-        let mut product = self.linear_times(other);
-        for (row, own) in product.0.iter_mut().zip(&self.0) {
-            row[3] = row[3] + own[3];
-        }
-        product
     }
 
     /// `self * other`, without the translation of `self`.

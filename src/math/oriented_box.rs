@@ -11,10 +11,6 @@ use crate::simd::{LANES, Lanes};
 pub(crate) struct OrientedBox(Matrix);
 
 impl OrientedBox {
-    pub fn centred(half_size: Vec3) -> Self {
-        Self(Affine3A::from_scale(half_size).into())
-    }
-
     pub fn new(matrix: DAffine3, min: DVec3, max: DVec3) -> Self {
         let cube_to_box = DAffine3::from_translation((min + max) / 2.0) * DAffine3::from_scale((max - min) / 2.0);
         Self(Affine3A::from_cols_array(&(matrix * cube_to_box).to_cols_array().map(|value| value as f32)).into())

@@ -20,6 +20,14 @@ impl NumberSet {
         *word = if present { *word | bit } else { *word & !bit };
     }
 
+    /// Adds the entity's number, if a player or the camera can have it.
+    #[inline]
+    pub fn insert_anchor(&mut self, entity: Entity) {
+        if (1..NUMBERS).contains(&usize::from(entity.number())) {
+            self.set(entity.number(), true);
+        }
+    }
+
     pub fn contains(&self, number: u16) -> bool {
         self.0.get(usize::from(number) / 64).is_some_and(|word| word >> (number % 64) & 1 == 1)
     }

@@ -18,6 +18,16 @@ pub(super) const PROFILE_COMPONENTS: [ComponentId; 3] =
 pub struct PlayerId(u64);
 
 impl PlayerId {
+    /// The id as an integer, for a table or another language.
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits). An integer that no player had gives an id that is unknown.
+    pub const fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
     pub(super) fn next() -> Self {
         static JOINS: AtomicU64 = AtomicU64::new(0);
         Self(JOINS.fetch_add(1, Ordering::Relaxed))

@@ -24,7 +24,7 @@ pub struct Players {
     /// The last change other than a move.
     pub(super) roster_version: Version,
     /// The numbers that have moved, been taken or been vacated since the world last asked.
-    stirred: NumberSet,
+    dirty: NumberSet,
     waiting: VecDeque<Box<Player>>,
     /// `None` for those who wait.
     numbers: FxHashMap<PlayerId, Option<u16>>,
@@ -53,7 +53,7 @@ impl Default for Players {
             occupied: NumberSet::default(),
             version: 0,
             roster_version: 0,
-            stirred: NumberSet::default(),
+            dirty: NumberSet::default(),
             waiting: VecDeque::new(),
             numbers: FxHashMap::default(),
             ids: HashMap::new(),
@@ -149,8 +149,8 @@ impl Players {
         self.roster_version
     }
 
-    pub(crate) fn take_stirred(&mut self) -> NumberSet {
-        std::mem::take(&mut self.stirred)
+    pub(crate) fn take_dirty(&mut self) -> NumberSet {
+        std::mem::take(&mut self.dirty)
     }
 
     pub(crate) fn drain_feed(&mut self) {
@@ -250,7 +250,7 @@ impl Players {
         let Some(entity) = player.entity else { return };
         self.version += 1;
         self.occupied.set(entity.number(), false);
-        self.stirred.set(entity.number(), true);
+        self.dirty.set(entity.number(), true);
         self.note_change(entity.number());
         if entity != Entity::PLAYER {
             self.slots.give_back(entity);
@@ -287,7 +287,7 @@ impl Players {
         (seat.entity, seat.pose, seat.moved) = (entity, pose, self.version);
         seat.put = TransformPut::new(entity, &pose.relative_to(DVec3::ZERO));
         self.occupied.set(entity.number(), true);
-        self.stirred.set(entity.number(), true);
+        self.dirty.set(entity.number(), true);
     }
 
     fn note_change(&mut self, number: u16) {

@@ -1,15 +1,16 @@
-use std::borrow::Cow;
 use std::fmt;
 
 /// The messages of `proto/`.
 pub(crate) mod pb {
     #![allow(clippy::enum_variant_names, reason = "the names are the protocol's")]
-    #![allow(dead_code, reason = "some messages serve only the optional features")]
+    #![allow(missing_docs, reason = "the protocol documents its own fields")]
 
-    include!(concat!(env!("OUT_DIR"), "/proto.rs"));
-    pub use self::decentraland::common::*;
-    pub use self::decentraland::sdk::components::common::*;
-    pub use self::decentraland::sdk::components::*;
+    mod generated {
+        include!(concat!(env!("OUT_DIR"), "/proto.rs"));
+    }
+    pub use self::generated::decentraland::common::*;
+    pub use self::generated::decentraland::sdk::components::common::*;
+    pub use self::generated::decentraland::sdk::components::*;
 }
 
 /// A component's id on the wire. Components that Metes does not know are kept as bytes.
@@ -49,6 +50,8 @@ known_components! {
     POINTER_EVENTS = 1062 "PointerEvents",
     CAMERA_MODE = 1072 "CameraMode",
     AVATAR_ATTACH = 1073 "AvatarAttach",
+    POINTER_LOCK = 1074 "PointerLock",
+    MAIN_CAMERA = 1075 "MainCamera",
     LIGHT_SOURCE = 1079 "LightSource",
     AVATAR_SHAPE = 1080 "AvatarShape",
     VISIBILITY = 1081 "VisibilityComponent",
@@ -59,7 +62,9 @@ known_components! {
     AVATAR_EQUIPPED_DATA = 1091 "AvatarEquippedData",
     TWEEN = 1102 "Tween",
     TWEEN_STATE = 1103 "TweenState",
+    TWEEN_SEQUENCE = 1104 "TweenSequence",
     REALM_INFO = 1106 "RealmInfo",
+    PRIMARY_POINTER_INFO = 1209 "PrimaryPointerInfo",
     PARTICLE_SYSTEM = 1217 "ParticleSystem",
     NAME = 3864921337 "core-schema::Name",
 }
@@ -85,10 +90,4 @@ impl fmt::Display for ComponentId {
             None => write!(f, "component {}", self.0),
         }
     }
-}
-
-/// Reads `core-schema::Name`: a length, then UTF-8.
-pub(crate) fn decode_name(data: &[u8]) -> Option<Cow<'_, str>> {
-    let (length, text) = data.split_first_chunk()?;
-    Some(String::from_utf8_lossy(text.get(..u32::from_le_bytes(*length) as usize)?))
 }

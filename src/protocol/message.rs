@@ -17,7 +17,7 @@ pub enum Message<'a> {
     Put { entity: Entity, component: ComponentId, timestamp: u32, data: &'a [u8] },
     /// Removes a component, unless a later write has set it.
     DeleteComponent { entity: Entity, component: ComponentId, timestamp: u32 },
-    /// Buries an entity, and the earlier generations of its number.
+    /// Deletes an entity for good, with the earlier generations of its number.
     DeleteEntity { entity: Entity },
     /// Adds a value to a grow-only set.
     Append { entity: Entity, component: ComponentId, timestamp: u32, data: &'a [u8] },

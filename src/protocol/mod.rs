@@ -1,16 +1,23 @@
 //! What travels between a scene and its host: entity ids, CRDT messages (ADR-117) and components.
 
 mod component;
+pub mod components;
 mod entity;
+mod entity_map;
+mod entity_set;
 mod message;
+mod pool;
 mod primitive;
 mod transform;
 
 pub use component::ComponentId;
-pub(crate) use component::{decode_name, pb};
+pub(crate) use component::pb;
 pub use entity::Entity;
+pub(crate) use entity_map::{EntityMap, PAGE, Pages, locate, number_at};
+pub(crate) use entity_set::EntitySet;
 pub(crate) use message::TransformPut;
 pub use message::{CrdtError, CrdtErrorKind, Message, Messages};
+pub(crate) use pool::{Keyed, Pool};
 pub use primitive::Primitive;
 pub(crate) use transform::unit;
 pub use transform::{Pose, Transform};

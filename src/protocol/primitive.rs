@@ -23,14 +23,13 @@ pub enum Primitive {
 // The renderer and the collider spell the same four shapes in separate messages.
 macro_rules! conversions {
     ($module:ident) => {
-        impl From<Option<$module::Mesh>> for Primitive {
-            fn from(mesh: Option<$module::Mesh>) -> Self {
+        impl From<&$module::Mesh> for Primitive {
+            fn from(mesh: &$module::Mesh) -> Self {
                 match mesh {
-                    // Whatever a client makes of an unset shape, it must not go unjudged.
-                    Some($module::Mesh::Box(_)) | None => Self::Box,
-                    Some($module::Mesh::Sphere(_)) => Self::Sphere,
-                    Some($module::Mesh::Plane(_)) => Self::Plane,
-                    Some($module::Mesh::Cylinder(radii)) => Self::Cylinder {
+                    $module::Mesh::Box(_) => Self::Box,
+                    $module::Mesh::Sphere(_) => Self::Sphere,
+                    $module::Mesh::Plane(_) => Self::Plane,
+                    $module::Mesh::Cylinder(radii) => Self::Cylinder {
                         top: radii.radius_top.unwrap_or(0.5),
                         bottom: radii.radius_bottom.unwrap_or(0.5),
                     },

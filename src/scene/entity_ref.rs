@@ -1,14 +1,17 @@
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec2};
 
 use super::Scene;
-use super::facet::Traits;
-use super::models::ModelState;
-use super::store::Place;
-use crate::assets::ModelError;
-use crate::bounds::{Aabb, Reason};
-use crate::protocol::{ComponentId, Entity, Transform, decode_name};
+use super::systems::flags::ComponentFlags;
+use super::systems::models::State as ModelState;
+use super::systems::shapes::{Class, Shape};
+use crate::assets::{Model, ModelError};
+use crate::bounds::Reason;
+use crate::math::{Aabb, Matrix};
+use crate::protocol::components::{Component, Name};
+use crate::protocol::{ComponentId, Entity, Transform};
 
 /// An entity that is in the world. Its matrix and boxes are in scene coordinates. The matrix and the verdict are the
 /// last step's.
@@ -16,7 +19,6 @@ use crate::protocol::{ComponentId, Entity, Transform, decode_name};
 pub struct EntityRef<'a> {
     pub(super) scene: &'a Scene,
     pub(super) entity: Entity,
-    pub(super) place: Place,
 }
 
 /// Whether an entity is on its scene's land.
@@ -64,31 +66,32 @@ pub enum PartSource<'a> {
 
 impl<'a> EntityRef<'a> {
     /// The entity's id.
+    #[inline]
     pub fn id(self) -> Entity {
         self.entity
     }
 
     /// Its name in the editor.
     pub fn name(self) -> Option<Cow<'a, str>> {
-        decode_name(self.component(ComponentId::NAME)?)
+        Name::text(self.component(ComponentId::NAME)?)
     }
 
     /// Its Transform, as it is now.
     #[inline]
     pub fn transform(self) -> Option<Transform> {
-        self.scene.written_transform(self.entity.number())
+        self.scene.transforms.get(self.entity.number())
     }
 
     /// Its Transform after those of all its ancestors.
     #[inline]
     pub fn world_matrix(self) -> Affine3A {
-        self.scene.store.affine(self.place)
+        self.matrix().to_affine()
     }
 
     /// Whether it is on the land.
     #[inline]
     pub fn verdict(self) -> Verdict {
-        match self.scene.store.is_outside(self.place) {
+        match self.scene.systems.bounds.is_outside(self.entity.number()) {
             Some(true) => Verdict::Outside,
             Some(false) => Verdict::Inside,
             None => Verdict::Pending,
@@ -97,30 +100,34 @@ impl<'a> EntityRef<'a> {
 
     /// Why its boxes are not on the land, if they are not. Under throttling the verdict may lag behind this.
     pub fn fault(self) -> Option<Reason> {
-        let mut parts = self.parts().peekable();
-        match parts.peek() {
-            Some(_) => parts.filter_map(|part| part.fault).min(),
-            None => self.scene.land()?.reason_outside(&self.bounds()),
+        let land = self.scene.land()?;
+        match self.shape().class {
+            Class::Point => land.reason_outside(&self.bounds()),
+            _ => self.part_boxes().filter_map(|part| land.reason_outside(&part)).min(),
         }
     }
 
     /// The box around all its parts, or its position if it has none.
+    #[inline]
     pub fn bounds(self) -> Aabb {
-        self.part_boxes().reduce(Aabb::union).unwrap_or_else(|| self.loose_bounds())
+        let (shape, models) = (self.shape(), &self.scene.systems.models);
+        match shape.class {
+            Class::Compound => shape.bounds(self.matrix(), models),
+            _ => shape.loose_bounds(self.matrix(), models),
+        }
     }
 
-    /// A box that holds [`bounds`](Self::bounds). It costs the same however many parts there are, so it suits culling.
+    /// A box that holds [`bounds`](Self::bounds). It takes no pass over a model's parts, so it suits culling.
     #[inline]
     pub fn loose_bounds(self) -> Aabb {
-        self.scene.store.world_box(self.place)
+        self.shape().loose_bounds(self.matrix(), &self.scene.systems.models)
     }
 
     /// Its parts: the mesh, the collider, then those of the model.
     pub fn parts(self) -> impl Iterator<Item = Part<'a>> {
-        let (bodies, number) = (&self.scene.bodies, self.entity.number());
-        let [mesh, collider] = bodies.primitives(number);
-        let primitives = mesh.map(|_| PartSource::Mesh).into_iter().chain(collider.map(|_| PartSource::Collider));
-        let model = bodies.loaded_model(number).into_iter().flat_map(|model| {
+        let shape = self.shape();
+        let primitives = [shape.mesh().map(|_| PartSource::Mesh), shape.collider().map(|_| PartSource::Collider)];
+        let model = self.model().into_iter().flat_map(|model| {
             model.parts.iter().map(|part| PartSource::Model {
                 node: part.node,
                 name: model.node_name(part.node),
@@ -128,7 +135,7 @@ impl<'a> EntityRef<'a> {
                 is_collider: part.is_collider,
             })
         });
-        primitives.chain(model).zip(self.part_boxes()).map(|(source, bounds)| Part {
+        primitives.into_iter().flatten().chain(model).zip(self.part_boxes()).map(|(source, bounds)| Part {
             source,
             bounds,
             fault: self.scene.land().and_then(|land| land.reason_outside(&bounds)),
@@ -137,50 +144,88 @@ impl<'a> EntityRef<'a> {
 
     /// The `src` of its model, as the scene wrote it.
     pub fn model_src(self) -> Option<&'a str> {
-        Some(self.scene.bodies.model(self.entity.number())?.0)
+        Some(self.scene.systems.models.of(self.entity.number())?.0)
+    }
+
+    /// Its model, once that has loaded.
+    pub fn model(self) -> Option<&'a Arc<Model>> {
+        self.scene.systems.models.loaded(self.shape().model()?)
     }
 
     /// Whether it has a model that has loaded, and so has been judged.
     pub fn has_loaded_model(self) -> bool {
-        self.scene.bodies.loaded_model(self.entity.number()).is_some()
-    }
-
-    /// Whether it has text, an NFT, an avatar or particles, which are drawn but have no box.
-    pub fn has_figure(self) -> bool {
-        self.traits().intersects(Traits::FIGURES)
-    }
-
-    /// The data of any of its components but the Transform, as the scene sent it.
-    pub fn component(self, component: ComponentId) -> Option<&'a [u8]> {
-        self.scene.crdt.component(self.entity.number(), component)
+        self.model().is_some()
     }
 
     /// Why its model did not load. The entity is then judged without it.
     pub fn model_error(self) -> Option<&'a ModelError> {
-        match self.scene.bodies.model(self.entity.number())? {
+        match self.scene.systems.models.of(self.entity.number())? {
             (_, ModelState::Failed(error)) => Some(error),
             _ => None,
         }
     }
 
+    /// Whether it has text, an NFT, an avatar or particles, which are drawn but have no box.
+    pub fn has_figure(self) -> bool {
+        self.flags().intersects(ComponentFlags::FIGURES)
+    }
+
+    /// Its component `C`, or `None` if it has none or that is malformed.
+    pub fn get<C: Component>(self) -> Option<C> {
+        self.scene.get(self.entity)
+    }
+
+    /// The data of any of its components but the Transform, as the scene sent it.
+    #[inline]
+    pub fn component(self, component: ComponentId) -> Option<&'a [u8]> {
+        self.scene.state.component(self.entity.number(), component)
+    }
+
+    /// The offset and the tiling of its material's textures, given the material's own. Texture tweens change them.
+    pub fn tweened_texture(self, offset: Vec2, tiling: Vec2) -> [Vec2; 2] {
+        let tweens = self.scene.systems.tweens.as_ref();
+        tweens.map(|tweens| tweens.texture_motion(self.entity.number())).unwrap_or_default().apply([offset, tiling])
+    }
+
     /// Whether it has anything that can be seen, hit or heard, even if that is off for now. If not, it is a pivot.
     pub fn has_content(self) -> bool {
-        self.traits().intersects(Traits::CONTENT)
+        self.flags().intersects(ComponentFlags::CONTENT)
     }
 
     /// Whether the scene hides it, by its own `VisibilityComponent` or an ancestor's.
     pub fn is_hidden(self) -> bool {
-        match self.traits().contains(Traits::VISIBILITY) {
-            true => self.traits().contains(Traits::HIDDEN),
-            false => self.scene.hierarchy.is_hidden_by_ancestor(self.entity.number()),
+        let visibility = self.scene.systems.visibility.as_ref();
+        match self.flags().contains(ComponentFlags::VISIBILITY) {
+            true => self.flags().contains(ComponentFlags::HIDDEN),
+            false => visibility.is_some_and(|visibility| visibility.hidden.is_inherited(self.entity.number())),
         }
     }
 
-    pub(super) fn traits(self) -> Traits {
-        self.scene.bodies.traits(self.entity.number())
+    /// Whether it has a mesh or a collider that the client never makes, because the entity has no Transform.
+    pub fn lacks_transform(self) -> bool {
+        self.shape().omits_primitives()
+    }
+
+    /// Whether it or an ancestor has an `AvatarAttach` that names no avatar. Nothing of it is then on.
+    pub fn lacks_avatar(self) -> bool {
+        self.scene.systems.attachments.as_ref().is_some_and(|it| it.lacks_avatar.is_set(self.entity.number()))
+    }
+
+    pub(super) fn flags(self) -> ComponentFlags {
+        self.scene.systems.flags[self.entity.number()]
+    }
+
+    #[inline(always)]
+    fn shape(self) -> &'a Shape {
+        self.scene.systems.shapes.get(self.entity.number())
+    }
+
+    #[inline(always)]
+    fn matrix(self) -> &'a Matrix {
+        self.scene.transforms.matrix(self.entity.number())
     }
 
     fn part_boxes(self) -> impl Iterator<Item = Aabb> {
-        self.scene.bodies.part_boxes(self.entity.number(), self.scene.store.matrix(self.place))
+        self.shape().part_boxes(self.matrix(), &self.scene.systems.models)
     }
 }

@@ -9,7 +9,7 @@ impl StateHasher {
     }
 
     pub fn word(&mut self, word: u32) {
-        // A multiply carries bits only upwards, so without the turn a sign bit would reach little.
+        // A multiply carries bits only upwards, so without the rotation a sign bit would affect little.
         self.0 = (self.0 ^ u64::from(word)).wrapping_mul(0x100_0000_01B3).rotate_left(23);
     }
 
@@ -23,7 +23,7 @@ impl StateHasher {
             self.word(entity.id().to_bits());
             self.word(entity.verdict() as u32);
             let bounds = entity.loose_bounds();
-            let floats = scene.store.matrix(entity.place).0.into_iter().flatten();
+            let floats = scene.transforms.matrix(entity.id().number()).0.into_iter().flatten();
             floats.chain(bounds.min.to_array()).chain(bounds.max.to_array()).for_each(|value| self.float(value));
         }
     }

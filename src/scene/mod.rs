@@ -1,56 +1,48 @@
-//! One scene: its CRDT state, its entities, and their verdicts.
+//! One scene: its entities and components, their verdicts, and what changed in the last step.
 
-mod body;
-mod change_list;
-mod crdt;
+// A scene is its CRDT state, its transforms and its systems. The files here only pass data between those three.
+
+mod bulk;
 mod edit;
-mod entity_map;
 mod entity_ref;
-mod facet;
+pub(crate) mod feed;
 mod hash;
-mod hierarchy;
 mod ingest;
-mod lookahead;
 mod manifest;
-mod models;
-mod motion;
-mod news;
-mod replies;
+mod prefetch;
+mod query;
+mod send;
 mod state;
 mod step;
-mod store;
+mod systems;
 mod usage;
-mod verdicts;
+mod write;
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use glam::DVec3;
 
-use self::body::Bodies;
-use self::crdt::CrdtState;
+pub use self::bulk::MatrixRun;
 pub use self::edit::EditError;
 pub use self::entity_ref::{EntityRef, Part, PartSource, Verdict};
-use self::facet::Traits;
+use self::feed::ChangeFeed;
+pub use self::feed::{Change, ChangeKinds, Changes};
 pub(crate) use self::hash::StateHasher;
-use self::hierarchy::Hierarchy;
-pub(crate) use self::lookahead::{Survey, Wish};
 pub use self::manifest::{Manifest, ManifestError, SpawnPoint};
-use self::models::Models;
-use self::motion::{Anchors, Billboards, Override, Tweens};
-use self::news::News;
-use self::replies::Replies;
+pub(crate) use self::prefetch::Prefetch;
 pub use self::state::{Effect, EffectiveState};
 pub(crate) use self::step::{Frame, Outcome};
-pub(crate) use self::store::Scratch;
-use self::store::Store;
+use self::systems::Systems;
 pub use self::usage::Usage;
-pub use self::verdicts::Change;
-use self::verdicts::Verdicts;
-use crate::assets::{Files, Loader};
+use crate::assets::Loader;
 use crate::bounds::Land;
-use crate::players::{Players, View};
-use crate::protocol::{ComponentId, Entity, Transform};
+use crate::crdt::CrdtState;
+use crate::players::KnownPlayers;
+use crate::protocol::EntitySet;
+use crate::protocol::components::{Component, TweenState};
+pub use crate::protocol::{Entity, Primitive, Transform};
+use crate::simd::Simd;
+use crate::transforms::Transforms;
 
 /// A scene in a [`World`](crate::World).
 ///
@@ -60,47 +52,41 @@ use crate::protocol::{ComponentId, Entity, Transform};
 #[repr(C)]
 pub struct Scene {
     /// Set by every change but that of a Transform's values, and kept while models, tweens or anchors need steps.
-    has_chores: bool,
-    store: Store,
+    needs_systems: bool,
+    feed: ChangeFeed,
     land: Option<Land>,
-    verdicts: Verdicts,
-    hierarchy: Hierarchy,
-    crdt: CrdtState,
-    bodies: Bodies,
-    models: Models,
-    /// Entities whose models have loaded or failed.
-    landings: News<Entity>,
-    /// Entities that may have nothing left to judge.
-    emptied: Vec<u16>,
-    anchors: Anchors,
-    tweens: Tweens,
-    billboards: Billboards,
-    overridden: BTreeMap<u16, Override>,
-    replies: Replies,
-    pub(crate) view: View,
+    transforms: Transforms,
+    systems: Systems,
+    state: CrdtState,
+    /// The entities whose shapes must be resolved again.
+    stale: EntitySet,
+    /// The entities that may have lost their last reason to have a matrix.
+    emptied: EntitySet,
+    pub(crate) known_players: KnownPlayers,
     pub(crate) effect: Effect,
+    /// Whether the scene's own code is making entities.
+    pub(crate) has_code: bool,
+    simd: Simd,
 }
 
 impl Scene {
-    pub(crate) fn new(land: Option<Land>, loader: Loader, effect: Effect, lists_changes: bool) -> Self {
+    pub(crate) fn new(land: Option<Land>, loader: Loader, effect: Effect, simd: Simd) -> Self {
+        let (feed, transforms, state, stale, emptied) = Default::default();
+        let (systems, known_players) = (Systems::new(loader), KnownPlayers::new(land.is_none()));
+        let (needs_systems, has_code) = (false, false);
         Self {
-            has_chores: false,
-            store: Store::default(),
-            hierarchy: Hierarchy::default(),
-            crdt: CrdtState::default(),
-            bodies: Bodies::default(),
-            models: Models::new(loader),
-            verdicts: Verdicts::new(lists_changes),
-            landings: News::default(),
-            emptied: Vec::new(),
-            anchors: Anchors::default(),
-            tweens: Tweens::default(),
-            billboards: Billboards::default(),
-            overridden: BTreeMap::new(),
-            replies: Replies::default(),
-            view: View::new(land.is_none()),
+            needs_systems,
+            feed,
             land,
+            transforms,
+            systems,
+            state,
+            stale,
+            emptied,
+            known_players,
             effect,
+            has_code,
+            simd,
         }
     }
 
@@ -114,55 +100,41 @@ impl Scene {
         self.land().map_or(DVec3::ZERO, |land| land.base().corner())
     }
 
-    /// An entity that is in the world: one with a Transform, or with something to see, hit or hear.
-    ///
-    /// The host's entities and UI entities are not, and a client should draw no mesh that a scene puts on them.
-    #[inline]
-    pub fn entity(&self, entity: Entity) -> Option<EntityRef<'_>> {
-        let (_, place) = self.hierarchy.placed(entity.number()).filter(|&(placed, _)| placed == entity)?;
-        self.is_in_world(entity).then_some(EntityRef { scene: self, entity, place })
-    }
-
-    /// Every entity that is in the world, by number.
-    pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        let in_world = self.hierarchy.all_placed().filter(|&(entity, _)| self.is_in_world(entity));
-        in_world.map(|(entity, place)| EntityRef { scene: self, entity, place })
-    }
-
-    /// The data of any component but the Transform, as the scene sent it.
-    pub fn component(&self, entity: Entity, component: ComponentId) -> Option<&[u8]> {
-        self.crdt.component(entity.number(), component).filter(|_| self.crdt.current(entity.number()) == entity)
-    }
-
     /// Appends CRDT messages that rebuild the scene's state, deletions included. Equal states give equal bytes.
+    ///
+    /// A replica that applies each saved state in turn keeps up with the scene, its direct edits included. A tween goes
+    /// on from where it was saved.
     pub fn write_state(&self, out: &mut Vec<u8>) {
-        self.crdt.write(|number| self.written_transform(number), out);
+        let tweens = self.systems.tweens.iter().flat_map(|tweens| tweens.unreported());
+        let tweens = tweens.map(|(number, state)| (number, TweenState::ID, state.to_data()));
+        self.state.write(|number| self.transforms.get(number), tweens, out);
     }
 
-    pub(crate) fn files(&self) -> std::sync::Arc<dyn Files> {
-        self.models.loader.files()
+    /// Forgets every entity and timestamp, and all that the scene was told of players, so that its code can start again.
+    ///
+    /// The next step lists the entities as removed. Models that have loaded are kept.
+    pub fn clear(&mut self) {
+        for entity in self.state.live_entities().collect::<Vec<Entity>>() {
+            self.reset(entity, true);
+        }
+        (self.state, self.transforms, self.stale, self.emptied) = Default::default();
+        self.systems.clear();
+        self.known_players.forget();
+        (self.needs_systems, self.has_code) = (true, false);
     }
 
-    pub(crate) fn collect(&mut self, players: &Players, out: &mut Vec<u8>) {
-        let origin = self.origin();
-        // What the scene keeps on a player's entity goes with that player.
-        self.view.collect(players, origin, out, |entity, lives| {
-            if entity != Entity::PLAYER {
-                self.crdt.reset(entity, !lives);
-            }
-        });
-        self.write_replies(out);
+    /// Sets whether the engine plays TweenSequence components, as it does by default.
+    ///
+    /// Turn it off before the code starts, for an SDK that plays its own. [`SceneSession`](crate::host::SceneSession)
+    /// does that by itself.
+    pub fn set_plays_tween_sequences(&mut self, plays: bool) {
+        if !plays || self.systems.tweens.is_some() {
+            self.systems.tweens.get_or_insert_default().ignores_sequences = !plays;
+        }
     }
 
-    /// The entity's Transform component, which is not always what places it.
-    #[inline]
-    fn written_transform(&self, number: u16) -> Option<Transform> {
-        self.overridden.get(&number).map_or_else(|| transform_of(&self.hierarchy, &self.store, number), |it| it.written)
-    }
-
-    #[inline]
-    fn is_in_world(&self, entity: Entity) -> bool {
-        !entity.is_host() && !self.bodies.traits(entity.number()).contains(Traits::UI)
+    pub(crate) fn files(&self) -> std::sync::Arc<dyn crate::assets::Files> {
+        self.systems.models.loader.files()
     }
 }
 
@@ -170,10 +142,4 @@ impl fmt::Debug for Scene {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scene").field("base", &self.land().map(Land::base)).finish_non_exhaustive()
     }
-}
-
-/// The Transform that places the entity.
-#[inline]
-fn transform_of(hierarchy: &Hierarchy, store: &Store, number: u16) -> Option<Transform> {
-    Some(store.local(hierarchy.placed(number)?.1, hierarchy.asked_parent(number)?))
 }

@@ -1,6 +1,6 @@
 //! What a client should do with an entity, given what the scene asked for and the verdict.
 
-use super::facet::Traits;
+use super::systems::flags::ComponentFlags as Flags;
 use super::{EntityRef, Verdict};
 
 /// What becomes of an entity that is outside.
@@ -32,29 +32,32 @@ pub struct EffectiveState {
 }
 
 impl EntityRef<'_> {
-    /// What is on for the entity. The scene's own wishes are kept apart, so coming back inside restores just those.
+    /// What is on for the entity. An entity that comes back inside gets just what the scene asked for.
     pub fn state(self) -> EffectiveState {
         let wireframe = match (self.verdict(), self.scene.effect) {
+            _ if self.lacks_avatar() => return EffectiveState::default(),
             (Verdict::Pending, _) | (Verdict::Outside, Effect::Production) => return EffectiveState::default(),
             (verdict, _) => verdict == Verdict::Outside,
         };
-        let model = self.scene.bodies.loaded_model(self.entity.number());
+        let model = self.model();
         let (meshes, colliders) = model.map_or((false, false), |model| (model.has_visible_parts, model.has_colliders));
-        let has = |traits| self.traits().intersects(traits);
+        let primitives = Flags::MESH | Flags::COLLIDER_BLOCKS | Flags::COLLIDER_TAKES_POINTER;
+        let flags = if self.lacks_transform() { self.flags() - primitives } else { self.flags() };
+        let has = |wanted| flags.intersects(wanted);
         let on_layer = |primitive, model_meshes, model_colliders| {
             has(primitive) || meshes && has(model_meshes) || colliders && has(model_colliders)
         };
         EffectiveState {
-            drawn: (meshes || has(Traits::MESH | Traits::FIGURES)) && !self.is_hidden(),
-            collides: on_layer(Traits::COLLIDER_BLOCKS, Traits::MODEL_MESHES_BLOCK, Traits::MODEL_COLLIDERS_BLOCK),
-            clickable: has(Traits::POINTER_EVENTS)
+            drawn: (meshes || has(Flags::MESH | Flags::FIGURES)) && !self.is_hidden(),
+            collides: on_layer(Flags::COLLIDER_BLOCKS, Flags::MODEL_MESHES_BLOCK, Flags::MODEL_COLLIDERS_BLOCK),
+            clickable: has(Flags::POINTER_EVENTS)
                 && on_layer(
-                    Traits::COLLIDER_TAKES_POINTER,
-                    Traits::MODEL_MESHES_TAKE_POINTER,
-                    Traits::MODEL_COLLIDERS_TAKE_POINTER,
+                    Flags::COLLIDER_TAKES_POINTER,
+                    Flags::MODEL_MESHES_TAKE_POINTER,
+                    Flags::MODEL_COLLIDERS_TAKE_POINTER,
                 ),
-            audible: has(Traits::SOUND_PLAYING | Traits::STREAM_PLAYING | Traits::VIDEO_PLAYING),
-            lit: has(Traits::LIGHT_ON),
+            audible: has(Flags::SOUND_PLAYING | Flags::STREAM_PLAYING | Flags::VIDEO_PLAYING),
+            lit: has(Flags::LIGHT_ON),
             wireframe,
         }
     }

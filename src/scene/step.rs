@@ -1,15 +1,16 @@
-//! One scene's share of the frame.
+//! One scene's share of the frame: its systems, in the order in which data flows through them.
 
 use std::time::Duration;
 
-use super::replies::Reply;
-use super::store::{Judge, Rules, Scratch};
-use super::{Change, Scene};
+use super::systems::Systems;
+use super::systems::bounds::{Rules, Tester};
+use super::{Change, ChangeKinds, Scene};
 use crate::bounds::Test;
 use crate::jobs::{Background, Jobs};
-use crate::players::Players;
-use crate::protocol::Entity;
-use crate::simd::Simd;
+use crate::players::{NumberSet, Players};
+use crate::protocol::{Entity, locate, number_at};
+use crate::simd::{Simd, ones};
+use crate::transforms::Scratch;
 
 /// What every scene needs to know of a frame.
 pub(crate) struct Frame<'a> {
@@ -24,125 +25,139 @@ pub(crate) struct Frame<'a> {
 /// What a step leaves for the world to know, so that it need not fetch the scene again to ask.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Outcome {
-    /// It has changes of verdict, landings or listed entities.
-    pub has_news: bool,
+    pub has_changes: bool,
+    /// It has changes other than moves.
+    pub has_lists: bool,
     /// It needs another step even if nothing changes.
     pub is_busy: bool,
-    /// It needs a step when a player or the camera moves.
-    pub follows_anchors: bool,
+    /// It needs a step when one of these players moves. The camera counts as one.
+    pub follows: NumberSet,
+    /// It needs a step when any player joins or leaves.
+    pub follows_roster: bool,
 }
 
 impl Scene {
     /// Whether the step has more to do than [`judge`](Self::judge).
     #[inline]
-    pub(crate) fn has_chores(&self) -> bool {
-        self.has_chores
-    }
-
-    /// Takes in the models that have landed, and moves what tweens and players carry.
-    pub(crate) fn animate(&mut self, frame: &Frame) {
-        self.collect_models(frame.jobs.background());
-        self.play_tweens(frame.dt);
-        self.follow(frame.players);
-    }
-
-    /// Puts each entity under its parent, and turns the billboards, which need that.
-    pub(crate) fn settle(&mut self, frame: &Frame) {
-        self.remove_emptied();
-        self.hierarchy.settle(&mut self.store);
-        self.turn_billboards(frame.players);
-    }
-
-    /// Makes the matrices, boxes and verdicts of what changed, and ends the step.
-    pub(crate) fn judge(&mut self, frame: &Frame, scratch: &mut Scratch) -> Outcome {
-        self.judge_changed(frame, scratch);
-        self.judge_queued(frame.parcel_tests.unwrap_or(0));
-        self.verdicts.changes.publish();
-        self.verdicts.changed_entities.publish();
-        let has_news = !self.changes().is_empty() || !self.changed_entities().is_empty();
-        let is_busy = self.verdicts.any_awaiting();
-        if !self.has_chores {
-            return Outcome { has_news, is_busy, follows_anchors: false };
-        }
-        self.landings.publish();
-        let outcome = Outcome {
-            has_news: has_news || !self.landings().is_empty(),
-            is_busy: is_busy || self.models.is_loading() || self.tweens.any_running(),
-            follows_anchors: self.anchors.any() || self.billboards.any(),
-        };
-        self.has_chores = outcome.is_busy || outcome.follows_anchors || !self.landings().is_empty();
-        outcome
-    }
-
-    /// The last step's changes of verdict.
-    pub(crate) fn changes(&self) -> &[(Entity, Change)] {
-        self.verdicts.changes.published()
-    }
-
-    pub(crate) fn changed_entities(&self) -> &[Entity] {
-        self.verdicts.changed_entities.published()
-    }
-
-    /// The entities whose models loaded or failed in the last step.
-    pub(crate) fn landings(&self) -> &[Entity] {
-        self.landings.published()
+    pub(crate) fn needs_systems(&self) -> bool {
+        self.needs_systems
     }
 
     /// About how many entities the next step will touch.
     pub(crate) fn workload(&self) -> usize {
-        self.store.changes()
+        let Systems { tweens, constraints, .. } = &self.systems;
+        let tweens = tweens.as_ref().map_or(0, |tweens| tweens.workload());
+        self.transforms.dirty_count() + tweens + constraints.as_ref().map_or(0, |constraints| constraints.len())
+    }
+
+    /// Takes in the models that have loaded, plays the tweens, and moves the players that entities depend on.
+    pub(crate) fn animate(&mut self, frame: &Frame) {
+        let origin = self.origin();
+        let Self { systems, transforms, state, feed, stale, .. } = self;
+        systems.models.update(frame.jobs.background(), stale);
+        systems.models.take_finished(|number| {
+            feed.mark(number, ChangeKinds::SHAPE);
+            feed.push_loaded(state.current(number));
+        });
+        if let Some(tweens) = &mut systems.tweens {
+            tweens.play(frame, transforms, state, feed, stale);
+        }
+        let mut targets = systems.billboards.as_mut().map_or_else(NumberSet::default, |it| it.players());
+        if let Some(attachments) = &mut systems.attachments {
+            attachments.find_avatars(frame.players);
+            attachments.changed.iter().filter(|&number| state.live(number).is_some()).for_each(|number| {
+                feed.mark(number, ChangeKinds::SHAPE);
+            });
+            targets = targets | attachments.players;
+        }
+        systems.anchors.update(frame.players, origin, targets, transforms);
+
+        let mut stale = std::mem::take(stale);
+        stale.iter().for_each(|number| self.refresh(self.state.current(number)));
+        stale.clear();
+        self.stale = stale;
+    }
+
+    /// Resolves each entity's parent, and all that depends on its ancestors.
+    pub(crate) fn settle(&mut self) {
+        self.remove_emptied();
+        let Self { systems, transforms, feed, .. } = self;
+        let Systems { constraints, billboards, attachments, visibility, bounds, .. } = systems;
+        if billboards.is_some() || attachments.is_some() {
+            constraints.get_or_insert_default().take_changes(
+                billboards.as_deref_mut(),
+                attachments.as_deref_mut(),
+                transforms,
+            );
+        }
+        let mut inherited =
+            [visibility.as_mut().map(|it| &mut it.hidden), attachments.as_mut().map(|it| &mut it.lacks_avatar)];
+        inherited.iter_mut().flatten().for_each(|flag| flag.request_visits(transforms));
+        transforms.settle(|number, parent, is_constrained| {
+            for flag in inherited.iter_mut().flatten() {
+                if flag.inherit(number, parent) && bounds.is_in_world(number) {
+                    feed.mark(number, ChangeKinds::SHAPE);
+                }
+            }
+            constraints.iter_mut().for_each(|it| it.note_new_ancestry(number, is_constrained));
+        });
+        if let Some(constraints) = constraints {
+            constraints.sort(billboards.as_deref(), attachments.as_deref(), transforms);
+        }
+    }
+
+    /// Makes the matrices and the verdicts of what changed, and publishes the change feed.
+    pub(crate) fn judge(&mut self, frame: &Frame, scratch: &mut Scratch) -> Outcome {
+        let Self { systems, transforms, state, feed, land, .. } = self;
+        let Systems { bounds, shapes, models, constraints, attachments, .. } = systems;
+        let test = if frame.parcel_tests.is_some() && land.is_some() { Test::Outer } else { Test::Whole };
+        let rules = Rules { land: land.as_ref(), test, shapes, models, simd: frame.simd, jobs: frame.jobs };
+
+        let mut tester = Tester::new(bounds, &rules);
+        transforms.update(frame.simd, scratch, &mut tester);
+        if let Some(constraints) = constraints {
+            constraints.solve(frame.simd, attachments.as_deref_mut(), transforms, |transforms| {
+                transforms.update_posed(frame.simd, scratch, &mut tester);
+            });
+        }
+        tester.finish(transforms);
+
+        let change = |is_outside| if is_outside { Change::Left } else { Change::Returned };
+        bounds.decide(&transforms.moved, test, |page, new, flipped, outside| {
+            feed.mark_word(page, new, ChangeKinds::VERDICT);
+            for offset in ones(flipped) {
+                feed.push_verdict(state.current(number_at(page, offset)), change(outside >> offset & 1 == 1));
+            }
+        });
+        if let Some(budget) = frame.parcel_tests {
+            bounds.test_queued(budget, &rules, transforms, |number, is_outside| {
+                feed.mark(number, ChangeKinds::VERDICT);
+                feed.push_verdict(state.current(number), change(is_outside));
+            });
+        }
+
+        // Players have matrices here only for the sake of the entities that depend on them.
+        if self.needs_systems {
+            (0..locate(Entity::FIRST_NUMBER).0).for_each(|page| _ = transforms.moved.remove_word(page, u64::MAX));
+        }
+        let has_lists = feed.publish();
+        let has_changes = has_lists || !transforms.moved.is_empty();
+        let mut outcome = Outcome { has_changes, has_lists, is_busy: bounds.has_queue(), ..Outcome::default() };
+        if self.needs_systems {
+            let is_busy = models.is_loading() || systems.tweens.as_ref().is_some_and(|tweens| tweens.is_busy());
+            outcome.is_busy |= is_busy;
+            outcome.follows = systems.anchors.followed;
+            outcome.follows_roster = attachments.as_ref().is_some_and(|attachments| !attachments.is_empty());
+            self.needs_systems = is_busy || outcome.follows_roster || !outcome.follows.is_empty();
+        }
+        outcome
     }
 
     pub(crate) fn start_loading(&mut self, background: &Background) {
-        self.models.start_loads(background);
+        self.systems.models.loader.start(background);
     }
 
     pub(crate) fn finish_loading(&mut self, background: &Background) {
-        self.models.finish_loads(background);
-    }
-
-    fn collect_models(&mut self, background: &Background) {
-        let mut told = Vec::new();
-        self.models.collect(|number, state| {
-            self.bodies.set_model_state(number, state);
-            told.push(self.crdt.current(number));
-        });
-        for entity in told {
-            self.refresh(entity);
-            self.landings.push(entity);
-            self.replies.owe(entity.number(), Reply::LOADING_STATE);
-        }
-        self.start_loading(background);
-    }
-
-    fn remove_emptied(&mut self) {
-        while let Some(number) = self.emptied.pop() {
-            if !self.needs_place(number) {
-                self.unplace(number);
-            }
-        }
-    }
-
-    fn judge_changed(&mut self, frame: &Frame, scratch: &mut Scratch) {
-        let test = if frame.parcel_tests.is_some() && self.land.is_some() { Test::Outer } else { Test::Whole };
-        let rules = Rules { land: self.land.as_ref(), test, bodies: &self.bodies, simd: frame.simd, jobs: frame.jobs };
-        self.store.update(&rules, &self.hierarchy, scratch, &mut self.verdicts);
-    }
-
-    fn judge_queued(&mut self, budget: usize) {
-        let Some(land) = &self.land else { return };
-        for _ in 0..budget {
-            let Some(number) = self.verdicts.next_awaiting() else { return };
-            let Some((entity, place)) = self.hierarchy.placed(number) else { continue };
-            if self.store.is_outside(place).is_some() {
-                let mut parts = self.bodies.part_boxes(number, self.store.matrix(place)).peekable();
-                let outside = land.reason_outside(&self.store.world_box(place)).is_some()
-                    && (parts.peek().is_none() || parts.any(|part| land.reason_outside(&part).is_some()));
-                if self.store.set_outside(place, outside) {
-                    self.verdicts.changed(entity, outside);
-                    self.verdicts.changed_entities.note([entity]);
-                }
-            }
-        }
+        self.systems.models.finish_loads(background);
     }
 }

@@ -1,11 +1,14 @@
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use prost::Message;
 
 use super::Scene;
+use super::systems::Systems;
+use super::systems::shapes::Solid;
 use crate::protocol::pb::pb_material::Material;
-use crate::protocol::pb::{PbMaterial, PbMeshRenderer, texture_union};
-use crate::protocol::{ComponentId, Primitive};
+use crate::protocol::pb::{PbMaterial, texture_union};
+use crate::protocol::{ComponentId, EntitySet};
 
 /// What a scene asks of a client, as Decentraland's scene limits count it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,33 +48,50 @@ impl Usage {
 }
 
 impl Scene {
-    /// Counts what the scene has now. It visits every entity.
+    /// Counts what the scene has now. Shapes and materials are counted once, however many entities share them.
     pub fn usage(&self) -> Usage {
-        let (mut usage, mut models, mut materials) = (Usage::default(), HashSet::new(), HashSet::new());
-        for entity in self.entities().map(|entity| entity.id()) {
-            usage.entities += 1;
-            if let Some(Ok(mesh)) = self.component(entity, ComponentId::MESH_RENDERER).map(PbMeshRenderer::decode) {
-                usage.bodies += 1;
-                usage.triangles += match mesh.mesh.into() {
-                    Primitive::Plane => 4,
-                    Primitive::Box => 12,
-                    Primitive::Cylinder { .. } => 200,
-                    Primitive::Sphere => 800,
-                };
-                materials.insert(self.component(entity, ComponentId::MATERIAL).unwrap_or_default());
+        let Systems { bounds, shapes, models, .. } = &self.systems;
+        let entities = bounds.pages().iter().map(|flags| u64::from(flags.in_world.count_ones())).sum();
+        let (mut usage, mut seen_models, mut meshes) = (Usage { entities, ..Usage::default() }, HashSet::new(), 0);
+        for (shape, users) in shapes.in_use() {
+            let users = u64::from(users);
+            if let Some(mesh) = shape.mesh() {
+                meshes += users;
+                usage.triangles = usage.triangles.saturating_add(users * triangles(mesh));
             }
-            if let Some(model) = self.bodies.loaded_model(entity.number()) {
-                usage.bodies += model.cost.bodies;
-                usage.triangles = usage.triangles.saturating_add(model.cost.triangles);
-                if models.insert(std::ptr::from_ref(model)) {
+            if let Some(model) = shape.model().and_then(|handle| models.loaded(handle)) {
+                usage.bodies += users * model.cost.bodies;
+                usage.triangles = usage.triangles.saturating_add(users.saturating_mul(model.cost.triangles));
+                if seen_models.insert(Arc::as_ptr(model)) {
                     usage.materials += model.cost.materials;
                     usage.textures += model.cost.textures;
                 }
             }
         }
-        usage.materials += materials.len() as u64;
-        usage.textures += materials.into_iter().flat_map(texture_files).collect::<HashSet<_>>().len() as u64;
+        usage.bodies += meshes;
+
+        let (mut materials, mut textures) = (EntitySet::default(), HashSet::new());
+        for (number, handle, data) in self.state.values(ComponentId::MATERIAL) {
+            if !data.is_empty() && shapes.get(number).mesh().is_some() {
+                meshes -= 1;
+                if materials.insert(handle) {
+                    textures.extend(texture_files(data));
+                }
+            }
+        }
+        // The meshes that are left share the default material.
+        usage.materials += materials.len() as u64 + meshes.min(1);
+        usage.textures += textures.len() as u64;
         usage
+    }
+}
+
+fn triangles(mesh: Solid) -> u64 {
+    match mesh {
+        Solid::Plane => 4,
+        Solid::Box => 12,
+        Solid::Cylinder(_) => 200,
+        Solid::Sphere => 800,
     }
 }
 

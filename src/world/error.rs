@@ -13,8 +13,8 @@ use crate::terrain::TerrainError;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum WorldError {
-    /// The scene has been removed.
-    #[error("scene {0} is not loaded")]
+    /// The scene has been removed, or its id is from another world.
+    #[error("scene {0} is not loaded in this world")]
     UnknownScene(SceneId),
     /// Two scenes claim one parcel.
     #[error("parcel {parcel} already belongs to scene {owner}")]

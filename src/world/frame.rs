@@ -6,7 +6,7 @@ use super::World;
 use super::scenes::Scenes;
 use crate::jobs::Jobs;
 use crate::profile::{self, plot, stage, zone};
-use crate::scene::Frame;
+use crate::scene::{Frame, Scene};
 
 /// With fewer changed entities than this, the frame ends sooner than other threads wake.
 const WORKLOAD_WORTH_SHARING: usize = 256;
@@ -19,13 +19,13 @@ const MESHES_IN_A_LONE_STEP: usize = 4;
 pub struct StageTimes {
     /// Taking in the players' feed, and finding the scene that each stands in.
     pub players: Duration,
-    /// Taking in models, playing tweens, and moving what hangs from players.
+    /// Taking in models, playing tweens, and moving the players that entities depend on.
     pub motion: Duration,
-    /// Moving entities to their new parents, and turning billboards.
+    /// Resolving new parents, and what entities inherit from them.
     pub hierarchy: Duration,
-    /// World matrices, boxes and verdicts, which are one pass over memory.
+    /// World matrices, billboards, attachments, boxes and verdicts, which are one pass over memory.
     pub transforms_and_bounds: Duration,
-    /// Listing the scenes that have events.
+    /// Listing the scenes that have changes.
     pub events: Duration,
     /// Choosing, culling and fading terrain nodes. On several threads it runs beside the scenes' stages.
     pub terrain: Duration,
@@ -48,6 +48,7 @@ impl World {
         let parcel_tests = settings.policy.parcel_tests(&mut self.since_parcel_tests, dt);
         let frame = Frame { dt, simd, jobs, players, parcel_tests };
         let shared = scenes.workload_exceeds(WORKLOAD_WORTH_SHARING).then_some(jobs);
+        self.was_step_shared = shared.is_some();
         let has_terrain = !terrains.is_empty();
         let mut step_scenes = || step_scenes(scenes, shared, &frame, times);
         let mut step_terrains = || stage!("terrain", terrains.update(dt));
@@ -74,11 +75,11 @@ impl World {
 }
 
 fn step_scenes(scenes: &mut Scenes, jobs: Option<&Jobs>, frame: &Frame, times: &mut StageTimes) {
-    let any_chores;
-    times.motion = stage!("motion", any_chores = scenes.for_each_with_chores(jobs, |scene| scene.animate(frame)));
+    let any_systems;
+    times.motion = stage!("motion", any_systems = scenes.for_each_with_systems(jobs, |scene| scene.animate(frame)));
     times.hierarchy = stage!("hierarchy", {
-        if any_chores {
-            scenes.for_each_with_chores(jobs, |scene| scene.settle(frame));
+        if any_systems {
+            scenes.for_each_with_systems(jobs, Scene::settle);
         }
     });
     plot!("entities changed", scenes.workload());

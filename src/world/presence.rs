@@ -12,6 +12,7 @@ pub(super) struct Presence {
     /// By entity number: the parcel under the player, and the scene that has it.
     spots: Vec<Option<(Parcel, Option<SceneId>)>>,
     land_changed: bool,
+    roster_version: u64,
 }
 
 impl Presence {
@@ -19,16 +20,18 @@ impl Presence {
         self.land_changed = true;
     }
 
-    /// Moves players from scene to scene, and wakes the scenes whose entities hang from players.
+    /// Moves players from scene to scene, and wakes the scenes whose entities depend on the players that moved.
     #[inline]
     pub fn update(&mut self, players: &mut Players, owners: &HashMap<Parcel, SceneId>, scenes: &mut Scenes) {
-        let (stirred, land_changed) = (players.take_stirred(), std::mem::take(&mut self.land_changed));
-        if !stirred.is_empty() {
-            scenes.wake_following();
+        let (dirty, land_changed) = (players.take_dirty(), std::mem::take(&mut self.land_changed));
+        let roster_changed =
+            std::mem::replace(&mut self.roster_version, players.roster_version()) != self.roster_version;
+        if !dirty.is_empty() || roster_changed {
+            scenes.wake_followers(dirty, roster_changed);
         } else if !land_changed {
             return;
         }
-        (if land_changed { NumberSet::ALL } else { stirred } - NumberSet::EVERYWHERE).for_each(|number| {
+        (if land_changed { NumberSet::ALL } else { dirty } - NumberSet::EVERYWHERE).for_each(|number| {
             self.spots.resize(self.spots.len().max(usize::from(number) + 1), None);
             let spot = &mut self.spots[usize::from(number)];
             let parcel = players.anchor(number).map(|(_, pose)| Parcel::under(pose.position));
@@ -36,7 +39,7 @@ impl Presence {
                 let before = std::mem::replace(spot, parcel.map(|parcel| (parcel, owners.get(&parcel).copied())));
                 for (spot, is_present) in [(before, false), (*spot, true)] {
                     if let Some(scene) = spot.and_then(|(_, owner)| scenes.get_mut_asleep(owner?)) {
-                        scene.view.present.set(number, is_present);
+                        scene.known_players.present.set(number, is_present);
                     }
                 }
             }

@@ -1,24 +1,47 @@
 //! The loaded scenes, and which of them the next frame has work for.
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::jobs::{Chunk, Jobs};
-use crate::scene::{Frame, Outcome, Scene, Scratch, Survey, Wish};
+use crate::players::NumberSet;
+use crate::scene::{Changes, Frame, Outcome, Prefetch, Scene};
+use crate::transforms::Scratch;
 
-/// How many scenes are surveyed at once.
-const SURVEYED: usize = 32;
+/// The bits of an id that hold its serial number. The rest hold its index, so a world has room for 16 million scenes.
+const SERIAL_BITS: u32 = 40;
 
-/// A scene in a [`World`](crate::World). The id of an unloaded scene never means another.
+/// A scene in a [`World`](crate::World). No other scene ever has the same id, in any world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SceneId {
-    pub(super) index: u32,
-    generation: u64,
+pub struct SceneId(u64);
+
+impl SceneId {
+    /// The id as an integer, for a table or another language. It is never 0.
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits). An integer that no scene had gives an id that is unknown.
+    pub const fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    /// A small number that no other loaded scene of its world has. A removed scene's is used again.
+    #[inline]
+    pub const fn index(self) -> u32 {
+        (self.0 >> SERIAL_BITS) as u32
+    }
+
+    fn next(index: u32) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        assert!(index >> (u64::BITS - SERIAL_BITS) == 0, "a world holds 16 million scenes at most");
+        Self(u64::from(index) << SERIAL_BITS | SERIAL.fetch_add(1, Ordering::Relaxed) % (1 << SERIAL_BITS))
+    }
 }
 
 impl fmt::Display for SceneId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.index, self.generation)
+        write!(f, "{}.{}", self.index(), self.0 % (1 << SERIAL_BITS))
     }
 }
 
@@ -28,24 +51,29 @@ pub(super) struct Scenes {
     free: Vec<u32>,
     /// The frame visits only these, so an idle scene costs nothing.
     awake: Vec<u32>,
-    /// Those that had news in the last frame, sorted.
-    with_news: Vec<u32>,
-    /// Those that wake when a player or the camera moves.
-    following: Vec<u32>,
+    /// Those that changed in the last frame, sorted.
+    changed: Vec<u32>,
+    /// Those that wake when some player or the camera moves.
+    followers: Vec<u32>,
 }
 
 #[derive(Debug, Default)]
 struct Slot {
-    scene: Option<Box<Scene>>,
-    generation: u64,
+    entry: Option<(SceneId, Box<Scene>)>,
     is_awake: bool,
-    is_following: bool,
+    is_follower: bool,
+    /// Of the scene's last step, except that `has_changes` is of the world's last step.
     outcome: Outcome,
 }
 
 impl Slot {
-    fn entry(&self, index: u32) -> Option<(SceneId, &Scene)> {
-        Some((SceneId { index, generation: self.generation }, self.scene.as_deref()?))
+    #[inline]
+    fn entry(&self) -> Option<(SceneId, &Scene)> {
+        self.entry.as_ref().map(|(id, scene)| (*id, &**scene))
+    }
+
+    fn scene(&self) -> Option<&Scene> {
+        self.entry().map(|(_, scene)| scene)
     }
 }
 
@@ -55,78 +83,99 @@ impl Scenes {
             self.slots.push(Slot::default());
             (self.slots.len() - 1) as u32
         });
-        let slot = &mut self.slots[index as usize];
-        slot.scene = Some(Box::new(scene));
-        SceneId { index, generation: slot.generation }
+        self.slots[index as usize].entry.insert((SceneId::next(index), Box::new(scene))).0
     }
 
     pub fn remove(&mut self, id: SceneId) -> Option<Box<Scene>> {
         self.get(id)?;
-        let slot = &mut self.slots[id.index as usize];
-        slot.generation += 1;
-        self.free.push(id.index);
-        slot.scene.take()
+        self.free.push(id.index());
+        // The next frame then takes it off the list of followers.
+        self.wake(id.index());
+        let slot = &mut self.slots[id.index() as usize];
+        slot.outcome = Outcome::default();
+        slot.entry.take().map(|(_, scene)| scene)
     }
 
+    #[inline]
     pub fn get(&self, id: SceneId) -> Option<&Scene> {
-        self.slots.get(id.index as usize).filter(|slot| slot.generation == id.generation)?.scene.as_deref()
+        self.slots.get(id.index() as usize)?.entry().filter(|&(held, _)| held == id).map(|(_, scene)| scene)
     }
 
     /// Wakes the scene, since the caller may change it.
+    #[inline]
     pub fn get_mut(&mut self, id: SceneId) -> Option<&mut Scene> {
         self.get(id)?;
-        self.wake(id.index);
+        self.wake(id.index());
         self.get_mut_asleep(id)
     }
 
     /// For changes that give the frame nothing to do.
+    #[inline]
     pub fn get_mut_asleep(&mut self, id: SceneId) -> Option<&mut Scene> {
-        self.slots.get_mut(id.index as usize).filter(|slot| slot.generation == id.generation)?.scene.as_deref_mut()
+        let (held, scene) = self.slots.get_mut(id.index() as usize)?.entry.as_mut()?;
+        (*held == id).then_some(scene)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (SceneId, &Scene)> {
-        self.slots.iter().zip(0..).filter_map(|(slot, index)| slot.entry(index))
+        self.slots.iter().filter_map(Slot::entry)
     }
 
-    pub fn with_news(&self) -> impl Iterator<Item = (SceneId, &Scene)> {
-        self.with_news.iter().filter_map(|&index| self.slots[index as usize].entry(index))
+    #[inline]
+    pub fn changes(&self, id: SceneId) -> Option<Changes<'_>> {
+        Some(Changes::new(self.get(id)?, self.slots[id.index() as usize].outcome.has_changes))
+    }
+
+    #[inline]
+    pub fn changed(&self) -> impl Iterator<Item = (SceneId, &Scene)> {
+        self.changed_slots().filter_map(Slot::entry)
+    }
+
+    /// It does not fetch the scenes in which entities only moved.
+    pub fn changed_beyond_moves(&self) -> impl Iterator<Item = (SceneId, Changes<'_>)> {
+        let entries = self.changed_slots().filter(|slot| slot.outcome.has_lists).filter_map(Slot::entry);
+        entries.map(|(id, scene)| (id, Changes::new(scene, true)))
     }
 
     pub fn wake_all(&mut self) {
         (0..self.slots.len() as u32).for_each(|index| self.wake(index));
     }
 
-    pub fn wake_following(&mut self) {
-        (0..self.following.len()).for_each(|n| self.wake(self.following[n]));
+    pub fn wake_followers(&mut self, moved: NumberSet, roster_changed: bool) {
+        for position in 0..self.followers.len() {
+            let index = self.followers[position];
+            let Outcome { follows, follows_roster, .. } = self.slots[index as usize].outcome;
+            if !(follows & moved).is_empty() || follows_roster && roster_changed {
+                self.wake(index);
+            }
+        }
     }
 
     /// Whether the awake scenes have more than `entities` changed ones among them.
     pub fn workload_exceeds(&self, entities: usize) -> bool {
-        let mut scenes = self.awake.iter().filter_map(|&index| self.slots[index as usize].scene.as_ref());
-        scenes.try_fold(entities, |left, scene| left.checked_sub(1 + scene.workload())).is_none()
+        self.awake_scenes().try_fold(entities, |left, scene| left.checked_sub(1 + scene.workload())).is_none()
     }
 
     #[cfg(feature = "tracy")]
     pub fn workload(&self) -> usize {
-        self.awake.iter().filter_map(|&index| self.slots[index as usize].scene.as_deref()).map(Scene::workload).sum()
+        self.awake_scenes().map(Scene::workload).sum()
     }
 
     /// Visits the awake scenes: in parallel with `jobs`, and otherwise in order.
     pub fn for_each_awake(&mut self, jobs: Option<&Jobs>, visit: &(impl Fn(SceneId, &mut Scene) + Sync)) {
-        self.share_awake(jobs, &|mut share| {
-            for &index in share.indices {
-                if let Slot { scene: Some(scene), generation, .. } = share.slot_mut(index) {
-                    visit(SceneId { index, generation: *generation }, scene);
+        self.for_each_chunk(jobs, &|mut chunk| {
+            for &index in chunk.indices {
+                if let Some((id, scene)) = &mut chunk.slot_mut(index).entry {
+                    visit(*id, scene);
                 }
             }
         });
     }
 
-    /// Visits the awake scenes that have chores, and says whether there were any.
-    pub fn for_each_with_chores(&mut self, jobs: Option<&Jobs>, visit: impl Fn(&mut Scene) + Sync) -> bool {
+    /// Visits the awake scenes that need their systems, and says whether there were any.
+    pub fn for_each_with_systems(&mut self, jobs: Option<&Jobs>, visit: impl Fn(&mut Scene) + Sync) -> bool {
         let any = AtomicBool::new(false);
         self.for_each_awake(jobs, &|_, scene| {
-            if scene.has_chores() {
+            if scene.needs_systems() {
                 if !any.load(Ordering::Relaxed) {
                     any.store(true, Ordering::Relaxed);
                 }
@@ -137,45 +186,57 @@ impl Scenes {
     }
 
     pub fn judge_awake(&mut self, jobs: Option<&Jobs>, frame: &Frame) {
-        self.share_awake(jobs, &|mut share| {
+        for index in self.changed.drain(..) {
+            self.slots[index as usize].outcome.has_changes = false;
+        }
+        self.for_each_chunk(jobs, &|mut chunk| {
             let mut scratch = Scratch::default();
-            for (turn, &index) in share.indices.iter().enumerate() {
-                let scene_at = |index: &u32| share.slot(*index).scene.as_deref();
-                let later = &share.indices[turn + 1..];
-                if turn.is_multiple_of(SURVEYED) {
-                    frame.simd.run_wide(Survey(later.iter().take(SURVEYED).filter_map(scene_at)));
+            for (turn, &index) in chunk.indices.iter().enumerate() {
+                if chunk.indices.len() > 1 {
+                    let scenes = [1, 2, 3].map(|ahead| chunk.slot(*chunk.indices.get(turn + ahead)?).scene());
+                    frame.simd.run_wide(Prefetch { scenes, queue: &mut scratch.prefetches });
                 }
-                frame.simd.run_wide(Wish(later.first().and_then(scene_at), scratch.wishes()));
-                if let Slot { scene: Some(scene), outcome, .. } = share.slot_mut(index) {
+                if let Slot { entry: Some((_, scene)), outcome, .. } = chunk.slot_mut(index) {
                     *outcome = scene.judge(frame, &mut scratch);
                 }
             }
         });
     }
 
-    /// Notes which scenes have news, and lets those with nothing more to do sleep.
+    /// Notes which scenes changed, and lets those with nothing more to do sleep.
     pub fn end_frame(&mut self) {
-        self.with_news.clear();
-        self.with_news.reserve(self.awake.len());
+        let mut has_former_followers = false;
+        self.changed.reserve(self.awake.len());
         self.awake.retain(|&index| {
             let slot = &mut self.slots[index as usize];
-            let Outcome { has_news, is_busy, follows_anchors } = std::mem::take(&mut slot.outcome);
-            self.with_news.extend(has_news.then_some(index));
-            if follows_anchors && !slot.is_following {
-                self.following.push(index);
-            } else if !follows_anchors && slot.is_following {
-                self.following.retain(|&following| following != index);
-            }
-            (slot.is_following, slot.is_awake) = (follows_anchors, is_busy);
+            let Outcome { has_changes, is_busy, follows, follows_roster, .. } = slot.outcome;
+            self.changed.extend(has_changes.then_some(index));
+            let is_follower = follows_roster || !follows.is_empty();
+            self.followers.extend((is_follower && !slot.is_follower).then_some(index));
+            has_former_followers |= slot.is_follower && !is_follower;
+            (slot.is_follower, slot.is_awake) = (is_follower, is_busy);
             is_busy
         });
+        if has_former_followers {
+            self.followers.retain(|&index| self.slots[index as usize].is_follower);
+        }
     }
 
-    fn share_awake(&mut self, jobs: Option<&Jobs>, work: &(impl Fn(Chunk<Slot>) + Sync)) {
+    fn awake_scenes(&self) -> impl Iterator<Item = &Scene> {
+        self.awake.iter().filter_map(|&index| self.slots[index as usize].scene())
+    }
+
+    #[inline]
+    fn changed_slots(&self) -> impl Iterator<Item = &Slot> {
+        self.changed.iter().map(|&index| &self.slots[index as usize]).filter(|slot| slot.outcome.has_changes)
+    }
+
+    fn for_each_chunk(&mut self, jobs: Option<&Jobs>, work: &(impl Fn(Chunk<Slot>) + Sync)) {
         self.awake.sort_unstable();
         Chunk::for_each(&mut self.slots, &self.awake, jobs, work);
     }
 
+    #[inline]
     fn wake(&mut self, index: u32) {
         if !std::mem::replace(&mut self.slots[index as usize].is_awake, true) {
             self.awake.push(index);

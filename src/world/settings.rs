@@ -18,7 +18,7 @@ pub struct Settings {
     pub tolerance: f32,
     /// A ceiling for every scene, in metres. With `None` it is `20 * log2(parcels + 1)`, or 330 for a World.
     pub ceiling: Option<f32>,
-    /// Whether each step lists its [`changed_entities`](crate::World::changed_entities), which takes a sort of them.
+    /// Has no effect: every step lists its [`changes`](crate::World::changes).
     pub lists_changes: bool,
     /// The back end of the kernels.
     pub simd: Simd,

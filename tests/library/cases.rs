@@ -159,7 +159,7 @@ fn parent_arrives_late() {
         .cube(513, at(8.0, 1.0, 8.0).under(600))
         .cube(514, at(8.0, 1.0, 8.0).under(601))
         .place(600, at(100.0, 0.0, 0.0));
-    let stage = judge("0,0", &mut batch, &[(512, Some(Outer)), (513, Some(Outer)), (514, None), (600, Some(Outer))]);
+    let stage = judge("0,0", &mut batch, &[(512, None), (513, Some(Outer)), (514, None), (600, Some(Outer))]);
     assert_box(stage.entity(513).bounds(), [107.5, 0.5, 7.5], [108.5, 1.5, 8.5]);
 }
 

@@ -1,7 +1,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use metes::{Event, Jobs, Simd, Verdict, World, rayon};
+use metes::{Change, Entity, Jobs, Simd, Verdict, World, rayon};
 
 use crate::support::workload::{Churn, District, Layout, Workload};
 use crate::support::{FRAME, backends, settings};
@@ -9,14 +9,21 @@ use crate::support::{FRAME, backends, settings};
 /// The last `state_hash` of `history`. It changes only when results change, which needs an entry in the changelog.
 const PINNED_HASH: u64 = 0x812c_fc56_dc36_1b53;
 
+/// Scenes are named by their index, since no two worlds share an id.
+type Events = Vec<(u32, Entity, Change)>;
+
+fn events(world: &World) -> Events {
+    world.events().map(|event| (event.scene.index(), event.entity, event.change)).collect()
+}
+
 /// The state and the events after each frame. The scenes are large enough to be split.
-fn history(jobs: Jobs, simd: Simd) -> Vec<(u64, Vec<Event>)> {
+fn history(jobs: Jobs, simd: Simd) -> Vec<(u64, Events)> {
     let mut world = World::new(settings(|it| (it.jobs, it.simd) = (jobs, simd)));
     let workload = Workload::build(&mut world, 120_000, 3).unwrap();
     let frame = |(frame, moving)| {
         workload.nudge(&mut world, moving, frame);
         world.step(FRAME);
-        (world.state_hash(), world.events().collect())
+        (world.state_hash(), events(&world))
     };
     (0..).zip([0.0, 1.0, 0.3, 0.1, 0.02, 0.001]).map(frame).collect()
 }
@@ -55,7 +62,7 @@ fn every_layout_under_churn_gives_the_same_results_on_any_threads_and_back_end()
             for entity in world.scenes().flat_map(|(_, scene)| scene.entities()) {
                 assert_eq!(entity.verdict(), if entity.fault().is_some() { Verdict::Outside } else { Verdict::Inside });
             }
-            (world.state_hash(), Vec::from_iter(world.events()))
+            (world.state_hash(), events(&world))
         };
         Vec::from_iter((0..).zip([0.0, 1.0, 0.1, 0.0]).map(frame))
     };

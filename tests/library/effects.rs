@@ -86,7 +86,7 @@ fn collision_layers_decide_what_blocks_and_what_is_clicked() {
     files.insert("seen.glb", Glb::of_boxes(&[("Seen", [0.0; 3], [1.0; 3])]).to_bytes()).unwrap();
     files.insert("felt.glb", Glb::of_boxes(&[("Felt_COLLIDER", [0.0; 3], [1.0; 3])]).to_bytes()).unwrap();
     let model = |src, masks: &[u8]| (ComponentId::GLTF_CONTAINER, [&gltf_container(src), masks].concat());
-    let collider = |mask| (ComponentId::MESH_COLLIDER, vec![0x08, mask]);
+    let collider = |mask| (ComponentId::MESH_COLLIDER, vec![0x08, mask, 0x12, 0]);
     for ((component, data), expected) in [
         (model("seen.glb", &[]), "drawn"),
         (model("seen.glb", &[0x20, 1]), "drawn clickable"),
@@ -95,6 +95,10 @@ fn collision_layers_decide_what_blocks_and_what_is_clicked() {
         (collider(0), ""),
         (collider(1), "clickable"),
         (collider(2), "collides"),
+        ((ComponentId::MESH_COLLIDER, vec![0x08, 3]), ""),
+        ((ComponentId::MESH_RENDERER, vec![]), ""),
+        ((ComponentId::AUDIO_SOURCE, vec![0x08, 1]), "audible"),
+        ((ComponentId::AUDIO_SOURCE, vec![0x08, 1, 0x38, 1]), ""),
         ((ComponentId::AUDIO_STREAM, vec![0x08, 1]), ""),
         ((ComponentId::AUDIO_STREAM, vec![0x08, 1, 0x20, 1]), "audible"),
         ((ComponentId::VIDEO_PLAYER, vec![0x38, 1]), "audible"),

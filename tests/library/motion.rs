@@ -178,7 +178,7 @@ fn a_scene_is_told_how_its_models_load() {
     let (mut stage, mut batch) = (Stage::with(settings(|_| ()), &manifest("0,0"), files), Batch::default());
     let state =
         |stage: &mut Stage| replies(stage).into_iter().map(|(_, _, data)| data.map(|data| data[1])).collect::<Vec<_>>();
-    for (src, expected) in [("l.glb", 4), ("none.glb", 2), ("bad.glb", 3)] {
+    for (src, expected) in [("l.glb", 4), ("none.glb", 3), ("bad.glb", 3)] {
         stage.edit().apply(&batch.model(512, src, at(0.0, 0.0, 0.0)).take()).unwrap();
         assert_eq!(state(&mut stage), [Some(1)]);
         stage.play(&[]);

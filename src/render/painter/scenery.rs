@@ -107,7 +107,8 @@ impl Scenery {
                 }
                 _ => None,
             };
-            let (mesh, scale) = kit.shapes.of(renderer.mesh.into(), kit.ids);
+            let (mesh, scale) =
+                kit.shapes.of(renderer.mesh.as_ref().map_or(crate::Primitive::Box, Into::into), kit.ids);
             let material = self.wardrobe.material(entity.component(ComponentId::MATERIAL).unwrap_or_default());
             let spot = Spot { matrix: spot.matrix * Affine3A::from_scale(scale), ..spot };
             material.into_iter().for_each(|material| kit.canvas.add(mapped.unwrap_or(mesh), &material, spot));

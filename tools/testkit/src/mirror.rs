@@ -1,6 +1,6 @@
 //! A client's copy of the entities, which reads only those that a step lists.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use metes::{ComponentId, EffectiveState, Entity, EntityRef, SceneId, Verdict, World};
 
@@ -30,7 +30,7 @@ fn likeness(entity: EntityRef) -> Likeness {
 impl Mirror {
     /// Takes in the last step, and holds the outcome against a look at every entity.
     pub fn follow(&mut self, world: &World) {
-        assert!(world.changed_entities().is_sorted_by(|one, next| one < next));
+        assert_eq!(BTreeSet::from_iter(world.changed_entities()).len(), world.changed_entities().count());
         for (id, entity) in world.changed_entities() {
             match world.scene(id).unwrap().entity(entity) {
                 Some(found) => self.0.insert((id, entity), likeness(found)),

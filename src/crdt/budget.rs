@@ -1,0 +1,80 @@
+//! The limits on what a scene's components take up. Transforms are not counted, since entity numbers limit them.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::{ComponentId, CrdtErrorKind, CrdtState};
+use crate::protocol::locate;
+
+const MAX_BYTES: usize = 256 << 20;
+const MAX_KINDS: usize = 4096;
+/// What a value costs beside its data.
+const VALUE_OVERHEAD: usize = 32;
+/// What a page of a column's cells costs.
+const PAGE_BYTES: usize = 512;
+/// A decoded step of a sequence is up to this many times larger than its data.
+const SEQUENCE_EXPANSION: usize = 32;
+
+#[derive(Debug, Default)]
+pub(super) struct Budget {
+    bytes: usize,
+}
+
+/// The most that a batch could add. It is worked out first, so that a batch over a limit changes nothing.
+#[derive(Default)]
+pub(crate) struct Quote {
+    bytes: usize,
+    new_kinds: BTreeSet<ComponentId>,
+    new_pages: FxHashSet<(ComponentId, u16)>,
+}
+
+#[inline]
+fn cost(component: ComponentId, data: &[u8]) -> usize {
+    VALUE_OVERHEAD + data.len() * if component == ComponentId::TWEEN_SEQUENCE { SEQUENCE_EXPANSION } else { 1 }
+}
+
+impl Budget {
+    #[inline]
+    pub fn hold(&mut self, component: ComponentId, data: &[u8]) {
+        self.bytes += cost(component, data);
+    }
+
+    #[inline]
+    pub fn release(&mut self, component: ComponentId, data: &[u8]) {
+        self.bytes -= cost(component, data);
+    }
+
+    pub fn hold_page(&mut self) {
+        self.bytes += PAGE_BYTES;
+    }
+}
+
+impl CrdtState {
+    /// Adds one write to the quote. It is an error if the quote then passes a limit.
+    #[inline]
+    pub fn quote(&self, quote: &mut Quote, number: u16, id: ComponentId, data: &[u8]) -> Result<(), CrdtErrorKind> {
+        quote.bytes += cost(id, data);
+        let column = self.column(id);
+        if !column.is_some_and(|column| column.has_page(number))
+            && quote.new_pages.insert((id, locate(number).0 as u16))
+        {
+            quote.bytes += PAGE_BYTES;
+            if column.is_none() && quote.new_kinds.insert(id) && self.columns.len() + quote.new_kinds.len() > MAX_KINDS
+            {
+                return Err(CrdtErrorKind::OverLimit { what: "kinds of component", limit: MAX_KINDS });
+            }
+        }
+        if self.budget.bytes + quote.bytes > MAX_BYTES {
+            return Err(CrdtErrorKind::OverLimit { what: "bytes of components", limit: MAX_BYTES });
+        }
+        Ok(())
+    }
+
+    /// Counts the quote's kinds of component against the limit, including those that are only appended to.
+    pub fn accept(&mut self, quote: Quote) {
+        for component in quote.new_kinds {
+            self.add_column(component);
+        }
+    }
+}

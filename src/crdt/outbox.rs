@@ -1,0 +1,108 @@
+//! The host's writes toward a scene.
+//!
+//! A write is stamped when the scene collects it, one tick after the latest timestamp that the component has had. So
+//! it wins in the scene's own copy, a slow scene gets only the latest value, and the clock never runs away from it.
+
+use smallvec::SmallVec;
+
+use super::{ComponentId, CrdtState, Entity, Message, life};
+use crate::protocol::components::Component;
+use crate::protocol::{Transform, TransformPut};
+
+impl CrdtState {
+    /// Sets or deletes any component but the Transform, and queues that for the scene.
+    pub fn send(&mut self, number: u16, component: ComponentId, data: Option<&[u8]>) {
+        self.edit(number, component, data);
+        self.column_for(number, component).0.unsent.insert(number);
+        self.has_unsent = true;
+    }
+
+    /// Queues the entity's Transform for the scene. The caller sets its value.
+    pub fn send_transform(&mut self, number: u16) {
+        self.transform_edits.mark(number);
+        self.unsent_transforms.insert(number);
+    }
+
+    /// Adds a value to a grow-only set, and queues it for the scene.
+    pub fn send_append(&mut self, number: u16, component: ComponentId, data: &[u8]) {
+        let timestamp = self.sets.latest_timestamp(number, component).saturating_add(1);
+        self.sets.insert(number, component, timestamp, data, true, &mut self.budget);
+        self.has_unsent = true;
+    }
+}
+
+/// The batch that a scene is collecting.
+pub(crate) struct Outbox<'a> {
+    pub state: &'a mut CrdtState,
+    pub out: &'a mut Vec<u8>,
+}
+
+impl Outbox<'_> {
+    /// Writes what was queued by the `send` calls.
+    #[inline]
+    pub fn write_queued(&mut self, transform_of: impl Fn(u16) -> Option<Transform>) {
+        while let Some(number) = self.state.unsent_transforms.pop_first() {
+            self.put_transform(number, transform_of(number).as_ref());
+        }
+        if !std::mem::take(&mut self.state.has_unsent) {
+            return;
+        }
+        for index in 0..self.state.columns.len() {
+            while let Some(number) = self.state.columns[index].unsent.pop_first() {
+                self.write_cell(number, index);
+            }
+        }
+        let CrdtState { sets, records, .. } = self.state;
+        sets.take_unsent(|number, component, timestamp, data| {
+            let entity = Entity::new(number, records[number].generation);
+            Message::Append { entity, component, timestamp, data }.write(self.out);
+        });
+    }
+
+    /// Tells the scene of the value that the transform store holds.
+    #[inline(always)]
+    pub fn put_transform(&mut self, number: u16, transform: Option<&Transform>) {
+        let lead = self.state.take_lead(number, ComponentId::TRANSFORM);
+        self.state.transform_edits.take(number);
+        let record = &mut self.state.records[number];
+        record.transform_timestamp = record.transform_timestamp.saturating_add(lead).saturating_add(1);
+        record.link.set_state(life::TRANSFORM_BY_HOST);
+        let (entity, timestamp) = (Entity::new(number, record.generation), record.transform_timestamp);
+        match transform {
+            Some(transform) => {
+                TransformPut::new(entity, transform).write(timestamp, transform.position, self.out);
+            }
+            None => Message::DeleteComponent { entity, component: Transform::ID, timestamp }.write(self.out),
+        }
+    }
+
+    /// Sets or deletes a component that the engine owns, unless the scene already has that value.
+    ///
+    /// A value that `is_shared` is stored once for all its entities. That is not worth it for one that changes often.
+    #[inline]
+    pub fn put<C: Component + prost::Message>(&mut self, number: u16, value: Option<&C>, is_shared: bool) {
+        let mut buffer = SmallVec::<[u8; 32]>::new();
+        let data = value.map(|value| {
+            buffer.resize(value.encoded_len(), 0);
+            value.encode_raw(&mut &mut buffer[..]);
+            &buffer[..]
+        });
+        if self.state.component(number, C::ID) != data {
+            let (column, budget) = self.state.column_for(number, C::ID);
+            column.set_value(number, data, is_shared, budget);
+            let index = self.state.add_column(C::ID);
+            self.write_cell(number, index);
+        }
+    }
+
+    #[inline]
+    fn write_cell(&mut self, number: u16, index: usize) {
+        let (entity, component) = (self.state.current(number), self.state.columns[index].component);
+        let lead = self.state.take_lead(number, component);
+        let column = &mut self.state.columns[index];
+        let timestamp = column.timestamp(number).saturating_add(lead).saturating_add(1);
+        column.edits.take(number);
+        column.stamp(number, timestamp, true);
+        Message::write_of(entity, component, timestamp, column.value(number)).write(self.out);
+    }
+}

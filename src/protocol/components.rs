@@ -1,0 +1,123 @@
+//! The SDK's components as Rust types.
+//!
+//! Each type has the protocol's field names. New fields may be added, so end a literal with `..Default::default()`.
+//! Implement [`Component`] to use a type of your own with [`Scene::get`](crate::Scene::get) and
+//! [`Scene::send`](crate::Scene::send).
+
+use std::borrow::Cow;
+
+pub use super::pb::*;
+use super::{ComponentId, Transform};
+
+/// A component's value, and its form on the wire.
+pub trait Component: Sized {
+    /// The component's id on the wire.
+    const ID: ComponentId;
+
+    /// Decodes the data of a message.
+    fn read(data: &[u8]) -> Result<Self, MalformedComponent>;
+
+    /// Appends the data for a message.
+    fn write(&self, out: &mut Vec<u8>);
+
+    /// The data for a message.
+    fn to_data(&self) -> Vec<u8> {
+        let mut data = Vec::new();
+        self.write(&mut data);
+        data
+    }
+}
+
+/// Why a component's data could not be decoded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct MalformedComponent(pub String);
+
+impl Component for Transform {
+    const ID: ComponentId = ComponentId::TRANSFORM;
+
+    fn read(data: &[u8]) -> Result<Self, MalformedComponent> {
+        let wrong_length = |_| MalformedComponent(format!("it has {} bytes, not {}", data.len(), Self::BYTES));
+        data.try_into().map(Self::from_bytes).map_err(wrong_length)
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.extend(self.to_bytes());
+    }
+}
+
+/// An entity's name in the editor.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Name(pub String);
+
+impl Name {
+    /// The data is a length, and then UTF-8.
+    pub(crate) fn text(data: &[u8]) -> Option<Cow<'_, str>> {
+        let (length, text) = data.split_first_chunk()?;
+        Some(String::from_utf8_lossy(text.get(..u32::from_le_bytes(*length) as usize)?))
+    }
+}
+
+impl Component for Name {
+    const ID: ComponentId = ComponentId::NAME;
+
+    fn read(data: &[u8]) -> Result<Self, MalformedComponent> {
+        Self::text(data).map(|text| Self(text.into())).ok_or_else(|| MalformedComponent("it is truncated".into()))
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.extend((self.0.len() as u32).to_le_bytes());
+        out.extend(self.0.bytes());
+    }
+}
+
+macro_rules! protobuf_components {
+    ($($id:ident: $name:ident = $message:ident,)*) => {$(
+        #[doc = concat!("The component [`ComponentId::", stringify!($id), "`].")]
+        pub type $name = $message;
+
+        impl Component for $message {
+            const ID: ComponentId = ComponentId::$id;
+
+            fn read(data: &[u8]) -> Result<Self, MalformedComponent> {
+                prost::Message::decode(data).map_err(|error| MalformedComponent(error.to_string()))
+            }
+
+            #[inline]
+            fn write(&self, out: &mut Vec<u8>) {
+                prost::Message::encode_raw(self, out);
+            }
+        }
+    )*};
+}
+
+protobuf_components! {
+    AUDIO_SOURCE: AudioSource = PbAudioSource,
+    AUDIO_STREAM: AudioStream = PbAudioStream,
+    AVATAR_ATTACH: AvatarAttach = PbAvatarAttach,
+    AVATAR_BASE: AvatarBase = PbAvatarBase,
+    AVATAR_EMOTE_COMMAND: AvatarEmoteCommand = PbAvatarEmoteCommand,
+    AVATAR_EQUIPPED_DATA: AvatarEquippedData = PbAvatarEquippedData,
+    AVATAR_SHAPE: AvatarShape = PbAvatarShape,
+    BILLBOARD: Billboard = PbBillboard,
+    CAMERA_MODE: CameraMode = PbCameraMode,
+    ENGINE_INFO: EngineInfo = PbEngineInfo,
+    GLTF_CONTAINER: GltfContainer = PbGltfContainer,
+    GLTF_CONTAINER_LOADING_STATE: GltfContainerLoadingState = PbGltfContainerLoadingState,
+    LIGHT_SOURCE: LightSource = PbLightSource,
+    MAIN_CAMERA: MainCamera = PbMainCamera,
+    MATERIAL: Material = PbMaterial,
+    MESH_COLLIDER: MeshCollider = PbMeshCollider,
+    MESH_RENDERER: MeshRenderer = PbMeshRenderer,
+    PLAYER_IDENTITY_DATA: PlayerIdentityData = PbPlayerIdentityData,
+    POINTER_EVENTS: PointerEvents = PbPointerEvents,
+    POINTER_LOCK: PointerLock = PbPointerLock,
+    PRIMARY_POINTER_INFO: PrimaryPointerInfo = PbPrimaryPointerInfo,
+    REALM_INFO: RealmInfo = PbRealmInfo,
+    TWEEN: Tween = PbTween,
+    TWEEN_SEQUENCE: TweenSequence = PbTweenSequence,
+    TWEEN_STATE: TweenState = PbTweenState,
+    UI_CANVAS_INFORMATION: UiCanvasInformation = PbUiCanvasInformation,
+    VIDEO_PLAYER: VideoPlayer = PbVideoPlayer,
+    VISIBILITY: Visibility = PbVisibilityComponent,
+}

@@ -1,0 +1,115 @@
+use std::ops::{Index, IndexMut};
+
+/// How many consecutive entity numbers are stored together. A `u64` holds one flag for each.
+pub(crate) const PAGE: usize = 64;
+
+/// The page of an entity number, and its offset in that page.
+#[inline(always)]
+pub(crate) fn locate(number: u16) -> (usize, usize) {
+    (usize::from(number) / PAGE, usize::from(number) % PAGE)
+}
+
+/// The inverse of [`locate`].
+#[inline(always)]
+pub(crate) fn number_at(page: usize, offset: usize) -> u16 {
+    (page * PAGE + offset) as u16
+}
+
+/// Pages that are allocated on first write, so that a scene pays for the numbers that it uses and not for the highest.
+#[derive(Debug)]
+pub(crate) struct Pages<P>(Vec<Option<Box<P>>>);
+
+impl<P> Default for Pages<P> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<P> Pages<P> {
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<&P> {
+        self.0.get(index)?.as_deref()
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, index: usize) -> Option<&mut P> {
+        self.0.get_mut(index)?.as_deref_mut()
+    }
+
+    #[inline(always)]
+    pub fn get_or_add(&mut self, index: usize, new: impl FnOnce() -> P) -> &mut P {
+        if self.get(index).is_none() {
+            self.add(index, new);
+        }
+        self.get_mut(index).expect("the page was just added")
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &P)> {
+        self.0.iter().enumerate().filter_map(|(index, page)| Some((index, page.as_deref()?)))
+    }
+
+    /// The page table, for prefetching.
+    pub fn table(&self) -> &[Option<Box<P>>] {
+        &self.0
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add(&mut self, index: usize, new: impl FnOnce() -> P) {
+        if self.0.len() <= index {
+            self.0.resize_with(index + 1, || None);
+        }
+        self.0[index] = Some(Box::new(new()));
+    }
+}
+
+/// A value for each entity number, which is the default until it is written.
+#[derive(Debug, Default)]
+pub(crate) struct EntityMap<T> {
+    pages: Pages<[T; PAGE]>,
+    unwritten: T,
+}
+
+impl<T: Default> EntityMap<T> {
+    /// Every number whose page has been written, in order.
+    pub fn iter(&self) -> impl Iterator<Item = (u16, &T)> {
+        self.pages.iter().flat_map(|(index, page)| {
+            page.iter().enumerate().map(move |(offset, value)| (number_at(index, offset), value))
+        })
+    }
+
+    #[inline(always)]
+    pub fn page(&self, index: usize) -> Option<&[T; PAGE]> {
+        self.pages.get(index)
+    }
+
+    /// `None` if the number's page has never been written.
+    #[inline]
+    pub fn get_mut(&mut self, number: u16) -> Option<&mut T> {
+        let (page, offset) = locate(number);
+        Some(&mut self.pages.get_mut(page)?[offset])
+    }
+
+    /// Resets a value without adding a page for it.
+    pub fn take(&mut self, number: u16) -> T {
+        self.get_mut(number).map(std::mem::take).unwrap_or_default()
+    }
+}
+
+impl<T> Index<u16> for EntityMap<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, number: u16) -> &T {
+        let (page, offset) = locate(number);
+        self.pages.get(page).map_or(&self.unwritten, |page| &page[offset])
+    }
+}
+
+impl<T: Default> IndexMut<u16> for EntityMap<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, number: u16) -> &mut T {
+        let (page, offset) = locate(number);
+        &mut self.pages.get_or_add(page, || std::array::from_fn(|_| T::default()))[offset]
+    }
+}

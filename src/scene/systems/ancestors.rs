@@ -1,0 +1,34 @@
+use rustc_hash::FxHashMap;
+
+use crate::transforms::Transforms;
+
+/// A value that is worked out from the root down to an entity. Each ancestor is visited once until it is cleared.
+#[derive(Debug, Default)]
+pub(super) struct AncestorCache<T> {
+    known: FxHashMap<u16, T>,
+    path: Vec<u16>,
+}
+
+impl<T: Copy + Default> AncestorCache<T> {
+    /// `fold` makes an entity's value from its parent's. The root, which is `None`, has the default.
+    #[inline]
+    pub fn get(&mut self, transforms: &Transforms, number: Option<u16>, fold: impl Fn(T, u16) -> T) -> T {
+        let mut value = T::default();
+        for number in std::iter::successors(number, |&number| transforms.parent(number)) {
+            if let Some(&known) = self.known.get(&number) {
+                value = known;
+                break;
+            }
+            self.path.push(number);
+        }
+        while let Some(number) = self.path.pop() {
+            value = fold(value, number);
+            self.known.insert(number, value);
+        }
+        value
+    }
+
+    pub fn clear(&mut self) {
+        self.known.clear();
+    }
+}

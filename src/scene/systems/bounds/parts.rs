@@ -1,0 +1,83 @@
+//! Gives each entity whose hull failed a second test, part by part.
+
+use super::{Flags, Rules};
+use crate::bounds::Land;
+use crate::math::{BoxLanes, Matrix, MatrixLanes};
+use crate::protocol::{EntitySet, number_at};
+use crate::simd::{Kernel, Lanes, ones};
+use crate::transforms::Transforms;
+
+/// Fewer entities than this are tested sooner than another thread wakes.
+const WORTH_SPLITTING: usize = 1024;
+
+/// `count` is about how many hulls failed.
+pub(super) fn test(flags: &mut [Flags], count: usize, reshaped: &EntitySet, transforms: &Transforms, rules: &Rules) {
+    TestParts { flags, first_page: 0, reshaped, transforms, rules }.split(count);
+}
+
+struct TestParts<'a> {
+    flags: &'a mut [Flags],
+    first_page: usize,
+    reshaped: &'a EntitySet,
+    transforms: &'a Transforms,
+    rules: &'a Rules<'a>,
+}
+
+impl TestParts<'_> {
+    fn split(self, count: usize) {
+        if count < WORTH_SPLITTING || self.flags.len() < 2 || !self.rules.jobs.may_have_idle_threads() {
+            return self.rules.simd.run(self);
+        }
+        crate::profile::zone!("job: split scene");
+        let Self { flags, first_page, reshaped, transforms, rules } = self;
+        let (low, high) = flags.split_at_mut(flags.len() / 2);
+        let high = TestParts { flags: high, first_page: first_page + low.len(), reshaped, transforms, rules };
+        let low = TestParts { flags: low, first_page, reshaped, transforms, rules };
+        rules.jobs.join(|| low.split(count / 2), || high.split(count / 2));
+    }
+}
+
+impl Kernel for TestParts<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self { flags, first_page, reshaped, transforms, rules } = self;
+        let Some(land) = rules.land else { return };
+        for (page, flags) in (first_page..).zip(flags) {
+            let tested = transforms.moved.word(page) | reshaped.word(page);
+            if tested == 0 {
+                continue;
+            }
+            for offset in ones(tested & flags.failed & flags.is_compound & flags.judged) {
+                let number = number_at(page, offset);
+                if parts_fit(lanes, land, rules, number, transforms.matrix(number)) {
+                    flags.failed ^= 1 << offset;
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn parts_fit<L: Lanes>(lanes: L, land: &Land, rules: &Rules, number: u16, world: &Matrix) -> bool {
+    let shape = rules.shapes.get(number);
+    for part in shape.primitive_boxes(world).into_iter().flatten() {
+        let (min, max) = (part.min, part.max);
+        let boxes = BoxLanes {
+            min: [lanes.splat(min.x), lanes.splat(min.y), lanes.splat(min.z)],
+            max: [lanes.splat(max.x), lanes.splat(max.y), lanes.splat(max.z)],
+        };
+        if land.test_lanes(lanes, &boxes, rules.test) != L::ALL {
+            return false;
+        }
+    }
+    let Some(model) = shape.model().and_then(|handle| rules.models.loaded(handle)) else { return true };
+    let world = MatrixLanes::splat(lanes, world);
+    for block in model.blocks.iter() {
+        if land.test_lanes(lanes, &block.transform_aabbs(lanes, &world), rules.test) != L::ALL {
+            return false;
+        }
+    }
+    true
+}

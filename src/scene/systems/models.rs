@@ -1,0 +1,223 @@
+//! Which entities use which models, and how far each has loaded.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::Listener;
+use super::flags::{ComponentFlags as Flags, DEFAULT_LAYERS};
+use crate::assets::{LoadResult, Loader, Model, ModelError, ModelErrorKind};
+use crate::crdt::Outbox;
+use crate::jobs::Background;
+use crate::protocol::components::{GltfContainer, GltfContainerLoadingState, LoadingState};
+use crate::protocol::{Entity, EntityMap, EntitySet, Keyed, Pool};
+
+/// Every part of every entity may need testing in one frame, which other scenes share.
+const MAX_PLACED_PARTS: usize = 1 << 23;
+/// This many loaded models are kept after their last entity, so that one that returns is there at once.
+const MAX_UNUSED: usize = 500;
+
+pub(in crate::scene) struct Models {
+    pub loader: Loader,
+    /// One more than the entity's handle in `entries`, or 0 if it has no model.
+    handles: EntityMap<u16>,
+    entries: Pool<Entry>,
+    /// The unused models that are kept, oldest first. Each counts as a user in `entries`.
+    kept: VecDeque<u16>,
+    /// Whether any entry has a state that its entities have yet to hear of.
+    has_news: bool,
+    placed_parts: usize,
+    is_overloaded: bool,
+    /// The entities whose models have loaded or failed since the last step.
+    finished: EntitySet,
+    /// The entities whose loading state the scene has yet to collect.
+    unreported: EntitySet,
+}
+
+#[derive(Default)]
+struct Entry {
+    src: Option<Arc<str>>,
+    /// What the loader gave.
+    result: State,
+    /// What the entities see, which changes only in a step.
+    state: State,
+    is_news: bool,
+    entities: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::scene) enum State {
+    #[default]
+    Loading,
+    Loaded(Arc<Model>),
+    Failed(Arc<ModelError>),
+}
+
+impl State {
+    #[inline]
+    pub fn loaded(&self) -> Option<&Arc<Model>> {
+        if let Self::Loaded(model) = self { Some(model) } else { None }
+    }
+
+    fn parts(&self) -> usize {
+        self.loaded().map_or(0, |model| model.parts.len())
+    }
+
+    fn failed(src: &str, kind: ModelErrorKind) -> Self {
+        Self::Failed(Arc::new(ModelError::new(src, kind)))
+    }
+}
+
+impl Keyed for Entry {
+    type Key = str;
+
+    fn key(&self) -> &str {
+        self.src.as_deref().unwrap_or_default()
+    }
+}
+
+impl Listener<GltfContainer> for Models {
+    fn set(&mut self, entity: Entity, container: Option<&GltfContainer>, flags: &mut Flags) {
+        let meshes = container.map_or(0, |it| it.visible_meshes_collision_mask.unwrap_or(0));
+        let colliders = container.map_or(0, |it| it.invisible_meshes_collision_mask.unwrap_or(DEFAULT_LAYERS));
+        flags.set_layers(meshes, Flags::MODEL_MESHES_BLOCK, Flags::MODEL_MESHES_TAKE_POINTER);
+        flags.set_layers(colliders, Flags::MODEL_COLLIDERS_BLOCK, Flags::MODEL_COLLIDERS_TAKE_POINTER);
+        // An empty `src` names no file, so it is an empty container and not a missing model.
+        let (number, src) = (entity.number(), container.map(|it| &it.src[..]).filter(|src| !src.is_empty()));
+        flags.set(Flags::MODEL, src.is_some());
+        self.unreported.insert(number);
+        if src != self.of(number).map(|(src, _)| src) {
+            let handle = src.map_or(0, |src| 1 + self.acquire(src));
+            if let Some(before) = std::mem::replace(&mut self.handles[number], handle).checked_sub(1) {
+                self.release(before);
+            }
+            let is_finished = self.of(number).is_some_and(|(_, state)| !matches!(state, State::Loading));
+            self.finished.set(number, is_finished);
+        }
+    }
+}
+
+impl Models {
+    pub fn new(loader: Loader) -> Self {
+        let (handles, entries, kept, finished, unreported) = Default::default();
+        let (has_news, placed_parts, is_overloaded) = Default::default();
+        Self { loader, handles, entries, kept, has_news, placed_parts, is_overloaded, finished, unreported }
+    }
+
+    #[inline]
+    pub fn handle(&self, number: u16) -> Option<u16> {
+        self.handles[number].checked_sub(1)
+    }
+
+    /// The `src` and the state of the entity's model.
+    #[inline]
+    pub fn of(&self, number: u16) -> Option<(&str, &State)> {
+        self.handle(number).map(|handle| (self.entries[handle].key(), &self.entries[handle].state))
+    }
+
+    #[inline(always)]
+    pub fn loaded(&self, handle: u16) -> Option<&Arc<Model>> {
+        self.entries[handle].state.loaded()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        !self.loader.is_idle()
+    }
+
+    pub fn finish_loads(&mut self, background: &Background) {
+        while let Some(result) = self.loader.wait(background) {
+            self.receive(result);
+        }
+    }
+
+    /// Takes in finished loads and starts others. The entities whose models have new states are added to `stale`.
+    pub fn update(&mut self, background: &Background, stale: &mut EntitySet) {
+        while let Some(result) = self.loader.poll() {
+            self.receive(result);
+        }
+        self.loader.start(background);
+        let is_overloaded = self.placed_parts > MAX_PLACED_PARTS;
+        let has_flipped = std::mem::replace(&mut self.is_overloaded, is_overloaded) != is_overloaded;
+        if !std::mem::take(&mut self.has_news) && !has_flipped {
+            return;
+        }
+        let mut changed = EntitySet::default();
+        for handle in self.entries.handles().collect::<Vec<_>>() {
+            let entry = &mut self.entries[handle];
+            if std::mem::take(&mut entry.is_news) || has_flipped && entry.result.loaded().is_some() {
+                let over =
+                    ModelErrorKind::OverLimit { what: "parts over all of a scene's entities", limit: MAX_PLACED_PARTS };
+                let is_refused = is_overloaded && entry.result.loaded().is_some();
+                entry.state = if is_refused { State::failed(entry.key(), over) } else { entry.result.clone() };
+                changed.insert(handle + 1);
+            }
+        }
+        for (number, _) in self.handles.iter().filter(|&(_, &handle)| changed.contains(handle)) {
+            for set in [&mut *stale, &mut self.finished, &mut self.unreported] {
+                set.insert(number);
+            }
+        }
+    }
+
+    /// Visits the entities whose models have loaded or failed since the last call.
+    pub fn take_finished(&mut self, visit: impl FnMut(u16)) {
+        self.finished.iter().for_each(visit);
+        self.finished.clear();
+    }
+
+    /// Tells the scene how its models are loading.
+    #[inline]
+    pub fn report(&mut self, outbox: &mut Outbox) {
+        for number in self.unreported.iter() {
+            let state = self.of(number).map(|(_, state)| match state {
+                State::Loading => LoadingState::Loading,
+                State::Loaded(_) => LoadingState::Finished,
+                State::Failed(_) => LoadingState::FinishedWithError,
+            });
+            outbox.put(
+                number,
+                state.map(|state| GltfContainerLoadingState { current_state: state.into() }).as_ref(),
+                true,
+            );
+        }
+        self.unreported.clear();
+    }
+
+    fn acquire(&mut self, src: &str) -> u16 {
+        let handle = self.entries.acquire(src, |entry| {
+            let src = Arc::<str>::from(src);
+            self.loader.request(src.clone());
+            *entry = Entry { src: Some(src), ..Entry::default() };
+        });
+        self.entries[handle].entities += 1;
+        self.placed_parts += self.entries[handle].result.parts();
+        handle
+    }
+
+    fn release(&mut self, mut handle: u16) {
+        let is_last_user = self.entries.users(handle) == 1;
+        let entry = &mut self.entries[handle];
+        entry.entities -= 1;
+        self.placed_parts -= entry.result.parts();
+        if is_last_user && entry.result.loaded().is_some() {
+            self.kept.push_back(handle);
+            if self.kept.len() <= MAX_UNUSED {
+                return;
+            }
+            handle = self.kept.pop_front().unwrap_or(handle);
+        }
+        if let Some(entry) = self.entries.release(handle) {
+            self.loader.cancel(entry.key());
+            *entry = Entry::default();
+        }
+    }
+
+    fn receive(&mut self, LoadResult { src, model }: LoadResult) {
+        let Some(handle) = self.entries.find(&src) else { return };
+        let entry = &mut self.entries[handle];
+        if entry.result.loaded().is_none() {
+            entry.result = model.map_or_else(|kind| State::failed(&src, kind), State::Loaded);
+            self.placed_parts += entry.result.parts() * entry.entities;
+            (entry.is_news, self.has_news) = (true, true);
+        }
+    }
+}
