@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::path::fold;
 use super::{FileError, FileErrorKind, Files, ScenePath};
 
-/// A directory's entries, by their names in lower case.
+/// A directory's entries, by their folded names.
 type Listing = HashMap<String, Vec<OsString>>;
 
 /// A scene's folder on disk. No path reaches outside it, through `..` or through a link.
@@ -41,11 +42,11 @@ impl Folder {
         open().map_err(|kind| path.error(kind))
     }
 
-    /// The exact spelling wins. Failing that, just one file may match in another letter case.
+    /// The exact spelling wins. Failing that, just one file may match in another letter case or Unicode form.
     fn locate(&self, path: &ScenePath) -> Result<PathBuf, FileErrorKind> {
         let found = match self.root.join(path.as_str()).canonicalize() {
             Ok(exact) => self.confine(exact)?,
-            Err(_) => match &self.matches_in_any_case(path)?[..] {
+            Err(_) => match &self.folded_matches(path)?[..] {
                 [] => return Err(FileErrorKind::Missing),
                 [only] => only.clone(),
                 [one, other, ..] => return Err(FileErrorKind::Ambiguous(self.name(one)?, self.name(other)?)),
@@ -55,9 +56,9 @@ impl Folder {
         if found.is_file() { Ok(found) } else { Err(FileErrorKind::NotAFile) }
     }
 
-    fn matches_in_any_case(&self, path: &ScenePath) -> Result<Vec<PathBuf>, FileErrorKind> {
+    fn folded_matches(&self, path: &ScenePath) -> Result<Vec<PathBuf>, FileErrorKind> {
         let mut matches = vec![self.root.clone()];
-        for name in path.as_str().to_lowercase().split('/') {
+        for name in path.folded().as_str().split('/') {
             for directory in std::mem::take(&mut matches).into_iter().filter(|found| found.is_dir()) {
                 for spelling in self.listing(&directory)?.get(name).into_iter().flatten() {
                     let broken_link =
@@ -79,7 +80,7 @@ impl Folder {
         let mut listing = Listing::new();
         for entry in fs::read_dir(directory)? {
             let name = entry?.file_name();
-            listing.entry(name.to_string_lossy().to_lowercase()).or_default().push(name);
+            listing.entry(fold(&name.to_string_lossy())).or_default().push(name);
         }
         Ok(listings.entry(directory.to_owned()).or_insert(listing.into()).clone())
     }

@@ -1,14 +1,16 @@
-use std::collections::{BTreeSet, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use crossbeam_channel::{Receiver, Sender, unbounded};
+use futures_util::lock::Mutex as AsyncMutex;
 
-use super::{Files, Model, ModelCache, ModelErrorKind, ScenePath, gltf};
+use super::loading::{FileReader, LoadQueue, Panicked};
+use super::{Files, Model, ModelCache, ModelErrorKind, ScenePath};
 use crate::jobs::Background;
 
-const MAX_PARTS_LOADED: usize = 1 << 22;
+const MAX_SCENE_PARTS: usize = 1 << 22;
+const MAX_SCENE_BYTES: usize = 1 << 30;
+/// The table of a scene's files is not pruned while it is smaller than this.
+const MIN_PRUNED_LEN: usize = 4096;
 
 type Loaded = Result<Arc<Model>, ModelErrorKind>;
 
@@ -18,106 +20,151 @@ pub(crate) struct LoadResult {
     pub model: Loaded,
 }
 
-/// Loads one scene's models in the background, in turn with other scenes. Dropping it cancels those not yet begun.
+/// Loads one scene's models in the background, in turn with other scenes. Dropping it cancels them.
 pub(crate) struct Loader {
-    files: Arc<dyn Files>,
-    running: Option<(Arc<Shared>, Receiver<LoadResult>)>,
-    queued: BTreeSet<Arc<str>>,
-    in_flight: usize,
+    queue: LoadQueue<Arc<str>, Loaded>,
+    cache: ModelCache,
+    /// Made by the first request.
+    scene: Option<Arc<SceneModels>>,
 }
 
-struct Shared {
-    files: Arc<dyn Files>,
-    /// By true name, so that a file is read once however it is spelt.
-    models: Mutex<HashMap<ScenePath, Arc<Mutex<Option<Loaded>>>>>,
-    parts_loaded: AtomicUsize,
-    cancelled: AtomicBool,
-    land: Sender<LoadResult>,
+/// What the loads of one scene share.
+struct SceneModels {
+    cache: ModelCache,
+    /// By canonical path. An entry is locked while its file loads, so that other spellings wait for the result.
+    files: Mutex<HashMap<ScenePath, Arc<AsyncMutex<Known>>>>,
+    usage: Mutex<Usage>,
+}
+
+/// What is known of a file from an earlier load.
+enum Known {
+    Model(Weak<Model>),
+    Invalid(ModelErrorKind),
+}
+
+/// The models that count against a scene's limits.
+#[derive(Default)]
+struct Usage {
+    /// Each with its parts and bytes.
+    models: Vec<(Weak<Model>, usize, usize)>,
+    parts: usize,
+    bytes: usize,
 }
 
 impl Loader {
-    pub fn new(files: Arc<dyn Files>, _cache: ModelCache) -> Self {
-        Self { files, running: None, queued: BTreeSet::new(), in_flight: 0 }
+    pub fn new(files: Arc<dyn Files>, cache: ModelCache) -> Self {
+        Self { queue: LoadQueue::new(files), cache, scene: None }
     }
 
     pub fn files(&self) -> Arc<dyn Files> {
-        self.files.clone()
+        self.queue.files()
     }
 
+    /// Whether no model is loading or waiting for a retry.
     pub fn is_idle(&self) -> bool {
-        self.in_flight == 0 && self.queued.is_empty()
+        self.queue.is_idle()
     }
 
-    /// Asks for a model. Its result comes from `poll` or `wait`.
+    /// Asks for a model. Its result comes from `poll` or `wait`. If a read fails and a retry gets through, a second
+    /// result follows.
     pub fn request(&mut self, src: Arc<str>) {
-        self.queued.insert(src);
+        let new = || SceneModels { cache: self.cache.clone(), files: Mutex::default(), usage: Mutex::default() };
+        let scene = self.scene.get_or_insert_with(|| Arc::new(new())).clone();
+        self.queue.request(src.clone(), move |reader| scene.clone().load(src.clone(), reader));
     }
 
-    /// Says that no entity uses the model any more. A result for it may still come.
+    /// Says that no entity uses the model any more.
     pub fn cancel(&mut self, src: &str) {
-        self.queued.remove(src);
+        self.queue.cancel(src);
     }
 
-    /// Starts the loads that are due.
+    /// Starts the loads and retries that are due. Call it once in each frame.
     pub fn start(&mut self, background: &Background) {
-        if self.in_flight > 0 || self.queued.is_empty() {
-            return;
-        }
-        let (shared, _) = self.running.get_or_insert_with(|| {
-            let ((land, landed), (models, parts_loaded, cancelled)) = (unbounded(), Default::default());
-            (Arc::new(Shared { files: self.files.clone(), models, parts_loaded, cancelled, land }), landed)
-        });
-        let sources: Vec<_> = std::iter::from_fn(|| self.queued.pop_first()).take(64).collect();
-        self.in_flight += sources.len();
-        for share in sources.chunks(sources.len().div_ceil(background.fair_share())) {
-            let (shared, mut share) = (shared.clone(), share.to_vec());
-            background.spawn(move || {
-                let Some(src) = share.pop().filter(|_| !shared.cancelled.load(Ordering::Relaxed)) else { return false };
-                // `Files` is the embedder's code, and its panic must not take a worker or leave the scene waiting.
-                let loaded = catch_unwind(AssertUnwindSafe(|| shared.load(&src)));
-                let model = loaded.unwrap_or(Err(ModelErrorKind::ReaderPanicked));
-                shared.land.send(LoadResult { src, model }).is_ok() && !share.is_empty()
-            });
-        }
+        self.queue.start(background);
     }
 
     /// A load that has finished, if there is one.
     pub fn poll(&mut self) -> Option<LoadResult> {
-        self.running.as_ref()?.1.try_recv().ok().inspect(|_| self.in_flight -= 1)
+        self.queue.poll().map(LoadResult::new)
     }
 
-    /// The next load to finish, or `None` if none is under way. It starts the loads that are due.
+    /// The next load to finish, or `None` if none is queued or running.
     pub fn wait(&mut self, background: &Background) -> Option<LoadResult> {
-        self.start(background);
-        self.in_flight = self.in_flight.checked_sub(1)?;
-        background.receive(&self.running.as_ref()?.1)
+        self.queue.wait(background).map(LoadResult::new)
     }
 }
 
-impl Drop for Loader {
-    fn drop(&mut self) {
-        if let Some((shared, _)) = &self.running {
-            shared.cancelled.store(true, Ordering::Relaxed);
-        }
+impl LoadResult {
+    fn new((src, model): (Arc<str>, Result<Loaded, Panicked>)) -> Self {
+        Self { src, model: model.unwrap_or(Err(ModelErrorKind::ReaderPanicked)) }
     }
 }
 
-impl Shared {
-    fn load(&self, src: &str) -> Loaded {
-        crate::profile::zone!("job: model");
-        let path = ScenePath::new(src).and_then(|path| self.files.resolve(&path)).map_err(|error| error.kind)?;
-        let known = self.models.lock().unwrap_or_else(PoisonError::into_inner).entry(path.clone()).or_default().clone();
-        let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
-        // A file that could not be read may be there next time. One that is malformed will not mend.
-        known.take_if(|loaded| matches!(loaded, Err(ModelErrorKind::File(_) | ModelErrorKind::Buffer(_))));
-        known.get_or_insert_with(|| self.read(&path)).clone()
+impl SceneModels {
+    async fn load(self: Arc<Self>, src: Arc<str>, reader: Arc<FileReader>) -> Loaded {
+        let path = ScenePath::new(&src).map_err(|error| error.kind)?;
+        let path = reader.resolve(&path).await.map_err(|error| error.kind)?;
+        let entry = self.entry(&path);
+        let mut known = entry.lock().await;
+        match &*known {
+            Known::Model(model) if let Some(model) = model.upgrade() => return Ok(model),
+            Known::Model(_) => {}
+            Known::Invalid(error) => return Err(error.clone()),
+        }
+        let model = match self.cache.load(&path, &reader).await {
+            Ok(model) => model,
+            // A file that could not be read may be there next time.
+            Err(error @ (ModelErrorKind::File(_) | ModelErrorKind::Buffer(_))) => return Err(error),
+            Err(error) => {
+                *known = Known::Invalid(error.clone());
+                return Err(error);
+            }
+        };
+        lock(&self.usage).add(&model)?;
+        *known = Known::Model(Arc::downgrade(&model));
+        Ok(model)
     }
 
-    fn read(&self, path: &ScenePath) -> Loaded {
-        let model = gltf::read(&*self.files, path)?;
-        if self.parts_loaded.fetch_add(model.parts.len(), Ordering::Relaxed) + model.parts.len() > MAX_PARTS_LOADED {
-            return Err(ModelErrorKind::OverLimit { what: "parts in all of a scene's files", limit: MAX_PARTS_LOADED });
+    fn entry(&self, path: &ScenePath) -> Arc<AsyncMutex<Known>> {
+        let mut files = lock(&self.files);
+        if files.len() >= MIN_PRUNED_LEN && files.len() == files.capacity() {
+            let is_loaded = |known: &Known| matches!(known, Known::Model(model) if model.strong_count() > 0);
+            files.retain(|_, entry| Arc::get_mut(entry).is_none_or(|entry| is_loaded(entry.get_mut())));
+            let len = files.len();
+            files.reserve(len);
         }
-        Ok(Arc::new(model))
+        files.entry(path.clone()).or_insert_with(|| Arc::new(AsyncMutex::new(Known::Model(Weak::new())))).clone()
     }
+}
+
+impl Usage {
+    /// Counts a model for as long as it is alive, or refuses it and counts nothing.
+    fn add(&mut self, model: &Arc<Model>) -> Result<(), ModelErrorKind> {
+        if self.check(model).is_err() || self.models.len() == self.models.capacity() {
+            for (_, parts, bytes) in self.models.extract_if(.., |(model, ..)| model.strong_count() == 0) {
+                self.parts -= parts;
+                self.bytes -= bytes;
+            }
+            self.models.reserve(self.models.len());
+        }
+        self.check(model)?;
+        self.models.push((Arc::downgrade(model), model.parts.len(), model.bytes));
+        self.parts += model.parts.len();
+        self.bytes += model.bytes;
+        Ok(())
+    }
+
+    fn check(&self, model: &Model) -> Result<(), ModelErrorKind> {
+        if self.parts + model.parts.len() > MAX_SCENE_PARTS {
+            return Err(ModelErrorKind::OverLimit { what: "parts in all of a scene's files", limit: MAX_SCENE_PARTS });
+        }
+        if self.bytes + model.bytes > MAX_SCENE_BYTES {
+            return Err(ModelErrorKind::OverLimit { what: "bytes in all of a scene's models", limit: MAX_SCENE_BYTES });
+        }
+        Ok(())
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,19 +1,27 @@
-//! A scene's files, and the models in them.
+//! A scene's files, and the glTF models that are loaded from them.
+//!
+//! A [`Model`] is parsed once for a world, and shared by every scene that has the same bytes. All its data is in the
+//! coordinates of scenes, which are left-handed: glTF's X axis is already negated.
 
-#[cfg(feature = "render")]
-pub(crate) mod art;
 mod cache;
+mod error;
 mod files;
 mod folder;
 mod gltf;
 mod loader;
+pub(crate) mod loading;
 mod model;
+mod path;
 
 pub(crate) use cache::ModelCache;
+pub use error::{FileError, FileErrorKind, ModelError, ModelErrorKind};
 pub(crate) use files::as_text;
-pub use files::{FileError, FileErrorKind, Files, MemoryFiles, ScenePath, src_note};
+pub use files::{FileReply, Files, MemoryFiles};
 pub use folder::Folder;
-#[cfg(feature = "render")]
-pub(crate) use gltf::art::read as read_art;
+pub use gltf::{ImageSource, RenderDataReader};
 pub(crate) use loader::{LoadResult, Loader};
-pub use model::{Model, ModelError, ModelErrorKind};
+pub use model::{
+    AlphaMode, Channel, Clip, Influence, Interpolation, KeyValues, Material, Mesh, MeshPrimitive, Model, ModelPart,
+    MorphTarget, Node, Sampler, Skin, TextureRef, Wrap,
+};
+pub use path::{ScenePath, src_note};

@@ -1,7 +1,9 @@
 use std::sync::OnceLock;
 use std::thread;
 
-use crossbeam_channel::{Receiver, Sender, unbounded};
+use crossbeam_channel::{Receiver, Sender, select_biased, unbounded};
+
+use super::io_threads::IoThreads;
 
 /// A thread pool with a FIFO queue. Its workers start with the first job, and exit when the pool is dropped.
 #[derive(Debug)]
@@ -12,6 +14,31 @@ pub(crate) struct Background {
     receiver: Receiver<Job>,
     workers_wanted: usize,
     workers_started: OnceLock<usize>,
+    io_threads: OnceLock<Option<IoThreads>>,
+}
+
+/// Queues jobs from any thread. The threads that run them last at least as long as it does.
+pub(crate) struct Spawner {
+    queue: Sender<Job>,
+    io_threads: Option<IoThreads>,
+}
+
+impl Spawner {
+    /// As [`Background::spawn`].
+    pub fn spawn(&self, step: impl FnMut() -> bool + Send + 'static) {
+        Job::enqueue(&self.queue, Box::new(step));
+    }
+
+    /// Runs a job that may block on a thread of its own, if [there are any](Self::has_io_threads).
+    pub fn spawn_io(&self, job: impl FnOnce() + Send + 'static) {
+        if let Some(threads) = &self.io_threads {
+            threads.spawn(Box::new(job));
+        }
+    }
+
+    pub fn has_io_threads(&self) -> bool {
+        self.io_threads.is_some()
+    }
 }
 
 struct Job {
@@ -20,10 +47,14 @@ struct Job {
 }
 
 impl Job {
+    fn enqueue(queue: &Sender<Self>, step: Box<dyn FnMut() -> bool + Send>) {
+        // This fails only if the queue is gone and had no workers, and then nobody waits for the job.
+        let _ = queue.send(Self { step, queue: queue.clone() });
+    }
+
     fn run(mut self) {
         if (self.step)() {
-            // Whoever runs a job holds a receiver, so this cannot fail.
-            let _ = self.queue.clone().send(self);
+            Self::enqueue(&self.queue, self.step);
         }
     }
 }
@@ -31,13 +62,26 @@ impl Job {
 impl Background {
     pub(super) fn new(name: &'static str, workers: usize) -> Self {
         let (sender, receiver) = unbounded();
-        Self { name, sender, receiver, workers_wanted: workers, workers_started: OnceLock::new() }
+        Self {
+            name,
+            sender,
+            receiver,
+            workers_wanted: workers,
+            workers_started: OnceLock::new(),
+            io_threads: OnceLock::new(),
+        }
     }
 
     /// Queues a job, which must not panic. As long as `step` returns true, the job goes to the back of the queue.
     pub fn spawn(&self, step: impl FnMut() -> bool + Send + 'static) {
         self.start_workers();
-        let _ = self.sender.send(Job { step: Box::new(step), queue: self.sender.clone() });
+        Job::enqueue(&self.sender, Box::new(step));
+    }
+
+    /// Starts the threads if they have not started. With no workers there are no I/O threads either.
+    pub fn spawner(&self) -> Spawner {
+        let io_threads = self.io_threads.get_or_init(|| (self.start_workers() > 0).then(IoThreads::start).flatten());
+        Spawner { queue: self.sender.clone(), io_threads: io_threads.clone() }
     }
 
     /// Starts the workers if they have not started, and returns how many there are.
@@ -57,10 +101,10 @@ impl Background {
 
     /// Waits for a job's result. If the pool has no workers, this thread runs the jobs.
     pub fn receive<T>(&self, results: &Receiver<T>) -> Option<T> {
-        while self.lacks_workers() && results.is_empty() {
-            // Another world that shares the queue may be running that job.
-            if !self.help() {
-                thread::yield_now();
+        while self.lacks_workers() {
+            select_biased! {
+                recv(results) -> result => return result.ok(),
+                recv(self.receiver) -> job => job.ok()?.run(),
             }
         }
         results.recv().ok()
@@ -81,12 +125,17 @@ impl Background {
         let jobs = self.receiver.clone();
         let worker = thread::Builder::new().name(format!("metes-{}-{number}", self.name));
         let work = move || {
-            // A woken worker must not take a frame's core. Only Linux gives each thread a niceness of its own.
-            #[cfg(target_os = "linux")]
-            let _ = rustix::process::nice(10);
-            crate::profile::name_thread();
+            set_up_thread();
             jobs.iter().for_each(Job::run);
         };
         worker.spawn(work).is_ok()
     }
+}
+
+/// Names a background thread for the profiler, and lowers its priority so that it does not take a frame's core.
+pub(super) fn set_up_thread() {
+    // Only Linux gives each thread a niceness of its own.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(10);
+    crate::profile::name_thread();
 }

@@ -2,6 +2,7 @@
 
 mod background;
 mod chunk;
+mod io_threads;
 mod priority;
 
 use std::num::NonZeroUsize;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 
 use rayon::{FnContext, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
-pub(crate) use background::Background;
+pub(crate) use background::{Background, Spawner};
 pub(crate) use chunk::Chunk;
 pub(crate) use priority::{PriorityQueue, Task};
 

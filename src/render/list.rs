@@ -7,8 +7,8 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-use crate::assets::art::Vertices;
-pub use crate::assets::art::{DetailedVertex, MeshVertex, Texture};
+use super::Texture;
+use super::mesh::Vertices;
 use crate::math::Camera;
 
 /// One frame. Keep it from frame to frame, to reuse its memory.
@@ -63,7 +63,7 @@ pub trait Blob: Send + Sync {
     /// The contents.
     fn bytes(&self) -> &[u8];
 
-    /// Whether a batch is to take it for [`DetailedVertex`]es, in place of [`MeshVertex`]es.
+    /// Whether a batch is to take it for [`DetailedVertex`](super::DetailedVertex)es, in place of [`MeshVertex`](super::MeshVertex)es.
     fn has_details(&self) -> bool {
         false
     }
@@ -162,7 +162,7 @@ pub struct Style {
 pub struct Batch {
     /// How they are drawn.
     pub style: Style,
-    /// Its [`MeshVertex`] list, or [`DetailedVertex`] list if the blob [says so](Blob::has_details).
+    /// Its [`MeshVertex`](super::MeshVertex) list, or [`DetailedVertex`](super::DetailedVertex) list if the blob [says so](Blob::has_details).
     pub vertices: ResourceId,
     /// Its triangles. No index may be beyond the vertices.
     pub indices: ResourceId,

@@ -6,14 +6,15 @@
 mod error;
 mod gpu;
 mod list;
+mod mesh;
 mod painter;
 mod shaders;
 mod submitter;
+mod texture;
 
 pub use error::RenderError;
-pub use list::{
-    Batch, Blob, Cull, DetailedVertex, DrawList, Instance, MeshVertex, Patch, ResourceChange, ResourceId, Sky, Style,
-    Texture,
-};
+pub use list::{Batch, Blob, Cull, DrawList, Instance, Patch, ResourceChange, ResourceId, Sky, Style};
+pub use mesh::{DetailedVertex, MeshVertex};
 pub use painter::{Outside, Painter};
 pub use submitter::{FrameStats, Picture, RenderSettings, Submitter, ValidationLog};
+pub use texture::Texture;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use metes::{FileErrorKind, Files, Folder, Parcel, ScenePath, World, WorldError};
+use metes::{FileErrorKind, Files, Folder, MemoryFiles, Parcel, ScenePath, World, WorldError};
 use tempfile::TempDir;
 
 use crate::assert_mentions;
@@ -34,6 +34,33 @@ fn a_path_matches_in_any_case_with_either_slash() {
         assert_eq!(read(&folder, path).as_deref(), Ok("Models/Ärch.glb"));
         assert_eq!(folder.resolve(&ScenePath::new(path).unwrap()).unwrap().as_str(), "Models/Ärch.glb");
     }
+}
+
+#[test]
+fn accents_match_whether_they_are_composed_or_not() {
+    let spellings = ["Caf\u{e9}/\u{d55c}.glb", "cafe\u{301}/\u{1112}\u{1161}\u{11ab}.glb"];
+    for [stored, asked] in [spellings, [spellings[1], spellings[0]]] {
+        let (_root, scene) = scene_with(&[stored]);
+        assert_eq!(read(&Folder::new(scene).unwrap(), asked).as_deref(), Ok(stored));
+        let mut memory = MemoryFiles::default();
+        memory.insert(stored, vec![7]).unwrap();
+        assert_eq!(memory.read(&ScenePath::new(asked).unwrap()), Ok(vec![7]));
+    }
+}
+
+#[test]
+fn a_src_that_the_official_client_would_not_find_gets_a_note() {
+    for src in ["./models/a.glb", "/models/a.glb", "models\\a.glb", "models//a.glb", "x/../models/a.glb"] {
+        assert_mentions(metes::assets::src_note(src).unwrap(), &["official client", "\"models/a.glb\""]);
+    }
+    assert_eq!(["models/a.glb", "Models/A.GLB", "", "../a.glb"].map(metes::assets::src_note), [const { None }; 4]);
+}
+
+#[test]
+fn a_folder_lists_what_would_be_deployed() {
+    let (_root, scene) = scene_with(&["b.glb", "a/c.png", ".git/config", "node_modules/x/index.js"]);
+    symlink("../secret", scene.join("leak.glb")).unwrap();
+    assert!(Folder::new(scene).unwrap().list().iter().map(ScenePath::as_str).eq(["a/c.png", "b.glb"]));
 }
 
 #[test]

@@ -12,7 +12,7 @@ pub fn unit_box() -> Glb {
 }
 
 /// Entity 512 has the first of the files as its model.
-fn load(files: &[(&str, Vec<u8>)], place: At) -> Stage {
+pub fn load(files: &[(&str, Vec<u8>)], place: At) -> Stage {
     let mut memory = MemoryFiles::default();
     files.iter().for_each(|(path, contents)| memory.insert(path, contents.clone()).unwrap());
     let mut stage = Stage::with(settings(|_| ()), &manifest("0,0"), memory);
@@ -30,7 +30,7 @@ pub fn bounds(stage: &Stage) -> Aabb {
     stage.entity(512).bounds()
 }
 
-fn skinned() -> Glb {
+pub fn skinned() -> Glb {
     let mut model = unit_box();
     let weights = model.floats("VEC4", &[[1.0, 0.0, 0.0, 0.0], [0.5, 0.5, 0.0, 0.0], [1.0, 0.0, 0.0, 0.0]]);
     let view = model.view(&[0, 1, 9, 9].repeat(3));
@@ -201,8 +201,9 @@ fn a_bad_model_names_the_file_the_place_and_the_cause() {
         ("/accessors/1", json!({"componentType": 5126, "type": "VEC4", "count": 1u64 << 40}), &["over the limit"]),
         ("/bufferViews/0/byteOffset", json!(u64::MAX), &["bufferViews[0]", "past the end"]),
         ("/meshes/0/primitives/0/attributes", json!({"POSITION": 0, "JOINTS_0": 2}), &["no weights"]),
-        ("/scenes", json!([]), &["scenes[0]", "does not exist"]),
+        ("/scenes/0/nodes", json!([7]), &["nodes[7]", "does not exist"]),
         ("/asset/version", json!("1.0"), &["glTF 2"]),
+        ("/asset/version", json!("20.0"), &["glTF 2"]),
     ] {
         let mut model = skinned();
         *model.json.pointer_mut(pointer).unwrap() = value;

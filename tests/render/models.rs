@@ -1,10 +1,12 @@
 //! glTF models, by their pixels.
 
 use std::io::Cursor;
+use std::sync::{Arc, Mutex};
 
 use image::{ImageFormat, RgbaImage};
 use metes::glam::Vec3;
 use metes::render::Picture;
+use metes::{FileError, FileErrorKind, Files, ScenePath};
 use serde_json::{Value, json};
 
 use crate::scenes::{BLUE, GREEN, RED, WHITE, add, from_the_south};
@@ -14,6 +16,7 @@ use crate::support::dice::{Dice, seeded_bytes};
 use crate::support::glb::Glb;
 use crate::support::model_trial::{damaged, sound_model};
 use crate::support::packers::SEQUENTIAL;
+use crate::support::{FRAME, manifest};
 
 const BLACK: [u8; 3] = [0; 3];
 
@@ -208,13 +211,11 @@ fn a_mesh_that_many_nodes_share_is_read_once() {
 #[test]
 fn a_small_file_may_describe_only_so_much_to_draw() {
     let studio = &mut Studio::new(|_| ());
-    for (vertices, padding, refusal) in
-        [(2_000_000, 0, None), (3_000_000, 0, Some("vertex numbers")), (9_000_000, 200_000, Some("bytes of meshes"))]
-    {
+    for (vertices, copies, refusal) in [(30_000, 200, None), (30_000, 300, Some("bytes of meshes"))] {
         let mut model = Glb::of_boxes(&[("Endless", [0.0; 3], [0.0; 3])]);
-        model.view(&vec![0; padding]);
-        model.json["accessors"][0]["bufferView"] = Value::Null;
-        model.json["accessors"][0]["count"] = vertices.into();
+        model.primitive()["attributes"]["POSITION"] = model.floats("VEC3", &vec![[0.0; 3]; vertices]).into();
+        (model.json["nodes"], model.json["scenes"][0]["nodes"]) =
+            (vec![json!({"mesh": 0}); copies].into(), (0..copies).collect());
         let id =
             add(studio, "0,0", &[("m.glb", model.to_bytes())], Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)));
         studio.painter.paint_settled(&mut studio.world, &from_the_south().into(), &mut studio.list);
@@ -223,6 +224,60 @@ fn a_small_file_may_describe_only_so_much_to_draw() {
         assert!(refusal.is_none_or(|words| notes[0].1.contains(words)), "{notes:?}");
         studio.world.remove_scene(id).unwrap();
     }
+}
+
+#[test]
+fn endless_normals_cost_a_model_only_its_drawing() {
+    let (studio, mut model) = (&mut Studio::new(|_| ()), poster());
+    model.json["accessors"][1] = json!({"componentType": 5126, "type": "VEC3", "count": 3_000_000});
+    shoot(studio, &model);
+    let notes = studio.painter.take_notes();
+    assert!(matches!(&notes[..], [(_, note)] if note.contains("not drawn") && note.contains("vertex numbers")));
+}
+
+#[test]
+fn primitives_that_share_an_accessor_keep_their_own_texture_coordinates() {
+    let mut model = poster();
+    let mut lower = model.primitive().clone();
+    (model.json["accessors"][3]["count"], lower["indices"]) = (3.into(), 4.into());
+    let mut second_half = model.json["accessors"][3].clone();
+    second_half["byteOffset"] = 12.into();
+    model.push("accessors", second_half);
+    model.json["meshes"][0]["primitives"].as_array_mut().unwrap().push(lower);
+    let picture = shoot(&mut Studio::new(|_| ()), &model);
+    let colors = [[5.0, 7.0], [9.0, 7.0], [7.0, 1.0], [11.0, 1.0]]
+        .map(|[x, y]| color_at(&picture, &from_the_south(), [x, y, 8.0]));
+    assert_eq!(colors, [RED, GREEN, BLUE, WHITE]);
+}
+
+/// Logs its reads, and fails the first one of the texture.
+#[derive(Default)]
+struct Flaky(Mutex<Vec<String>>);
+
+impl Files for Flaky {
+    fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
+        let mut reads = self.0.lock().unwrap();
+        reads.push(path.to_string());
+        match (path.as_str(), reads.len()) {
+            ("m.glb", _) => Ok(poster().to_bytes()),
+            (_, 2) => Err(path.error(FileErrorKind::Unreadable("timed out".to_owned()))),
+            _ => Ok(quarters(64, ImageFormat::Png)),
+        }
+    }
+}
+
+#[test]
+fn drawing_does_not_read_a_model_again_and_retries_a_texture() {
+    let (mut studio, files) = (Studio::new(|_| ()), Arc::new(Flaky::default()));
+    let id = studio.world.add_scene(&manifest("0,0"), files.clone()).unwrap();
+    let batch = Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)).take();
+    studio.world.scene_mut(id).unwrap().apply(&batch).unwrap();
+    studio.world.finish_loading();
+    studio.world.step(FRAME);
+    let red_pixels = [(); 3].map(|()| count(&studio.shoot(from_the_south()), RED));
+    assert!(red_pixels[0] == 0 && red_pixels[2] > 0, "{red_pixels:?}");
+    assert!(matches!(&studio.painter.take_notes()[..], [(_, note)] if note.contains("t.png: timed out")));
+    assert_eq!(*files.0.lock().unwrap(), ["m.glb", "t.png", "t.png"]);
 }
 
 #[test]

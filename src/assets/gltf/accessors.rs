@@ -1,226 +1,225 @@
 use std::collections::hash_map::{Entry, HashMap};
 
-use draco_core::DataType;
 use gltf::json::accessor::ComponentType;
 use gltf::json::accessor::sparse::Sparse;
 use gltf::json::buffer::View;
 use gltf::json::mesh::{Primitive, Semantic};
 use gltf::json::validation::Checked;
 use gltf::json::{Accessor, Index, Value};
-use serde::Deserialize;
 
-use super::allowance::Allowance;
+use super::budget::DecodeBudget;
 use super::buffers::{Buffers, range};
-use super::document::{Document, item};
-use super::{Result, attribute, draco, meshopt};
+use super::compression::{DracoPrimitive, MeshoptView, malformed_meshopt};
+use super::decoders::{DracoMesh, decode_meshopt};
+use super::document::item;
+use super::{Result, lenient};
 use crate::assets::ModelErrorKind;
 
-/// What a read costs at the least, so that reads of nothing are not free.
-const LEAST_NUMBERS: usize = 8;
+/// What any read costs, so that endless reads of nothing meet the limit too.
+const MIN_READ_COST: usize = 8;
 
-/// Reads numbers out of a model's buffers.
-pub(super) struct Accessors<'a> {
-    buffers: Buffers<'a>,
-    /// Draco's meshes, by view.
-    unpacked: HashMap<Index<View>, draco_core::Mesh>,
-    requires_unknown_compression: bool,
+/// Reads numbers out of a model's buffers, within a budget.
+pub(super) struct AccessorReader<'a> {
+    pub buffers: &'a Buffers,
+    pub budget: DecodeBudget,
+    meshopt_views: HashMap<Index<View>, Vec<u8>>,
+    draco_meshes: HashMap<Index<View>, DracoMesh>,
 }
 
-/// An accessor, as a primitive uses it. Primitives packed by Draco may share one, and each has its own numbers for it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Column {
+/// An accessor, as a primitive uses it. Draco primitives may share one accessor, and each has its own numbers for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Attribute {
     pub accessor: Index<Accessor>,
-    /// The view of the packed mesh, and the attribute's id in it.
+    /// The view of the Draco mesh, and the attribute's id in it.
     draco: Option<(Index<View>, u32)>,
 }
 
-impl Column {
+impl Attribute {
     pub fn of(primitive: &Primitive, semantic: Semantic) -> Result<Option<Self>> {
-        let draco = match draco::Packing::of(primitive)? {
-            Some(packing) => packing.id(&semantic)?.map(|id| (packing.view, id)),
+        let Some(&accessor) = primitive.attributes.get(&Checked::Valid(semantic.clone())) else { return Ok(None) };
+        let draco = match DracoPrimitive::of(primitive)? {
+            Some(draco) => draco.id(&semantic)?.map(|id| (draco.view, id)),
             None => None,
         };
-        Ok(attribute(primitive, semantic).map(|accessor| Self { accessor, draco }))
+        Ok(Some(Self { accessor, draco }))
     }
 }
 
-impl From<Index<Accessor>> for Column {
+impl From<Index<Accessor>> for Attribute {
     fn from(accessor: Index<Accessor>) -> Self {
         Self { accessor, draco: None }
     }
 }
 
 /// Where a list of elements lies.
-struct Source {
+struct Layout {
     view: Index<View>,
     offset: u64,
     count: usize,
     kind: ComponentType,
 }
 
-impl<'a> Accessors<'a> {
-    pub fn new(buffers: Buffers<'a>) -> Self {
-        let is_known = |name| name == draco::EXTENSION || meshopt::EXTENSIONS.contains(&name);
-        let requires_unknown_compression =
-            buffers.document.extensions_required.iter().any(|name| name.contains("compression") && !is_known(name));
-        Self { buffers, unpacked: HashMap::new(), requires_unknown_compression }
+impl<'a> AccessorReader<'a> {
+    pub fn new(buffers: &'a Buffers, budget: DecodeBudget) -> Self {
+        Self { buffers, budget, meshopt_views: HashMap::new(), draco_meshes: HashMap::new() }
     }
 
-    pub fn document(&self) -> &'a Document {
-        self.buffers.document
+    /// The accessor and its component type, if each of its elements has `N` numbers.
+    pub fn describe<const N: usize>(&self, index: Index<Accessor>) -> Result<(&'a Accessor, ComponentType)> {
+        let accessor = item(&self.buffers.accessors, index, "accessors")?;
+        match (accessor.type_, accessor.component_type) {
+            (Checked::Valid(shape), Checked::Valid(kind)) if shape.multiplicity() == N => Ok((accessor, kind.0)),
+            _ => Err(malformed_accessor(index, "its type or componentType does not suit its use")),
+        }
     }
 
-    #[cfg(feature = "render")]
-    pub fn into_buffers(self) -> Buffers<'a> {
-        self.buffers
-    }
-
-    /// Points with the same box as these positions: the vertices if there are any, since `min` and `max` may be stale.
-    pub fn outline(&mut self, column: Column) -> Result<Vec<[f32; 3]>> {
-        let (accessor, kind) = self.describe::<3>(column.accessor)?;
-        if column.draco.is_some() || accessor.buffer_view.is_some() || accessor.sparse.is_some() {
-            return self.read(column);
+    /// The `min` and `max` of positions that have no data. It is `None` if they have data, since the two may be stale.
+    pub fn stated_corners(&self, positions: Attribute) -> Result<Option<[[f32; 3]; 2]>> {
+        let (accessor, kind) = self.describe::<3>(positions.accessor)?;
+        if positions.draco.is_some() || accessor.buffer_view.is_some() || accessor.sparse.is_some() {
+            return Ok(None);
         }
         let corner = |stated: &Option<Value>| {
-            let corner = stated.as_ref().and_then(|stated| <[f32; 3]>::deserialize(stated).ok());
-            let missing = || malformed(column.accessor, "it has neither vertices to read nor a min and max");
-            corner.ok_or_else(missing).map(|corner| corner.map(|value| dequantise(value, kind, accessor.normalized)))
+            let missing = || malformed_accessor(positions.accessor, "it has neither vertices nor a min and max");
+            let corner: [f32; 3] = stated.as_ref().and_then(lenient).ok_or_else(missing)?;
+            Ok::<_, ModelErrorKind>(corner.map(|value| dequantise(value, kind, accessor.normalized)))
         };
-        Ok(vec![corner(&accessor.min)?, corner(&accessor.max)?])
+        Ok(Some([corner(&accessor.min)?, corner(&accessor.max)?]))
     }
 
-    pub fn read<const N: usize>(&mut self, column: impl Into<Column>) -> Result<Vec<[f32; N]>> {
-        let Column { accessor: index, draco } = column.into();
+    pub fn read<const N: usize>(&mut self, attribute: impl Into<Attribute>) -> Result<Vec<[f32; N]>> {
+        let Attribute { accessor: index, draco } = attribute.into();
         let (accessor, kind) = self.describe::<N>(index)?;
-        self.spend(LEAST_NUMBERS)?;
-        let count = usize::try_from(accessor.count.0).unwrap_or(usize::MAX);
-        let element = |bytes: &[u8]| -> [f32; N] {
-            std::array::from_fn(|n| {
-                dequantise(number(&bytes[n * kind.size()..], kind) as f32, kind, accessor.normalized)
-            })
+        let Some((view, id)) = draco else {
+            let mut elements = self.read_stored(index, |number| number as f32)?;
+            if accessor.normalized {
+                elements.as_flattened_mut().iter_mut().for_each(|value| *value = dequantise(*value, kind, true));
+            }
+            return Ok(elements);
         };
-        let mut elements = match (draco, accessor.buffer_view) {
-            (Some((view, id)), _) => self.packed_elements(index, view, id)?,
-            (None, Some(view)) => {
-                let source = Source { view, offset: accessor.byte_offset.map_or(0, |offset| offset.0), count, kind };
-                self.elements::<N>(index, source)?.map(element).collect()
-            }
-            (None, None) if self.requires_unknown_compression && accessor.sparse.is_none() => {
-                return Err(ModelErrorKind::Compressed);
-            }
-            (None, None) => self.spend(count.saturating_mul(N)).map(|()| vec![[0.0; N]; count])?,
+        // There may be more elements than the accessor's count, since Draco splits vertices at seams.
+        let (mesh, budget) = self.draco_mesh(view)?;
+        let missing = || malformed_accessor(index, "its Draco data has no such attribute");
+        let (numbers, are_floats) = mesh.attribute(id, N, budget)?.ok_or_else(missing)?;
+        let element = |numbers: &[f32; N]| numbers.map(|it| dequantise(it, kind, accessor.normalized && !are_floats));
+        Ok(numbers.as_chunks().0.iter().map(element).collect())
+    }
+
+    /// A primitive's indices, or `None` if it uses its vertices in order.
+    pub fn read_indices(&mut self, primitive: &Primitive) -> Result<Option<Vec<u32>>> {
+        if let Some(draco) = DracoPrimitive::of(primitive)? {
+            let (mesh, budget) = self.draco_mesh(draco.view)?;
+            return mesh.indices(budget).map(Some);
+        }
+        let read = |index| Ok(self.read_stored::<_, 1>(index, |number| number as u32)?.into_flattened());
+        primitive.indices.map(read).transpose()
+    }
+
+    fn read_stored<T: Copy + Default, const N: usize>(
+        &mut self,
+        index: Index<Accessor>,
+        convert: impl Fn(f64) -> T + Copy,
+    ) -> Result<Vec<[T; N]>> {
+        let (accessor, kind) = self.describe::<N>(index)?;
+        self.budget.spend(MIN_READ_COST)?;
+        let count = usize::try_from(accessor.count.0).unwrap_or(usize::MAX);
+        let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
+        let mut elements = match accessor.buffer_view {
+            Some(view) => self.elements(index, Layout { view, offset, count, kind }, convert)?,
+            None => self.budget.spend(count.saturating_mul(N)).map(|()| vec![[T::default(); N]; count])?,
         };
         if let Some(Sparse { count, indices, values, .. }) = &accessor.sparse {
             let count = usize::try_from(count.0).unwrap_or(usize::MAX);
             let Checked::Valid(index_kind) = indices.component_type else {
-                return Err(malformed(index, "its sparse indices have an unknown componentType"));
+                return Err(malformed_accessor(index, "its sparse indices have an unknown componentType"));
             };
-            let source = Source { view: indices.buffer_view, offset: indices.byte_offset.0, count, kind: index_kind.0 };
-            let places: Vec<_> = self.elements::<1>(index, source)?.map(|bytes| number(bytes, index_kind.0)).collect();
-            let source = Source { view: values.buffer_view, offset: values.byte_offset.0, count, kind };
-            for (place, bytes) in places.into_iter().zip(self.elements::<N>(index, source)?) {
-                let replaced = elements.get_mut(place as usize);
-                *replaced.ok_or_else(|| malformed(index, "a sparse index is past its end"))? = element(bytes);
+            let layout = Layout { view: indices.buffer_view, offset: indices.byte_offset.0, count, kind: index_kind.0 };
+            let places = self.elements(index, layout, |number| number as usize)?;
+            let layout = Layout { view: values.buffer_view, offset: values.byte_offset.0, count, kind };
+            for ([place], value) in places.into_iter().zip(self.elements(index, layout, convert)?) {
+                let past_the_end = || malformed_accessor(index, "a sparse index is past its end");
+                *elements.get_mut(place).ok_or_else(past_the_end)? = value;
             }
         }
         Ok(elements)
     }
 
-    /// The triangles of a primitive that is packed by Draco.
-    #[cfg(feature = "render")]
-    pub fn packed_triangles(&mut self, primitive: &Primitive) -> Result<Option<Vec<[u32; 3]>>> {
-        let Some(packing) = draco::Packing::of(primitive)? else { return Ok(None) };
-        let (mesh, allowance) = self.packed_mesh(packing.view)?;
-        allowance.spend(3 * mesh.num_faces())?;
-        Ok(Some(mesh.faces().iter().map(|face| face.map(|point| point.0)).collect()))
-    }
-
-    /// Counts `numbers` against the model's allowance.
-    pub fn spend(&mut self, numbers: usize) -> Result<()> {
-        self.buffers.allowance.spend(numbers)
-    }
-
-    pub fn describe<const N: usize>(&self, index: Index<Accessor>) -> Result<(&'a Accessor, ComponentType)> {
-        let accessor = item(&self.document().accessors, index, "accessors")?;
-        match (accessor.type_, accessor.component_type) {
-            (Checked::Valid(shape), Checked::Valid(kind)) if shape.multiplicity() == N => Ok((accessor, kind.0)),
-            _ => Err(malformed(index, "its type or componentType does not suit its use")),
-        }
-    }
-
-    /// The bytes of each element, which has `N` numbers.
-    fn elements<const N: usize>(
+    fn elements<T, const N: usize>(
         &mut self,
         index: Index<Accessor>,
-        source: Source,
-    ) -> Result<impl Iterator<Item = &[u8]>> {
-        let view = item(&self.document().buffer_views, source.view, "bufferViews")?;
-        let size = N * source.kind.size();
-        let stride = view.byte_stride.map_or(size, |stride| stride.0.max(size));
-        let length = (source.count as u64)
-            .checked_sub(1)
-            .map_or(0, |n| n.saturating_mul(stride as u64).saturating_add(size as u64));
-        let (bytes, allowance) = self.buffers.view(source.view)?;
-        let bytes = range(source.offset, length).and_then(|range| bytes.get(range));
-        let bytes = bytes.ok_or_else(|| malformed(index, "it runs past the end of its buffer view"))?;
-        allowance.spend(source.count.saturating_mul(N))?;
-        Ok(bytes.chunks(stride))
+        Layout { view, offset, count, kind }: Layout,
+        convert: impl Fn(f64) -> T,
+    ) -> Result<Vec<[T; N]>> {
+        let size = N * kind.size();
+        let stride = self.buffers.view(view)?.byte_stride.map_or(size, |stride| stride.0.max(size));
+        let length =
+            (count as u64).checked_sub(1).map_or(0, |n| n.saturating_mul(stride as u64).saturating_add(size as u64));
+        let (bytes, budget) = self.view(view)?;
+        let bytes = range(offset, length).and_then(|range| bytes.get(range));
+        let bytes = bytes.ok_or_else(|| malformed_accessor(index, "it runs past the end of its buffer view"))?;
+        budget.spend(count.saturating_mul(N))?;
+        // Choosing the type outside the loop lets each loop compile to plain loads.
+        Ok(match kind {
+            ComponentType::I8 => decode(bytes, stride, |it| convert(i8::from_le_bytes(it).into())),
+            ComponentType::U8 => decode(bytes, stride, |it| convert(u8::from_le_bytes(it).into())),
+            ComponentType::I16 => decode(bytes, stride, |it| convert(i16::from_le_bytes(it).into())),
+            ComponentType::U16 => decode(bytes, stride, |it| convert(u16::from_le_bytes(it).into())),
+            ComponentType::U32 => decode(bytes, stride, |it| convert(u32::from_le_bytes(it).into())),
+            ComponentType::F32 => decode(bytes, stride, |it| convert(f32::from_le_bytes(it).into())),
+        })
     }
 
-    /// There may be more than the accessor's count, since Draco splits vertices at seams.
-    fn packed_elements<const N: usize>(
-        &mut self,
-        index: Index<Accessor>,
-        view: Index<View>,
-        id: u32,
-    ) -> Result<Vec<[f32; N]>> {
-        let (accessor, kind) = self.describe::<N>(index)?;
-        let (mesh, allowance) = self.packed_mesh(view)?;
-        allowance.spend(mesh.num_points().saturating_mul(N) + mesh.num_attributes() as usize)?;
-        let attribute = mesh.attribute_by_unique_id(id).filter(|it| usize::from(it.num_components()) == N);
-        let attribute = attribute.ok_or_else(|| malformed(index, "its Draco data has no such attribute"))?;
-        let normalised = accessor.normalized && attribute.data_type() != DataType::Float32;
-        let numbers = attribute.read_f32s(mesh.num_points(), N);
-        Ok(numbers
-            .as_chunks()
-            .0
-            .iter()
-            .map(|it: &[f32; N]| it.map(|value| dequantise(value, kind, normalised)))
-            .collect())
-    }
-
-    fn packed_mesh(&mut self, view: Index<View>) -> Result<(&draco_core::Mesh, &mut Allowance)> {
-        let mesh = match self.unpacked.entry(view) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => unknown.insert(draco::unpack(&mut self.buffers, view)?),
+    /// The bytes of a view, and the budget to count their use against.
+    fn view(&mut self, index: Index<View>) -> Result<(&[u8], &mut DecodeBudget)> {
+        let unknown = match self.meshopt_views.entry(index) {
+            Entry::Occupied(known) => return Ok((known.into_mut(), &mut self.budget)),
+            Entry::Vacant(unknown) => unknown,
         };
-        Ok((mesh, &mut self.buffers.allowance))
+        let view = self.buffers.view(index)?;
+        // A compressed view's fallback is never used, since clients do not use it and it might differ.
+        let Some(meshopt) = MeshoptView::of(view).map_err(|error| malformed_meshopt(index, error))? else {
+            return Ok((self.buffers.stored_view(index)?, &mut self.budget));
+        };
+        let stream = self.buffers.slice(index, meshopt.buffer, meshopt.byte_offset, meshopt.byte_length)?;
+        self.budget.decompress(meshopt.decoded_length().max(stream.len()))?;
+        if meshopt.decoded_length() as u64 != view.byte_length.0 {
+            return Err(malformed_meshopt(index, "its count and byteStride do not make the view's byteLength"));
+        }
+        Ok((unknown.insert(decode_meshopt(index, &meshopt, stream)?), &mut self.budget))
+    }
+
+    fn draco_mesh(&mut self, index: Index<View>) -> Result<(&DracoMesh, &mut DecodeBudget)> {
+        if !self.draco_meshes.contains_key(&index) {
+            let (bytes, budget) = self.view(index)?;
+            let mesh = DracoMesh::decode(index, bytes, budget)?;
+            self.draco_meshes.insert(index, mesh);
+        }
+        Ok((&self.draco_meshes[&index], &mut self.budget))
     }
 }
 
-fn malformed(index: Index<Accessor>, cause: &str) -> ModelErrorKind {
+pub(super) fn malformed_accessor(index: Index<Accessor>, cause: &str) -> ModelErrorKind {
     ModelErrorKind::malformed(format!("accessors[{index}]"), cause)
 }
 
-#[inline]
-fn number(bytes: &[u8], kind: ComponentType) -> f64 {
-    match kind {
-        ComponentType::I8 => bytes[0].cast_signed().into(),
-        ComponentType::U8 => bytes[0].into(),
-        ComponentType::I16 => i16::from_le_bytes(bytes.as_chunks().0[0]).into(),
-        ComponentType::U16 => u16::from_le_bytes(bytes.as_chunks().0[0]).into(),
-        ComponentType::U32 => u32::from_le_bytes(bytes.as_chunks().0[0]).into(),
-        ComponentType::F32 => f32::from_le_bytes(bytes.as_chunks().0[0]).into(),
-    }
+fn decode<T, const N: usize, const SIZE: usize>(
+    bytes: &[u8],
+    stride: usize,
+    number: impl Fn([u8; SIZE]) -> T,
+) -> Vec<[T; N]> {
+    let element = |bytes: &[u8]| {
+        let numbers = &bytes.as_chunks().0[..N];
+        std::array::from_fn(|n| number(numbers[n]))
+    };
+    bytes.chunks(stride).map(element).collect()
 }
 
-#[inline]
-fn dequantise(value: f32, kind: ComponentType, normalised: bool) -> f32 {
+fn dequantise(value: f32, kind: ComponentType, is_normalised: bool) -> f32 {
     match kind {
-        ComponentType::I8 if normalised => (value / 127.0).max(-1.0),
-        ComponentType::U8 if normalised => value / 255.0,
-        ComponentType::I16 if normalised => (value / 32767.0).max(-1.0),
-        ComponentType::U16 if normalised => value / 65535.0,
+        ComponentType::I8 if is_normalised => (value / 127.0).max(-1.0),
+        ComponentType::U8 if is_normalised => value / 255.0,
+        ComponentType::I16 if is_normalised => (value / 32767.0).max(-1.0),
+        ComponentType::U16 if is_normalised => value / 65535.0,
         _ => value,
     }
 }

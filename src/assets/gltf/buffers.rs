@@ -1,99 +1,115 @@
-use std::borrow::Cow;
+use std::mem::take;
 use std::ops::Range;
 
 use data_url::DataUrl;
 use gltf::json::buffer::View;
-use gltf::json::{Buffer, Index};
+use gltf::json::{Accessor, Buffer, Index};
 use percent_encoding::percent_decode_str;
 
-use super::Result;
-use super::allowance::Allowance;
+use super::budget::check_bytes;
+use super::compression::MeshoptView;
 use super::document::{Document, item};
-use super::meshopt::Packing;
-use crate::assets::{Files, ModelErrorKind, ScenePath};
+use super::{BYTES_PER_OBJECT, Result};
+use crate::assets::ModelErrorKind;
 
-/// A model's bytes. Each buffer is loaded, and each view unpacked, when it is first needed.
-pub(super) struct Buffers<'a> {
-    pub document: &'a Document,
-    pub allowance: Allowance,
-    files: &'a dyn Files,
-    path: &'a ScenePath,
-    loaded: Vec<Option<Cow<'a, [u8]>>>,
-    /// By view.
-    unpacked: Vec<Option<Vec<u8>>>,
+/// A model's binary data, with the views and accessors that describe it.
+pub(super) struct Buffers {
+    pub accessors: Vec<Accessor>,
+    pub views: Vec<View>,
+    /// A buffer that could not be loaded is an error only when something reads it.
+    contents: Vec<Result<Contents>>,
+    external: Vec<(usize, String)>,
+    stored_bytes: usize,
 }
 
-impl<'a> Buffers<'a> {
-    pub fn new(
-        document: &'a Document,
-        binary_chunk: Option<Cow<'a, [u8]>>,
-        allowance: Allowance,
-        files: &'a dyn Files,
-        path: &'a ScenePath,
-    ) -> Self {
-        let mut loaded = vec![None; document.buffers.len()];
-        if document.buffers.first().is_some_and(|first| first.uri.is_none()) {
-            loaded[0] = binary_chunk;
-        }
-        let unpacked = vec![None; document.buffer_views.len()];
-        Self { document, allowance, files, path, loaded, unpacked }
-    }
+/// The range lets a GLB's binary chunk stay in its file's allocation.
+struct Contents(Vec<u8>, Range<usize>);
 
-    /// The bytes of a buffer view, and the allowance to count their use against.
-    pub fn view(&mut self, index: Index<View>) -> Result<(&[u8], &mut Allowance)> {
-        let view = item(&self.document.buffer_views, index, "bufferViews")?;
-        if self.unpacked[index.value()].is_none() {
-            // A packed view's fallback is never used, since clients do not and it might differ.
-            let Some(packing) = Packing::of(view).map_err(|cause| malformed(index, cause))? else {
-                let offset = view.byte_offset.map_or(0, |offset| offset.0);
-                return self.stored(index, view.buffer, offset, view.byte_length.0);
-            };
-            let (packed, allowance) = self.stored(index, packing.buffer, packing.byte_offset, packing.byte_length)?;
-            allowance.unpack(packing.unpacked_length().max(packed.len()))?;
-            let bytes = packing.unpack(packed, view).map_err(|cause| malformed(index, cause))?;
-            self.unpacked[index.value()] = Some(bytes);
-        }
-        Ok((self.unpacked[index.value()].as_deref().unwrap_or_default(), &mut self.allowance))
-    }
+/// What a buffer's or an image's `uri` means.
+pub(super) enum Uri {
+    Data(Vec<u8>),
+    RelativePath(String),
+}
 
-    /// The bytes in a data URI, or of the file that any other names.
-    pub fn fetch(&self, uri: &str) -> Result<Vec<u8>> {
-        match DataUrl::process(uri) {
-            Ok(inline) => Ok(inline
-                .decode_to_vec()
-                .map_err(|_| ModelErrorKind::malformed("a data URI", "it is not valid base64"))?
-                .0),
-            Err(_) => Ok(self.files.read(&self.path.sibling(&percent_decode_str(uri).decode_utf8_lossy())?)?),
-        }
+impl Uri {
+    pub fn parse(uri: &str) -> Result<Self> {
+        let Ok(inline) = DataUrl::process(uri) else {
+            return Ok(Self::RelativePath(percent_decode_str(uri).decode_utf8_lossy().into_owned()));
+        };
+        let invalid = |_| ModelErrorKind::malformed("a data URI", "it is not valid base64");
+        Ok(Self::Data(inline.decode_to_vec().map_err(invalid)?.0))
     }
+}
 
-    fn stored(
-        &mut self,
-        view: Index<View>,
-        buffer: Index<Buffer>,
-        offset: u64,
-        length: u64,
-    ) -> Result<(&[u8], &mut Allowance)> {
-        self.load(buffer)?;
-        let buffer = self.loaded[buffer.value()].as_deref().unwrap_or_default();
-        match range(offset, length).and_then(|range| buffer.get(range)) {
-            Some(bytes) => Ok((bytes, &mut self.allowance)),
-            None => {
-                Err(malformed(view, format!("it runs past the end of its buffer, which has {} bytes", buffer.len())))
+impl Buffers {
+    /// Takes the accessors, views and buffers out of the document.
+    pub fn new(document: &mut Document, file: Vec<u8>, binary_chunk: Option<Range<usize>>) -> Result<Self> {
+        let (accessors, views) = (take(&mut document.accessors), take(&mut document.buffer_views));
+        let mut is_used = vec![false; document.buffers.len()];
+        for view in &views {
+            let buffer = MeshoptView::of(view).ok().flatten().map_or(view.buffer, |compressed| compressed.buffer);
+            if let Some(is_used) = is_used.get_mut(buffer.value()) {
+                *is_used = true;
             }
         }
+        let no_data = |index| ModelErrorKind::malformed(format!("buffers[{index}]"), "it has no uri, and no data");
+        let contents = (0..is_used.len()).map(|index| Err(no_data(index))).collect();
+        let mut this = Self { accessors, views, contents, external: Vec::new(), stored_bytes: file.len() };
+        if document.buffers.first().is_some_and(|first| first.uri.is_none())
+            && let Some(range) = binary_chunk
+        {
+            this.contents[0] = Ok(Contents(file, range));
+        }
+        for (index, buffer) in take(&mut document.buffers).iter().enumerate().filter(|&(index, _)| is_used[index]) {
+            match buffer.uri.as_deref().map(Uri::parse) {
+                Some(Ok(Uri::Data(bytes))) => this.set(index, Ok(bytes))?,
+                Some(Ok(Uri::RelativePath(path))) => this.external.push((index, path)),
+                Some(Err(error)) => this.set(index, Err(error))?,
+                None => {}
+            }
+        }
+        Ok(this)
     }
 
-    fn load(&mut self, index: Index<Buffer>) -> Result<()> {
-        let buffer = item(&self.document.buffers, index, "buffers")?;
-        if self.loaded[index.value()].is_none() {
-            let refuse = |cause| ModelErrorKind::malformed(format!("buffers[{index}]"), cause);
-            let uri = buffer.uri.as_ref().ok_or_else(|| refuse("it has no uri, and there is no binary chunk"))?;
-            let bytes = self.fetch(uri)?;
-            self.allowance.load(bytes.len())?;
-            self.loaded[index.value()] = Some(bytes.into());
-        }
-        Ok(())
+    pub fn external(&self) -> &[(usize, String)] {
+        &self.external
+    }
+
+    pub fn set(&mut self, index: usize, contents: Result<Vec<u8>>) -> Result<()> {
+        let length = contents.as_ref().map_or(0, Vec::len);
+        self.contents[index] = contents.map(|bytes| Contents(bytes, 0..length));
+        self.stored_bytes += length;
+        check_bytes(self.stored_bytes)
+    }
+
+    /// The size of the model's files and buffers.
+    pub fn stored_bytes(&self) -> usize {
+        self.stored_bytes
+    }
+
+    /// An estimate of the memory that this holds.
+    pub fn bytes(&self) -> usize {
+        self.stored_bytes + (self.accessors.len() + self.views.len() + self.contents.len()) * BYTES_PER_OBJECT
+    }
+
+    pub fn view(&self, index: Index<View>) -> Result<&View> {
+        item(&self.views, index, "bufferViews")
+    }
+
+    /// Bytes of a buffer, on behalf of a view.
+    pub fn slice(&self, view: Index<View>, buffer: Index<Buffer>, offset: u64, length: u64) -> Result<&[u8]> {
+        let contents = item(&self.contents, Index::new(buffer.value() as u32), "buffers")?;
+        let Contents(bytes, within) = contents.as_ref().map_err(Clone::clone)?;
+        let bytes = &bytes[within.clone()];
+        range(offset, length).and_then(|range| bytes.get(range)).ok_or_else(|| {
+            malformed_view(view, format!("it runs past the end of its buffer, which has {} bytes", bytes.len()))
+        })
+    }
+
+    /// The bytes of a view that meshopt has not compressed.
+    pub fn stored_view(&self, index: Index<View>) -> Result<&[u8]> {
+        let view = self.view(index)?;
+        self.slice(index, view.buffer, view.byte_offset.map_or(0, |offset| offset.0), view.byte_length.0)
     }
 }
 
@@ -101,6 +117,6 @@ pub(super) fn range(offset: u64, length: u64) -> Option<Range<usize>> {
     Some(usize::try_from(offset).ok()?..usize::try_from(offset.checked_add(length)?).ok()?)
 }
 
-pub(super) fn malformed(index: Index<View>, cause: impl ToString) -> ModelErrorKind {
+pub(super) fn malformed_view(index: Index<View>, cause: impl ToString) -> ModelErrorKind {
     ModelErrorKind::malformed(format!("bufferViews[{index}]"), cause)
 }

@@ -1,4 +1,4 @@
-use std::borrow::Cow;
+use std::ops::Range;
 
 use gltf::Glb;
 use gltf::json::buffer::View;
@@ -10,12 +10,13 @@ use super::Result;
 use crate::assets::{ModelErrorKind, as_text};
 
 const GLB_HEADER_BYTES: u32 = 12;
+const CHUNK_HEADER_BYTES: usize = 8;
 
-/// The JSON that Metes needs. Materials are left loose and animations unread, so no fault in them bears on bounds.
+/// The JSON that Metes needs. Materials and animations stay untyped here, so that a fault in one does not fail the model.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Document {
-    asset: Asset,
+    pub asset: Asset,
     #[serde(default)]
     pub accessors: Vec<Accessor>,
     #[serde(default)]
@@ -24,14 +25,13 @@ pub(super) struct Document {
     pub buffer_views: Vec<View>,
     #[serde(default)]
     pub images: Vec<Value>,
-    #[cfg(feature = "render")]
-    #[serde(default)]
+    #[serde(skip)]
+    pub animations: Value,
+    #[serde(skip)]
     pub materials: Value,
-    #[cfg(feature = "render")]
-    #[serde(default)]
+    #[serde(skip)]
     pub samplers: Value,
-    #[cfg(feature = "render")]
-    #[serde(default)]
+    #[serde(skip)]
     pub textures: Value,
     #[serde(default)]
     pub meshes: Vec<Mesh>,
@@ -53,28 +53,26 @@ pub(super) struct Scene {
 }
 
 impl Document {
-    /// The document, and the binary chunk of a GLB.
-    pub fn parse(bytes: &[u8]) -> Result<(Self, Option<Cow<'_, [u8]>>)> {
-        let (json, binary) = if bytes.starts_with(b"glTF") {
-            let glb = split_glb(bytes)?;
-            (glb.json, glb.bin)
-        } else {
-            (Cow::Borrowed(bytes), None)
-        };
+    /// The document, and where the binary chunk of a GLB lies in the file.
+    pub fn parse(bytes: &[u8]) -> Result<(Self, Option<Range<usize>>)> {
+        let glb = bytes.starts_with(b"glTF").then(|| split_glb(bytes)).transpose()?;
+        let json = glb.as_ref().map_or(bytes, |glb| &glb.json);
+        // The binary chunk follows the JSON chunk, and each has a header.
+        let start = GLB_HEADER_BYTES as usize + 2 * CHUNK_HEADER_BYTES + json.len();
+        let binary = glb.as_ref().and_then(|glb| glb.bin.as_ref()).map(|chunk| start..start + chunk.len());
         if json.starts_with(b"version https://git-lfs") {
             return Err(ModelErrorKind::LfsPointer);
         }
         // Some exporters pad the chunk with zeros in place of spaces.
         let text = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
         let malformed = |error: &dyn std::error::Error| ModelErrorKind::malformed("glTF JSON", error);
-        let mut value = serde_json::from_str(as_text(text).map_err(|error| malformed(&error))?)
+        let mut value: Value = serde_json::from_str(as_text(text).map_err(|error| malformed(&error))?)
             .map_err(|error| malformed(&error))?;
         make_whole_numbers_integers(&mut value);
-        let document: Self = serde_path_to_error::deserialize(value).map_err(|error| malformed(&error))?;
-        if !document.asset.version.starts_with('2') {
-            return Err(ModelErrorKind::malformed("asset.version", "only glTF 2 can be read"));
-        }
-        Ok((document, binary))
+        let [animations, materials, samplers, textures] = ["animations", "materials", "samplers", "textures"]
+            .map(|name| value.get_mut(name).map(Value::take).unwrap_or_default());
+        let typed = serde_path_to_error::deserialize(value).map_err(|error| malformed(&error))?;
+        Ok((Self { animations, materials, samplers, textures, ..typed }, binary))
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use ash::{Device, vk};
 
 use super::{Gpu, Owned};
-use crate::assets::art::{Sampling, Wrap};
+use crate::assets::{Sampler, Wrap};
 use crate::render::error::Result;
 
 const WRAPS: [(Wrap, vk::SamplerAddressMode); 3] = [
@@ -14,7 +14,7 @@ const WRAPS: [(Wrap, vk::SamplerAddressMode); 3] = [
 ];
 
 /// One for each way to sample. Textures share them, since a device may allow only 4,000.
-pub struct Samplers(HashMap<Sampling, Owned<vk::Sampler>>);
+pub struct Samplers(HashMap<Sampler, Owned<vk::Sampler>>);
 
 impl Samplers {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
@@ -23,7 +23,7 @@ impl Samplers {
             && gpu.choice.properties.device_type != vk::PhysicalDeviceType::CPU;
         let mut samplers = HashMap::new();
         for (across, down) in WRAPS.into_iter().flat_map(|across| WRAPS.map(|down| (across, down))) {
-            for (is_blocky, filter) in [(false, vk::Filter::LINEAR), (true, vk::Filter::NEAREST)] {
+            for (is_nearest, filter) in [(false, vk::Filter::LINEAR), (true, vk::Filter::NEAREST)] {
                 let info = vk::SamplerCreateInfo::default()
                     .address_mode_u(across.1)
                     .address_mode_v(down.1)
@@ -32,17 +32,17 @@ impl Samplers {
                     .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
                     .max_lod(vk::LOD_CLAMP_NONE)
                     // Some drivers smooth whatever is anisotropic.
-                    .anisotropy_enable(is_anisotropic && !is_blocky)
+                    .anisotropy_enable(is_anisotropic && !is_nearest)
                     .max_anisotropy(gpu.limits().max_sampler_anisotropy.min(8.0));
                 // SAFETY: the description is within the limits of every device.
                 let sampler = gpu.own(unsafe { gpu.device.create_sampler(&info, None) }?, Device::destroy_sampler);
-                samplers.insert(Sampling { wrap: [across.0, down.0], is_blocky }, sampler);
+                samplers.insert(Sampler { wrap: [across.0, down.0], is_nearest }, sampler);
             }
         }
         Ok(Self(samplers))
     }
 
-    pub fn get(&self, sampling: Sampling) -> vk::Sampler {
+    pub fn get(&self, sampling: Sampler) -> vk::Sampler {
         *self.0[&sampling]
     }
 }

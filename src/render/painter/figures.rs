@@ -2,10 +2,10 @@
 
 use glam::{Affine3A, Quat, Vec3};
 
-use super::canvas::{Canvas, Spot};
+use super::batcher::{Batcher, Placement};
+use super::material::DrawMaterial;
 use super::material::linear;
 use super::shapes::Shapes;
-use crate::assets::art::Material;
 use crate::protocol::unit;
 use crate::{Avatar, ComponentId, EntityRef, Player};
 
@@ -24,37 +24,37 @@ pub(super) fn reach(entity: EntityRef) -> f32 {
     HEIGHT * (axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()) + to_pivot
 }
 
-pub(super) fn player(canvas: &mut Canvas, shapes: &Shapes, player: &Player) {
+pub(super) fn player(batcher: &mut Batcher, shapes: &Shapes, player: &Player) {
     let (pose, profile) = (player.pose(), player.profile());
-    let spot = canvas.spot(pose.position, Affine3A::from_quat(unit(pose.rotation)));
-    person(canvas, shapes, spot, &profile.avatar, profile.address.bytes().map(usize::from).sum());
+    let placement = batcher.placement(pose.position, Affine3A::from_quat(unit(pose.rotation)));
+    person(batcher, shapes, placement, &profile.avatar, profile.address.bytes().map(usize::from).sum());
 }
 
-pub(super) fn of_entity(canvas: &mut Canvas, shapes: &Shapes, spot: Spot, entity: EntityRef) {
+pub(super) fn of_entity(batcher: &mut Batcher, shapes: &Shapes, placement: Placement, entity: EntityRef) {
     if entity.component(ComponentId::AVATAR_SHAPE).is_some() {
-        person(canvas, shapes, spot, &Avatar::default(), entity.id().number().into());
+        person(batcher, shapes, placement, &Avatar::default(), entity.id().number().into());
     }
     if entity.component(ComponentId::NFT_SHAPE).is_some() {
         for (size, color) in [([0.6, 0.6, 0.02], [0.75, 0.6, 0.25]), ([0.5, 0.5, 0.03], [0.64, 0.61, 0.86])] {
-            canvas.add(shapes.cube, &tinted(color), part(spot, [0.0; 3], size));
+            batcher.add(shapes.cube, &tinted(color), part(placement, [0.0; 3], size));
         }
     }
 }
 
-fn tinted([r, g, b]: [f32; 3]) -> Material<crate::render::ResourceId> {
-    Material::plain([linear(r), linear(g), linear(b), 1.0])
+fn tinted([r, g, b]: [f32; 3]) -> DrawMaterial<crate::render::ResourceId> {
+    DrawMaterial::plain([linear(r), linear(g), linear(b), 1.0])
 }
 
-fn part(spot: Spot, centre: [f32; 3], size: [f32; 3]) -> Spot {
-    Spot {
-        matrix: spot.matrix
+fn part(placement: Placement, centre: [f32; 3], size: [f32; 3]) -> Placement {
+    Placement {
+        matrix: placement.matrix
             * Affine3A::from_scale_rotation_translation(size.into(), Quat::IDENTITY, Vec3::from(centre)),
-        ..spot
+        ..placement
     }
 }
 
 /// 1.8 m tall, and facing +Z.
-fn person(canvas: &mut Canvas, shapes: &Shapes, spot: Spot, avatar: &Avatar, shirt: usize) {
+fn person(batcher: &mut Batcher, shapes: &Shapes, placement: Placement, avatar: &Avatar, shirt: usize) {
     let shirt = SHIRTS[shirt % SHIRTS.len()];
     for (mesh, centre, size, color) in [
         (shapes.cube, [-0.1, 0.45, 0.0], [0.16, 0.9, 0.18], TROUSERS),
@@ -65,6 +65,6 @@ fn person(canvas: &mut Canvas, shapes: &Shapes, spot: Spot, avatar: &Avatar, shi
         (shapes.sphere, [0.0, 1.64, 0.01], [0.26, 0.28, 0.26], avatar.skin_color),
         (shapes.sphere, [0.0, 1.68, -0.025], [0.28, 0.25, 0.27], avatar.hair_color),
     ] {
-        canvas.add(mesh, &tinted(color), part(spot, centre, size));
+        batcher.add(mesh, &tinted(color), part(placement, centre, size));
     }
 }

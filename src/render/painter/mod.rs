@@ -1,24 +1,26 @@
 //! Turns a world into a draw list.
 
-mod canvas;
+mod asset_cache;
+mod batcher;
 mod figures;
-mod ground;
-mod ids;
-mod loads;
+mod gpu_budget;
 mod material;
+mod model_meshes;
 mod outlines;
-mod scenery;
+mod render_data;
+mod resource_ids;
+mod scene;
 mod shapes;
-mod wardrobe;
+mod terrain;
 
 use std::collections::BTreeMap;
 
-use self::canvas::Canvas;
-use self::ground::Ground;
-use self::ids::Ids;
-use self::loads::Account;
-use self::scenery::Scenery;
+use self::batcher::Batcher;
+use self::gpu_budget::GpuUsage;
+use self::resource_ids::ResourceIds;
+use self::scene::{PaintContext, ScenePainter};
 use self::shapes::Shapes;
+use self::terrain::TerrainPainter;
 use super::DrawList;
 use crate::{Frustum, SceneId, Spheres, Verdict, View, World};
 
@@ -41,12 +43,12 @@ pub struct Painter {
     pub outside: Outside,
     /// Whether the primary player has a figure. A camera in their head should leave it out.
     pub draws_primary: bool,
-    ids: Ids,
-    account: Account,
-    ground: Ground,
+    ids: ResourceIds,
+    gpu_usage: GpuUsage,
+    terrain: TerrainPainter,
     shapes: Shapes,
-    scenes: BTreeMap<SceneId, Scenery>,
-    canvas: Canvas,
+    scenes: BTreeMap<SceneId, ScenePainter>,
+    batcher: Batcher,
     spheres: Spheres,
     visible: Vec<u32>,
     notes: Vec<(SceneId, String)>,
@@ -65,25 +67,25 @@ impl Painter {
     pub fn paint(&mut self, world: &mut World, view: &View, list: &mut DrawList) {
         crate::profile::zone!("painting");
         list.camera = view.camera;
-        self.ground.paint(world.terrains_mut(), &mut self.ids, list);
-        let mut is_roomier = false;
+        self.terrain.paint(world.terrains_mut(), &mut self.ids, list);
+        let mut has_freed_memory = false;
         for (_, gone) in self.scenes.extract_if(.., |&id, _| world.scene(id).is_err()) {
             gone.release(&mut self.ids);
-            is_roomier = true;
+            has_freed_memory = true;
         }
-        if is_roomier {
-            self.scenes.values_mut().for_each(|scenery| scenery.wardrobe.forget_refusals());
+        if has_freed_memory {
+            self.scenes.values_mut().for_each(|painter| painter.assets.forget_refusals());
         }
         self.shapes.prepare(&mut self.ids);
-        self.canvas.begin(view.camera.position, list);
+        self.batcher.begin(view.camera.position, list);
         self.paint_scenes(world, view, list);
-        self.make_room();
+        self.evict_if_needed();
         for player in world.players().iter().filter(|player| player.entity().is_some()) {
             if self.draws_primary || !player.profile().is_primary {
-                figures::player(&mut self.canvas, &self.shapes, player);
+                figures::player(&mut self.batcher, &self.shapes, player);
             }
         }
-        self.canvas.finish(list);
+        self.batcher.finish(list);
         list.changes.append(&mut self.ids.changes);
     }
 
@@ -92,8 +94,7 @@ impl Painter {
         loop {
             self.paint(world, view, list);
             let background = world.settings().jobs.background();
-            if self.scenes.values_mut().filter_map(|scenery| scenery.wardrobe.wait(background).then_some(())).count()
-                == 0
+            if self.scenes.values_mut().filter_map(|painter| painter.assets.wait(background).then_some(())).count() == 0
             {
                 return;
             }
@@ -105,17 +106,20 @@ impl Painter {
         std::mem::take(&mut self.notes)
     }
 
-    /// A scene that lacks room gives up what is out of view, and so do the others if the world is what is full.
-    fn make_room(&mut self) {
-        let lacking = self.scenes.values().any(|scenery| scenery.wardrobe.lacks_room());
-        let (all_give, mut freed) = (lacking && self.account.is_crowded(), false);
-        for Scenery { wardrobe, .. } in self.scenes.values_mut().filter(|it| all_give || it.wardrobe.lacks_room()) {
-            freed |= wardrobe.evict(&mut self.ids);
+    /// A scene that is out of GPU memory frees what is out of view. All scenes do so if the world's limit is the cause.
+    fn evict_if_needed(&mut self) {
+        let is_needed = self.scenes.values().any(|painter| painter.assets.is_out_of_memory());
+        let (all_evict, mut freed) = (is_needed && self.gpu_usage.is_world_nearly_full(), false);
+        for ScenePainter { assets, .. } in
+            self.scenes.values_mut().filter(|it| all_evict || it.assets.is_out_of_memory())
+        {
+            freed |= assets.evict(&mut self.ids);
         }
-        for (&id, Scenery { wardrobe, .. }) in self.scenes.iter_mut().filter(|(_, it)| it.wardrobe.lacks_room()) {
+        for (&id, ScenePainter { assets, .. }) in self.scenes.iter_mut().filter(|(_, it)| it.assets.is_out_of_memory())
+        {
             match freed {
-                true => wardrobe.forget_refusals(),
-                false => self.notes.extend(wardrobe.tell_of_refusals().map(|note| (id, note))),
+                true => assets.forget_refusals(),
+                false => self.notes.extend(assets.note_on_refusals().map(|note| (id, note))),
             }
         }
     }
@@ -124,8 +128,8 @@ impl Painter {
         let (settings, culling) = (world.settings(), view.culling_camera());
         let (frustum, mut candidates) = (Frustum::new(culling), Vec::new());
         for (id, scene) in world.scenes() {
-            let scenery = self.scenes.entry(id).or_insert_with(|| Scenery::new(scene, self.account.clone()));
-            self.notes.extend(scenery.wardrobe.begin_frame(&mut self.ids).into_iter().map(|note| (id, note)));
+            let painter = self.scenes.entry(id).or_insert_with(|| ScenePainter::new(scene, self.gpu_usage.clone()));
+            self.notes.extend(painter.assets.begin_frame(&mut self.ids).into_iter().map(|note| (id, note)));
 
             candidates.clear();
             self.spheres.clear();
@@ -147,14 +151,15 @@ impl Painter {
             }
 
             let visible = self.visible.iter().map(|&index| candidates[index as usize]);
-            let mut kit = scenery::Kit {
-                canvas: &mut self.canvas,
+            let mut context = PaintContext {
+                batcher: &mut self.batcher,
                 shapes: &mut self.shapes,
                 ids: &mut self.ids,
                 outside: self.outside,
             };
-            self.notes.extend(scenery.paint(scene, visible, &mut kit, &mut list.clip_regions).map(|note| (id, note)));
-            scenery.wardrobe.start_loads(settings.jobs.background());
+            self.notes
+                .extend(painter.paint(scene, visible, &mut context, &mut list.clip_regions).map(|note| (id, note)));
+            painter.assets.start_loads(settings.jobs.background());
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use glam::{Affine3A, DVec3, Vec3};
 
-use super::canvas::Canvas;
-use super::ids::MeshIds;
-use crate::assets::art::Material;
+use super::batcher::Batcher;
+use super::material::DrawMaterial;
+use super::resource_ids::MeshIds;
 use crate::{Aabb, Land, Parcel};
 
 pub(super) const FAULT: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
@@ -25,12 +25,12 @@ pub(super) fn mask(land: &Land) -> (Parcel, Vec<u32>) {
 }
 
 /// Draws a line along one axis as a thin box, which needs no line rasterising and no draw call of its own.
-pub(super) fn line(canvas: &mut Canvas, cube: MeshIds, origin: DVec3, line: Aabb, color: [f32; 4]) {
-    let eye = (canvas.eye - origin).as_vec3();
+pub(super) fn line(batcher: &mut Batcher, cube: MeshIds, origin: DVec3, line: Aabb, color: [f32; 4]) {
+    let eye = (batcher.eye - origin).as_vec3();
     let width = THICKNESS * eye.distance(eye.max(line.min).min(line.max)).max(4.0);
     let matrix =
         Affine3A::from_translation(line.min.midpoint(line.max)) * Affine3A::from_scale(line.max - line.min + width);
-    canvas.add(cube, &Material { lit: false, ..Material::plain(color) }, canvas.spot(origin, matrix));
+    batcher.add(cube, &DrawMaterial { lit: false, ..DrawMaterial::plain(color) }, batcher.placement(origin, matrix));
 }
 
 /// The twelve edges of a box.

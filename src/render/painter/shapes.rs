@@ -5,14 +5,14 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3};
 
-use super::ids::{Ids, MeshIds};
+use super::resource_ids::{MeshIds, ResourceIds};
 use crate::Primitive;
-use crate::assets::art::{Mesh, MeshVertex};
 use crate::render::ResourceChange::UrgentBlob;
+use crate::render::mesh::{MeshData, MeshVertex};
 
-const AROUND: u32 = 32;
+const SEGMENTS: u32 = 32;
 /// A cone's taper is rounded to so many steps, which bounds how many meshes scenes can ask for.
-const TAPERS: f32 = 64.0;
+const TAPER_STEPS: f32 = 64.0;
 
 #[derive(Default)]
 pub(super) struct Shapes {
@@ -25,7 +25,7 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
-    pub fn prepare(&mut self, ids: &mut Ids) {
+    pub fn prepare(&mut self, ids: &mut ResourceIds) {
         if !std::mem::replace(&mut self.is_prepared, true) {
             [self.cube, self.sphere, self.plane] =
                 [cube(), sphere(), plane()].map(|mesh| ids.add_mesh(mesh, UrgentBlob));
@@ -33,18 +33,17 @@ impl Shapes {
     }
 
     /// The mesh, and how it is to be scaled.
-    pub fn of(&mut self, primitive: Primitive, ids: &mut Ids) -> (MeshIds, Vec3) {
+    pub fn of(&mut self, primitive: Primitive, ids: &mut ResourceIds) -> (MeshIds, Vec3) {
         match primitive {
             Primitive::Box => (self.cube, Vec3::ONE),
             Primitive::Sphere => (self.sphere, Vec3::ONE),
             Primitive::Plane => (self.plane, Vec3::ONE),
             Primitive::Cylinder { top, bottom } => {
                 let widest = top.abs().max(bottom.abs());
-                let steps = [top, bottom].map(|radius| (radius.abs() / widest * TAPERS).round() as u8);
-                let mesh = self
-                    .cylinders
-                    .entry(steps)
-                    .or_insert_with(|| ids.add_mesh(cylinder(steps.map(|step| f32::from(step) / TAPERS)), UrgentBlob));
+                let steps = [top, bottom].map(|radius| (radius.abs() / widest * TAPER_STEPS).round() as u8);
+                let mesh = self.cylinders.entry(steps).or_insert_with(|| {
+                    ids.add_mesh(cylinder(steps.map(|step| f32::from(step) / TAPER_STEPS)), UrgentBlob)
+                });
                 (*mesh, Vec3::new(widest, 1.0, widest))
             }
         }
@@ -53,16 +52,16 @@ impl Shapes {
 
 /// One scene's planes that have texture coordinates of their own.
 #[derive(Default)]
-pub(super) struct MappedPlanes(BTreeMap<[u32; 16], MeshIds>);
+pub(super) struct CustomUvPlanes(BTreeMap<[u32; 16], MeshIds>);
 
-impl MappedPlanes {
+impl CustomUvPlanes {
     /// A scene that scrolls a texture asks for a new one in every frame.
-    const MOST: usize = 8192;
+    const MAX_MESHES: usize = 8192;
 
     /// `uvs` go round the -Z side and then the +Z side, each clockwise from its bottom left. V counts from the bottom.
-    pub fn get(&mut self, uvs: &[f32], ids: &mut Ids) -> Option<MeshIds> {
+    pub fn get(&mut self, uvs: &[f32], ids: &mut ResourceIds) -> Option<MeshIds> {
         let key = std::array::from_fn(|index| uvs.get(index).or(uvs.get(index % 8)).unwrap_or(&0.0).to_bits());
-        if self.0.len() == Self::MOST {
+        if self.0.len() == Self::MAX_MESHES {
             return self.0.get(&key).copied();
         }
         Some(*self.0.entry(key).or_insert_with(|| {
@@ -75,19 +74,19 @@ impl MappedPlanes {
     }
 
     /// Call between frames.
-    pub fn trim(&mut self, ids: &mut Ids) {
-        if self.0.len() > Self::MOST / 2 {
+    pub fn trim(&mut self, ids: &mut ResourceIds) {
+        if self.0.len() > Self::MAX_MESHES / 2 {
             std::mem::take(self).release(ids);
         }
     }
 
-    pub fn release(self, ids: &mut Ids) {
+    pub fn release(self, ids: &mut ResourceIds) {
         self.0.into_values().flatten().for_each(|id| ids.release(id));
     }
 }
 
 /// Adds a sheet whose `point` gives the position and the normal at each place on the texture, seen from outside.
-fn sheet(mesh: &mut Mesh, [columns, rows]: [u32; 2], point: impl Fn(Vec2) -> (Vec3, Vec3)) {
+fn sheet(mesh: &mut MeshData, [columns, rows]: [u32; 2], point: impl Fn(Vec2) -> (Vec3, Vec3)) {
     let first = mesh.vertices.len() as u32;
     for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column))) {
         let uv = Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32);
@@ -101,8 +100,8 @@ fn sheet(mesh: &mut Mesh, [columns, rows]: [u32; 2], point: impl Fn(Vec2) -> (Ve
 }
 
 /// Squares with these normals, at `offset` along each.
-fn faces(normals: &[Vec3], offset: f32) -> Mesh {
-    let mut mesh = Mesh::default();
+fn faces(normals: &[Vec3], offset: f32) -> MeshData {
+    let mut mesh = MeshData::default();
     for &normal in normals {
         let up = if normal.y == 0.0 { Vec3::Y } else { Vec3::Z };
         sheet(&mut mesh, [1, 1], |uv| (normal * offset + normal.cross(up) * (uv.x - 0.5) + up * (0.5 - uv.y), normal));
@@ -110,11 +109,11 @@ fn faces(normals: &[Vec3], offset: f32) -> Mesh {
     mesh
 }
 
-fn cube() -> Mesh {
+fn cube() -> MeshData {
     faces(&[Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z], 0.5)
 }
 
-fn plane() -> Mesh {
+fn plane() -> MeshData {
     faces(&[Vec3::Z, Vec3::NEG_Z], 0.0)
 }
 
@@ -122,22 +121,22 @@ fn outward(share: f32) -> Vec3 {
     Vec3::new((share * TAU).cos(), 0.0, (share * TAU).sin())
 }
 
-fn sphere() -> Mesh {
-    let mut mesh = Mesh::default();
-    sheet(&mut mesh, [AROUND, AROUND / 2], |uv| {
+fn sphere() -> MeshData {
+    let mut mesh = MeshData::default();
+    sheet(&mut mesh, [SEGMENTS, SEGMENTS / 2], |uv| {
         let normal = outward(uv.x) * (uv.y * PI).sin() + Vec3::Y * (uv.y * PI).cos();
         (normal / 2.0, normal)
     });
     mesh
 }
 
-fn cylinder([top, bottom]: [f32; 2]) -> Mesh {
-    let (mut mesh, half) = (Mesh::default(), Vec3::Y / 2.0);
-    sheet(&mut mesh, [AROUND, 1], |uv| (outward(uv.x) * top * uv.y + half, Vec3::Y));
-    sheet(&mut mesh, [AROUND, 1], |uv| {
+fn cylinder([top, bottom]: [f32; 2]) -> MeshData {
+    let (mut mesh, half) = (MeshData::default(), Vec3::Y / 2.0);
+    sheet(&mut mesh, [SEGMENTS, 1], |uv| (outward(uv.x) * top * uv.y + half, Vec3::Y));
+    sheet(&mut mesh, [SEGMENTS, 1], |uv| {
         let position = outward(uv.x) * (top + (bottom - top) * uv.y) + Vec3::Y * (0.5 - uv.y);
         (position, (outward(uv.x) + Vec3::Y * (bottom - top)).normalize())
     });
-    sheet(&mut mesh, [AROUND, 1], |uv| (outward(uv.x) * bottom * (1.0 - uv.y) - half, Vec3::NEG_Y));
+    sheet(&mut mesh, [SEGMENTS, 1], |uv| (outward(uv.x) * bottom * (1.0 - uv.y) - half, Vec3::NEG_Y));
     mesh
 }

@@ -233,7 +233,7 @@ impl GpuTexture {
         let view = [vk::DescriptorImageInfo::default()
             .image_view(*image.view)
             .image_layout(vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL)];
-        let sampler = [vk::DescriptorImageInfo::default().sampler(pipelines.samplers.get(texture.sampling))];
+        let sampler = [vk::DescriptorImageInfo::default().sampler(pipelines.samplers.get(texture.sampler))];
         let write =
             |binding, kind| vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(kind);
         let writes = [

@@ -33,11 +33,7 @@ impl Glb {
         let uvs = model.floats("VEC2", &(0..side * side).map(uv).collect::<Vec<_>>());
         let squares = (0..side * (side - 1)).filter(|n| n % side < side - 1);
         let corners: Vec<_> = squares.flat_map(|n| [n, n + side, n + 1, n + 1, n + side, n + side + 1]).collect();
-        let view = model.view(&corners.iter().flat_map(|corner| corner.to_le_bytes()).collect::<Vec<_>>());
-        let indices = model.push(
-            "accessors",
-            json!({"bufferView": view, "componentType": 5125, "type": "SCALAR", "count": corners.len()}),
-        );
+        let indices = model.indices(&corners);
         let attributes = json!({"POSITION": positions, "NORMAL": normals, "TEXCOORD_0": uvs});
         model.push("meshes", json!({"primitives": [{"attributes": attributes, "indices": indices}]}));
         model.json["scenes"][0]["nodes"] = json!([model.push("nodes", json!({"mesh": 0}))]);
@@ -70,6 +66,25 @@ impl Glb {
         self.push(
             "accessors",
             json!({"bufferView": view, "componentType": 5126, "type": kind, "count": elements.len()}),
+        )
+    }
+
+    pub fn indices(&mut self, indices: &[u32]) -> usize {
+        let view = self.view(&indices.iter().flat_map(|index| index.to_le_bytes()).collect::<Vec<_>>());
+        self.push(
+            "accessors",
+            json!({"bufferView": view, "componentType": 5125, "type": "SCALAR", "count": indices.len()}),
+        )
+    }
+
+    /// Adds a clip with one channel, which `path` and `values` describe.
+    pub fn clip<const N: usize>(&mut self, node: usize, path: &str, times: &[f32], values: &[[f32; N]]) -> usize {
+        let input = self.floats("SCALAR", times.as_chunks::<1>().0);
+        let output = self.floats(["SCALAR", "VEC2", "VEC3", "VEC4"][N - 1], values);
+        let channel = json!({"sampler": 0, "target": {"node": node, "path": path}});
+        self.push(
+            "animations",
+            json!({"name": path, "channels": [channel], "samplers": [{"input": input, "output": output}]}),
         )
     }
 

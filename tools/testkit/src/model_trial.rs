@@ -1,5 +1,6 @@
 //! Models in every encoding. A sound one has the box that plain sums give, and no other brings a panic.
 
+use metes::assets::{Interpolation, KeyValues, Model};
 use metes::glam::{Mat4, Vec3};
 use metes::{Aabb, MemoryFiles, ModelErrorKind};
 use serde_json::{Value, json};
@@ -41,7 +42,31 @@ fn load(file: Vec<u8>) -> Result<Aabb, ModelErrorKind> {
     stage.play(&Batch::default().model(512, "m.glb", at(0.0, 0.0, 0.0)).take());
     let error = stage.entity(512).model_error().map(|error| error.kind.clone());
     assert_ne!(error, Some(ModelErrorKind::ReaderPanicked));
+    if let Some(model) = stage.entity(512).model() {
+        assert_indices_are_valid(model);
+    }
     error.map_or(Ok(stage.entity(512).bounds()), Err)
+}
+
+/// Users index a model's arrays without checks of their own.
+fn assert_indices_are_valid(model: &Model) {
+    let mut reader = model.render_data();
+    for part in model.parts().iter().take(64) {
+        let (primitive, vertices) = (model.primitive(part), model.rest_positions(part).len());
+        assert!(primitive.triangles.as_flattened().iter().all(|&index| (index as usize) < vertices));
+        assert!(primitive.material.is_none_or(|index| (index as usize) < model.materials().len()));
+        let normals = reader.normals(primitive, &[1.0], &model.rest_joint_matrices(part));
+        assert!([0, vertices].contains(&normals.unwrap_or_default().len()));
+    }
+    for channel in model.clips().iter().flat_map(|clip| &clip.channels) {
+        let count = channel.times.len() * if channel.interpolation == Interpolation::CubicSpline { 3 } else { 1 };
+        let node = &model.nodes()[channel.node as usize];
+        match &channel.values {
+            KeyValues::Translation(values) | KeyValues::Scale(values) => assert_eq!(values.len(), count),
+            KeyValues::Rotation(values) => assert_eq!(values.len(), count),
+            KeyValues::MorphWeights(values) => assert_eq!(values.len(), count * node.morph_weights.len()),
+        }
+    }
 }
 
 fn vector(dice: &mut Dice) -> Vec3 {
@@ -87,6 +112,9 @@ pub fn sound_model(dice: &mut Dice) -> (Glb, Aabb) {
             points = points.iter().flat_map(|&point| places.map(|place| point + place)).collect();
         }
         points.iter_mut().for_each(|point| *point = *point * scale + offset);
+    }
+    if dice.below(2) == 1 {
+        model.clip(0, "translation", &[0.0, 1.0], &[[0.0; 3], vector(dice).into()]);
     }
     if let Some(speed) = draco {
         model.pack_with_draco(speed);

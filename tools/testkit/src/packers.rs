@@ -86,7 +86,7 @@ impl Glb {
             }
             let ((bytes, count), workspace) = (self.take(index), &mut Workspace::default());
             let (vertices, indices) = (VertexEncoding::new(version, 2).unwrap(), IndexEncoding::DEFAULT);
-            let (mode, stream) = match accessor["type"] == "SCALAR" {
+            let (mode, stream) = match accessor["type"] == "SCALAR" && accessor["componentType"] != 5126 {
                 true if version == 0 => ("TRIANGLES", codec::encode_index_buffer(&words(&bytes), indices, workspace)),
                 true => ("INDICES", codec::encode_index_sequence(&words(&bytes), indices, workspace)),
                 false => ("ATTRIBUTES", codec::encode_vertex_buffer(&bytes, count, stride, vertices, workspace)),

@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
-use crate::assets::art::Mesh;
+use crate::render::mesh::MeshData;
 use crate::render::{Blob, ResourceChange, ResourceId};
 
 /// Gives out resource ids, and keeps the changes for the next list.
 #[derive(Default)]
-pub(super) struct Ids {
+pub(super) struct ResourceIds {
     pub changes: Vec<ResourceChange>,
     free: Vec<ResourceId>,
     made: u32,
@@ -14,7 +14,7 @@ pub(super) struct Ids {
 /// A mesh's vertices and indices.
 pub(super) type MeshIds = [ResourceId; 2];
 
-impl Ids {
+impl ResourceIds {
     pub fn add(&mut self, upload: impl FnOnce(ResourceId) -> ResourceChange) -> ResourceId {
         let id = self.free.pop().unwrap_or_else(|| {
             self.made += 1;
@@ -26,7 +26,7 @@ impl Ids {
 
     pub fn add_mesh(
         &mut self,
-        Mesh { vertices, indices }: Mesh<impl Blob + 'static>,
+        MeshData { vertices, indices }: MeshData<impl Blob + 'static>,
         upload: fn(ResourceId, Arc<dyn Blob>) -> ResourceChange,
     ) -> MeshIds {
         [self.add(|id| upload(id, Arc::new(vertices))), self.add(|id| upload(id, Arc::new(indices)))]

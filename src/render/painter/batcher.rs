@@ -3,32 +3,32 @@
 use glam::{Affine3A, DVec3};
 use rustc_hash::FxHashMap;
 
-use super::ids::MeshIds;
-use crate::assets::art::Material;
+use super::material::DrawMaterial;
+use super::resource_ids::MeshIds;
 use crate::bounds::Matrix;
 use crate::render::{Batch, Cull, DrawList, Instance, ResourceId, Style};
 
 /// With whether the mesh has details, so that those which can share a draw call sort together.
-type Kind = (Style, bool, MeshIds);
+type BatchKey = (Style, bool, MeshIds);
 
 #[derive(Default)]
-pub(super) struct Canvas {
+pub(super) struct Batcher {
     pub eye: DVec3,
-    solid: FxHashMap<Kind, Vec<Instance>>,
+    opaque: FxHashMap<BatchKey, Vec<Instance>>,
     /// Each after its distance.
-    blended: Vec<(f32, Kind, Instance)>,
-    kinds: Vec<Kind>,
+    blended: Vec<(f32, BatchKey, Instance)>,
+    keys: Vec<BatchKey>,
 }
 
 /// Where something is drawn.
 #[derive(Clone, Copy)]
-pub(super) struct Spot {
+pub(super) struct Placement {
     /// Relative to the camera.
     pub matrix: Affine3A,
     pub clip: u32,
 }
 
-impl Canvas {
+impl Batcher {
     pub fn begin(&mut self, eye: DVec3, list: &mut DrawList) {
         self.eye = eye;
         list.batches.clear();
@@ -37,20 +37,20 @@ impl Canvas {
     }
 
     /// `matrix` is relative to `origin`, in the world. The camera is taken off in `f64`, so that nothing far out jitters.
-    pub fn spot(&self, origin: DVec3, mut matrix: Affine3A) -> Spot {
+    pub fn placement(&self, origin: DVec3, mut matrix: Affine3A) -> Placement {
         matrix.translation = (origin - self.eye + matrix.translation.as_dvec3()).as_vec3a();
-        Spot { matrix, clip: 0 }
+        Placement { matrix, clip: 0 }
     }
 
-    pub fn add(&mut self, mesh: MeshIds, material: &Material<ResourceId>, Spot { matrix, clip }: Spot) {
-        let Material { color, emissive, color_texture, emissive_texture, uv_transform, cutoff, blended, .. } =
+    pub fn add(&mut self, mesh: MeshIds, material: &DrawMaterial<ResourceId>, Placement { matrix, clip }: Placement) {
+        let DrawMaterial { color, emissive, color_texture, emissive_texture, uv_transform, cutoff, blended, .. } =
             *material;
         let cull = match material.double_sided {
             true => Cull::Neither,
             false if matrix.matrix3.determinant() < 0.0 => Cull::Front,
             false => Cull::Back,
         };
-        let kind = (Style { blended, color_texture, emissive_texture, cull }, material.has_details, mesh);
+        let key = (Style { blended, color_texture, emissive_texture, cull }, material.has_details, mesh);
         let instance = Instance {
             matrix: Matrix::from(matrix).0,
             color,
@@ -61,26 +61,26 @@ impl Canvas {
             clip,
         };
         match blended {
-            true => self.blended.push((matrix.translation.length_squared(), kind, instance)),
-            false => self.solid.entry(kind).or_default().push(instance),
+            true => self.blended.push((matrix.translation.length_squared(), key, instance)),
+            false => self.opaque.entry(key).or_default().push(instance),
         }
     }
 
     pub fn finish(&mut self, list: &mut DrawList) {
-        let mut add = |(style, _, [vertices, indices]): Kind, instances: &[Instance]| {
+        let mut add = |(style, _, [vertices, indices]): BatchKey, instances: &[Instance]| {
             let start = list.instances.len() as u32;
             list.instances.extend_from_slice(instances);
             list.batches.push(Batch { style, vertices, indices, instances: start..list.instances.len() as u32 });
         };
-        self.solid.retain(|_, instances| !instances.is_empty());
-        self.kinds.extend(self.solid.keys());
-        self.kinds.sort_unstable();
-        for kind in self.kinds.drain(..) {
-            let instances = self.solid.entry(kind).or_default();
-            add(kind, instances);
+        self.opaque.retain(|_, instances| !instances.is_empty());
+        self.keys.extend(self.opaque.keys());
+        self.keys.sort_unstable();
+        for key in self.keys.drain(..) {
+            let instances = self.opaque.entry(key).or_default();
+            add(key, instances);
             instances.clear();
         }
         self.blended.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.blended.drain(..).for_each(|(_, kind, instance)| add(kind, &[instance]));
+        self.blended.drain(..).for_each(|(_, key, instance)| add(key, &[instance]));
     }
 }

@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
-use super::ids::Ids;
+use super::resource_ids::ResourceIds;
 use crate::render::{Blob, DrawList, Patch, ResourceChange, ResourceId, Sky};
 use crate::{Fade, Grid, MeshChange, NodeDraw, Shape, TerrainMesh, Terrains};
 
 /// Hands the terrains' meshes and nodes on.
 #[derive(Default)]
-pub(super) struct Ground {
+pub(super) struct TerrainPainter {
     /// By grid. `None` until the first frame.
     indices: Option<[ResourceId; 3]>,
     /// By mesh id.
@@ -20,8 +20,8 @@ impl Blob for TerrainMesh {
     }
 }
 
-impl Ground {
-    pub fn paint(&mut self, terrains: &mut Terrains, ids: &mut Ids, list: &mut DrawList) {
+impl TerrainPainter {
+    pub fn paint(&mut self, terrains: &mut Terrains, ids: &mut ResourceIds, list: &mut DrawList) {
         let indices = *self.indices.get_or_insert_with(|| {
             terrains.resend_meshes();
             let widened = |grid: Grid| Arc::new(grid.indices().iter().map(|&index| index.into()).collect::<Vec<u32>>());

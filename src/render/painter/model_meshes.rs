@@ -1,0 +1,108 @@
+//! Joins a model's visible parts, in the rest pose, into one mesh for each material.
+
+use std::collections::BTreeMap;
+
+use glam::{Affine2, Affine3A, Vec2, Vec3};
+
+use crate::assets::{Material, MeshPrimitive, Model, ModelErrorKind, ModelPart, RenderDataReader, TextureRef};
+use crate::render::mesh::{DetailedVertex, MeshData, MeshVertex};
+
+/// Of a model's vertices and indices together, once every node has its own copy.
+const MAX_BYTES: usize = 256 << 20;
+const WHITE: [u16; 4] = [u16::MAX; 4];
+
+type Result<T> = std::result::Result<T, ModelErrorKind>;
+
+/// The meshes by material, and by whether a [`MeshVertex`] would lose anything.
+pub(super) type JoinedMeshes = BTreeMap<(Option<u32>, bool), MeshData<Vec<DetailedVertex>>>;
+
+pub(super) fn join(model: &Model) -> Result<JoinedMeshes> {
+    let (mut reader, mut joined, mut bytes) = (model.render_data(), JoinedMeshes::new(), 0_usize);
+    let is_drawn = |part: &&ModelPart| !part.is_collider && !model.primitive(part).triangles.is_empty();
+    let mut parts: Vec<_> = model.parts().iter().filter(is_drawn).collect();
+    // Parts with the same vertices become neighbours, so that those are read once. The sort is stable.
+    let vertex_source = |part: &ModelPart| {
+        let node = &model.nodes()[part.node as usize];
+        let is_deformed = node.skin.is_some() || node.morph_weights.iter().any(|&weight| weight != 0.0);
+        (node.mesh, part.primitive, is_deformed.then_some(part.node))
+    };
+    parts.sort_by_cached_key(|part| vertex_source(part));
+    for copies in parts.chunk_by(|a, b| vertex_source(a) == vertex_source(b)) {
+        let primitive = model.primitive(copies[0]);
+        let size =
+            |stride: usize| (primitive.positions.len() * stride + size_of_val(&*primitive.triangles)) * copies.len();
+        check_size(bytes + size(size_of::<MeshVertex>()))?;
+        let vertices = read_vertices(model, copies[0], &mut reader)?;
+        let has_details = vertices.iter().any(|it| it.color != WHITE || it.emissive_uv != it.vertex.uv);
+        bytes += size(if has_details { size_of::<DetailedVertex>() } else { size_of::<MeshVertex>() });
+        check_size(bytes)?;
+        let mesh = joined.entry((primitive.material, has_details)).or_default();
+        for part in copies {
+            append(mesh, &vertices, &primitive.triangles, model.rest_matrix(part));
+        }
+    }
+    Ok(joined)
+}
+
+fn check_size(bytes: usize) -> Result<()> {
+    if bytes > MAX_BYTES {
+        return Err(ModelErrorKind::OverLimit { what: "bytes of meshes to draw", limit: MAX_BYTES });
+    }
+    Ok(())
+}
+
+fn read_vertices(model: &Model, part: &ModelPart, reader: &mut RenderDataReader) -> Result<Vec<DetailedVertex>> {
+    let (primitive, weights) = (model.primitive(part), &model.nodes()[part.node as usize].morph_weights);
+    let normals = reader.normals(primitive, weights, &model.rest_joint_matrices(part))?;
+    let [color_mapping, emissive_mapping] = mappings(primitive.material.map(|it| &model.materials()[it as usize]));
+    let uvs = read_uvs(reader, primitive, color_mapping)?;
+    let emissive_uvs =
+        if color_mapping == emissive_mapping { uvs.clone() } else { read_uvs(reader, primitive, emissive_mapping)? };
+    let colors = reader.colors(primitive)?;
+    let quantise = |color: &[f32; 4]| color.map(|level| (level * f32::from(u16::MAX)).round() as u16);
+    let vertex = |(index, &position): (usize, &Vec3)| DetailedVertex {
+        vertex: MeshVertex {
+            position: position.into(),
+            normal: normals.get(index).copied().unwrap_or_default().into(),
+            uv: uvs.get(index).copied().unwrap_or_default().into(),
+        },
+        emissive_uv: emissive_uvs.get(index).copied().unwrap_or_default().into(),
+        color: colors.get(index).map_or(WHITE, quantise),
+    };
+    Ok(model.rest_positions(part).iter().enumerate().map(vertex).collect())
+}
+
+/// The set of coordinates and its transform, for the colour and for the emission. If only one of them has a texture,
+/// both use its mapping, so that vertices need only one pair of coordinates.
+fn mappings(material: Option<&Material>) -> [(u32, Affine2); 2] {
+    let [color, emissive] = material.map_or([None; 2], |it| [it.color_texture, it.emissive_texture]);
+    let mapping = |texture: TextureRef| (texture.uv_set, texture.uv_transform);
+    [color.or(emissive), emissive.or(color)].map(|texture| texture.map(mapping).unwrap_or_default())
+}
+
+fn read_uvs(
+    reader: &mut RenderDataReader,
+    primitive: &MeshPrimitive,
+    (set, transform): (u32, Affine2),
+) -> Result<Vec<Vec2>> {
+    Ok(reader.uvs(primitive, set)?.into_iter().map(|uv| transform.transform_point2(uv)).collect())
+}
+
+fn append(
+    mesh: &mut MeshData<Vec<DetailedVertex>>,
+    vertices: &[DetailedVertex],
+    triangles: &[[u32; 3]],
+    matrix: Affine3A,
+) {
+    // The determinant of a tiny scale would underflow in `f32`.
+    let linear = matrix.as_daffine3().matrix3;
+    let (first, normal_matrix) = (mesh.vertices.len() as u32, linear.inverse().transpose());
+    mesh.vertices.extend(vertices.iter().map(|&detailed @ DetailedVertex { vertex, .. }| {
+        let position = matrix.transform_point3(vertex.position.into()).into();
+        let normal = (normal_matrix * Vec3::from(vertex.normal).as_dvec3()).normalize_or_zero().as_vec3().into();
+        DetailedVertex { vertex: MeshVertex { position, normal, ..vertex }, ..detailed }
+    }));
+    let is_mirrored = linear.determinant() < 0.0;
+    let clockwise = triangles.iter().flat_map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] });
+    mesh.indices.extend(clockwise.map(|index| first + index));
+}

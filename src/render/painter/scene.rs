@@ -1,0 +1,144 @@
+//! Draws one scene's entities.
+
+use glam::Affine3A;
+use prost::Message;
+
+use super::asset_cache::AssetCache;
+use super::batcher::{Batcher, Placement};
+use super::gpu_budget::GpuUsage;
+use super::resource_ids::ResourceIds;
+use super::shapes::{CustomUvPlanes, Shapes};
+use super::{Outside, figures, outlines};
+use crate::protocol::pb::{PbMeshRenderer, pb_mesh_renderer};
+use crate::{Aabb, ComponentId, EntityRef, Land, Parcel, Scene, Verdict};
+
+/// More frames than this on one entity would only be a red blur.
+const MAX_FRAMED_PARTS: usize = 32;
+/// Of a scene's models in one frame. A frame that takes seconds would lose the device for every scene.
+const MAX_MESHES: usize = 1 << 18;
+const MAX_TRIANGLES: usize = 1 << 25;
+
+pub(super) struct ScenePainter {
+    pub assets: AssetCache,
+    planes: CustomUvPlanes,
+    /// What this frame has been asked for.
+    meshes: usize,
+    triangles: usize,
+    has_reported_overload: bool,
+    // Each of these is made when it is first needed.
+    borders: Option<Vec<Aabb>>,
+    mask: Option<(Parcel, Vec<u32>)>,
+}
+
+/// What all scenes share.
+pub(super) struct PaintContext<'a> {
+    pub batcher: &'a mut Batcher,
+    pub shapes: &'a mut Shapes,
+    pub ids: &'a mut ResourceIds,
+    pub outside: Outside,
+}
+
+impl ScenePainter {
+    pub fn new(scene: &Scene, world: GpuUsage) -> Self {
+        let (planes, meshes, triangles, has_reported_overload, borders, mask) = Default::default();
+        Self {
+            assets: AssetCache::new(scene.files(), world),
+            planes,
+            meshes,
+            triangles,
+            has_reported_overload,
+            borders,
+            mask,
+        }
+    }
+
+    pub fn release(self, ids: &mut ResourceIds) {
+        self.assets.release(ids);
+        self.planes.release(ids);
+    }
+
+    /// It may give a note.
+    pub fn paint<'a>(
+        &mut self,
+        scene: &Scene,
+        entities: impl Iterator<Item = EntityRef<'a>>,
+        context: &mut PaintContext,
+        regions: &mut Vec<u32>,
+    ) -> Option<String> {
+        let (origin, mut region) = (scene.origin(), None);
+        (self.meshes, self.triangles) = (0, 0);
+        self.planes.trim(context.ids);
+        for entity in entities {
+            let mut placement = context.batcher.placement(origin, entity.world_matrix());
+            // A figure is judged by its position alone, so at any scale it might reach over the neighbours.
+            let may_overhang = entity.verdict() == Verdict::Outside || entity.has_figure();
+            match (scene.land().filter(|_| may_overhang), context.outside) {
+                (Some(land), Outside::Clip | Outside::Hide) => {
+                    placement.clip = *region.get_or_insert_with(|| self.add_region(land, context.batcher, regions))
+                }
+                (Some(_), Outside::Wireframe) => {
+                    let faults = entity
+                        .parts()
+                        .filter(|part| part.fault.is_some() && part.bounds.is_valid())
+                        .take(MAX_FRAMED_PARTS);
+                    for edge in faults.flat_map(|part| outlines::edges(part.bounds)) {
+                        outlines::line(context.batcher, context.shapes.cube, origin, edge, outlines::FAULT);
+                    }
+                }
+                (None, _) => {}
+            }
+            if !entity.is_hidden() {
+                self.paint_entity(entity, placement, context);
+            }
+        }
+        if let Some(land) = scene.land().filter(|_| context.outside == Outside::Wireframe) {
+            for &border in
+                self.borders.get_or_insert_with(|| land.border().map(|[from, to]| Aabb::new(from, to)).collect()).iter()
+            {
+                outlines::line(context.batcher, context.shapes.cube, origin, border, outlines::BORDER);
+            }
+        }
+        (self.is_overloaded() && !std::mem::replace(&mut self.has_reported_overload, true)).then(|| {
+            format!("some models are not drawn: it has over {MAX_TRIANGLES} triangles or {MAX_MESHES} meshes in view")
+        })
+    }
+
+    fn is_overloaded(&self) -> bool {
+        self.meshes > MAX_MESHES || self.triangles > MAX_TRIANGLES
+    }
+
+    fn paint_entity(&mut self, entity: EntityRef, placement: Placement, context: &mut PaintContext) {
+        if let Some(Ok(renderer)) = entity.component(ComponentId::MESH_RENDERER).map(PbMeshRenderer::decode) {
+            let mapped = match &renderer.mesh {
+                Some(pb_mesh_renderer::Mesh::Plane(plane)) if !plane.uvs.is_empty() => {
+                    self.planes.get(&plane.uvs, context.ids)
+                }
+                _ => None,
+            };
+            let (mesh, scale) =
+                context.shapes.of(renderer.mesh.as_ref().map_or(crate::Primitive::Box, Into::into), context.ids);
+            let material = self.assets.material(entity.component(ComponentId::MATERIAL).unwrap_or_default());
+            let placement = Placement { matrix: placement.matrix * Affine3A::from_scale(scale), ..placement };
+            if let Some(material) = material {
+                context.batcher.add(mapped.unwrap_or(mesh), &material, placement);
+            }
+        }
+        if !self.is_overloaded()
+            && let (Some(src), Some(model)) = (entity.model_src(), entity.model())
+            && let Some(model) = self.assets.model(src, model)
+        {
+            (self.meshes, self.triangles) = (self.meshes + model.meshes.len(), self.triangles + model.triangles);
+            model.meshes.iter().for_each(|(mesh, material)| context.batcher.add(*mesh, material, placement));
+        }
+        if entity.has_figure() {
+            figures::of_entity(context.batcher, context.shapes, placement, entity);
+        }
+    }
+
+    fn add_region(&mut self, land: &Land, batcher: &Batcher, regions: &mut Vec<u32>) -> u32 {
+        let ((low, words), start) = (self.mask.get_or_insert_with(|| outlines::mask(land)), regions.len());
+        let corner = (low.corner().with_y(land.ceiling().into()) - batcher.eye).as_vec3();
+        regions.extend(corner.to_array().map(f32::to_bits).iter().chain(words.iter()));
+        start as u32 + 1
+    }
+}
