@@ -7,7 +7,7 @@ use crate::{SceneId, World};
 
 /// The client's copy of every generated entity's world matrix.
 pub struct Readback {
-    /// Sorted by id. Each array is indexed by [`index_of`].
+    /// Each array is indexed by [`index_of`].
     scenes: Vec<(SceneId, Vec<Affine3A>)>,
 }
 
@@ -17,18 +17,9 @@ impl Readback {
         Self { scenes: workload.scenes().map(|(id, entities)| (id, vec![Affine3A::IDENTITY; entities])).collect() }
     }
 
-    /// Copies the matrices that the last step changed. The world needs `Settings::lists_changes`.
+    /// Copies the matrices that the last step changed.
     pub fn update(&mut self, world: &World) {
-        let mut changed = world.changed_entities().peekable();
-        while let Some(&(id, _)) = changed.peek() {
-            let index = self.scenes.binary_search_by_key(&id, |&(id, _)| id).expect("every scene is generated");
-            let (scene, matrices) = (world.scene(id).expect("the scene is loaded"), &mut self.scenes[index].1);
-            while let Some((_, entity)) = changed.next_if(|&(other, _)| other == id) {
-                if let (Some(index), Some(entity)) = (index_of(entity), scene.entity(entity)) {
-                    matrices[index] = entity.world_matrix();
-                }
-            }
-        }
+        world.read_changes(&mut self.scenes, |changes, matrices| changes.copy_matrices(matrices));
     }
 
     /// Whether the copy has every entity's current matrix.

@@ -10,7 +10,7 @@ use std::error::Error;
 
 pub use self::churn::Churn;
 pub use self::layout::{Layout, Plan};
-pub use self::moves::Moves;
+pub use self::moves::{Moves, Writes};
 use crate::{ComponentId, Entity, Manifest, Message, Parcel, Scene, SceneId, Transform, World};
 
 /// How many entity numbers a scene can use.
@@ -117,9 +117,8 @@ impl Workload {
             return;
         }
         self.for_each_scene(world, |index, scene| {
-            for (entity, transform) in moves.writes(index) {
-                scene.set_transform(*entity, transform).expect("its generation is the latest");
-            }
+            let Writes { entities, transforms } = moves.writes(index);
+            scene.set_transforms(entities, transforms).expect("their generations are the latest");
         });
     }
 
@@ -129,8 +128,8 @@ impl Workload {
         for (index, (batch, timestamp)) in batches.iter_mut().zip(&mut self.timestamps).enumerate() {
             batch.clear();
             *timestamp = timestamp.saturating_add(1);
-            for (entity, transform) in moves.writes(index) {
-                write_transform(*entity, transform, *timestamp, batch);
+            for (entity, transform) in moves.writes(index).iter() {
+                write_transform(entity, transform, *timestamp, batch);
             }
         }
     }

@@ -15,17 +15,38 @@ pub struct Moves {
 
 struct SceneMoves {
     /// Every entity's current id and Transform.
-    all: Vec<(Entity, Transform)>,
+    all: Writes,
     /// The current frame's writes. It is unused when every entity moves.
-    chosen: Vec<(Entity, Transform)>,
+    chosen: Writes,
+}
+
+/// Entities and their Transforms, in the order of their numbers. The two lists are of one length.
+#[derive(Default)]
+pub struct Writes {
+    /// The entities.
+    pub entities: Vec<Entity>,
+    /// Each entity's Transform.
+    pub transforms: Vec<Transform>,
+}
+
+impl Writes {
+    /// Each entity with its Transform.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &Transform)> {
+        self.entities.iter().copied().zip(&self.transforms)
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.entities) + size_of_val(&*self.transforms)
+    }
 }
 
 impl Moves {
     /// Each frame will move a fresh random `fraction` of the districts' entities.
     pub fn new(districts: &[District], fraction: f64) -> Self {
         let scene = |transforms: Vec<Transform>| {
-            let all = transforms.into_iter().enumerate().map(|(index, transform)| (entity(index, 0), transform));
-            SceneMoves { all: all.collect(), chosen: Vec::new() }
+            let entities = (0..transforms.len()).map(|index| entity(index, 0)).collect();
+            SceneMoves { all: Writes { entities, transforms }, chosen: Writes::default() }
         };
         Self { scenes: plans(districts).map(|plan| scene(plan.transforms)).collect(), fraction }
     }
@@ -36,7 +57,8 @@ impl Moves {
             if let Message::Put { entity, component: ComponentId::TRANSFORM, data, .. } = message
                 && let (Some(index), Ok(data)) = (index_of(entity), data.try_into())
             {
-                self.scenes[scene].all[index] = (entity, Transform::from_bytes(data));
+                let all = &mut self.scenes[scene].all;
+                (all.entities[index], all.transforms[index]) = (entity, Transform::from_bytes(data));
             }
         }
     }
@@ -44,22 +66,26 @@ impl Moves {
     /// Prepares a frame's writes. They move entities along X, one way in even frames and back in odd ones.
     pub fn choose(&mut self, frame: u32) {
         for (number, scene) in self.scenes.iter_mut().enumerate() {
-            scene.chosen.clear();
-            for index in chosen(number, scene.all.len(), self.fraction, frame) {
-                scene.all[index].1.position.x += nudge_in(frame);
+            scene.chosen.entities.clear();
+            scene.chosen.transforms.clear();
+            for index in chosen(number, scene.all.entities.len(), self.fraction, frame) {
+                scene.all.transforms[index].position.x += nudge_in(frame);
                 if self.fraction < 1.0 {
-                    scene.chosen.push(scene.all[index]);
+                    scene.chosen.entities.push(scene.all.entities[index]);
+                    scene.chosen.transforms.push(scene.all.transforms[index]);
                 }
             }
         }
     }
 
-    /// The current frame's writes for a scene, in the order of entity numbers.
-    pub fn writes(&self, scene: usize) -> &[(Entity, Transform)] {
+    /// The current frame's writes for a scene.
+    #[inline]
+    pub fn writes(&self, scene: usize) -> &Writes {
         if self.moves_all() { &self.scenes[scene].all } else { &self.scenes[scene].chosen }
     }
 
     /// Whether every entity moves in every frame.
+    #[inline]
     pub fn moves_all(&self) -> bool {
         self.fraction == 1.0
     }
@@ -71,7 +97,7 @@ impl Moves {
 
     /// The memory that the copy and the writes take.
     pub fn bytes(&self) -> usize {
-        self.scenes.iter().map(|scene| size_of_val(&*scene.all) + size_of_val(&*scene.chosen)).sum()
+        self.scenes.iter().map(|scene| scene.all.bytes() + scene.chosen.bytes()).sum()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The plain loop: a scene as flat arrays with parents before children, updated with glam in one pass.
 
 use metes::glam::{Affine3A, Vec3A};
-use metes::stress::workload::index_of;
+use metes::stress::workload::{Writes, index_of};
 use metes::{Aabb, Entity, Land, Parcel, Transform};
 use metes_testkit::two_corners::TwoCorners;
 
@@ -30,8 +30,8 @@ impl PlainScene {
     }
 
     #[inline]
-    pub fn write(&mut self, writes: &[(Entity, Transform)]) {
-        for (entity, transform) in writes {
+    pub fn write(&mut self, writes: &Writes) {
+        for (entity, transform) in writes.iter() {
             let index = usize::from(entity.number() - Entity::FIRST_NUMBER);
             (self.locals[index], self.dirty[index]) = (*transform, true);
         }

@@ -109,8 +109,6 @@ impl Stress {
     fn measure(&self, settings: &Settings) -> Result<Figures> {
         let (districts, terrain) = (self.districts(), terrain_named(&self.terrain)?);
         let mut drawing = (self.draw || self.world == Preset::All).then(DrawBenchmark::new).transpose()?;
-        let mut settings = settings.clone();
-        settings.lists_changes = true;
         let mut world = World::new(settings.clone());
         let mut client = Client::new(&mut world, &districts, self)?;
         if let Some(terrain) = &terrain {

@@ -103,7 +103,7 @@ impl Bevy {
     fn write(&mut self, moves: &Moves) {
         if moves.moves_all() {
             return self.slots.par_iter_mut(&mut self.world).for_each(|(mut transform, slot)| {
-                *transform = to_bevy(&moves.writes(slot.scene.into())[usize::from(slot.index)].1);
+                *transform = to_bevy(&moves.writes(slot.scene.into()).transforms[usize::from(slot.index)]);
             });
         }
         let (query, entities) = (&self.transforms.query_mut(&mut self.world), &self.entities);
@@ -111,9 +111,9 @@ impl Bevy {
             for task in 0..THREADS {
                 scope.spawn(async move {
                     for (scene, entities) in entities.iter().enumerate().skip(task).step_by(THREADS) {
-                        for (entity, transform) in moves.writes(scene) {
+                        for (entity, transform) in moves.writes(scene).iter() {
                             // SAFETY: each scene belongs to one task, and each borrow ends before the next begins.
-                            let own = unsafe { query.get_unchecked(entities[index_of(*entity).unwrap()]) };
+                            let own = unsafe { query.get_unchecked(entities[index_of(entity).unwrap()]) };
                             *own.unwrap() = to_bevy(transform);
                         }
                     }

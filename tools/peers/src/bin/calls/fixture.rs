@@ -28,7 +28,7 @@ pub fn districts(layout: Layout, entities: usize) -> [District; 1] {
 }
 
 pub fn empty_world() -> World {
-    World::new(settings(|it| it.lists_changes = true))
+    World::new(settings(|_| ()))
 }
 
 /// The standard world's cubes, after one step on each side.

@@ -3,9 +3,11 @@
 use std::hint::black_box;
 
 use metes::glam::{Affine3A, DVec3, Quat, Vec3};
+use metes::scene::Changes;
+use metes::stress::readback::Readback;
 use metes::stress::workload::components::{move_tween, upright_billboard};
 use metes::stress::workload::{Layout, Moves, index_of};
-use metes::{Aabb, ComponentId, Pose, Verdict};
+use metes::{Aabb, ComponentId, Pose, Scene, Verdict};
 use metes_peers::plain::{PlainScene, cube_bounds};
 use metes_peers::time;
 use metes_testkit::FRAME;
@@ -27,8 +29,8 @@ pub fn one_at_a_time(entities: usize) -> Times {
         let metes = time(|| {
             for (number, (id, _)) in workload.scenes().enumerate() {
                 let scene = world.scene_mut(id).unwrap();
-                for (entity, transform) in moves.writes(number) {
-                    scene.set_transform(*entity, transform).unwrap();
+                for (entity, transform) in moves.writes(number).iter() {
+                    scene.set_transform(entity, transform).unwrap();
                 }
             }
             world.step(FRAME);
@@ -45,6 +47,31 @@ pub fn one_at_a_time(entities: usize) -> Times {
         assert_eq!([black_box(&ours).len(), black_box(&theirs).len()], [entities; 2]);
         Times { metes, plain }
     });
+    assert_same_matrices(&world, &plain);
+    times
+}
+
+/// `set_transforms`, `step` and `copy_matrices`.
+pub fn in_bulk(entities: usize) -> Times {
+    let Fixture { mut world, workload, mut plain } = Fixture::new(entities);
+    let mut moves = Moves::new(&districts(Layout::Standard, entities), 1.0);
+    let (mut ours, mut theirs) = (Readback::new(&workload), Vec::from_iter(plain.iter().map(|it| it.matrices.clone())));
+    let times = measure(entities, |frame| {
+        moves.choose(frame);
+        let metes = time(|| {
+            workload.write(&mut world, &moves);
+            world.step(FRAME);
+            ours.update(&world);
+        });
+        let plain = time(|| {
+            for (number, (scene, out)) in plain.iter_mut().zip(black_box(&mut theirs)).enumerate() {
+                scene.write(moves.writes(number));
+                scene.step(|index, matrix| out[index] = *matrix);
+            }
+        });
+        Times { metes, plain }
+    });
+    assert!(ours.is_current(&world));
     assert_same_matrices(&world, &plain);
     times
 }
@@ -121,17 +148,28 @@ fn step_billboards(scene: &mut PlainScene, camera: Vec3, rotations: &mut Vec<Qua
 }
 
 pub fn bounds(entities: usize) -> Times {
-    let Fixture { world, plain, .. } = Fixture::new(entities);
-    let (mut ours, mut theirs): (Vec<Aabb>, Vec<Aabb>) = Default::default();
+    read_bounds(entities, |changes, out| {
+        out.clear();
+        out.extend(changes.scene().entities().map(|entity| entity.bounds()));
+    })
+}
+
+pub fn copy_bounds(entities: usize) -> Times {
+    read_bounds(entities, |changes, out| changes.copy_bounds(out))
+}
+
+/// The fixture's last step was its first, so every entity is among the changes.
+fn read_bounds(entities: usize, read: impl Fn(Changes, &mut Vec<Aabb>) + Sync) -> Times {
+    let Fixture { world, workload, plain } = Fixture::new(entities);
+    let (mut ours, mut theirs) = (Vec::from_iter(workload.scenes().map(|(id, _)| (id, Vec::new()))), Vec::new());
     let times = measure(entities, |_| {
-        ours.clear();
         theirs.clear();
         Times {
-            metes: time(|| world.scenes().for_each(|(_, scene)| ours.extend(scene.entities().map(|it| it.bounds())))),
+            metes: time(|| world.read_changes(&mut ours, &read)),
             plain: time(|| plain.iter().for_each(|scene| theirs.extend(scene.matrices.iter().map(cube_bounds)))),
         }
     });
-    assert_same_boxes(&ours, &theirs);
+    assert_same_boxes(&Vec::from_iter(ours.into_iter().flat_map(|(_, boxes)| boxes)), &theirs);
     times
 }
 
@@ -144,24 +182,22 @@ pub fn assert_same_boxes(ours: &[Aabb], theirs: &[Aabb]) {
 }
 
 pub fn verdicts(entities: usize) -> Times {
-    let Fixture { world, plain, .. } = Fixture::new(entities);
-    let (mut ours, mut theirs): (Vec<bool>, Vec<bool>) = Default::default();
-    let times = measure(entities, |_| {
-        ours.clear();
-        theirs.clear();
-        let metes = time(|| {
-            for (_, scene) in world.scenes() {
-                ours.extend(scene.entities().map(|entity| entity.verdict() == Verdict::Outside));
-            }
-        });
-        Times { metes, plain: time(|| plain.iter().for_each(|scene| theirs.extend(&scene.outside))) }
-    });
-    assert_mostly_same(ours, theirs);
-    times
+    count_outside(entities, |scene| scene.entities().filter(|entity| entity.verdict() == Verdict::Outside).count())
 }
 
-/// The plain loop's two-corner rule is wrong for a few boxes.
-pub fn assert_mostly_same(ours: Vec<bool>, theirs: Vec<bool>) {
-    let different = ours.iter().zip(&theirs).filter(|(ours, theirs)| ours != theirs).count();
-    assert!(ours.len() == theirs.len() && different <= ours.len() / 100, "{different} verdicts differ");
+pub fn verdict_runs(entities: usize) -> Times {
+    count_outside(entities, |scene| scene.matrix_runs().map(|run| run.outside.count_ones() as usize).sum())
+}
+
+fn count_outside(entities: usize, count: impl Fn(&Scene) -> usize) -> Times {
+    let Fixture { world, plain, .. } = Fixture::new(entities);
+    let count_plain = |scene: &PlainScene| scene.outside.iter().filter(|&&outside| outside).count();
+    measure(entities, |_| {
+        let (mut ours, mut theirs) = (0, 0);
+        let metes = time(|| ours = black_box(black_box(&world).scenes().map(|(_, scene)| count(scene)).sum()));
+        let plain = time(|| theirs = black_box(black_box(&plain).iter().map(count_plain).sum()));
+        // The plain loop's two-corner rule is wrong for a few boxes.
+        assert!(usize::abs_diff(ours, theirs) <= entities / 100, "{ours} are outside, and not {theirs}");
+        Times { metes, plain }
+    })
 }

@@ -9,7 +9,7 @@ use metes_peers::time;
 use metes_testkit::two_corners::TwoCorners;
 
 use crate::fixture::{Fixture, Times, measure};
-use crate::frame::{assert_mostly_same, assert_same_boxes};
+use crate::frame::assert_same_boxes;
 
 fn matrices(fixture: &Fixture) -> Vec<Affine3A> {
     fixture.plain.iter().flat_map(|scene| &scene.matrices).copied().collect()
@@ -47,7 +47,9 @@ pub fn test_boxes(entities: usize) -> Times {
             plain: time(|| theirs.extend(black_box(&aabbs).iter().map(|aabb| two_corners.contains(aabb)))),
         }
     });
-    assert_mostly_same((0..entities).map(|index| ours.is_inside(index)).collect(), theirs);
+    // The plain loop's two-corner rule is wrong for a few boxes.
+    let different = (0..entities).filter(|&index| ours.is_inside(index) != theirs[index]).count();
+    assert!(different <= entities / 100, "{different} verdicts differ");
     times
 }
 

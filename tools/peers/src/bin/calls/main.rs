@@ -16,6 +16,7 @@ type Row = (&'static str, Option<f64>, fn(usize) -> Times);
 
 const ROWS: &[Row] = &[
     ("A whole frame, one entity at a time", Some(1.25), frame::one_at_a_time),
+    ("A whole frame, in bulk", Some(1.25), frame::in_bulk),
     ("step with tweens", Some(1.0), frame::tweens),
     ("step with billboards", Some(1.0), frame::billboards),
     ("collect with tweens", Some(2.0), messages::collect),
@@ -23,7 +24,9 @@ const ROWS: &[Row] = &[
     ("A first load, with its step", Some(2.0), messages::first_load),
     ("write_state", None, messages::write_state),
     ("bounds of each entity", Some(4.0), frame::bounds),
+    ("Changes::copy_bounds", Some(4.0), frame::copy_bounds),
     ("verdict of each entity", None, frame::verdicts),
+    ("Verdicts from matrix_runs", None, frame::verdict_runs),
     ("Boxes::transform", None, kernels::transform_boxes),
     ("Land::test_all", None, kernels::test_boxes),
     ("Frustum::cull", None, kernels::cull_spheres),
