@@ -50,7 +50,8 @@ impl Default for World {
 impl World {
     /// An empty world.
     pub fn new(settings: Settings) -> Self {
-        let (scenes, models, owners, players, presence, since_parcel_tests, stage_times) = Default::default();
+        let models = ModelCache::new(settings.keeps_render_data);
+        let (scenes, owners, players, presence, since_parcel_tests, stage_times) = Default::default();
         let terrains = Terrains::new(settings.simd, settings.jobs.clone());
         Self {
             settings,

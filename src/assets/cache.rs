@@ -14,8 +14,13 @@ const MIN_PRUNED_LEN: usize = 256;
 ///
 /// The hash is cryptographic, so no scene can put its own model in the place of another's. The cache does not keep a
 /// model alive, so it needs no limit that one scene could fill for the others.
-#[derive(Clone, Default)]
-pub(crate) struct ModelCache(Arc<Mutex<Table>>);
+#[derive(Clone)]
+pub(crate) struct ModelCache(Arc<Shared>);
+
+struct Shared {
+    table: Mutex<Table>,
+    keeps_render_data: bool,
+}
 
 #[derive(Default)]
 struct Table {
@@ -26,6 +31,10 @@ struct Table {
 }
 
 impl ModelCache {
+    pub fn new(keeps_render_data: bool) -> Self {
+        Self(Arc::new(Shared { table: Mutex::default(), keeps_render_data }))
+    }
+
     /// Reads a model's files, and parses them unless the cache has a model with the same bytes.
     pub(super) async fn load(&self, path: &ScenePath, reader: &FileReader) -> Result<Arc<Model>, ModelErrorKind> {
         let bytes = reader.read(path).await.map_err(|error| error.kind)?;
@@ -39,23 +48,23 @@ impl ModelCache {
             }
             let file = GltfFile::parse(bytes)?;
             if file.external_buffers().is_empty() {
-                return build(file, &mut cached);
+                return self.build(file, &mut cached);
             }
             file
         };
         let entry = self.entry(read_buffers(&mut file, file_hash, path, reader).await?);
         crate::profile::zone!("job: model");
         let mut cached = entry.lock().unwrap_or_else(PoisonError::into_inner);
-        cached.upgrade().map_or_else(|| build(file, &mut cached), Ok)
+        cached.upgrade().map_or_else(|| self.build(file, &mut cached), Ok)
     }
 
     fn entry(&self, hash: Hash) -> Arc<Mutex<Weak<Model>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(hash)
+        self.0.table.lock().unwrap_or_else(PoisonError::into_inner).entry(hash)
     }
-}
 
-fn build(file: GltfFile, cached: &mut Weak<Model>) -> Result<Arc<Model>, ModelErrorKind> {
-    file.into_model().map(Arc::new).inspect(|model| *cached = Arc::downgrade(model))
+    fn build(&self, file: GltfFile, cached: &mut Weak<Model>) -> Result<Arc<Model>, ModelErrorKind> {
+        file.into_model(self.0.keeps_render_data).map(Arc::new).inspect(|model| *cached = Arc::downgrade(model))
+    }
 }
 
 /// Gives a file the buffers that are in other files. It returns a hash of them all, since the same JSON with other

@@ -83,6 +83,8 @@ pub enum ModelErrorKind {
     LfsPointer,
     #[error("it is over the limit of {limit} {what}")]
     OverLimit { what: &'static str, limit: usize },
+    #[error("its render data was not kept: turn on `Settings::keeps_render_data`")]
+    NoRenderData,
     #[error("the code that reads the scene's files panicked")]
     ReaderPanicked,
 }

@@ -17,7 +17,7 @@ type Listing = HashMap<String, Vec<OsString>>;
 #[derive(Debug)]
 pub struct Folder {
     root: PathBuf,
-    /// Kept so that many misspelt paths do not each list a large directory.
+    /// These are cached, so that many misspelt paths do not each list a large directory.
     listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
 }
 

@@ -23,7 +23,7 @@ impl ScenePath {
             match name {
                 "" | "." => {}
                 ".." => drop(names.pop().ok_or_else(|| refuse(FileErrorKind::OutsideScene))?),
-                // A drive or a URL's scheme.
+                // This is a drive letter or a URL's scheme.
                 _ if names.is_empty() && name.ends_with(':') => return Err(refuse(FileErrorKind::OutsideScene)),
                 _ => names.push(name),
             }
@@ -36,7 +36,7 @@ impl ScenePath {
         &self.0
     }
 
-    /// What `relative` means in the file at this path.
+    /// Resolves a path that is relative to this file's folder.
     pub(crate) fn sibling(&self, relative: &str) -> Result<Self, FileError> {
         if relative.contains("://") {
             return Self::new(relative);

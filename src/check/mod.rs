@@ -70,10 +70,12 @@ pub fn run(paths: &[impl AsRef<Path>], settings: &CheckSettings) -> io::Result<R
 
 /// Checks `targets`, several at a time. It calls `on_frame` after each frame of each world.
 pub fn run_targets(targets: &[Target], settings: &CheckSettings, on_frame: impl Fn() + Sync) -> io::Result<Report> {
+    let mut settings = settings.clone();
+    settings.host.world.keeps_render_data = false;
     let scenes_per_world = settings.scenes_per_world(targets.len());
     let worlds: Vec<_> = targets.chunks(scenes_per_world).collect();
     let reports = parallel::map_in_order(&worlds, settings.host.world.jobs.threads(), |targets| {
-        let mut run = Run::new(targets, settings)?;
+        let mut run = Run::new(targets, &settings)?;
         for _ in 0..settings.frames.get() {
             run.tick();
             on_frame();

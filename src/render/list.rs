@@ -14,13 +14,13 @@ use crate::math::Camera;
 /// One frame. Keep it from frame to frame, to reuse its memory.
 #[derive(Debug, Default)]
 pub struct DrawList {
-    /// Its position only anchors the ground's pattern.
+    /// The camera. Its position only anchors the ground's pattern, since everything else is relative to it.
     pub camera: Camera,
-    /// The light and the air.
+    /// The sun and the atmosphere.
     pub sky: Sky,
     /// Tints terrain by its level of detail.
     pub show_levels: bool,
-    /// Done in order, before anything is drawn. Submitting empties it.
+    /// Uploads and releases, which are applied in order before anything is drawn. Submitting empties this list.
     pub changes: Vec<ResourceChange>,
     /// Terrain nodes.
     pub patches: Vec<Patch>,
@@ -33,16 +33,16 @@ pub struct DrawList {
     pub clip_regions: Vec<u32>,
 }
 
-/// The light and the air.
+/// The sun and the atmosphere.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sky {
-    /// Towards the sun, of unit length.
+    /// The direction of the sun, of unit length.
     pub sun: Vec3,
-    /// Away from the ground at the camera, of unit length.
+    /// The upward direction at the camera, of unit length.
     pub up: Vec3,
-    /// The camera's height over the bottom of the air.
+    /// The camera's height over the bottom of the atmosphere.
     pub altitude: f32,
-    /// The radius of the bottom of the air.
+    /// The radius of the bottom of the atmosphere.
     pub radius: f32,
     /// A background of this linear colour in place of the sky, and no haze.
     pub plain: Option<[f32; 3]>,
@@ -63,7 +63,7 @@ pub trait Blob: Send + Sync {
     /// The contents.
     fn bytes(&self) -> &[u8];
 
-    /// Whether a batch is to take it for [`DetailedVertex`](super::DetailedVertex)es, in place of [`MeshVertex`](super::MeshVertex)es.
+    /// Whether it holds [`DetailedVertex`](super::DetailedVertex)es, and not [`MeshVertex`](super::MeshVertex)es.
     fn has_details(&self) -> bool {
         false
     }
@@ -94,12 +94,12 @@ impl fmt::Debug for dyn Blob {
     }
 }
 
-/// A change to what the GPU holds. Whatever needs an upload that has not landed is left undrawn.
+/// A change to what the GPU holds. A batch or a patch is not drawn until its uploads have finished.
 #[derive(Clone, Debug)]
 pub enum ResourceChange {
     /// Uploads a blob as the budget allows, after those before it.
     Blob(ResourceId, Arc<dyn Blob>),
-    /// Uploads a blob in this frame, and takes it out of the budget of the others. Terrain must have no holes.
+    /// Uploads a blob in this frame, and leaves that much less of the budget for others. Terrain uses this.
     UrgentBlob(ResourceId, Arc<dyn Blob>),
     /// Uploads a texture as the budget allows.
     Texture(ResourceId, Arc<Texture>),
@@ -107,14 +107,14 @@ pub enum ResourceChange {
     Release(ResourceId),
 }
 
-/// One terrain node, with all that its shader is told of it.
+/// One terrain node, with its shader's inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Patch {
     /// Its [`TerrainVertex`](crate::TerrainVertex) list.
     pub vertices: ResourceId,
     /// Its triangles.
     pub indices: ResourceId,
-    /// What its vertices are relative to.
+    /// The point that its vertices are relative to.
     pub origin: Vec3,
     /// The height of the origin. The centre is too far for `f32` to work that out from.
     pub origin_height: f32,
@@ -128,45 +128,45 @@ pub struct Patch {
     pub level: u8,
     /// It shows the pixels whose dither value, from 0 up to 1, is at least the first of these and under the second.
     pub dither: [f32; 2],
-    /// For a shader of your own.
+    /// Four numbers for a terrain shader of your own.
     pub values: [f32; 4],
 }
 
 /// Which side of a triangle is left undrawn. Its front is where its corners run clockwise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cull {
-    /// For closed meshes.
+    /// The back is not drawn. This suits closed meshes.
     #[default]
     Back,
-    /// For those under a mirroring matrix.
+    /// The front is not drawn. This suits meshes under a mirroring matrix.
     Front,
-    /// For double-sided ones.
+    /// Both sides are drawn.
     Neither,
 }
 
-/// All that cannot change within a draw call.
+/// The state that cannot change within a draw call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Style {
-    /// Whether it is see-through. Such batches come last, the furthest first.
+    /// Whether it is transparent. Such batches come last, the furthest first.
     pub blended: bool,
-    /// It multiplies the colour.
+    /// The texture that multiplies the colour.
     pub color_texture: Option<ResourceId>,
-    /// It multiplies the emission.
+    /// The texture that multiplies the emission.
     pub emissive_texture: Option<ResourceId>,
     /// The side that is not drawn.
     pub cull: Cull,
 }
 
-/// Copies of one mesh.
+/// Instances of one mesh.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Batch {
     /// How they are drawn.
     pub style: Style,
-    /// Its [`MeshVertex`](super::MeshVertex) list, or [`DetailedVertex`](super::DetailedVertex) list if the blob [says so](Blob::has_details).
+    /// Its [`MeshVertex`](super::MeshVertex) list, or that of detailed vertices if the blob [says so](Blob::has_details).
     pub vertices: ResourceId,
     /// Its triangles. No index may be beyond the vertices.
     pub indices: ResourceId,
-    /// Among the list's instances.
+    /// Its range in [`DrawList::instances`].
     pub instances: Range<u32>,
 }
 
@@ -176,9 +176,9 @@ pub struct Batch {
 pub struct Instance {
     /// The rows of its matrix.
     pub matrix: [[f32; 4]; 3],
-    /// With its opacity.
+    /// Its colour and opacity.
     pub color: [f32; 4],
-    /// The light that it gives.
+    /// The light that it gives off.
     pub emissive: [f32; 3],
     /// Pixels less opaque than this are not drawn.
     pub cutoff: f32,
@@ -186,6 +186,6 @@ pub struct Instance {
     pub uv_transform: [f32; 4],
     /// 1 if the sun and the sky light it, and 0 if its colour is shown as it is.
     pub lit: u32,
-    /// One more than where its clip region starts, or 0 for none.
+    /// One more than its region's start in [`DrawList::clip_regions`], or 0 if it is not clipped.
     pub clip: u32,
 }

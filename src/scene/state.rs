@@ -34,7 +34,12 @@ pub struct EffectiveState {
 impl EntityRef<'_> {
     /// What is on for the entity. An entity that comes back inside gets just what the scene asked for.
     pub fn state(self) -> EffectiveState {
-        let wireframe = match (self.verdict(), self.scene.effect) {
+        self.state_with(self.scene.effect)
+    }
+
+    /// What would be on for the entity if its world had this effect.
+    pub(crate) fn state_with(self, effect: Effect) -> EffectiveState {
+        let wireframe = match (self.verdict(), effect) {
             _ if self.lacks_avatar() => return EffectiveState::default(),
             (Verdict::Pending, _) | (Verdict::Outside, Effect::Production) => return EffectiveState::default(),
             (verdict, _) => verdict == Verdict::Outside,

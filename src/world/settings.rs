@@ -20,6 +20,9 @@ pub struct Settings {
     pub ceiling: Option<f32>,
     /// Has no effect: every step lists its [`changes`](crate::World::changes).
     pub lists_changes: bool,
+    /// Whether models keep their files in memory, for [`Model::render_data`](crate::assets::Model::render_data). A world
+    /// that is never drawn saves that memory by turning this off.
+    pub keeps_render_data: bool,
     /// The back end of the kernels.
     pub simd: Simd,
     /// The threads.
@@ -34,6 +37,7 @@ impl Default for Settings {
             tolerance: Land::TOLERANCE,
             ceiling: None,
             lists_changes: false,
+            keeps_render_data: true,
             simd: Simd::default(),
             jobs: Jobs::default(),
         }

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use metes::ScenePath;
 use metes::assets::{AlphaMode, ImageSource, Interpolation, KeyValues, Model, Wrap};
 use metes::glam::{Affine3A, Mat4, Quat, Vec2, Vec3};
+use metes::{MemoryFiles, ModelErrorKind, ScenePath};
 use serde_json::json;
 
 use crate::assert_mentions;
-use crate::models::{load_glb, skinned, unit_box};
+use crate::models::{load, load_glb, skinned, unit_box};
+use crate::support::batch::{Batch, at};
 use crate::support::glb::Glb;
+use crate::support::{Stage, manifest, settings};
 
 fn parsed(model: &Glb) -> Arc<Model> {
     let stage = load_glb(model);
@@ -149,4 +151,44 @@ fn materials_are_typed_and_their_images_and_coordinates_are_read_on_request() {
     assert_eq!(*primitive.positions, [Vec3::ONE, Vec3::X, Vec3::Z].map(mirrored));
     assert_eq!(reader.uvs(primitive, 0).unwrap(), [Vec2::ONE, Vec2::X, Vec2::Y]);
     assert_eq!(reader.uvs(primitive, 1).unwrap(), []);
+}
+
+#[test]
+fn a_world_that_keeps_no_render_data_still_has_the_geometry() {
+    let mut files = MemoryFiles::default();
+    files.insert("m.glb", Glb::of_sheet(&[Vec3::ZERO, Vec3::X, Vec3::Z, Vec3::ONE]).to_bytes()).unwrap();
+    let mut stage = Stage::with(settings(|it| it.keeps_render_data = false), &manifest("0,0"), files);
+    stage.play(&Batch::default().model(512, "m.glb", at(8.0, 0.0, 8.0)).take());
+    let model = stage.entity(512).model().unwrap();
+    let primitive = model.primitive(&model.parts()[0]);
+    assert_eq!(primitive.triangles.len(), 2);
+    assert_eq!(model.render_data().uvs(primitive, 0), Err(ModelErrorKind::NoRenderData));
+}
+
+#[test]
+fn integers_may_have_a_fraction_and_keys_may_repeat_anywhere() {
+    let mut file = unit_box();
+    file.clip(0, "scale", &[0.0], &[[1.0; 3]]);
+    file.json["animations"][0]["samplers"][0]["input"] = json!(1.0);
+    file.json["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["TRANSLATION"] = json!(0.0);
+    file.json["buffers"][0]["uri"] = "m.bin".into();
+    let text = file.json.to_string();
+    for text in [text.replace(r#""mesh":0"#, r#""mesh":7,"mesh":0"#), text] {
+        let stage = load(&[("m.gltf", text.into_bytes()), ("m.bin", file.binary.clone())], at(0.0, 0.0, 0.0));
+        let model = stage.entity(512).model().unwrap();
+        assert_eq!((model.parts().len(), model.clips()[0].channels.len()), (3, 1));
+    }
+}
+
+#[test]
+fn too_many_objects_or_external_buffers_are_refused() {
+    let (mut materials, mut buffers) = (unit_box(), unit_box());
+    materials.json["materials"] = vec![0; 1 << 19].into();
+    for index in 1..=1025 {
+        buffers.push("buffers", json!({"uri": "m.bin", "byteLength": 4}));
+        buffers.push("bufferViews", json!({"buffer": index, "byteLength": 4}));
+    }
+    for (file, limit) in [(materials, "524288 nodes, buffers, materials"), (buffers, "1024 buffers in other files")] {
+        assert_mentions(load_glb(&file).entity(512).model_error().unwrap(), &["m.glb", limit]);
+    }
 }

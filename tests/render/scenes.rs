@@ -95,6 +95,17 @@ fn colliders_and_what_is_made_invisible_are_unseen() {
 }
 
 #[test]
+fn a_mesh_with_no_shape_or_no_transform_is_not_drawn_beside_its_model() {
+    let (mut studio, batch) = (Studio::new(|_| ()), &mut Batch::default());
+    batch.model(512, "a.glb", at(8.0, 2.0, 8.0)).put(512, ComponentId::MESH_RENDERER, &[]);
+    batch.cube(513, at(0.0, 0.0, 0.0)).model(513, "a.glb", at(0.0, 0.0, 0.0)).unset(513, ComponentId::TRANSFORM);
+    add(&mut studio, "0,0", &[("a.glb", pennant().to_bytes())], batch);
+    studio.painter.outside = Outside::Clip;
+    studio.shoot(camera([8.0, 4.0, -40.0], [8.0, 4.0, 8.0], DVec3::Y));
+    assert_eq!((studio.list.batches.len(), studio.list.instances.len()), (1, 2));
+}
+
+#[test]
 fn a_texture_stands_upright_and_its_clear_parts_are_cut_out() {
     let (mut studio, batch) = (Studio::new(|_| ()), &mut Batch::default());
     batch.shape(512, Primitive::Plane, at(8.0, 4.0, 8.0).sized(8.0, 8.0, 1.0));

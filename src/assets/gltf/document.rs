@@ -25,13 +25,13 @@ pub(super) struct Document {
     pub buffer_views: Vec<View>,
     #[serde(default)]
     pub images: Vec<Value>,
-    #[serde(skip)]
+    #[serde(default)]
     pub animations: Value,
-    #[serde(skip)]
+    #[serde(default)]
     pub materials: Value,
-    #[serde(skip)]
+    #[serde(default)]
     pub samplers: Value,
-    #[serde(skip)]
+    #[serde(default)]
     pub textures: Value,
     #[serde(default)]
     pub meshes: Vec<Mesh>,
@@ -65,15 +65,38 @@ impl Document {
         }
         // Some exporters pad the chunk with zeros in place of spaces.
         let text = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-        let malformed = |error: &dyn std::error::Error| ModelErrorKind::malformed("glTF JSON", error);
-        let mut value: Value = serde_json::from_str(as_text(text).map_err(|error| malformed(&error))?)
-            .map_err(|error| malformed(&error))?;
-        make_whole_numbers_integers(&mut value);
-        let [animations, materials, samplers, textures] = ["animations", "materials", "samplers", "textures"]
-            .map(|name| value.get_mut(name).map(Value::take).unwrap_or_default());
-        let typed = serde_path_to_error::deserialize(value).map_err(|error| malformed(&error))?;
-        Ok((Self { animations, materials, samplers, textures, ..typed }, binary))
+        let text = as_text(text).map_err(malformed_json)?;
+        // Parsing straight into types is much faster, and nearly every file allows it.
+        let mut document: Self = serde_json::from_str(text).or_else(|_| Self::parse_leniently(text))?;
+        document.untyped_values().for_each(make_whole_numbers_integers);
+        Ok((document, binary))
     }
+
+    /// How many nodes, buffers, materials and clips it has.
+    pub fn object_count(&self) -> usize {
+        let len = |list: &Value| list.as_array().map_or(0, Vec::len);
+        self.nodes.len() + self.buffers.len() + len(&self.materials) + len(&self.animations)
+    }
+
+    /// Accepts repeated keys and integers with a fraction, and names the place of any other fault.
+    fn parse_leniently(text: &str) -> Result<Self> {
+        let mut value = serde_json::from_str(text).map_err(malformed_json)?;
+        make_whole_numbers_integers(&mut value);
+        serde_path_to_error::deserialize(value).map_err(malformed_json)
+    }
+
+    fn untyped_values(&mut self) -> impl Iterator<Item = &mut Value> {
+        let primitives = self.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
+        let extensions = (primitives.filter_map(|it| Some(&mut it.extensions.as_mut()?.others)))
+            .chain(self.nodes.iter_mut().filter_map(|it| Some(&mut it.extensions.as_mut()?.others)))
+            .chain(self.buffer_views.iter_mut().filter_map(|it| Some(&mut it.extensions.as_mut()?.others)));
+        let lists = [&mut self.animations, &mut self.materials, &mut self.samplers, &mut self.textures];
+        extensions.flat_map(|by_name| by_name.values_mut()).chain(lists).chain(&mut self.images)
+    }
+}
+
+fn malformed_json(error: impl ToString) -> ModelErrorKind {
+    ModelErrorKind::malformed("glTF JSON", error)
 }
 
 /// glTF lets an integer be written as `3.0`, which serde does not.

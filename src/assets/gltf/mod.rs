@@ -46,8 +46,10 @@ use crate::simd::LANES;
 
 type Result<T> = std::result::Result<T, ModelErrorKind>;
 
-/// Of one model. A file with thousands of broken clips needs no note for each.
+/// A file with thousands of broken clips needs no note for each.
 const MAX_NOTES: usize = 8;
+/// Each takes hundreds of bytes in memory, and as few as two in the file.
+const MAX_OBJECTS: usize = 1 << 19;
 const MAX_EXTERNAL_BUFFERS: usize = 1024;
 /// About what an accessor, a material or a primitive takes in memory, apart from its arrays.
 const BYTES_PER_OBJECT: usize = 384;
@@ -63,6 +65,10 @@ impl GltfFile {
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
         let (mut document, binary_chunk) = Document::parse(&bytes)?;
         let notes = extensions::check(&document)?;
+        if document.object_count() > MAX_OBJECTS {
+            let what = "nodes, buffers, materials and clips";
+            return Err(ModelErrorKind::OverLimit { what, limit: MAX_OBJECTS });
+        }
         let buffers = Buffers::new(&mut document, bytes, binary_chunk)?;
         if buffers.external().len() > MAX_EXTERNAL_BUFFERS {
             return Err(ModelErrorKind::OverLimit { what: "buffers in other files", limit: MAX_EXTERNAL_BUFFERS });
@@ -79,7 +85,7 @@ impl GltfFile {
         self.buffers.set(index, contents.map_err(ModelErrorKind::Buffer))
     }
 
-    pub fn into_model(self) -> Result<Model> {
+    pub fn into_model(self, keeps_render_data: bool) -> Result<Model> {
         let Self { document, buffers, mut notes } = self;
         let mut tree = NodeTree::new(&document)?;
         let mut reader = AccessorReader::new(&buffers, DecodeBudget::for_geometry(buffers.stored_bytes()));
@@ -91,11 +97,13 @@ impl GltfFile {
         let mut seen = HashSet::new();
         notes.retain(|note| seen.len() < MAX_NOTES && seen.insert(note.clone()));
         let primitives: usize = meshes.iter().map(|mesh| mesh.primitives.len()).sum();
-        let objects = primitives + materials.len() + clips.len();
-        let render_source = RenderSource::new(document.images, buffers);
+        let objects = primitives + materials.len() + clips.len() + document.images.len();
+        // Limits count the buffers even if they are dropped, so that a checker refuses what a client would.
+        let source_bytes = buffers.bytes();
+        let render_source = RenderSource::new(document.images, keeps_render_data.then_some(buffers));
         Ok(Model {
             bytes: decoded_bytes
-                + render_source.bytes()
+                + source_bytes
                 + objects * BYTES_PER_OBJECT
                 + tree.nodes.len() * size_of::<Node>()
                 + parts.len() * (size_of::<ModelPart>() + size_of::<OrientedBox>()),

@@ -14,12 +14,13 @@ use super::accessors::{AccessorReader, Attribute};
 use super::budget::DecodeBudget;
 use super::buffers::{Buffers, Uri};
 use super::topology::UsedVertices;
-use super::{BYTES_PER_OBJECT, Result, lenient, space};
+use super::{Result, lenient, space};
 use crate::assets::{MeshPrimitive, ModelErrorKind, ScenePath};
 
 /// A model's buffers and images.
 pub(in crate::assets) struct RenderSource {
-    buffers: Buffers,
+    /// `None` in a world that keeps no render data.
+    buffers: Option<Buffers>,
     images: Box<[Option<Image>]>,
 }
 
@@ -29,21 +30,21 @@ enum Image {
 }
 
 impl RenderSource {
-    pub(super) fn new(images: Vec<Value>, buffers: Buffers) -> Self {
+    pub(super) fn new(images: Vec<Value>, buffers: Option<Buffers>) -> Self {
         let image = |json: &Value| {
             lenient(&json["bufferView"]).map(Image::View).or_else(|| lenient(&json["uri"]).map(Image::Uri))
         };
         Self { buffers, images: images.iter().map(image).collect() }
     }
 
-    pub(super) fn bytes(&self) -> usize {
-        self.buffers.bytes() + self.images.len() * BYTES_PER_OBJECT
+    fn buffers(&self) -> Result<&Buffers> {
+        self.buffers.as_ref().ok_or(ModelErrorKind::NoRenderData)
     }
 }
 
 impl fmt::Debug for RenderSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} bytes", self.bytes())
+        f.debug_struct("RenderSource").finish_non_exhaustive()
     }
 }
 
@@ -90,13 +91,14 @@ pub enum ImageSource<'a> {
 /// or has it for another number of vertices. All of one reader's calls share one limit on work.
 pub struct RenderDataReader<'a> {
     source: &'a RenderSource,
-    reader: AccessorReader<'a>,
+    reader: Option<AccessorReader<'a>>,
 }
 
 impl<'a> RenderDataReader<'a> {
     pub(in crate::assets) fn new(source: &'a RenderSource) -> Self {
-        let budget = DecodeBudget::for_render_data(source.buffers.stored_bytes());
-        Self { source, reader: AccessorReader::new(&source.buffers, budget) }
+        let reader =
+            |buffers: &'a Buffers| AccessorReader::new(buffers, DecodeBudget::for_render_data(buffers.stored_bytes()));
+        Self { source, reader: source.buffers.as_ref().map(reader) }
     }
 
     /// A primitive's normals, deformed as by [`MeshPrimitive::deformed_positions`]. They are not normalised.
@@ -126,7 +128,7 @@ impl<'a> RenderDataReader<'a> {
     pub fn colors(&mut self, primitive: &MeshPrimitive) -> Result<Vec<[f32; 4]>> {
         let attributes = &primitive.render_attributes;
         match attributes.get(&Semantic::Colors(0)) {
-            Some(rgb) if self.reader.describe::<3>(rgb.accessor).is_ok() => {
+            Some(rgb) if self.reader()?.describe::<3>(rgb.accessor).is_ok() => {
                 self.read(attributes, Some(rgb), |[red, green, blue]| [red, green, blue, 1.0])
             }
             rgba => self.read(attributes, rgba, |color| color),
@@ -137,7 +139,9 @@ impl<'a> RenderDataReader<'a> {
     pub fn image(&self, index: u32, model_path: &ScenePath) -> Result<ImageSource<'a>> {
         let refuse = |cause| Err(ModelErrorKind::malformed(format!("images[{index}]"), cause));
         match self.source.images.get(index as usize) {
-            Some(Some(Image::View(view))) => Ok(ImageSource::Embedded(self.source.buffers.stored_view(*view)?.into())),
+            Some(Some(Image::View(view))) => {
+                Ok(ImageSource::Embedded(self.source.buffers()?.stored_view(*view)?.into()))
+            }
             Some(Some(Image::Uri(uri))) => Ok(match Uri::parse(uri)? {
                 Uri::Data(bytes) => ImageSource::Embedded(bytes.into()),
                 Uri::RelativePath(path) => ImageSource::File(model_path.sibling(&path)?),
@@ -147,13 +151,18 @@ impl<'a> RenderDataReader<'a> {
         }
     }
 
+    fn reader(&mut self) -> Result<&mut AccessorReader<'a>> {
+        self.reader.as_mut().ok_or(ModelErrorKind::NoRenderData)
+    }
+
     fn read<T, const N: usize>(
         &mut self,
         attributes: &RenderAttributes,
         attribute: Option<Attribute>,
         convert: impl Fn([f32; N]) -> T,
     ) -> Result<Vec<T>> {
+        let reader = self.reader()?;
         let Some(attribute) = attribute else { return Ok(Vec::new()) };
-        Ok(attributes.used.select(self.reader.read(attribute)?).into_iter().flatten().map(convert).collect())
+        Ok(attributes.used.select(reader.read(attribute)?).into_iter().flatten().map(convert).collect())
     }
 }

@@ -17,7 +17,7 @@ pub enum Access {
     Color,
     Depth,
     Host,
-    /// The presentation engine's, which semaphores order against every stage.
+    /// The presentation engine's access, which semaphores order against every stage.
     Present,
 }
 
@@ -85,7 +85,7 @@ impl Commands {
         Ok(())
     }
 
-    /// Waits, and starts recording afresh.
+    /// Waits for the last submission, and starts a new recording.
     pub fn begin(&mut self) -> Result<()> {
         self.wait()?;
         let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
@@ -116,7 +116,7 @@ impl Commands {
         Ok(())
     }
 
-    /// Orders all buffers' uses of one kind before those of some others.
+    /// Records a memory barrier for all buffers.
     pub fn barrier(&self, from: Access, to: &[Access]) {
         let mut barrier = vk::MemoryBarrier2::default().src_stage_mask(from.parts().0).src_access_mask(from.parts().1);
         for (stage, flags, _) in to.iter().map(|access| access.parts()) {
@@ -129,7 +129,7 @@ impl Commands {
         }
     }
 
-    /// Hands an image from one use to the next. Unless `keep`, its contents may be dropped.
+    /// Records an image's layout transition. Unless `keep` is set, its contents may be discarded.
     pub fn transition(&self, image: vk::Image, range: vk::ImageSubresourceRange, from: Access, to: Access, keep: bool) {
         let ((from_stage, from_flags, from_layout), (to_stage, to_flags, to_layout)) = (from.parts(), to.parts());
         let barrier = vk::ImageMemoryBarrier2::default()

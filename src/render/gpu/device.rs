@@ -18,20 +18,20 @@ pub struct Gpu {
     pub choice: Choice,
     pub graphics: vk::Queue,
     pub presenter: vk::Queue,
-    /// `None` only as it is made and dropped.
+    /// This is `None` only during construction and drop.
     pub(super) allocator: Mutex<Option<Allocator>>,
     pub bytes_held: AtomicU64,
     pub(super) memory_limit: u64,
     pub vulkan: Vulkan,
 }
 
-/// A physical device that will do.
+/// A physical device that meets the renderer's needs.
 pub struct Choice {
     pub physical: vk::PhysicalDevice,
     pub properties: vk::PhysicalDeviceProperties,
     /// The optional features that it has, which are all enabled.
     pub features: vk::PhysicalDeviceFeatures,
-    /// Those that draw and that present, which are usually the same.
+    /// The queue families that draw and that present, which are usually the same.
     pub families: [u32; 2],
 }
 

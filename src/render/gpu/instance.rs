@@ -29,7 +29,7 @@ impl ValidationLog {
 pub struct Vulkan {
     pub instance: Instance,
     pub surfaces: khr::surface::Instance,
-    /// Null without a window.
+    /// This is null if there is no window.
     pub surface: vk::SurfaceKHR,
     messenger: vk::DebugUtilsMessengerEXT,
     entry: Entry,

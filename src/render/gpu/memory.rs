@@ -41,7 +41,7 @@ impl Drop for Memory {
     fn drop(&mut self) {
         self.gpu.bytes_held.fetch_sub(self.allocation.size(), Ordering::Relaxed);
         if let Some(allocator) = &mut *self.gpu.allocator.lock().unwrap_or_else(PoisonError::into_inner) {
-            // It fails only for an allocation that is not its own.
+            // Freeing fails only for another allocator's allocation.
             let _ = allocator.free(std::mem::take(&mut self.allocation));
         }
     }
@@ -74,7 +74,7 @@ impl Buffer {
         Ok(slot.insert(kept.map_or_else(|| make((size + size / 2).max(SMALLEST)), Ok)?))
     }
 
-    /// Empty if the CPU cannot see it. The GPU must not be using it.
+    /// The mapped bytes, or none if the CPU cannot see the buffer. The GPU must not be using them.
     pub fn bytes(&mut self) -> &mut [u8] {
         self.memory.allocation.mapped_slice_mut().unwrap_or_default()
     }

@@ -1,7 +1,7 @@
 //! Vulkan's objects, each owned by a value that destroys it.
 //!
-//! Whoever drops one must know that the GPU is done with it. The submitter keeps what it retires until a fence says
-//! so, and waits for the device before it is dropped itself.
+//! An object may be dropped only when the GPU is done with it. The submitter keeps released objects until their
+//! frame's fence is signalled, and waits for the device before it is dropped itself.
 #![expect(unsafe_code, reason = "Vulkan; see each block")]
 
 mod commands;

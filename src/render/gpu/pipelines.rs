@@ -24,7 +24,7 @@ const VEC3: Attribute = (Format::R32G32B32_SFLOAT, 12);
 const VEC4: Attribute = (Format::R32G32B32A32_SFLOAT, 16);
 const UVEC2: Attribute = (Format::R32G32_UINT, 8);
 const COLOR: Attribute = (Format::R16G16B16A16_UNORM, 8);
-/// For each vertex, from location 0, and for each instance, from location 8.
+/// The attributes of each vertex, from location 0, and of each instance, from location 8.
 const TERRAIN_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3], &[VEC4, VEC4, VEC4, VEC4, FLOAT]];
 const MESH_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3, VEC2], &[VEC4, VEC4, VEC4, VEC4, VEC4, VEC4, UVEC2]];
 const DETAILED_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3, VEC2, VEC2, COLOR], MESH_INPUT[1]];
@@ -37,7 +37,7 @@ pub struct PatchData(pub [[f32; 4]; 4], pub f32);
 pub struct Pipelines {
     pub terrain: Owned<vk::Pipeline>,
     pub fading_terrain: Owned<vk::Pipeline>,
-    /// Each for plain vertices, and then for detailed ones.
+    /// Each of these has a pipeline for plain vertices, and then one for detailed vertices.
     pub opaque: [Owned<vk::Pipeline>; 2],
     pub blended: [Owned<vk::Pipeline>; 2],
     pub sky: Owned<vk::Pipeline>,
@@ -117,7 +117,7 @@ fn set_layout(gpu: &Arc<Gpu>, kinds: &[DescriptorType]) -> Result<Owned<vk::Desc
     Ok(gpu.own(layout, Device::destroy_descriptor_set_layout))
 }
 
-/// A pool for each set cannot fragment or run out, and goes when its texture does.
+/// Each set has its own pool, which cannot fragment or run out, and is destroyed with its texture.
 fn lone_set(
     layout: &Owned<vk::DescriptorSetLayout>,
     kinds: &[DescriptorType],

@@ -13,12 +13,12 @@ const WRAPS: [(Wrap, vk::SamplerAddressMode); 3] = [
     (Wrap::Clamp, vk::SamplerAddressMode::CLAMP_TO_EDGE),
 ];
 
-/// One for each way to sample. Textures share them, since a device may allow only 4,000.
+/// A Vulkan sampler for each [`Sampler`]. Textures share them, since a device may allow only 4,000.
 pub struct Samplers(HashMap<Sampler, Owned<vk::Sampler>>);
 
 impl Samplers {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        // On a CPU it costs far more than it gives.
+        // On a CPU, anisotropic filtering costs far more than it gives.
         let is_anisotropic = gpu.choice.features.sampler_anisotropy == vk::TRUE
             && gpu.choice.properties.device_type != vk::PhysicalDeviceType::CPU;
         let mut samplers = HashMap::new();
@@ -31,7 +31,7 @@ impl Samplers {
                     .min_filter(vk::Filter::LINEAR)
                     .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
                     .max_lod(vk::LOD_CLAMP_NONE)
-                    // Some drivers smooth whatever is anisotropic.
+                    // Some drivers ignore the nearest filter when anisotropy is on.
                     .anisotropy_enable(is_anisotropic && !is_nearest)
                     .max_anisotropy(gpu.limits().max_sampler_anisotropy.min(8.0));
                 // SAFETY: the description is within the limits of every device.

@@ -11,7 +11,7 @@ pub struct Swapchain {
     gpu: Arc<Gpu>,
     functions: khr::swapchain::Device,
     handle: vk::SwapchainKHR,
-    /// Each with the semaphore that its presentation waits for, which is free again only when the image is.
+    /// Each image has the semaphore that its presentation waits for, which can be reused only when the image can.
     pub images: Vec<(vk::Image, Owned<vk::Semaphore>)>,
     pub extent: vk::Extent2D,
     pub size_asked: [u32; 2],
@@ -60,7 +60,7 @@ impl Swapchain {
             .image_array_layers(1)
             .image_usage(vk::ImageUsageFlags::TRANSFER_DST)
             .pre_transform(limits.current_transform)
-            // The lowest bit, which is "opaque" where that is offered.
+            // This picks the lowest bit, which is "opaque" where that is offered.
             .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(alpha & alpha.wrapping_neg()))
             .present_mode(vk::PresentModeKHR::FIFO)
             .clipped(true);

@@ -1,4 +1,4 @@
-//! Gathers copies of meshes in any order, and sorts them into batches.
+//! Gathers mesh instances in any order, and sorts them into batches.
 
 use glam::{Affine3A, DVec3};
 use rustc_hash::FxHashMap;
@@ -8,14 +8,14 @@ use super::resource_ids::MeshIds;
 use crate::bounds::Matrix;
 use crate::render::{Batch, Cull, DrawList, Instance, ResourceId, Style};
 
-/// With whether the mesh has details, so that those which can share a draw call sort together.
+/// The style, whether the mesh has detailed vertices, and the mesh. Keys that can share a draw call sort together.
 type BatchKey = (Style, bool, MeshIds);
 
 #[derive(Default)]
 pub(super) struct Batcher {
     pub eye: DVec3,
     opaque: FxHashMap<BatchKey, Vec<Instance>>,
-    /// Each after its distance.
+    /// Each has its squared distance from the camera.
     blended: Vec<(f32, BatchKey, Instance)>,
     keys: Vec<BatchKey>,
 }
@@ -23,7 +23,7 @@ pub(super) struct Batcher {
 /// Where something is drawn.
 #[derive(Clone, Copy)]
 pub(super) struct Placement {
-    /// Relative to the camera.
+    /// The matrix, relative to the camera.
     pub matrix: Affine3A,
     pub clip: u32,
 }
@@ -36,7 +36,7 @@ impl Batcher {
         list.clip_regions.clear();
     }
 
-    /// `matrix` is relative to `origin`, in the world. The camera is taken off in `f64`, so that nothing far out jitters.
+    /// `matrix` is relative to `origin`, in the world. The camera's position is subtracted in `f64`, to avoid jitter.
     pub fn placement(&self, origin: DVec3, mut matrix: Affine3A) -> Placement {
         matrix.translation = (origin - self.eye + matrix.translation.as_dvec3()).as_vec3a();
         Placement { matrix, clip: 0 }

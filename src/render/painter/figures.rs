@@ -14,7 +14,7 @@ const SHIRTS: [[f32; 3]; 6] =
     [[0.8, 0.25, 0.2], [0.2, 0.45, 0.8], [0.9, 0.7, 0.2], [0.5, 0.3, 0.7], [0.2, 0.65, 0.6], [0.9, 0.5, 0.6]];
 const TROUSERS: [f32; 3] = [0.2, 0.22, 0.3];
 
-/// How far a figure may reach beyond its entity's box, which knows only of its position.
+/// How far a figure may reach beyond its entity's box, which holds only its position.
 pub(super) fn reach(entity: EntityRef) -> f32 {
     if !entity.has_figure() {
         return 0.0;
@@ -53,7 +53,7 @@ fn part(placement: Placement, centre: [f32; 3], size: [f32; 3]) -> Placement {
     }
 }
 
-/// 1.8 m tall, and facing +Z.
+/// Draws a person who is 1.8 m tall and faces +Z.
 fn person(batcher: &mut Batcher, shapes: &Shapes, placement: Placement, avatar: &Avatar, shirt: usize) {
     let shirt = SHIRTS[shirt % SHIRTS.len()];
     for (mesh, centre, size, color) in [

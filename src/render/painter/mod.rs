@@ -22,18 +22,25 @@ use self::scene::{PaintContext, ScenePainter};
 use self::shapes::Shapes;
 use self::terrain::TerrainPainter;
 use super::DrawList;
-use crate::{Frustum, SceneId, Spheres, Verdict, View, World};
+use crate::{Effect, Frustum, SceneId, Spheres, View, World};
 
 /// How an entity that is outside is drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Outside {
-    /// Not at all, as in production.
+    /// It is not drawn, as in production.
     #[default]
     Hide,
-    /// With a red frame around each part at fault, and with every scene's borders, as in a preview.
+    /// It has a red frame around each part at fault, and every scene's borders are shown, as in a preview.
     Wireframe,
-    /// Only where it is over its scene's parcels and under the ceiling.
+    /// It is drawn only where it is over its scene's parcels and under the ceiling.
     Clip,
+}
+
+impl Outside {
+    /// The world's rule for what is on. Clipping and framing both start from all that a preview shows.
+    fn effect(self) -> Effect {
+        if self == Self::Hide { Effect::Production } else { Effect::Preview }
+    }
 }
 
 /// Makes the draw lists of one world for one submitter, and remembers what that submitter has been sent.
@@ -89,13 +96,16 @@ impl Painter {
         list.changes.append(&mut self.ids.changes);
     }
 
-    /// Paints until all that is in view has loaded, as for a single picture.
+    /// Paints until everything in view has loaded. Use it for a single picture.
     pub fn paint_settled(&mut self, world: &mut World, view: &View, list: &mut DrawList) {
         loop {
             self.paint(world, view, list);
             let background = world.settings().jobs.background();
-            if self.scenes.values_mut().filter_map(|painter| painter.assets.wait(background).then_some(())).count() == 0
-            {
+            let mut has_loaded = false;
+            for painter in self.scenes.values_mut() {
+                has_loaded |= painter.assets.wait(background);
+            }
+            if !has_loaded {
                 return;
             }
         }
@@ -134,14 +144,12 @@ impl Painter {
             candidates.clear();
             self.spheres.clear();
             for entity in scene.entities().filter(|entity| entity.has_content()) {
-                let (verdict, bounds) = (entity.verdict(), entity.loose_bounds());
-                if bounds.is_valid()
-                    && (verdict == Verdict::Inside || verdict == Verdict::Outside && self.outside != Outside::Hide)
-                {
+                let (state, bounds) = (entity.state_with(self.outside.effect()), entity.loose_bounds());
+                if (state.drawn || state.wireframe) && bounds.is_valid() {
                     let centre =
                         (scene.origin() - culling.position + bounds.min.midpoint(bounds.max).as_dvec3()).as_vec3();
                     self.spheres.push(centre, bounds.min.distance(bounds.max) / 2.0 + figures::reach(entity));
-                    candidates.push(entity);
+                    candidates.push((entity, state));
                 }
             }
             if view.frustum_culling {

@@ -7,7 +7,7 @@ use glam::{Affine2, Affine3A, Vec2, Vec3};
 use crate::assets::{Material, MeshPrimitive, Model, ModelErrorKind, ModelPart, RenderDataReader, TextureRef};
 use crate::render::mesh::{DetailedVertex, MeshData, MeshVertex};
 
-/// Of a model's vertices and indices together, once every node has its own copy.
+/// The limit on a model's vertices and indices together, once every node has its own copy.
 const MAX_BYTES: usize = 256 << 20;
 const WHITE: [u16; 4] = [u16::MAX; 4];
 

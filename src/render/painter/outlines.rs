@@ -9,10 +9,10 @@ use crate::{Aabb, Land, Parcel};
 
 pub(super) const FAULT: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
 pub(super) const BORDER: [f32; 4] = [1.0, 0.85, 0.1, 1.0];
-/// A line's width over its distance, which is about two pixels.
+/// A line's width divided by its distance. This gives about two pixels.
 const THICKNESS: f32 = 0.003;
 
-/// The south-west parcel of the land, and its clip region from the width on.
+/// The south-west parcel of the land, and its clip region's width, depth and bits.
 pub(super) fn mask(land: &Land) -> (Parcel, Vec<u32>) {
     let (low, [width, depth]) = Land::measure(land.parcels(), land.base()).expect("the land was made from these");
     let mut words = vec![0; 2 + (width * depth).div_ceil(32) as usize];

@@ -12,7 +12,7 @@ use crate::assets::{AlphaMode, ImageSource, Material, Model, Sampler, TextureRef
 use crate::render::mesh::{MeshData, Vertices};
 use crate::render::{Blob, Texture};
 
-/// Of one model. Each may take 5 MiB, however small its file.
+/// The limit for one model. Each texture may take 5 MiB, however small its file.
 const MAX_TEXTURES: usize = 128;
 /// With no reflections to show it, clear glass would vanish.
 const GLASS_OPACITY: f32 = 0.25;

@@ -1,7 +1,6 @@
 //! Draws one scene's entities.
 
-use glam::Affine3A;
-use prost::Message;
+use glam::{Affine3A, DVec3};
 
 use super::asset_cache::AssetCache;
 use super::batcher::{Batcher, Placement};
@@ -10,18 +9,18 @@ use super::resource_ids::ResourceIds;
 use super::shapes::{CustomUvPlanes, Shapes};
 use super::{Outside, figures, outlines};
 use crate::protocol::pb::{PbMeshRenderer, pb_mesh_renderer};
-use crate::{Aabb, ComponentId, EntityRef, Land, Parcel, Scene, Verdict};
+use crate::{Aabb, ComponentId, EffectiveState, EntityRef, Land, Parcel, Scene};
 
 /// More frames than this on one entity would only be a red blur.
 const MAX_FRAMED_PARTS: usize = 32;
-/// Of a scene's models in one frame. A frame that takes seconds would lose the device for every scene.
+/// Limits on a scene's models in one frame. A frame that takes seconds would lose the device for every scene.
 const MAX_MESHES: usize = 1 << 18;
 const MAX_TRIANGLES: usize = 1 << 25;
 
 pub(super) struct ScenePainter {
     pub assets: AssetCache,
     planes: CustomUvPlanes,
-    /// What this frame has been asked for.
+    /// The meshes and triangles of this frame's models so far.
     meshes: usize,
     triangles: usize,
     has_reported_overload: bool,
@@ -30,7 +29,7 @@ pub(super) struct ScenePainter {
     mask: Option<(Parcel, Vec<u32>)>,
 }
 
-/// What all scenes share.
+/// The painter's state that all scenes share.
 pub(super) struct PaintContext<'a> {
     pub batcher: &'a mut Batcher,
     pub shapes: &'a mut Shapes,
@@ -57,37 +56,29 @@ impl ScenePainter {
         self.planes.release(ids);
     }
 
-    /// It may give a note.
+    /// Returns a note the first time that the scene has too much in view.
     pub fn paint<'a>(
         &mut self,
         scene: &Scene,
-        entities: impl Iterator<Item = EntityRef<'a>>,
+        entities: impl Iterator<Item = (EntityRef<'a>, EffectiveState)>,
         context: &mut PaintContext,
         regions: &mut Vec<u32>,
     ) -> Option<String> {
         let (origin, mut region) = (scene.origin(), None);
         (self.meshes, self.triangles) = (0, 0);
         self.planes.trim(context.ids);
-        for entity in entities {
+        for (entity, state) in entities {
             let mut placement = context.batcher.placement(origin, entity.world_matrix());
             // A figure is judged by its position alone, so at any scale it might reach over the neighbours.
-            let may_overhang = entity.verdict() == Verdict::Outside || entity.has_figure();
-            match (scene.land().filter(|_| may_overhang), context.outside) {
-                (Some(land), Outside::Clip | Outside::Hide) => {
-                    placement.clip = *region.get_or_insert_with(|| self.add_region(land, context.batcher, regions))
+            let may_overhang = state.wireframe || entity.has_figure();
+            if context.outside == Outside::Wireframe {
+                if state.wireframe {
+                    frame_faults(entity, origin, context);
                 }
-                (Some(_), Outside::Wireframe) => {
-                    let faults = entity
-                        .parts()
-                        .filter(|part| part.fault.is_some() && part.bounds.is_valid())
-                        .take(MAX_FRAMED_PARTS);
-                    for edge in faults.flat_map(|part| outlines::edges(part.bounds)) {
-                        outlines::line(context.batcher, context.shapes.cube, origin, edge, outlines::FAULT);
-                    }
-                }
-                (None, _) => {}
+            } else if may_overhang && let Some(land) = scene.land() {
+                placement.clip = *region.get_or_insert_with(|| self.add_region(land, context.batcher, regions));
             }
-            if !entity.is_hidden() {
+            if state.drawn {
                 self.paint_entity(entity, placement, context);
             }
         }
@@ -108,19 +99,18 @@ impl ScenePainter {
     }
 
     fn paint_entity(&mut self, entity: EntityRef, placement: Placement, context: &mut PaintContext) {
-        if let Some(Ok(renderer)) = entity.component(ComponentId::MESH_RENDERER).map(PbMeshRenderer::decode) {
-            let mapped = match &renderer.mesh {
-                Some(pb_mesh_renderer::Mesh::Plane(plane)) if !plane.uvs.is_empty() => {
+        if let Some(PbMeshRenderer { mesh: Some(shape) }) = entity.get().filter(|_| !entity.lacks_transform()) {
+            let custom_plane = match &shape {
+                pb_mesh_renderer::Mesh::Plane(plane) if !plane.uvs.is_empty() => {
                     self.planes.get(&plane.uvs, context.ids)
                 }
                 _ => None,
             };
-            let (mesh, scale) =
-                context.shapes.of(renderer.mesh.as_ref().map_or(crate::Primitive::Box, Into::into), context.ids);
+            let (mesh, scale) = context.shapes.of((&shape).into(), context.ids);
             let material = self.assets.material(entity.component(ComponentId::MATERIAL).unwrap_or_default());
             let placement = Placement { matrix: placement.matrix * Affine3A::from_scale(scale), ..placement };
             if let Some(material) = material {
-                context.batcher.add(mapped.unwrap_or(mesh), &material, placement);
+                context.batcher.add(custom_plane.unwrap_or(mesh), &material, placement);
             }
         }
         if !self.is_overloaded()
@@ -140,5 +130,12 @@ impl ScenePainter {
         let corner = (low.corner().with_y(land.ceiling().into()) - batcher.eye).as_vec3();
         regions.extend(corner.to_array().map(f32::to_bits).iter().chain(words.iter()));
         start as u32 + 1
+    }
+}
+
+fn frame_faults(entity: EntityRef, origin: DVec3, context: &mut PaintContext) {
+    let faults = entity.parts().filter(|part| part.fault.is_some() && part.bounds.is_valid());
+    for edge in faults.take(MAX_FRAMED_PARTS).flat_map(|part| outlines::edges(part.bounds)) {
+        outlines::line(context.batcher, context.shapes.cube, origin, edge, outlines::FAULT);
     }
 }

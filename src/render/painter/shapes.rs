@@ -19,7 +19,7 @@ pub(super) struct Shapes {
     pub cube: MeshIds,
     pub sphere: MeshIds,
     pub plane: MeshIds,
-    /// By their two radii, in steps of the larger.
+    /// Keyed by their two radii, as fractions of the larger in `TAPER_STEPS`.
     cylinders: BTreeMap<[u8; 2], MeshIds>,
     is_prepared: bool,
 }
@@ -73,7 +73,7 @@ impl CustomUvPlanes {
         }))
     }
 
-    /// Call between frames.
+    /// Releases all the meshes if there are many. Call it between frames.
     pub fn trim(&mut self, ids: &mut ResourceIds) {
         if self.0.len() > Self::MAX_MESHES / 2 {
             std::mem::take(self).release(ids);

@@ -4,12 +4,12 @@ use super::resource_ids::ResourceIds;
 use crate::render::{Blob, DrawList, Patch, ResourceChange, ResourceId, Sky};
 use crate::{Fade, Grid, MeshChange, NodeDraw, Shape, TerrainMesh, Terrains};
 
-/// Hands the terrains' meshes and nodes on.
+/// Copies the terrains' mesh changes and nodes into the draw list.
 #[derive(Default)]
 pub(super) struct TerrainPainter {
-    /// By grid. `None` until the first frame.
+    /// The index buffer of each grid, or `None` until the first frame.
     indices: Option<[ResourceId; 3]>,
-    /// By mesh id.
+    /// The vertex buffer of each mesh, indexed by its id.
     vertices: Vec<ResourceId>,
     changes: Vec<MeshChange>,
 }
@@ -58,7 +58,7 @@ impl TerrainPainter {
         list.patches.clear();
         list.patches.extend(terrains.draws().iter().map(patch));
 
-        // The air is that of the nearest terrain, or with none, that over the plane y = 0.
+        // The atmosphere belongs to the nearest terrain. With no terrain it lies over the plane y = 0.
         let airs = terrains.iter().map(|terrain| (terrain.settings().shape, eye - terrain.settings().centre));
         let nearest = airs.min_by(|a, b| a.0.height_of(a.1).abs().total_cmp(&b.0.height_of(b.1).abs()));
         let (shape, offset) = nearest.unwrap_or((Shape::Flat { size: 0.0 }, eye));

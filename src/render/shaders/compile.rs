@@ -16,7 +16,7 @@ pub fn terrain(shade: &str) -> Result<Vec<u32>, String> {
 pub fn compile(own: &str, frame: Option<&str>) -> Result<Vec<u32>, String> {
     let source = [own, frame.unwrap_or_default(), COMMON].join("\n");
     let module = naga::front::wgsl::parse_str(&source).map_err(|error| match error.location(&source) {
-        // Pointing into our own lines would only puzzle.
+        // A location in the built-in code would mean nothing to the shader's author.
         Some(at) if frame.is_some() && at.offset as usize > own.len() => {
             format!("it must be complete, define `shade`, and take no built-in name: {}", error.message())
         }

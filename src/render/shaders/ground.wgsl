@@ -9,7 +9,7 @@ fn mottle(position: vec3f, size: f32) -> f32 {
     let corners = vec4f(bits >> vec4u(24u)) / 127.5 - 1.0;
     let share = smoothstep(vec2f(0.0), vec2f(1.0), fract(at));
     let rows = mix(corners.xz, corners.yw, share.x);
-    // From afar it would only shimmer.
+    // The noise fades with distance, where it would only shimmer.
     return mix(rows.x, rows.y, share.y) * (1.0 - smoothstep(20.0 * size, 120.0 * size, length(position)));
 }
 

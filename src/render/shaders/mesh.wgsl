@@ -34,10 +34,10 @@ struct Instance {
 
 struct MeshPoint {
     @builtin(position) clip: vec4f,
-    // At the centroid, since the middle of a pixel on an edge may be off the triangle, and so off the land.
+    // This is sampled at the centroid, since the middle of a pixel on an edge may be off the triangle, and so off the land.
     @location(0) @interpolate(perspective, centroid) position: vec3f,
     @location(1) normal: vec3f,
-    // Of the colour, and of the emission.
+    // The texture coordinates of the colour and of the emission.
     @location(2) uvs: vec4f,
     @location(3) @interpolate(perspective, centroid) color: vec4f,
     @location(4) @interpolate(flat) emissive_and_cutoff: vec4f,
@@ -58,7 +58,7 @@ fn detailed_vertex(local: Vertex, details: Details, instance: Instance) -> MeshP
 
 fn place(local: Vertex, details: Details, instance: Instance) -> MeshPoint {
     let position = vec4f(local.position, 1.0) * mat3x4f(instance.row_x, instance.row_y, instance.row_z);
-    // Cofactors carry a normal through shear and unequal scales. Its sign is settled for each pixel.
+    // The cofactor matrix transforms a normal under shear and unequal scales. Its sign is settled for each pixel.
     let x = instance.row_x.xyz;
     let y = instance.row_y.xyz;
     let z = instance.row_z.xyz;

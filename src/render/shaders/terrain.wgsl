@@ -46,7 +46,7 @@ fn vertex(@location(0) offset: vec3f, @location(1) normal: vec3f, node: Node) ->
         let origin = node.origin_and_height.xyz - node.centre_and_radius.xyz;
         rise = dot(offset, 2.0 * origin + offset) / (length(origin + offset) + length(origin));
     }
-    // A hair deeper, so that a scene's floor at the same height shows.
+    // Terrain is drawn slightly deeper, so that a scene's floor at the same height shows.
     let clip = project(position) * vec4f(1.0, 1.0, 0.9999, 1.0);
     let located = vec4f(position, node.origin_and_height.w + rise);
     return TerrainPoint(clip, located, normal, node.centre_and_radius, node.heights_and_dither, node.values, node.level);

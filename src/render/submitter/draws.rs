@@ -1,4 +1,4 @@
-//! From patches and batches to indirect commands, and from runs of those to draw calls.
+//! Turns patches and batches into indirect commands, and runs of those into draw calls.
 
 use std::ops::Range;
 
@@ -38,10 +38,10 @@ pub(super) struct DrawCalls {
 }
 
 pub(super) struct Draws {
-    /// Those of patches come first.
+    /// The patches' commands come first.
     commands: Vec<Command>,
     patches_drawn: usize,
-    /// Scratch.
+    /// Memory that is reused from frame to frame.
     fading: Vec<Command>,
     runs: Vec<(Pass, Range<usize>)>,
     /// How many commands one call may draw, or `None` to draw each directly.
@@ -147,7 +147,7 @@ impl Draws {
         self.runs.retain(|(_, commands)| !commands.is_empty());
     }
 
-    /// Draws what is solid, then the sky behind it, then what is see-through. Rendering must have begun.
+    /// Draws opaque geometry, then the sky behind it, then transparent geometry. Rendering must have begun.
     pub fn record(&self, frame: &Frame, inputs: &Inputs, pipelines: &Pipelines, geometry: vk::Buffer) -> DrawCalls {
         let (device, buffer, graphics) =
             (frame.commands.device(), frame.commands.buffer, vk::PipelineBindPoint::GRAPHICS);
@@ -202,7 +202,7 @@ impl Draws {
                 cull,
             ),
         };
-        // SAFETY: the commands are recording, and all that is bound has landed and is kept until they have run.
+        // SAFETY: the commands are recording, and all that is bound has been uploaded and is kept until they have run.
         unsafe {
             device.cmd_bind_pipeline(buffer, graphics, **pipeline);
             device.cmd_set_cull_mode(
@@ -216,7 +216,7 @@ impl Draws {
         }
         let Some(most) = self.commands_per_call else {
             for it in &self.commands[run.clone()] {
-                // SAFETY: each command's ranges are those of landed blobs and of checked instances.
+                // SAFETY: each command's ranges are those of uploaded blobs and of checked instances.
                 unsafe {
                     device.cmd_bind_vertex_buffers(
                         buffer,

@@ -11,12 +11,12 @@ use crate::render::error::Result;
 use crate::render::gpu::{Buffer, Commands, Gpu, Owned, PatchData, Pipelines};
 use crate::render::{DrawList, Patch};
 
-/// No device may ask more of a uniform or storage buffer's offset.
+/// No device may require more alignment of a uniform or storage buffer's offset.
 const ALIGNMENT: usize = 256;
 /// The ground's pattern repeats after this many metres.
 const ANCHOR_PERIOD: f64 = 4096.0;
 
-/// All that one frame in flight has to itself. It may be touched only once its commands have been waited for.
+/// The resources of one frame in flight. They may be changed only after waiting for its commands.
 pub(super) struct Frame {
     pub commands: Commands,
     pub image_ready: Owned<vk::Semaphore>,
@@ -24,7 +24,7 @@ pub(super) struct Frame {
     set_pool: Owned<vk::DescriptorPool>,
     inputs: Option<Buffer>,
     pub staging: Option<Buffer>,
-    /// What was given up in this frame, and the one before may still be reading.
+    /// Resources that were released in this frame, which the previous frame may still be reading.
     pub retired: Vec<Resource>,
     pub retired_buffers: Vec<Buffer>,
 }

@@ -18,7 +18,7 @@ pub(super) struct GpuZones {
     /// `None` if the queue has no timestamps, or Tracy has no more contexts.
     context: Option<GpuContext>,
     clock: Clock,
-    /// They take turns as the submitter's frames do, so the first is the newer.
+    /// These are swapped with the submitter's frames, so the first is the newer.
     frames: [Stamps<STAMPS_IN_FRAME>; 2],
     had_viewer: bool,
 }
@@ -53,7 +53,7 @@ impl GpuZones {
         Ok(())
     }
 
-    /// Ends the uploads' zone, and the second time the drawing's.
+    /// The first call ends the zone of the uploads, and the second ends that of the drawing.
     pub fn end_zone(&mut self, commands: &Commands) {
         if self.frames[0].written > 0 {
             self.frames[0].write(commands);
@@ -87,7 +87,7 @@ struct Clock {
 }
 
 impl Clock {
-    /// Waits for all that is on the queue, so that the GPU's time is of the moment that this returns.
+    /// Reads the GPU's clock. It waits for the queue to drain, so the result matches the moment that it returns.
     fn now(&mut self) -> Result<Option<i64>> {
         self.commands.begin()?;
         self.stamp.start(&self.commands);
@@ -111,14 +111,14 @@ impl<const N: usize> Stamps<N> {
         Ok(Self { pool: gpu.own(pool, Device::destroy_query_pool), written: 0 })
     }
 
-    /// Writes the first.
+    /// Resets the queries, and writes the first timestamp.
     fn start(&mut self, commands: &Commands) {
         // SAFETY: the commands are recording, outside any rendering, and the pool's last use has been waited for.
         unsafe { commands.device().cmd_reset_query_pool(commands.buffer, *self.pool, 0, N as u32) };
         self.write(commands);
     }
 
-    /// The time is of when all earlier commands have finished, so zones never overlap.
+    /// The timestamp is taken when all earlier commands have finished, so zones never overlap.
     fn write(&mut self, commands: &Commands) {
         assert!(self.written < N, "the pool is full");
         let stage = vk::PipelineStageFlags2::ALL_COMMANDS;

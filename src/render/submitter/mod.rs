@@ -90,7 +90,7 @@ impl Submitter {
         self.gpu.choice.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// Counts of the last frame.
+    /// Statistics of the last frame.
     pub fn stats(&self) -> FrameStats {
         self.stats
     }
@@ -122,7 +122,7 @@ impl Submitter {
         })
     }
 
-    /// Draws a frame with every upload landed, whatever the budget, and waits for its pixels.
+    /// Draws a frame after finishing every upload, whatever the budget, and waits for its pixels.
     pub fn picture(&mut self, list: &mut DrawList, size: [u32; 2]) -> Result<Picture> {
         self.guarded(list, size, |this, list| {
             this.record(list, size, usize::MAX)?;
@@ -130,7 +130,7 @@ impl Submitter {
         })
     }
 
-    /// Refuses what can be refused before anything changes. Any later failure leaves a frame half made, so it is final.
+    /// Validates the input before anything changes. Any later failure leaves a frame half recorded, so it is permanent.
     fn guarded<T>(
         &mut self,
         list: &mut DrawList,
@@ -200,7 +200,7 @@ impl Submitter {
 
 impl Drop for Submitter {
     fn drop(&mut self) {
-        // It fails only if the device is lost, and then nothing is in use either.
+        // Waiting fails only if the device is lost, and then nothing is in use either.
         let _ = self.gpu.wait_until_idle();
         // A failure may have left timestamps recorded and never submitted.
         #[cfg(feature = "tracy")]

@@ -10,7 +10,7 @@ use crate::render::RenderError;
 use crate::render::error::Result;
 use crate::render::gpu::{Access, Buffer, Gpu};
 
-/// A multiple of the sizes of an index and of every kind of vertex, so that a draw can count in any of them.
+/// A multiple of the sizes of an index and of every kind of vertex, so that an offset is a whole number of each.
 const UNIT: u64 = 96;
 const FIRST_UNITS: u64 = 1 << 16;
 /// Every device can make a buffer of this size.

@@ -1,4 +1,4 @@
-//! What the GPU holds, and the queue of what it has yet to be sent.
+//! The resources on the GPU, and the queue of pending uploads.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -26,7 +26,7 @@ pub(super) struct GpuTexture {
 
 struct Slot {
     resource: Resource,
-    has_landed: bool,
+    is_uploaded: bool,
     has_details: bool,
 }
 
@@ -34,7 +34,7 @@ struct Upload {
     /// The index of its slot.
     slot: usize,
     source: Source,
-    /// Of its bytes, those that are left, or those for this frame.
+    /// The bytes that are left to upload, or those that this frame uploads.
     part: Range<usize>,
 }
 
@@ -56,9 +56,9 @@ impl Source {
 pub(super) struct Resources {
     gpu: Arc<Gpu>,
     pool: Pool,
-    /// By id plus one. The first is the white texture of meshes that have none.
+    /// Indexed by id plus one. Slot 0 is the white texture for untextured meshes.
     slots: Vec<Option<Slot>>,
-    /// The start and length of each blob that has landed, and zeros for the rest. Every node reads it in every frame.
+    /// The start and length of each uploaded blob, and zeros for the rest. Every node reads it in every frame.
     spans: Vec<[u32; 2]>,
     waiting: VecDeque<Upload>,
     /// Scratch: this frame's uploads, and the copies of its blobs.
@@ -80,7 +80,7 @@ impl Resources {
         self.waiting.len()
     }
 
-    /// The start and length of a blob in the geometry buffer, once it has landed.
+    /// The start and length of a blob in the geometry buffer, once it is uploaded.
     #[inline]
     pub fn span(&self, id: ResourceId) -> Option<[u32; 2]> {
         self.spans.get(id.0 as usize + 1).copied().filter(|&[_, length]| length > 0)
@@ -92,12 +92,12 @@ impl Resources {
 
     pub fn texture(&self, id: Option<ResourceId>) -> Option<vk::DescriptorSet> {
         match self.slots.get(id.map_or(0, |id| id.0 as usize + 1))? {
-            Some(Slot { resource: Resource::Texture(texture), has_landed: true, .. }) => Some(texture.set),
+            Some(Slot { resource: Resource::Texture(texture), is_uploaded: true, .. }) => Some(texture.set),
             _ => None,
         }
     }
 
-    /// Applies `changes`, and records as many uploads as `budget` allows. Gives the bytes uploaded.
+    /// Applies `changes`, and records as many uploads as `budget` allows. Returns the bytes uploaded.
     pub fn update(
         &mut self,
         frame: &mut Frame,
@@ -135,7 +135,7 @@ impl Resources {
     fn release(&mut self, frame: &mut Frame, index: usize) {
         let Some(slot) = self.slots.get_mut(index).and_then(Option::take) else { return };
         self.spans[index] = [0; 2];
-        if !slot.has_landed {
+        if !slot.is_uploaded {
             self.waiting.retain(|upload| upload.slot != index);
             self.due.retain(|upload| upload.slot != index);
         }
@@ -143,7 +143,7 @@ impl Resources {
     }
 
     fn add(&mut self, pipelines: &Pipelines, index: usize, source: Source, is_urgent: bool) -> Result<()> {
-        // Asked once, since a blob that gave two answers would be copied past its range.
+        // The length is read once, since a blob whose length changed would be copied past its range.
         let length = source.bytes().len();
         let resource = match &source {
             Source::Blob(_) => Resource::Bytes(self.pool.allocate(length)?),
@@ -152,7 +152,7 @@ impl Resources {
         self.slots.resize_with(self.slots.len().max(index + 1), || None);
         self.spans.resize(self.slots.len(), [0; 2]);
         let has_details = matches!(&source, Source::Blob(blob) if blob.has_details());
-        self.slots[index] = Some(Slot { resource, has_landed: false, has_details });
+        self.slots[index] = Some(Slot { resource, is_uploaded: false, has_details });
         let upload = Upload { slot: index, part: 0..length, source };
         if is_urgent {
             self.due.push(upload)
@@ -162,7 +162,7 @@ impl Resources {
         Ok(())
     }
 
-    /// A blob may be cut to fit the budget. A texture goes whole, and so alone if it is too large.
+    /// A blob may be split across frames to fit the budget. A texture is uploaded whole, and alone if it is over the budget.
     fn take_due(&mut self, budget: usize) {
         let mut left = budget.max(1).saturating_sub(self.due.iter().map(|upload| upload.part.len()).sum());
         while let Some(upload) = self.waiting.pop_front_if(|next| next.part.len() <= left) {
@@ -191,13 +191,13 @@ impl Resources {
                 continue;
             };
             staging.bytes()[offset..][..bytes.len()].copy_from_slice(bytes);
-            slot.has_landed = upload.part.end == upload.source.bytes().len();
+            slot.is_uploaded = upload.part.end == upload.source.bytes().len();
             match (&slot.resource, &upload.source) {
                 (Resource::Texture(target), Source::Texture(texture)) => {
                     target.fill(commands, *staging.handle, offset, texture)
                 }
                 (Resource::Bytes(range), _) if !bytes.is_empty() => {
-                    if slot.has_landed {
+                    if slot.is_uploaded {
                         self.spans[upload.slot] = [range.start as u32, (range.end - range.start) as u32];
                     }
                     let (src_offset, dst_offset) = (offset as u64, range.start + upload.part.start as u64);

@@ -6,17 +6,17 @@ use super::ValidationLog;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RenderSettings {
-    /// Four samples a pixel.
+    /// Whether to take four samples for each pixel.
     pub antialias: bool,
     /// WGSL with a `fn shade(surface: Surface) -> vec3f`, in place of the built-in terrain material.
     pub terrain_shader: Option<String>,
     /// The bytes to upload in a frame. Urgent blobs may exceed it, as may one texture on its own.
     pub upload_budget: usize,
-    /// The most GPU memory to hold, in bytes. Beyond it, drawing fails as if there were no more.
+    /// The most GPU memory to hold, in bytes. Beyond it, drawing fails as if memory had run out.
     pub memory_limit: u64,
-    /// Without this, or on a device that lacks it, each node and batch has a bind and a draw call of its own.
+    /// Whether to use multi-draw calls. Without them, or on a device that lacks them, each node and batch has its own draw call.
     pub multi_draw: bool,
-    /// Turns Vulkan's validation on, with its checks of synchronisation, and collects what it says.
+    /// Turns Vulkan's validation on, with its checks of synchronisation, and collects its messages.
     pub validation: Option<ValidationLog>,
 }
 
@@ -33,21 +33,21 @@ impl Default for RenderSettings {
     }
 }
 
-/// Counts of one frame.
+/// Statistics of one frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FrameStats {
     /// All of Vulkan's draw calls, the sky's among them.
     pub draw_calls: usize,
-    /// Those that drew terrain.
+    /// The draw calls for terrain.
     pub terrain_draw_calls: usize,
     /// Terrain nodes drawn.
     pub patches: usize,
-    /// Copies of meshes drawn.
+    /// Mesh instances drawn.
     pub instances: usize,
-    /// Copied to the GPU.
+    /// The bytes copied to the GPU.
     pub bytes_uploaded: usize,
-    /// Left for later frames.
+    /// The uploads left for later frames.
     pub uploads_waiting: usize,
     /// The bytes of all buffers and images.
     pub memory: u64,
@@ -60,6 +60,6 @@ pub struct FrameStats {
 pub struct Picture {
     /// Its width and height.
     pub size: [u32; 2],
-    /// In sRGB, row by row from the top.
+    /// Its sRGB pixels, row by row from the top.
     pub pixels: Vec<[u8; 3]>,
 }

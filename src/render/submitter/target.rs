@@ -1,4 +1,4 @@
-//! The images that a frame is drawn into, and the two ways out of them.
+//! The images that a frame is drawn into, and their copy to a window or to a picture.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::render::RenderError;
 use crate::render::error::Result;
 use crate::render::gpu::{Access, Buffer, COLOR_FORMAT, Commands, DEPTH_FORMAT, Gpu, Image};
 
-/// A little over 8K.
+/// This is a little over an 8K picture.
 const MAX_PIXELS: u64 = 1 << 25;
 const FIRST_LAYER: vk::ImageSubresourceLayers = vk::ImageSubresourceLayers {
     aspect_mask: vk::ImageAspectFlags::COLOR,
@@ -19,7 +19,7 @@ const FIRST_LAYER: vk::ImageSubresourceLayers = vk::ImageSubresourceLayers {
     layer_count: 1,
 };
 
-/// Frames in flight share it, since each begins with barriers against the last.
+/// Frames in flight share one target, since each begins with barriers against the previous frame.
 pub(super) struct Target {
     pub size: [u32; 2],
     color: Image,
