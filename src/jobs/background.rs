@@ -8,8 +8,6 @@ use super::io_threads::IoThreads;
 /// A thread pool with a FIFO queue. Its workers start with the first job, and exit when the pool is dropped.
 #[derive(Debug)]
 pub(crate) struct Background {
-    /// The workers are named `metes-NAME-N`.
-    name: &'static str,
     sender: Sender<Job>,
     receiver: Receiver<Job>,
     workers_wanted: usize,
@@ -60,10 +58,9 @@ impl Job {
 }
 
 impl Background {
-    pub(super) fn new(name: &'static str, workers: usize) -> Self {
+    pub(super) fn new(workers: usize) -> Self {
         let (sender, receiver) = unbounded();
         Self {
-            name,
             sender,
             receiver,
             workers_wanted: workers,
@@ -123,7 +120,7 @@ impl Background {
 
     fn start_worker(&self, number: usize) -> bool {
         let jobs = self.receiver.clone();
-        let worker = thread::Builder::new().name(format!("metes-{}-{number}", self.name));
+        let worker = thread::Builder::new().name(format!("metes-background-{number}"));
         let work = move || {
             set_up_thread();
             jobs.iter().for_each(Job::run);

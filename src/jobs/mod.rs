@@ -22,9 +22,7 @@ use crate::profile::{self, zone};
 #[derive(Clone, Debug)]
 pub struct Jobs {
     frame: FrameThreads,
-    loading: Arc<Background>,
-    /// Terrain has its own pool, because a slow file blocks a loading thread and must not delay the ground.
-    terrain: Arc<Background>,
+    background: Arc<Background>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,24 +53,20 @@ impl Jobs {
         Self::new(FrameThreads::Caller, 0)
     }
 
-    /// Keeps the frame's threads, and uses `threads` threads to load files and as many to build terrain meshes.
-    ///
-    /// Each group starts with its first job.
+    /// Keeps the frame's threads, and uses `threads` new ones to parse models and build terrain meshes.
     #[must_use]
     pub fn with_background_threads(self, threads: usize) -> Self {
         Self::with_workers(self.frame, threads)
     }
 
     fn new(frame: FrameThreads, cores: usize) -> Self {
-        // Half the cores leaves room for the frame during a burst of loads. With at least two, one slow file blocks no
-        // other scene.
+        // Half the cores leaves room for the frame. With at least two, one large model blocks no other scene.
         let workers = if cores == 0 { 0 } else { cores.div_ceil(2).max(2) };
         Self::with_workers(frame, workers)
     }
 
     fn with_workers(frame: FrameThreads, workers: usize) -> Self {
-        let [loading, terrain] = ["background", "terrain"].map(|name| Arc::new(Background::new(name, workers)));
-        Self { frame, loading, terrain }
+        Self { frame, background: Arc::new(Background::new(workers)) }
     }
 
     /// How many threads share a frame.
@@ -106,13 +100,8 @@ impl Jobs {
         self.threads() > 1 && rayon_core::current_thread_has_pending_tasks() != Some(true)
     }
 
-    /// The pool that reads and decodes files.
     pub(crate) fn background(&self) -> &Background {
-        &self.loading
-    }
-
-    pub(crate) fn terrain_pool(&self) -> &Background {
-        &self.terrain
+        &self.background
     }
 }
 

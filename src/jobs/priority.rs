@@ -1,7 +1,7 @@
 //! A priority queue of background tasks. Its owner may reprioritise or cancel a task until it starts.
 //!
 //! The thread pool holds no tasks, only up to one runner job for each worker. A runner pops the most urgent task, runs
-//! it, and is queued again. Worlds that share a pool therefore take turns.
+//! it, and is queued again. These tasks therefore alternate with the pool's other jobs, and neither kind starves.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 

@@ -56,7 +56,7 @@ pub struct Terrains {
 }
 
 impl Terrains {
-    /// Creates an empty set, which will build its meshes on the terrain threads of `jobs`.
+    /// Creates an empty set, which will build its meshes on the background threads of `jobs`.
     pub fn new(simd: Simd, jobs: Jobs) -> Self {
         let (terrains, bodies, level_ground, ground_changes, table, culler, draws, stats, faults) = Default::default();
         Self {
@@ -297,7 +297,7 @@ impl Terrains {
                 }
             }
         }
-        self.queue.reprioritise(self.jobs.terrain_pool(), |job| {
+        self.queue.reprioritise(self.jobs.background(), |job| {
             self.terrains[find(&self.terrains, job.request.terrain)?]
                 .priority(job.request, camera.unwrap_or(DVec3::ZERO))
         });

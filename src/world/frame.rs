@@ -64,8 +64,6 @@ impl World {
         plot!("terrain nodes drawn", terrains.stats().drawn);
         if jobs.background().lacks_workers() {
             jobs.background().help();
-        }
-        if jobs.terrain_pool().lacks_workers() {
             (0..MESHES_IN_A_LONE_STEP).for_each(|_| _ = terrains.run_job(0));
         }
     }

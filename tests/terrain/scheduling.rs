@@ -96,6 +96,32 @@ fn step_with_every_job_blocked() {
     assert_eq!(world.terrains().draws().len(), 16);
 }
 
+#[test]
+fn other_background_jobs_do_not_wait_behind_all_the_meshes() {
+    let jobs = Jobs::single_threaded().with_background_threads(1);
+    let [mut busy, mut other] = [(); 2].map(|()| Terrains::new(Simd::detect(), jobs.clone()));
+    let (lock, samples) = (Arc::new(RwLock::new(())), Arc::new(AtomicUsize::new(0)));
+    let counting = Formula([0.0, 0.0], {
+        let (lock, samples) = (lock.clone(), samples.clone());
+        move |_| lock.read().map_or(0.0, |_| 0.0 * samples.fetch_add(1, Ordering::Relaxed) as f32)
+    });
+    busy.add(small(TerrainSettings::new(SQUARE, counting), |_| ())).unwrap();
+    let samples_per_mesh = samples.swap(0, Ordering::Relaxed);
+    let (sender, samples_seen) = mpsc::channel();
+    let reporting = Formula([0.0, 0.0], move |_| sender.send(samples.load(Ordering::Relaxed)).map_or(0.0, |()| 0.0));
+    other.add(small(TerrainSettings::new(SQUARE, reporting), |_| ())).unwrap();
+    samples_seen.try_iter().for_each(drop);
+
+    let held = lock.write().unwrap();
+    for terrains in [&mut busy, &mut other] {
+        terrains.set_bodies(&[Body { position: DVec3::ZERO, radius: 40.0 }]).unwrap();
+        terrains.update(FRAME);
+    }
+    assert!(busy.stats().jobs > 50);
+    drop(held);
+    assert!(samples_seen.recv().unwrap() < 2 * samples_per_mesh);
+}
+
 /// A scene's files, which report each look-up and then block while the lock is held.
 struct SlowFiles(mpsc::Sender<()>, Arc<RwLock<()>>);
 
@@ -111,43 +137,16 @@ impl Files for SlowFiles {
     }
 }
 
-fn world_with_one_background_thread() -> World {
+#[test]
+fn a_body_gets_its_ground_while_a_file_is_slow() {
     let mut settings = Settings::default();
     settings.jobs = Jobs::single_threaded().with_background_threads(1);
-    World::new(settings)
-}
-
-/// Asks for a model, and waits until a background thread has started to load it.
-fn start_a_load(world: &mut World, lock: Arc<RwLock<()>>) {
-    let (sender, started) = mpsc::channel();
-    let scene = world.add_global_scene(SlowFiles(sender, lock));
+    let (mut world, lock, (sender, started)) = (World::new(settings), Arc::new(RwLock::new(())), mpsc::channel());
+    let _held = lock.write().unwrap();
+    let scene = world.add_global_scene(SlowFiles(sender, lock.clone()));
     world.scene_mut(scene).unwrap().set_model(Entity::new(512, 0), "house.glb").unwrap();
     world.step(FRAME);
     started.recv().unwrap();
-}
-
-#[test]
-fn a_model_loads_while_every_mesh_job_is_blocked() {
-    let lock = Arc::new(RwLock::new(()));
-    let source = Formula([0.0, 0.0], {
-        let lock = lock.clone();
-        move |_| lock.read().map_or(0.0, |_| 0.0)
-    });
-    let mut world = world_with_one_background_thread();
-    world.terrains_mut().add(small(TerrainSettings::new(SQUARE, source), |_| ())).unwrap();
-
-    let _held = lock.write().unwrap();
-    world.terrains_mut().set_bodies(&[Body { position: DVec3::ZERO, radius: 40.0 }]).unwrap();
-    world.step(FRAME);
-    start_a_load(&mut world, Arc::default());
-    assert!(world.terrains().stats().jobs > 50);
-}
-
-#[test]
-fn a_body_gets_its_ground_while_every_loading_thread_is_blocked() {
-    let (mut world, lock) = (world_with_one_background_thread(), Arc::new(RwLock::new(())));
-    let _held = lock.write().unwrap();
-    start_a_load(&mut world, lock.clone());
 
     world.terrains_mut().add(small(TerrainSettings::new(SQUARE, 3.0), |_| ())).unwrap();
     world.terrains_mut().set_bodies(&[Body { position: DVec3::ZERO, radius: 1.0 }]).unwrap();

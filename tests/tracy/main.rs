@@ -132,8 +132,7 @@ fn a_window_sends_loads_drawing_and_whole_gpu_zones_to_viewers_that_come_and_go(
     give_land(scene.path(), &["0,0", "1,0"]);
     capture.expect_zones("Main thread", &["ingest"]);
     capture.expect_zones("metes-script", &["job: free script"]);
-    capture.expect_zones("metes-background-", &["job: model", "job: render data"]);
-    capture.expect_zones("metes-terrain-", &["job: terrain mesh"]);
+    capture.expect_zones("metes-background-", &["job: model", "job: render data", "job: terrain mesh"]);
     capture.expect_plots(&[("bytes uploaded", 1.0), ("terrain jobs", 1.0)]);
     program.assert_only_on_loopback();
 

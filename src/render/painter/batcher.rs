@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::material::DrawMaterial;
 use super::resource_ids::MeshIds;
-use crate::bounds::Matrix;
+use crate::math::Matrix;
 use crate::render::{Batch, Cull, DrawList, Instance, ResourceId, Style};
 
 /// The style, whether the mesh has detailed vertices, and the mesh. Keys that can share a draw call sort together.
