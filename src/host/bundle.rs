@@ -2,20 +2,54 @@
 
 use super::ScriptError;
 use crate::assets::as_text;
+use crate::script::Insertion;
 use crate::{FileErrorKind, Files, Manifest, ScenePath};
 
-/// In the toolchain's entry point, which catches what `main` throws or rejects with, and only logs it.
-const MAIN_CATCH: &str = ".catch(console.error)}?catch($){console.error($)}finally{$.removeSystem(";
-/// In the SDK's byte buffer, which grows 1 KiB at a time while a tick's messages keep every old copy alive. So 8,000
-/// boxes made at once would hold over 500 MiB.
-const BUFFER_GROWTH: &str = "Math.max($,$)+1024returnMath.ceil($/1024)*1024";
+/// A bundle has one match of an edit for each copy of the SDK in it.
+const MAX_MATCHES: usize = 16;
 /// How `engine.addEntity` gets its number, in a build that is not minified.
 const NEW_ENTITY: &str = "entityContainer.generateEntity()";
+
+/// A change that adds no line and removes no text.
+struct Edit {
+    /// The literal text to search for.
+    start: &'static str,
+    /// What must follow it: see [`match_length`].
+    pattern: &'static str,
+    apply: fn(&str) -> String,
+}
+
+const EDITS: [Edit; 3] = [
+    // The toolchain's entry point catches what `main` throws or rejects with, and only logs it.
+    Edit {
+        start: ".catch(console.error)",
+        pattern: "}}?catch($){console.error($)}finally{$.removeSystem(",
+        apply: |text| text.replace("console.error", "__metes.fatal"),
+    },
+    // The SDK's byte buffer grows 1 KiB at a time, while a tick's messages keep every old copy alive.
+    Edit {
+        start: "Math.max(",
+        pattern: "$,$)+1024 return Math.ceil($/1024)*1024",
+        apply: |text| text.replacen('+', "*", 1).replacen("1024", "1.50", 1),
+    },
+    // In every update the SDK makes a generator and a 10 KiB buffer for each component, even one with no dirty entity.
+    Edit {
+        start: "return function*",
+        pattern: "(){$ $=new @(?)?for($ $ of $){?if($.has($)){$.resetBuffer()",
+        apply: |text| {
+            let dirty =
+                text.rsplit_once(" of ").and_then(|(_, rest)| rest.split(')').next()).unwrap_or_default().trim();
+            let shortcut = format!("return()=>{dirty}.size===0?[]:__metesUpdates();function*__metesUpdates");
+            text.replacen("return function*", &shortcut, 1)
+        },
+    },
+];
 
 /// The file that a manifest names as `main`.
 pub(super) struct Bundle {
     pub path: ScenePath,
     pub code: String,
+    pub insertions: Vec<Insertion>,
 }
 
 impl Bundle {
@@ -29,15 +63,8 @@ impl Bundle {
             FileErrorKind::Missing => ScriptError::NotBuilt(error.path),
             _ => error.into(),
         })?;
-        let mut code = as_text(&contents).map_err(|kind| path.error(kind))?.to_owned();
-        // These two keep each line's length, so that stacks have the file's own columns.
-        replace_within(&mut code, ".catch(console.error)", MAIN_CATCH, |it| {
-            it.replace("console.error", "__metes.fatal")
-        });
-        replace_within(&mut code, "Math.max(", BUFFER_GROWTH, |it| {
-            it.replacen('+', "*", 1).replacen("1024", "1.50", 1)
-        });
-        Ok(Self { path, code })
+        let (code, insertions) = edit(as_text(&contents).map_err(|kind| path.error(kind))?);
+        Ok(Self { path, code, insertions })
     }
 
     /// Makes a development build report where each entity is made.
@@ -46,26 +73,41 @@ impl Bundle {
     }
 }
 
-/// Edits each match of `pattern`, which begins with the literal text `start`.
-fn replace_within(code: &mut String, start: &str, pattern: &str, edit: fn(&str) -> String) {
-    let matches = code.match_indices(start).filter_map(|(at, _)| Some(at..at + match_length(&code[at..], pattern)?));
-    let edits: Vec<_> = matches.map(|range| (edit(&code[range.clone()]), range)).collect();
-    for (text, range) in edits {
-        if text.len() == range.len() {
-            code.replace_range(range, &text);
-        }
+fn edit(code: &str) -> (String, Vec<Insertion>) {
+    let mut matches = Vec::new();
+    for Edit { start, pattern, apply } in EDITS {
+        let end = |at: usize| Some(at + start.len() + match_length(&code[at + start.len()..], pattern)?);
+        let found = code.match_indices(start).filter_map(|(at, _)| Some((at..end(at)?, apply)));
+        matches.extend(found.take(MAX_MATCHES));
     }
+    matches.sort_by_key(|(range, _)| range.start);
+
+    let (mut edited, mut insertions, mut copied) = (String::with_capacity(code.len() + 1024), Vec::new(), 0);
+    for (range, apply) in matches {
+        let Some(before) = code.get(copied..range.start) else { continue };
+        edited.push_str(before);
+        let text = apply(&code[range.clone()]);
+        if text.len() > range.len() {
+            insertions.push(Insertion::at_end_of(&edited, text.len() - range.len()));
+        }
+        edited.push_str(&text);
+        copied = range.end;
+    }
+    edited.push_str(&code[copied..]);
+    (edited, insertions)
 }
 
-/// Matches minified and plain code alike: it skips white space and semicolons, `$` is any name, and `?` is a `}` or
-/// nothing.
+/// Matches minified and plain code alike, by skipping white space and semicolons. In the pattern, `$` is any name, `@`
+/// is names joined by dots, and `?` makes the character before it optional.
 fn match_length(code: &str, pattern: &str) -> Option<usize> {
-    let mut rest = code;
-    for wanted in pattern.chars() {
+    let is_in_name = |it: char| it.is_alphanumeric() || it == '_' || it == '$';
+    let (mut rest, mut pattern) = (code, pattern.chars().filter(|&it| it != ' ').peekable());
+    while let Some(wanted) = pattern.next() {
         rest = rest.trim_start_matches(|it: char| it.is_ascii_whitespace() || it == ';');
         rest = match wanted {
-            '$' => rest.trim_start_matches(|it: char| it.is_alphanumeric() || it == '_' || it == '$'),
-            '?' => rest.strip_prefix('}').unwrap_or(rest),
+            '$' => rest.trim_start_matches(is_in_name),
+            '@' => rest.trim_start_matches(|it| is_in_name(it) || it == '.'),
+            _ if pattern.next_if_eq(&'?').is_some() => rest.strip_prefix(wanted).unwrap_or(rest),
             _ => rest.strip_prefix(wanted)?,
         };
     }

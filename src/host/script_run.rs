@@ -127,11 +127,12 @@ impl ScriptRun {
         sent
     }
 
-    fn start(&mut self, world: &mut World, Bundle { path, code }: Bundle) -> Box<Vm> {
+    fn start(&mut self, world: &mut World, Bundle { path, code, insertions }: Bundle) -> Box<Vm> {
         let settings = &self.services.settings;
         self.session = SceneSession::start(world, self.scene, &settings.into(), &code).ok();
         // The SDK acts on a reply only in its next update, so the reply can wait until the world has stepped.
-        let program = Program { path, code, holds_replies: self.session.as_ref().is_some_and(SceneSession::is_sdk) };
+        let program =
+            Program { path, code, insertions, holds_replies: self.session.as_ref().is_some_and(SceneSession::is_sdk) };
         let mut vm = Vm::new(self.scene, program, settings.clone(), self.status.clone(), self.services.clone());
         let state = self.session.as_mut().and_then(|session| vm.fill_inbox(|out| session.write_state(world, out)));
         if !matches!(state, Some(Ok(()))) {

@@ -19,5 +19,6 @@ pub use call::{Call, CallHandler, Payload};
 pub use error::{Notice, ScriptError, Stop};
 pub(crate) use pool::{Finished, Job, Pool, RunId};
 pub use settings::ScriptSettings;
+pub(crate) use sources::Insertion;
 pub(crate) use status::{VmStatus, WATCH_INTERVAL, lock};
 pub(crate) use vm::{Program, Vm};

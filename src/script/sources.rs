@@ -13,9 +13,25 @@ const MAX_MAP_BYTES: usize = 32 << 20;
 const MAX_MAPPINGS: usize = 2 << 20;
 const PACKAGES: &str = "node_modules/";
 
-/// With no map, or one that is broken or too large, it leaves every frame as it is.
+/// Text that was added within a line of the bundle, and so moved the columns after it.
+#[derive(Clone, Copy)]
+pub(crate) struct Insertion {
+    line: usize,
+    column: usize,
+    length: usize,
+}
+
+impl Insertion {
+    pub fn at_end_of(code: &str, length: usize) -> Self {
+        let column = code.len() - code.rfind('\n').map_or(0, |at| at + 1);
+        Self { line: code.matches('\n').count(), column, length }
+    }
+}
+
+/// With no map, or one that is broken or too large, it gives places in the bundle.
 pub(super) struct Sources {
     bundle: ScenePath,
+    insertions: Vec<Insertion>,
     /// The map, until it is first needed. Most runs never do.
     url: Option<String>,
     files: Vec<Option<ScenePath>>,
@@ -24,8 +40,8 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn new(bundle: &ScenePath) -> Self {
-        Self { bundle: bundle.clone(), url: None, files: Vec::new(), tokens: Box::default() }
+    pub fn new(bundle: &ScenePath, insertions: Vec<Insertion>) -> Self {
+        Self { bundle: bundle.clone(), insertions, url: None, files: Vec::new(), tokens: Box::default() }
     }
 
     /// Cuts the map from the end of the code, of which it is often the greater part.
@@ -40,7 +56,9 @@ impl Sources {
 
     /// A line of a stack, with the source's place for the bundle's.
     pub fn translate(&mut self, frame: &str) -> Option<String> {
-        let (before, place, after) = self.split(frame)?;
+        let (before, [line, column], after) = self.split(frame)?;
+        let in_bundle = |bundle| format!("{bundle}:{}:{}", line + 1, column + 1);
+        let place = self.place(line, column).unwrap_or_else(|| in_bundle(&self.bundle));
         Some(format!("{before}{place}{after}"))
     }
 
@@ -50,17 +68,23 @@ impl Sources {
         let is_own = |place: &String| {
             !place.starts_with(PACKAGES) && !place.contains(".entry-point.") && place.matches(':').count() == 2
         };
-        stack.lines().filter_map(|frame| Some(self.split(frame)?.1)).filter(is_own)
+        let place = |frame| self.split(frame).and_then(|(_, [line, column], _)| self.place(line, column));
+        stack.lines().filter_map(place).filter(is_own)
     }
 
-    /// Finds `file:line:column` at the end of a frame, and gives where that came from, with what stands around it.
-    fn split<'a>(&mut self, frame: &'a str) -> Option<(&'a str, String, &'a str)> {
+    /// Finds `file:line:column` at the end of a frame, and gives the bundle's own line and column, counted from 0, with
+    /// the text around them.
+    fn split<'a>(&self, frame: &'a str) -> Option<(&'a str, [u32; 2], &'a str)> {
         let (head, after) = frame.split_at(frame.trim_end_matches(')').len());
         let (head, column) = head.rsplit_once(':')?;
         let (head, line) = head.rsplit_once(':')?;
         let before = head.strip_suffix(self.bundle.as_str())?;
         let [line, column] = [line, column].map(|number| number.parse::<u32>().ok()?.checked_sub(1));
-        Some((before, self.place(line?, column?)?, after))
+        let (line, mut column) = (line?, column? as usize);
+        for insertion in self.insertions.iter().filter(|insertion| insertion.line == line as usize) {
+            column -= column.saturating_sub(insertion.column).min(insertion.length);
+        }
+        Some((before, [line, column as u32], after))
     }
 
     fn place(&mut self, line: u32, column: u32) -> Option<String> {

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::call::Answer;
 use super::natives::{Mailbox, Natives, answer_to_js};
 use super::raw::{CountingAllocator, interrupt_when};
-use super::sources::Sources;
+use super::sources::{Insertion, Sources};
 use super::status::{VmStatus, lock};
 use super::thread::ThreadHandle;
 use super::token_bucket::TokenBucket;
@@ -43,6 +43,8 @@ const STAGES: [&str; 3] = ["its top level", "onStart", "onUpdate"];
 pub(crate) struct Program {
     pub path: ScenePath,
     pub code: String,
+    /// What the host has added to the file's text, in order.
+    pub insertions: Vec<Insertion>,
     /// Whether the promise of a batch that `onUpdate` sends stays pending until the next tick brings its reply.
     pub holds_replies: bool,
 }
@@ -70,7 +72,8 @@ impl Vm {
         handler: Arc<dyn CallHandler>,
     ) -> Self {
         let mailbox = Mailbox { inbox: Vec::new(), sent: Vec::new(), allowance: TokenBucket::new(32 << 20, 2 << 20) };
-        let sources = Mutex::new(Sources::new(&program.path));
+        let insertions = [&[Insertion::at_end_of("", WRAPPER.len())], &program.insertions[..]].concat();
+        let sources = Mutex::new(Sources::new(&program.path, insertions));
         Self {
             natives: Arc::new(Natives { scene, status, handler, mailbox: Mutex::new(mailbox), sources }),
             average_time: TokenBucket::new(microseconds(settings.tick_time), microseconds(settings.tick_time / 8)),
@@ -137,7 +140,7 @@ impl Vm {
         })
     }
 
-    fn load(&mut self, Program { path, mut code, holds_replies }: Program) -> Result<(), Stop> {
+    fn load(&mut self, Program { path, mut code, holds_replies, .. }: Program) -> Result<(), Stop> {
         lock(&self.natives.sources).take_map_from(&mut code);
         let context = self.make_context(holds_replies);
         let context = context.map_err(|error| Stop::Failed { stage: "the runtime", error: error.to_string() })?;
@@ -168,7 +171,6 @@ impl Vm {
         });
 
         let config = json!({
-            "wrapperLength": WRAPPER.len(),
             "seed": settings.seed,
             "startTime": settings.start_time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as f64,
             "holdsReplies": holds_replies,

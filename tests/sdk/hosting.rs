@@ -11,11 +11,14 @@ use crate::support::primary;
 
 const BUILDS: [&str; 2] = ["development", "production"];
 
+fn code(build: &str, case: &str) -> String {
+    format!("globalThis.CASE = '{case}';") + &fs::read_to_string(here().join(format!("bin/cases-{build}.js"))).unwrap()
+}
+
 fn files(build: &str, case: &str) -> MemoryFiles {
-    let code = fs::read_to_string(here().join(format!("bin/cases-{build}.js"))).unwrap();
     let mut files = MemoryFiles::default();
     files.insert("scene.json", fs::read(here().join("cases/scene.json")).unwrap()).unwrap();
-    files.insert("bin/index.js", format!("globalThis.CASE = '{case}';{code}").into_bytes()).unwrap();
+    files.insert("bin/index.js", code(build, case).into_bytes()).unwrap();
     files
 }
 
@@ -49,6 +52,15 @@ fn an_error_from_main_is_told_apart_from_one_that_is_only_logged() {
         assert!(logged.starts_with("Error: only logged") && thrown.starts_with("Error: half made"), "{notices:?}");
         assert_eq!(thrown.contains("src/index.ts:"), build == "development", "{thrown}");
 
+        if build == "production" {
+            // The place is in the bundle as it is on disk, whatever the host has added to it.
+            let place = thrown.split_once("bin/index.js:").unwrap().1.split_once(')').unwrap().0;
+            let [line, column] = [0, 1].map(|n| place.split(':').nth(n).unwrap().parse::<usize>().unwrap() - 1);
+            let code = code(build, "throws");
+            let there = &code.lines().nth(line).unwrap()[column..][..30];
+            assert!(there.contains(r#"Error("half made")"#), "{there}");
+        }
+
         let notices = play(&mut load(build, "rejects").0, 9);
         assert!(matches!(&notices[..], [Notice::StartFailed(text)] if text.contains("half made")), "{notices:?}");
     }
@@ -81,4 +93,11 @@ fn a_scene_that_writes_a_transform_in_every_frame_still_hears_of_its_tween() {
     let (mut host, scene) = load("production", "hops");
     assert_eq!(play(&mut host, 100), []);
     assert_eq!(positions(&host, scene), [Vec3::new(11.0, 1.0, 8.0)], "five hops of 2 m");
+}
+
+#[test]
+fn the_sdk_makes_no_generator_for_a_component_that_has_not_changed() {
+    for build in BUILDS {
+        assert_eq!(play(&mut load(build, "idles").0, 1), [Notice::Log("true false".to_owned())], "{build}");
+    }
 }

@@ -1,5 +1,5 @@
 // The console, and how values and errors become text.
-/* global native, config */
+/* global native */
 /* exported describe, report, reportUnsupported */
 
 const MAX_TEXT = 16384
@@ -26,8 +26,7 @@ function describe(value) {
       // The host's own frames mean nothing to a creator.
       const frames = String(value.stack ?? '').split('\n').filter((line) => line && !line.includes('(metes:'))
       while (frames.at(-1)?.endsWith('(native)')) frames.pop()
-      const unwrapped = frames.map((line) => line.replace(/(?<=:1:)\d+(?=\)?$)/, (column) => String(Math.max(Number(column) - config.wrapperLength, 1))))
-      return [String(value), ...unwrapped.map((line) => native.translate(line.toWellFormed()))].join('\n')
+      return [String(value), ...frames.map((line) => native.translate(line.toWellFormed()))].join('\n')
     }
     return typeof value === 'object' && value !== null ? (JSON.stringify(value, readable([])) ?? String(value)) : String(value)
   } catch {

@@ -17,7 +17,6 @@ declare const native: {
 }
 
 declare const config: {
-  wrapperLength: number
   seed: number
   startTime: number
   holdsReplies: boolean

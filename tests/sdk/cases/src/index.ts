@@ -46,6 +46,10 @@ const cases: Record<string, () => unknown> = {
       transform.rotation = Quaternion.fromEulerDegrees(0, frame++, 0)
     })
   },
+  idles() {
+    cube(8, 8)
+    console.log(...[ecs.Material, Transform].map((it) => Array.isArray(it.getCrdtUpdates())))
+  },
   /** It logs the players that it is told of, and makes a cube that moves once. */
   greets() {
     for (const [, { address }] of engine.getEntitiesWith(ecs.PlayerIdentityData)) console.log(address)
