@@ -8,6 +8,8 @@ mod actions;
 #[cfg(feature = "script")]
 mod bundle;
 mod load;
+#[cfg(feature = "script")]
+mod restart;
 mod runner;
 #[cfg(feature = "script")]
 mod script_run;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::{Loaded, PreparedScene};
 use crate::{Files, SceneId, Settings, World, WorldError};
 #[cfg(feature = "script")]
-use crate::{Notice, ScriptHost, ScriptSettings};
+use crate::{Manifest, Notice, ScriptError, ScriptHost, ScriptSettings};
 
 /// How a [`Host`] is set up. Start from the default.
 #[derive(Clone, Debug)]
@@ -71,6 +71,29 @@ impl Host {
         self.world.remove_scene(scene)
     }
 
+    /// A scene's state as CRDT bytes, for [`restore`](Self::restore). The variables of its code are not in it.
+    pub fn save(&self, scene: SceneId) -> Result<Vec<u8>, WorldError> {
+        let mut state = Vec::new();
+        self.world.scene(scene)?.write_state(&mut state);
+        Ok(state)
+    }
+
+    /// Stops a scene's code, and replaces its state with a saved one. Tweens go on from where they were saved.
+    ///
+    /// If `state` is malformed, the code is still stopped, and the scene keeps its entities.
+    pub fn restore(&mut self, scene: SceneId, state: &[u8]) -> Result<(), WorldError> {
+        let before = self.save(scene)?;
+        #[cfg(feature = "script")]
+        self.stop(scene);
+        let scene = self.world.scene_mut(scene)?;
+        scene.clear();
+        let restored = scene.apply(state);
+        if restored.is_err() {
+            scene.apply(&before)?;
+        }
+        Ok(restored?)
+    }
+
     /// Runs one live frame of `dt` seconds, which waits for nothing.
     ///
     /// It applies what scenes' code has sent, steps the world, and starts the next update of each scene that is not
@@ -122,6 +145,16 @@ impl Host {
     /// The script host, unless the settings turned code off.
     pub fn scripts(&self) -> Option<&ScriptHost> {
         self.scripts.as_ref()
+    }
+
+    /// Reads a scene's code again. The next tick takes the scene back to its `main.crdt`, and starts the code.
+    ///
+    /// The scene keeps its id, and may be running, stopped or restored. If this fails, nothing has changed. It does
+    /// nothing if the settings turned code off.
+    pub fn restart(&mut self, scene: SceneId) -> Result<(), ScriptError> {
+        let Some(scripts) = &mut self.scripts else { return Ok(()) };
+        let files = self.world.scene(scene)?.files();
+        scripts.add(&self.world, scene, &Manifest::read(&files).map_err(WorldError::from)?, files)
     }
 
     /// Ends a scene's code. Its entities stay.

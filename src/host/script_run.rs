@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use super::bundle::Bundle;
+use super::restart::clear_earlier_run;
 use super::services::{PlayerSnapshot, Services};
 use super::{SceneSession, ScriptSettings, Stop};
 use crate::script::{Program, Vm, VmStatus, lock};
@@ -32,8 +33,8 @@ pub(super) enum Phase {
     Ticking,
     /// The tick is over, and what it sent has not been delivered.
     Finished(Box<Vm>),
-    /// The runtime was left with a thread that would not stop.
-    Abandoned,
+    /// There is no runtime: it never started, was freed, or was left with a thread that would not stop.
+    Ended,
 }
 
 pub(super) struct ScriptRun {
@@ -86,7 +87,14 @@ impl ScriptRun {
             return None;
         }
         let mut vm = match std::mem::replace(&mut self.phase, Phase::Ticking) {
-            Phase::New(bundle) => self.start(world, bundle),
+            Phase::New(bundle) => match self.start(world, bundle) {
+                Ok(vm) => vm,
+                Err(cause) => {
+                    self.status.stop(cause);
+                    self.phase = Phase::Ended;
+                    return None;
+                }
+            },
             Phase::Idle(mut vm) => {
                 if let Some(session) = &mut self.session {
                     let seconds = &mut self.seconds_since_reply;
@@ -117,7 +125,7 @@ impl ScriptRun {
     /// The batches of a tick that has finished. After this the next tick may begin.
     pub fn take_sent(&mut self) -> Vec<Vec<u8>> {
         let mut sent = Vec::new();
-        self.phase = match std::mem::replace(&mut self.phase, Phase::Abandoned) {
+        self.phase = match std::mem::replace(&mut self.phase, Phase::Ended) {
             Phase::Finished(mut vm) => {
                 sent = vm.take_sent();
                 Phase::Idle(vm)
@@ -127,17 +135,15 @@ impl ScriptRun {
         sent
     }
 
-    fn start(&mut self, world: &mut World, Bundle { path, code, insertions }: Bundle) -> Box<Vm> {
-        let settings = &self.services.settings;
-        self.session = SceneSession::start(world, self.scene, &settings.into(), &code).ok();
+    fn start(&mut self, world: &mut World, Bundle { path, code, insertions }: Bundle) -> Result<Box<Vm>, Stop> {
+        let Services { settings, files, .. } = &*self.services;
+        clear_earlier_run(world.scene_mut(self.scene).or(Err(Stop::Unloaded))?, files)?;
+        let session = SceneSession::start(world, self.scene, &settings.into(), &code).or(Err(Stop::Unloaded))?;
+        let session = self.session.insert(session);
         // The SDK acts on a reply only in its next update, so the reply can wait until the world has stepped.
-        let program =
-            Program { path, code, insertions, holds_replies: self.session.as_ref().is_some_and(SceneSession::is_sdk) };
+        let program = Program { path, code, insertions, holds_replies: session.is_sdk() };
         let mut vm = Vm::new(self.scene, program, settings.clone(), self.status.clone(), self.services.clone());
-        let state = self.session.as_mut().and_then(|session| vm.fill_inbox(|out| session.write_state(world, out)));
-        if !matches!(state, Some(Ok(()))) {
-            self.status.stop(Stop::Unloaded);
-        }
-        Box::new(vm)
+        vm.fill_inbox(|out| session.write_state(world, out)).transpose().or(Err(Stop::Unloaded))?;
+        Ok(Box::new(vm))
     }
 }

@@ -50,6 +50,9 @@ impl ScriptHost {
     /// Reads a scene's code from `files`, to be started by the next dispatch.
     ///
     /// The code runs until it is stopped or its scene is removed from the world. It replaces any that the scene has.
+    ///
+    /// If the scene then holds the state of an earlier run, live or restored, that dispatch first takes it back to its
+    /// `main.crdt`, since the code makes all its entities anew.
     pub fn add(
         &mut self,
         world: &World,
@@ -154,7 +157,7 @@ impl ScriptHost {
                 self.notices.push((scene, Notice::Stopped(cause.clone())));
                 self.controller.cancel(scene);
             }
-            if let Phase::Idle(vm) = std::mem::replace(&mut run.phase, Phase::Abandoned) {
+            if let Phase::Idle(vm) = std::mem::replace(&mut run.phase, Phase::Ended) {
                 self.pool.send(Job::Discard(vm));
             }
             false
@@ -190,7 +193,7 @@ impl ScriptHost {
     fn abandon_stuck(&mut self) {
         for run in self.runs.values_mut().filter(|run| run.status.abandon_if_stuck()) {
             run.status.stop(Stop::Time(self.settings.tick_time));
-            run.phase = Phase::Abandoned;
+            run.phase = Phase::Ended;
             // If the system has no thread to give, the others carry on with one fewer.
             let _ = self.pool.add_worker();
         }

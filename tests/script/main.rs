@@ -5,6 +5,7 @@ mod hostile;
 mod limits;
 mod live;
 mod player;
+mod restart;
 mod services;
 mod system;
 
@@ -20,9 +21,9 @@ use support::{FRAME, manifest, settings};
 const HELPERS: &str = "
 const send = (data) => require('~system/EngineApi').crdtSendToRenderer({ data });
 const cube = (entity, x, time = 1) => {
-  const words = new Uint32Array([68, 1, entity, 1, time, 44, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 24, 1, entity, 1018, 1, 0]);
+  const words = new Uint32Array([68, 1, entity, 1, time, 44, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 26, 1, entity, 1018, 1, 2, 10]);
   new Float32Array(words.buffer).set([x, 1, 8, 0, 0, 0, 1, 1, 1, 1], 6);
-  return new Uint8Array(words.buffer);
+  return new Uint8Array(words.buffer).slice(0, -2);
 };
 ";
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use metes::glam::Vec3;
 use metes::host::{Host, HostSettings};
-use metes::{MemoryFiles, Notice, Pose, SceneId};
+use metes::{MemoryFiles, Notice, Pose, Profile, SceneId};
 
 use crate::here;
 use crate::support::primary;
@@ -100,4 +100,19 @@ fn the_sdk_makes_no_generator_for_a_component_that_has_not_changed() {
     for build in BUILDS {
         assert_eq!(play(&mut load(build, "idles").0, 1), [Notice::Log("true false".to_owned())], "{build}");
     }
+}
+
+#[test]
+fn a_restarted_scene_knows_the_players_and_a_restored_one_does_not_replay_its_tween() {
+    let (mut host, scene) = load("production", "greets");
+    host.world_mut().players_mut().join(Profile::new("0xb", "Bea"), Pose::at([4.0, 0.0, 4.0])).unwrap();
+    let (greetings, arrived) = (["0xa", "0xb"].map(|it| Notice::Log(it.to_owned())), vec![Vec3::new(6.0, 1.0, 8.0)]);
+    for _ in 0..3 {
+        host.restart(scene).unwrap();
+        assert_eq!((play(&mut host, 9), positions(&host, scene)), (greetings.to_vec(), arrived.clone()));
+    }
+    let saved = host.save(scene).unwrap();
+    let (mut host, scene) = load("production", "greets");
+    host.restore(scene, &saved).unwrap();
+    assert_eq!((play(&mut host, 1), positions(&host, scene)), (vec![], arrived));
 }
