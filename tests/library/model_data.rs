@@ -123,6 +123,9 @@ fn a_broken_clip_keeps_its_place_and_gets_a_note() {
         assert!(model.clips().iter().map(|clip| clip.channels.len()).eq([0, 1]));
         assert_mentions(&model.notes()[0], &["clip \"scale\"", cause]);
     }
+    let mut file = unit_box();
+    file.json["animations"] = json!([{"channels": 7}]);
+    assert_mentions(&parsed(&file).notes()[0], &["clip 0", "animations[0]"]);
 }
 
 #[test]

@@ -3,13 +3,74 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use gltf::json::{Accessor, Index};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::accessors::{AccessorReader, malformed_accessor};
-use super::document::Document;
-use super::{Result, lenient, space};
+use super::document::{Document, as_whole_number};
+use super::{Result, space};
 use crate::assets::error::shortened;
 use crate::assets::{Channel, Clip, Interpolation, KeyValues, ModelErrorKind, Node};
+
+/// A clip as the file states it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct StatedClip {
+    name: Option<String>,
+    channels: Vec<StatedChannel>,
+    samplers: Vec<StatedSampler>,
+}
+
+#[derive(Deserialize)]
+struct StatedChannel {
+    sampler: Whole,
+    target: Target,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    node: Option<Whole>,
+    path: Property,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Property {
+    Translation,
+    Rotation,
+    Scale,
+    Weights,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Deserialize)]
+struct StatedSampler {
+    input: Whole,
+    output: Whole,
+    interpolation: Option<StatedInterpolation>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum StatedInterpolation {
+    Linear,
+    Step,
+    CubicSpline,
+}
+
+/// An index, which glTF lets a file write as `3.0`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+struct Whole(u32);
+
+impl TryFrom<f64> for Whole {
+    type Error = &'static str;
+
+    fn try_from(number: f64) -> std::result::Result<Self, Self::Error> {
+        as_whole_number(number).map(Self).ok_or("an index is not a whole number")
+    }
+}
 
 struct ClipReader<'a, 'b> {
     nodes: &'a [Node],
@@ -18,7 +79,7 @@ struct ClipReader<'a, 'b> {
     times: HashMap<Index<Accessor>, Arc<[f32]>>,
 }
 
-/// A broken clip keeps its place and its name, but has no channels, and gets a note.
+/// A broken clip keeps its place, but has no channels, and gets a note.
 pub(super) fn read_all(
     document: &Document,
     nodes: &[Node],
@@ -26,9 +87,12 @@ pub(super) fn read_all(
     notes: &mut Vec<String>,
 ) -> Box<[Clip]> {
     let mut reader = ClipReader { nodes, reader, times: HashMap::new() };
-    let read = |(index, clip): (usize, &Value)| {
-        let name: Option<String> = lenient(&clip["name"]);
-        let channels = reader.channels(clip, index).unwrap_or_else(|error| {
+    let read = |(index, json): (usize, &RawValue)| {
+        let (name, channels) = match serde_json::from_str::<StatedClip>(json.get()) {
+            Ok(clip) => (clip.name.clone(), reader.channels(&clip, index)),
+            Err(error) => (None, Err(ModelErrorKind::malformed(format!("animations[{index}]"), error))),
+        };
+        let channels = channels.unwrap_or_else(|error| {
             let label = name.as_deref().map_or_else(|| index.to_string(), |name| format!("\"{}\"", shortened(name)));
             notes.push(format!("it cannot play its clip {label}: {error}"));
             Box::default()
@@ -36,15 +100,15 @@ pub(super) fn read_all(
         let duration = channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max);
         Clip { name, duration, channels }
     };
-    document.animations.as_array().into_iter().flatten().enumerate().map(read).collect()
+    document.animations.iter().flatten().map(Box::as_ref).enumerate().map(read).collect()
 }
 
 impl ClipReader<'_, '_> {
-    fn channels(&mut self, clip: &Value, index: usize) -> Result<Box<[Channel]>> {
-        let stated = clip["channels"].as_array().into_iter().flatten().enumerate();
+    fn channels(&mut self, clip: &StatedClip, index: usize) -> Result<Box<[Channel]>> {
+        let stated = clip.channels.iter().enumerate();
         let read = |(number, channel)| {
             let refuse = |cause| ModelErrorKind::malformed(format!("animations[{index}].channels[{number}]"), cause);
-            self.channel(channel, &clip["samplers"], refuse).transpose()
+            self.channel(channel, &clip.samplers, refuse).transpose()
         };
         let channels: Box<[_]> = stated.filter_map(read).collect::<Result<_>>()?;
         self.reader.budget.keep(&channels)?;
@@ -54,34 +118,30 @@ impl ClipReader<'_, '_> {
     /// `None` for a channel that moves nothing, or whose target only an extension understands.
     fn channel(
         &mut self,
-        channel: &Value,
-        samplers: &Value,
+        channel: &StatedChannel,
+        samplers: &[StatedSampler],
         refuse: impl Fn(&'static str) -> ModelErrorKind,
     ) -> Result<Option<Channel>> {
-        let target = &channel["target"];
-        let Some(node) = lenient::<u32>(&target["node"]) else { return Ok(None) };
+        let Some(Whole(node)) = channel.target.node else { return Ok(None) };
         let morph_targets =
             self.nodes.get(node as usize).ok_or_else(|| refuse("its node does not exist"))?.morph_weights.len();
-        let sampler = &samplers[lenient(&channel["sampler"]).unwrap_or(usize::MAX)];
-        let (Some(input), Some(output)) = (lenient(&sampler["input"]), lenient(&sampler["output"])) else {
-            return Err(refuse("it has no sampler with an input and an output"));
-        };
-        let (interpolation, values_per_key) = match sampler["interpolation"].as_str() {
-            None | Some("LINEAR") => (Interpolation::Linear, 1),
-            Some("STEP") => (Interpolation::Step, 1),
-            Some("CUBICSPLINE") => (Interpolation::CubicSpline, 3),
-            Some(_) => return Err(refuse("its interpolation is unknown")),
+        let sampler = samplers.get(channel.sampler.0 as usize).ok_or_else(|| refuse("its sampler does not exist"))?;
+        let (input, output) = (Index::new(sampler.input.0), Index::new(sampler.output.0));
+        let (interpolation, values_per_key) = match sampler.interpolation {
+            None | Some(StatedInterpolation::Linear) => (Interpolation::Linear, 1),
+            Some(StatedInterpolation::Step) => (Interpolation::Step, 1),
+            Some(StatedInterpolation::CubicSpline) => (Interpolation::CubicSpline, 3),
         };
         let times = self.times(input)?;
         let count = times.len() * values_per_key;
-        let values = match target["path"].as_str() {
-            Some("translation") => KeyValues::Translation(self.values(output, count, space::vector)?),
-            Some("rotation") => KeyValues::Rotation(self.values(output, count, space::rotation)?),
-            Some("scale") => KeyValues::Scale(self.values(output, count, Vec3::from_array)?),
-            Some("weights") if morph_targets > 0 => {
+        let values = match channel.target.path {
+            Property::Translation => KeyValues::Translation(self.values(output, count, space::vector)?),
+            Property::Rotation => KeyValues::Rotation(self.values(output, count, space::rotation)?),
+            Property::Scale => KeyValues::Scale(self.values(output, count, Vec3::from_array)?),
+            Property::Weights if morph_targets > 0 => {
                 KeyValues::MorphWeights(self.values(output, count.saturating_mul(morph_targets), |[it]| it)?)
             }
-            _ => return Ok(None),
+            Property::Weights | Property::Unknown => return Ok(None),
         };
         Ok(Some(Channel { node, interpolation, times, values }))
     }

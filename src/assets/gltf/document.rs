@@ -5,6 +5,7 @@ use gltf::json::buffer::View;
 use gltf::json::{Accessor, Asset, Buffer, Index, Mesh, Node, Skin};
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::Result;
 use crate::assets::{ModelErrorKind, as_text};
@@ -26,7 +27,7 @@ pub(super) struct Document {
     #[serde(default)]
     pub images: Vec<Value>,
     #[serde(default)]
-    pub animations: Value,
+    pub animations: Option<Vec<Box<RawValue>>>,
     #[serde(default)]
     pub materials: Value,
     #[serde(default)]
@@ -74,8 +75,8 @@ impl Document {
 
     /// How many nodes, buffers, materials and clips it has.
     pub fn object_count(&self) -> usize {
-        let len = |list: &Value| list.as_array().map_or(0, Vec::len);
-        self.nodes.len() + self.buffers.len() + len(&self.materials) + len(&self.animations)
+        let (materials, clips) = (self.materials.as_array().map_or(0, Vec::len), self.animations.iter().flatten());
+        self.nodes.len() + self.buffers.len() + materials + clips.count()
     }
 
     /// Accepts repeated keys and integers with a fraction, and names the place of any other fault.
@@ -90,7 +91,7 @@ impl Document {
         let extensions = (primitives.filter_map(|it| Some(&mut it.extensions.as_mut()?.others)))
             .chain(self.nodes.iter_mut().filter_map(|it| Some(&mut it.extensions.as_mut()?.others)))
             .chain(self.buffer_views.iter_mut().filter_map(|it| Some(&mut it.extensions.as_mut()?.others)));
-        let lists = [&mut self.animations, &mut self.materials, &mut self.samplers, &mut self.textures];
+        let lists = [&mut self.materials, &mut self.samplers, &mut self.textures];
         extensions.flat_map(|by_name| by_name.values_mut()).chain(lists).chain(&mut self.images)
     }
 }
@@ -105,12 +106,16 @@ fn make_whole_numbers_integers(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(make_whole_numbers_integers),
         Value::Object(members) => members.values_mut().for_each(make_whole_numbers_integers),
         Value::Number(number) if number.is_f64() => {
-            if let Some(whole) = number.as_f64().filter(|&float| f64::from(float as u32) == float) {
-                *number = (whole as u32).into();
+            if let Some(whole) = number.as_f64().and_then(as_whole_number) {
+                *number = whole.into();
             }
         }
         _ => {}
     }
+}
+
+pub(super) fn as_whole_number(number: f64) -> Option<u32> {
+    Some(number as u32).filter(|&whole| f64::from(whole) == number)
 }
 
 fn split_glb(bytes: &[u8]) -> Result<Glb<'_>> {
