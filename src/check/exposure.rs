@@ -23,6 +23,8 @@ pub enum Harmless {
     NoSize,
     /// All of it is below the ground.
     Underground,
+    /// The official client never makes it, for want of a Transform or of the avatar that it is attached to.
+    NotMade,
     /// It draws nothing, and whatever collider, sound or light it has is off.
     Off,
 }
@@ -33,14 +35,16 @@ impl Harmless {
         if !entity.has_content() {
             return Some(Self::Pivot);
         }
-        // The loose box costs the same however many parts there are, and is a point only if every part is.
+        // The loose box takes no pass over the parts, and is a point only if every part is.
         let (state, loose) = (entity.state(), entity.loose_bounds());
-        if state.audible || (state.collides || state.clickable) && loose.min != loose.max {
+        if state.audible || (state.collides || state.stops_pointer) && loose.min != loose.max {
             return None;
         }
         let axes = entity.world_matrix().matrix3;
         let faces = [axes.x_axis.cross(axes.y_axis), axes.y_axis.cross(axes.z_axis), axes.z_axis.cross(axes.x_axis)];
-        if entity.is_hidden() {
+        if entity.lacks_avatar() || entity.lacks_transform() && !state.drawn && !state.lit {
+            Some(Self::NotMade)
+        } else if entity.is_hidden() {
             Some(Self::Hidden)
         } else if faces == [Vec3A::ZERO; 3] {
             Some(Self::NoSize)
@@ -63,6 +67,7 @@ impl fmt::Display for Harmless {
             Self::Hidden => "hidden",
             Self::NoSize => "scaled to nothing",
             Self::Underground => "under the ground",
+            Self::NotMade => "never made",
             Self::Off => "turned off",
         })
     }
@@ -72,6 +77,8 @@ impl fmt::Display for Harmless {
 pub(super) fn add_notes(report: &mut SceneReport) {
     let at_fault: BTreeSet<_> = report.faults.iter().map(|fault| fault.entity.id).collect();
     let mut strays: Vec<_> = report.harmless_outside().filter(|(entity, ..)| !at_fault.contains(&entity.id)).collect();
+    // What is never made has a note of its own, wherever it is.
+    strays.retain(|&(_, why, _)| why != Harmless::NotMade);
     // A scene can show what it has parked, so those entities matter more than pivots.
     strays.sort_by_key(|&(_, why, _)| why == Harmless::Pivot);
     let notes = strays.into_iter().map(|(entity, why, finding)| {

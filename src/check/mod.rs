@@ -32,6 +32,7 @@ mod replay;
 mod report;
 mod run;
 mod settings;
+mod unmade;
 mod workspace;
 
 use std::io;
@@ -50,7 +51,6 @@ pub use self::report::{
 };
 pub use self::run::Run;
 pub use self::settings::CheckSettings;
-pub use crate::scene::SpawnPoint;
 
 const FRAMES_PER_SECOND: u32 = 30;
 /// The length of a frame.

@@ -25,8 +25,11 @@ impl ModelTracker {
             if self.errors.len() < MAX_KEPT || self.errors.contains_key(&error) {
                 self.errors.entry(error).or_default().insert(entity.id());
             }
-        } else if entity.has_loaded_model() && self.notes.len() < MAX_KEPT && !self.notes.contains_key(src) {
-            let notes: Vec<_> = src_note(src).into_iter().collect();
+        } else if let Some(model) = entity.model()
+            && self.notes.len() < MAX_KEPT
+            && !self.notes.contains_key(src)
+        {
+            let notes: Vec<_> = src_note(src).into_iter().chain(model.notes().iter().cloned()).collect();
             if !notes.is_empty() {
                 self.notes.insert(src.to_owned(), notes);
             }

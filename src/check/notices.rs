@@ -1,7 +1,7 @@
 //! Turns what a scene's code did into its log, its notes and its problems.
 
 use super::report::short_name;
-use super::{RepeatedError, SceneReport, seconds};
+use super::{LogEntry, RepeatedError, SceneReport, seconds};
 use crate::{Notice, Stop};
 
 const MAX_UNSERVED: usize = 20;
@@ -21,7 +21,11 @@ impl NoticeTracker {
             Notice::ErrorLog(text) => report.console.add_entry(frame, true, text),
             Notice::Dropped(count) => report.console.entries_dropped += count,
             Notice::Uncaught(text) => drop(RepeatedError::count(&mut report.console.uncaught, frame, text)),
-            Notice::StartFailed(text) => drop(RepeatedError::count(&mut self.start_errors, frame, text)),
+            Notice::StartFailed(text) => {
+                // Clients log it, so it belongs in the log. The problem says the rest.
+                let is_new = RepeatedError::count(&mut self.start_errors, frame, text);
+                report.console.push(LogEntry { frame, is_error: true, text: text.clone() }, is_new);
+            }
             Notice::UpdateFailed(text) => drop(RepeatedError::count(&mut self.update_errors, frame, text)),
             Notice::Unsupported(name) => self.unsupported.push(short_name(name)),
             Notice::Unserved(call) if report.console.unserved.len() < MAX_UNSERVED => {

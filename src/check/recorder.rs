@@ -5,7 +5,7 @@ use super::models::ModelTracker;
 #[cfg(feature = "script")]
 use super::notices::NoticeTracker;
 use super::report::Origins;
-use super::{EntityReport, SceneReport, exposure};
+use super::{EntityReport, SceneReport, exposure, unmade};
 use crate::{Entity, Event, Scene};
 
 #[derive(Default)]
@@ -52,6 +52,7 @@ impl Recorder {
         #[cfg(feature = "script")]
         self.notices.finish(report);
         exposure::add_notes(report);
+        unmade::add_notes(scene, report);
         report.add_budget_notes();
     }
 }

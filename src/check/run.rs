@@ -28,7 +28,7 @@ impl Run {
     pub fn new(targets: &[Target], settings: &CheckSettings) -> io::Result<Self> {
         let mut host = settings.host.clone();
         // In a preview, an outside entity's state still says what its scene has turned on.
-        (host.world.effect, host.world.lists_changes) = (Effect::Preview, true);
+        host.world.effect = Effect::Preview;
         #[cfg(feature = "script")]
         if let Some(scripts) = &mut host.scripts {
             let useful = host.world.jobs.threads().min(targets.len());

@@ -21,6 +21,8 @@ pub struct EffectiveState {
     pub drawn: bool,
     /// It has a collider on some layer other than the pointer's.
     pub collides: bool,
+    /// It has a collider on the pointer's layer, which stops the pointer's ray even without pointer events.
+    pub stops_pointer: bool,
     /// It has pointer events, and a collider on the pointer's layer.
     pub clickable: bool,
     /// It has a sound, or a spatial stream or video, that is playing.
@@ -52,15 +54,16 @@ impl EntityRef<'_> {
         let on_layer = |primitive, model_meshes, model_colliders| {
             has(primitive) || meshes && has(model_meshes) || colliders && has(model_colliders)
         };
+        let stops_pointer = on_layer(
+            Flags::COLLIDER_TAKES_POINTER,
+            Flags::MODEL_MESHES_TAKE_POINTER,
+            Flags::MODEL_COLLIDERS_TAKE_POINTER,
+        );
         EffectiveState {
             drawn: (meshes || has(Flags::MESH | Flags::FIGURES)) && !self.is_hidden(),
             collides: on_layer(Flags::COLLIDER_BLOCKS, Flags::MODEL_MESHES_BLOCK, Flags::MODEL_COLLIDERS_BLOCK),
-            clickable: has(Flags::POINTER_EVENTS)
-                && on_layer(
-                    Flags::COLLIDER_TAKES_POINTER,
-                    Flags::MODEL_MESHES_TAKE_POINTER,
-                    Flags::MODEL_COLLIDERS_TAKE_POINTER,
-                ),
+            stops_pointer,
+            clickable: stops_pointer && has(Flags::POINTER_EVENTS),
             audible: has(Flags::SOUND_PLAYING | Flags::STREAM_PLAYING | Flags::VIDEO_PLAYING),
             lit: has(Flags::LIGHT_ON),
             wireframe,

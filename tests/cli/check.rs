@@ -187,3 +187,15 @@ fn a_manifest_that_was_typed_by_hand_is_read_or_its_slip_is_quoted() {
         sandbox.metes("check s --frames 1").assert(code, &[words]);
     }
 }
+
+#[test]
+fn a_model_that_the_official_client_would_not_load_gets_a_note() {
+    let sandbox = Sandbox::new();
+    sandbox.scene("s", &["0,0"], Batch::default().model(512, "./m.gltf", at(8.0, 1.0, 8.0)));
+    let needs = json!(["EXT_texture_webp"]);
+    let model = json!({"asset": {"version": "2.0"}, "extensionsUsed": needs, "extensionsRequired": needs});
+    sandbox.write("s/m.gltf", model.to_string());
+    sandbox
+        .metes("check s --no-script")
+        .assert(0, &["./m.gltf: the official client will not find it", "EXT_texture_webp"]);
+}

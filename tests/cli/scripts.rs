@@ -126,6 +126,8 @@ fn an_error_from_the_start_or_a_global_that_metes_lacks_is_a_problem() {
         "exports.onStart = () => { throw Error('no config') }; exports.onUpdate = () => console.log('on')",
     );
     sandbox.metes("check s").assert(2, &["an error escaped main or onStart at 0.00 s: Error: no config", "0.03 s: on"]);
+    let errors = &sandbox.metes("check s --json").json()["scenes"][0]["errors"];
+    assert!(errors[0].as_str().unwrap().starts_with("Error: no config"), "{errors}");
     add_scene(&sandbox, "s", "exports.onStart = () => void setTimeout(() => new Intl.NumberFormat(), 0)");
     sandbox.metes("check s").assert(2, &["it needs Intl, which the official client has"]);
 }

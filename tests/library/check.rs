@@ -5,6 +5,7 @@ use std::fs;
 use metes::check::{self, CheckSettings, Harmless, Outcome, Run, SceneReport};
 use metes::{ComponentId, MemoryFiles, Primitive};
 
+use crate::assert_mentions;
 use crate::support::batch::{At, Batch, at, visibility};
 use crate::support::manifest;
 
@@ -111,6 +112,10 @@ fn what_cannot_be_seen_hit_or_heard_is_a_note() {
     assert(away, &[mesh, hidden], Some(Harmless::Hidden));
     assert(away, &[mesh, hidden, collider], None);
     assert(away, &[mesh, hidden, sound], None);
+    // Field 1 is the collider's layers: the pointer's alone, and then none.
+    let [pointer_only, no_layers] = [1, 0].map(|layers| [&[0x08, layers], collider.1].concat());
+    assert(away, &[(collider.0, &pointer_only)], None);
+    assert(away, &[(collider.0, &no_layers)], Some(Harmless::Off));
     assert(away.sized(0.0, 0.0, 0.0), &[mesh, collider], Some(Harmless::NoSize));
     assert(away.sized(0.0, 0.0, 0.0), &[mesh, sound], None);
     assert(away.sized(3.0, 0.0, 0.0).turned(30.0), &[mesh], Some(Harmless::NoSize));
@@ -120,6 +125,20 @@ fn what_cannot_be_seen_hit_or_heard_is_a_note() {
     assert(below, &[mesh, sound], None);
     assert(at(40.0, -0.5, 8.0), &[mesh], None);
     assert(at(f32::NAN, -9.0, 8.0), &[mesh], None);
+}
+
+#[test]
+fn what_the_client_never_makes_is_a_note() {
+    let report = report_of(12, |frame, batch| {
+        if frame == 0 {
+            batch.put(512, ComponentId::MESH_RENDERER, &Primitive::Box.to_mesh_renderer()).name(512, "Crate");
+            batch.cube(513, at(0.0, 0.0, 0.0)).put(513, ComponentId::AVATAR_ATTACH, b"\x0A\x06nobody");
+            batch.cube(514, at(-5.0, 0.0, 0.0).under(513));
+        }
+    });
+    assert_eq!((report.outcome(), report.notes.len()), (Outcome::Clean, 2), "{report:?}");
+    assert_mentions(&report.notes[0], &["entity 512 \"Crate\"", "no Transform"]);
+    assert_mentions(&report.notes[1], &["entity 513", "an avatar that is not there"]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ const MAX_DISTINCT_ERRORS: usize = 20;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Console {
-    /// The first 10,000 console calls, and after them the first call of each of `errors`.
+    /// The first 10,000 console calls, and after them the first call that logged each distinct error.
     pub entries: Vec<LogEntry>,
     /// How many more calls there were.
     pub entries_dropped: usize,
@@ -55,8 +55,14 @@ impl Console {
     #[cfg(feature = "script")]
     pub(in crate::check) fn add_entry(&mut self, frame: u32, is_error: bool, text: &str) {
         let is_new_error = is_error && RepeatedError::count(&mut self.errors, frame, text);
+        self.push(LogEntry { frame, is_error, text: text.to_owned() }, is_new_error);
+    }
+
+    /// A new error is kept even when the log is full.
+    #[cfg(feature = "script")]
+    pub(in crate::check) fn push(&mut self, entry: LogEntry, is_new_error: bool) {
         if is_new_error || self.entries.len() < MAX_ENTRIES {
-            self.entries.push(LogEntry { frame, is_error, text: text.to_owned() });
+            self.entries.push(entry);
         } else {
             self.entries_dropped += 1;
         }

@@ -54,7 +54,7 @@ impl EntityReport {
         }
         Self {
             id: entity.id(),
-            name: entity.name().filter(|name| !name.is_empty()).as_deref().map(short_name),
+            name: name_of(entity),
             model: entity.model_src().map(short_name),
             bounds,
             footprints,
@@ -80,6 +80,14 @@ impl Fault {
     pub fn finding(&self) -> &Finding {
         self.entity.finding.as_ref().expect("a fault is recorded only with a finding")
     }
+}
+
+pub(in crate::check) fn label_of(entity: EntityRef) -> String {
+    label(entity.id(), name_of(entity).as_deref())
+}
+
+fn name_of(entity: EntityRef) -> Option<String> {
+    entity.name().filter(|name| !name.is_empty()).as_deref().map(short_name)
 }
 
 fn label(id: Entity, name: Option<&str>) -> String {

@@ -9,6 +9,7 @@ mod scene;
 pub use self::console::{Console, LogEntry, RepeatedError};
 pub use self::details::EntityDetails;
 pub(super) use self::details::Origins;
+pub(super) use self::entity::label_of;
 pub use self::entity::{EntityReport, Fault};
 pub use self::finding::{Finding, PartFault};
 pub(super) use self::scene::FilesRead;

@@ -8,4 +8,6 @@ mod text;
 pub use self::github::print_annotations;
 pub use self::json::to_json;
 pub use self::map::write_map;
-pub use self::text::{print_text, short_line};
+pub use self::text::print_text;
+#[cfg(feature = "window")]
+pub use self::text::short_line;
