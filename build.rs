@@ -6,8 +6,10 @@ mod compile;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
-    let files =
-        protox::compile(["host.proto", "material.proto", "motion.proto", "players.proto", "scene.proto"], ["proto"])?;
+    let sources = std::fs::read_dir("proto")?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<std::io::Result<std::collections::BTreeSet<_>>>()?;
+    let files = protox::compile(sources, ["proto"])?;
     prost_build::Config::new().include_file("proto.rs").compile_fds(files)?;
     #[cfg(feature = "render")]
     compile_shaders()?;

@@ -13,8 +13,8 @@ const MAX_KINDS: usize = 4096;
 const VALUE_OVERHEAD: usize = 32;
 /// What a page of a column's cells costs.
 const PAGE_BYTES: usize = 512;
-/// A decoded step of a sequence is up to this many times larger than its data.
-const SEQUENCE_EXPANSION: usize = 32;
+/// What a step of a sequence costs once it is decoded and has begun. Its data may be just two bytes.
+const STEP_BYTES: usize = 640;
 
 #[derive(Debug, Default)]
 pub(super) struct Budget {
@@ -31,7 +31,17 @@ pub(crate) struct Quote {
 
 #[inline]
 fn cost(component: ComponentId, data: &[u8]) -> usize {
-    VALUE_OVERHEAD + data.len() * if component == ComponentId::TWEEN_SEQUENCE { SEQUENCE_EXPANSION } else { 1 }
+    VALUE_OVERHEAD + data.len() + if component == ComponentId::TWEEN_SEQUENCE { STEP_BYTES * steps(data) } else { 0 }
+}
+
+/// Counts a sequence's steps without allocating. Malformed data counts as the most that it could hold.
+fn steps(sequence: &[u8]) -> usize {
+    #[derive(prost::Message)]
+    struct Steps {
+        #[prost(message, repeated, tag = "1")]
+        steps: Vec<()>,
+    }
+    <Steps as prost::Message>::decode(sequence).map_or(sequence.len() / 2, |it| it.steps.len())
 }
 
 impl Budget {

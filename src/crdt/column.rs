@@ -9,7 +9,6 @@ use crate::protocol::{EntityMap, EntitySet, Keyed, Pool, locate};
 // The bits of a cell's state.
 const EXISTS: u8 = 1;
 const HAS_VALUE: u8 = 2;
-const BY_HOST: u8 = 4;
 
 /// One component of all a scene's entities. Equal values are stored once.
 #[derive(Debug)]
@@ -110,27 +109,18 @@ impl Column {
             self.cells[number].timestamp = cell.timestamp.max(timestamp);
             return false;
         }
-        let wins = if timestamp != cell.timestamp {
-            timestamp > cell.timestamp
-        } else if cell.link.state() & BY_HOST != 0 {
-            // The scene wrote before it heard from the host. A replica that holds the host's value must hear of it.
-            self.edits.mark(number);
-            true
-        } else {
-            tie_break(data, self.value_of(&cell)).is_gt()
-        };
+        // A tie with the host's write is settled by the bytes too, since the scene settles it so in its own copy.
+        let wins = timestamp.cmp(&cell.timestamp).then_with(|| tie_break(data, self.value_of(&cell))).is_gt();
         if wins {
             self.set_value(number, data, true, budget);
-            self.stamp(number, timestamp, false);
+            self.stamp(number, timestamp);
         }
         wins
     }
 
     #[inline]
-    pub fn stamp(&mut self, number: u16, timestamp: u32, is_by_host: bool) {
-        let cell = &mut self.cells[number];
-        cell.timestamp = timestamp;
-        cell.link.set_state(cell.link.state() & !BY_HOST | if is_by_host { BY_HOST } else { 0 });
+    pub fn stamp(&mut self, number: u16, timestamp: u32) {
+        self.cells[number].timestamp = timestamp;
     }
 
     #[inline]

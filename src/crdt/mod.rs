@@ -46,8 +46,8 @@ pub(crate) struct CrdtState {
     edit_counts: Mutex<EditCounts>,
     /// The deleted numbers that have a generation left.
     reusable: EntitySet,
-    /// How many numbers the search for an unused one has passed.
-    searched: u16,
+    /// How many numbers the search for an unused one has passed, from the bottom and from the top.
+    searched: [u16; 2],
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -141,18 +141,19 @@ impl CrdtState {
 
     /// An id that no entity has had. A scene's code counts up from 512, so `from_the_top` keeps out of its way.
     pub fn unused_entity(&mut self, from_the_top: bool) -> Option<Entity> {
-        if !from_the_top && let Some(number) = self.reusable.iter().next() {
-            return Some(Entity::new(number, self.records[number].generation + 1));
+        let searched = &mut self.searched[usize::from(from_the_top)];
+        let reusable = if from_the_top { self.reusable.last() } else { self.reusable.iter().next() };
+        let reused = reusable.map(|number| Entity::new(number, self.records[number].generation + 1));
+        // The code takes its own deleted numbers again, so only those that this search has passed are safe.
+        if reusable.is_some_and(|number| !from_the_top || u16::MAX - number <= *searched) {
+            return reused;
         }
         let count = u16::MAX - Entity::FIRST_NUMBER + 1;
         let number = |nth| if from_the_top { u16::MAX - nth } else { Entity::FIRST_NUMBER + nth };
         let is_unused = |&nth: &u16| self.records[number(nth)].link.state() == life::UNUSED;
-        if let Some(nth) = (self.searched..count).find(is_unused) {
-            self.searched = nth;
-            return Some(Entity::new(number(nth), 0));
-        }
-        self.searched = count;
-        self.reusable.iter().last().map(|number| Entity::new(number, self.records[number].generation + 1))
+        let unused = (*searched..count).find(is_unused);
+        *searched = unused.unwrap_or(count);
+        unused.map(|nth| Entity::new(number(nth), 0)).or(reused)
     }
 
     /// Records the scene's write to a Transform, and says whether it wins. `tie` compares it with the held value.

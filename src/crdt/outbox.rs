@@ -102,7 +102,7 @@ impl Outbox<'_> {
         let column = &mut self.state.columns[index];
         let timestamp = column.timestamp(number).saturating_add(lead).saturating_add(1);
         column.edits.take(number);
-        column.stamp(number, timestamp, true);
+        column.stamp(number, timestamp);
         Message::write_of(entity, component, timestamp, column.value(number)).write(self.out);
     }
 }

@@ -37,6 +37,7 @@ impl SessionSettings {
             network_id: 1,
             comms_adapter: "offline:offline".to_owned(),
             is_preview: self.is_preview,
+            ..RealmInfo::default()
         }
     }
 }
@@ -87,6 +88,7 @@ impl SceneSession {
             width: width.into(),
             height: height.into(),
             interactable_area: Some(BorderRect::default()),
+            screen_inset_area: None,
         };
         let pointer = PrimaryPointerInfo {
             pointer_type: Some(PointerType::PotMouse.into()),
@@ -108,7 +110,12 @@ impl SceneSession {
     pub fn write_reply(&mut self, world: &mut World, dt: f64, out: &mut Vec<u8>) -> Result<(), WorldError> {
         world.collect(self.scene, out)?;
         self.seconds += dt;
-        let info = EngineInfo { frame_number: self.ticks, total_runtime: self.seconds as f32, tick_number: self.ticks };
+        let info = EngineInfo {
+            frame_number: self.ticks,
+            total_runtime: self.seconds as f32,
+            tick_number: self.ticks,
+            scene_hidden: false,
+        };
         self.ticks = self.ticks.saturating_add(1);
         world.scene_asleep(self.scene)?.outbox(out).put(Entity::ROOT.number(), Some(&info), false);
         Ok(())

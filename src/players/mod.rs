@@ -21,5 +21,6 @@ pub(crate) use numbers::NumberSet;
 pub use player::{Player, PlayerId};
 pub use profile::{Avatar, Emote, Equipment, Profile};
 pub use roster::Players;
+pub(crate) use slots::REMOTE_NUMBERS;
 
 pub use crate::protocol::Pose;

@@ -136,7 +136,8 @@ impl Emote {
     }
 
     pub(super) fn encode(&self, timestamp: u32) -> Vec<u8> {
-        pb::PbAvatarEmoteCommand { emote_urn: self.urn.clone(), r#loop: self.looping, timestamp }.encode_to_vec()
+        pb::PbAvatarEmoteCommand { emote_urn: self.urn.clone(), r#loop: self.looping, timestamp, ..Default::default() }
+            .encode_to_vec()
     }
 }
 

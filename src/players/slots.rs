@@ -3,7 +3,7 @@ use std::ops::RangeInclusive;
 
 use crate::protocol::Entity;
 
-const REMOTE_NUMBERS: RangeInclusive<u16> = 32..=255;
+pub(crate) const REMOTE_NUMBERS: RangeInclusive<u16> = 32..=255;
 const SLOTS: usize = (*REMOTE_NUMBERS.end() - *REMOTE_NUMBERS.start() + 1) as usize;
 pub(super) const IDS: usize = SLOTS << u16::BITS;
 

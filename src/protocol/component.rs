@@ -3,6 +3,10 @@ use std::fmt;
 /// The messages of `proto/`.
 pub(crate) mod pb {
     #![allow(clippy::enum_variant_names, reason = "the names are the protocol's")]
+    #![allow(
+        clippy::large_enum_variant,
+        reason = "a material is decoded only on request, and a box would hide its fields"
+    )]
     #![allow(missing_docs, reason = "the protocol documents its own fields")]
 
     mod generated {
@@ -42,12 +46,18 @@ known_components! {
     TEXT_SHAPE = 1030 "TextShape",
     NFT_SHAPE = 1040 "NftShape",
     GLTF_CONTAINER = 1041 "GltfContainer",
+    ANIMATOR = 1042 "Animator",
     VIDEO_PLAYER = 1043 "VideoPlayer",
     ENGINE_INFO = 1048 "EngineInfo",
     GLTF_CONTAINER_LOADING_STATE = 1049 "GltfContainerLoadingState",
     UI_TRANSFORM = 1050 "UiTransform",
+    UI_TEXT = 1052 "UiText",
+    UI_BACKGROUND = 1053 "UiBackground",
     UI_CANVAS_INFORMATION = 1054 "UiCanvasInformation",
     POINTER_EVENTS = 1062 "PointerEvents",
+    POINTER_EVENTS_RESULT = 1063 "PointerEventsResult",
+    RAYCAST = 1067 "Raycast",
+    RAYCAST_RESULT = 1068 "RaycastResult",
     CAMERA_MODE = 1072 "CameraMode",
     AVATAR_ATTACH = 1073 "AvatarAttach",
     POINTER_LOCK = 1074 "PointerLock",

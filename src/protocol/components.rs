@@ -71,11 +71,9 @@ impl Component for Name {
     }
 }
 
-macro_rules! protobuf_components {
-    ($($id:ident: $name:ident = $message:ident,)*) => {$(
-        #[doc = concat!("The component [`ComponentId::", stringify!($id), "`].")]
-        pub type $name = $message;
-
+/// Implements [`Component`] for a protobuf message.
+macro_rules! protobuf_component {
+    ($message:ident, $id:ident) => {
         impl Component for $message {
             const ID: ComponentId = ComponentId::$id;
 
@@ -88,10 +86,21 @@ macro_rules! protobuf_components {
                 prost::Message::encode_raw(self, out);
             }
         }
+    };
+}
+pub(crate) use protobuf_component;
+
+macro_rules! protobuf_components {
+    ($($id:ident: $name:ident = $message:ident,)*) => {$(
+        #[doc = concat!("The component [`ComponentId::", stringify!($id), "`].")]
+        pub type $name = $message;
+
+        protobuf_component!($message, $id);
     )*};
 }
 
 protobuf_components! {
+    ANIMATOR: Animator = PbAnimator,
     AUDIO_SOURCE: AudioSource = PbAudioSource,
     AUDIO_STREAM: AudioStream = PbAudioStream,
     AVATAR_ATTACH: AvatarAttach = PbAvatarAttach,
@@ -109,15 +118,23 @@ protobuf_components! {
     MATERIAL: Material = PbMaterial,
     MESH_COLLIDER: MeshCollider = PbMeshCollider,
     MESH_RENDERER: MeshRenderer = PbMeshRenderer,
+    NFT_SHAPE: NftShape = PbNftShape,
     PLAYER_IDENTITY_DATA: PlayerIdentityData = PbPlayerIdentityData,
     POINTER_EVENTS: PointerEvents = PbPointerEvents,
+    POINTER_EVENTS_RESULT: PointerEventsResult = PbPointerEventsResult,
     POINTER_LOCK: PointerLock = PbPointerLock,
     PRIMARY_POINTER_INFO: PrimaryPointerInfo = PbPrimaryPointerInfo,
+    RAYCAST: Raycast = PbRaycast,
+    RAYCAST_RESULT: RaycastResult = PbRaycastResult,
     REALM_INFO: RealmInfo = PbRealmInfo,
+    TEXT_SHAPE: TextShape = PbTextShape,
     TWEEN: Tween = PbTween,
     TWEEN_SEQUENCE: TweenSequence = PbTweenSequence,
     TWEEN_STATE: TweenState = PbTweenState,
+    UI_BACKGROUND: UiBackground = PbUiBackground,
     UI_CANVAS_INFORMATION: UiCanvasInformation = PbUiCanvasInformation,
+    UI_TEXT: UiText = PbUiText,
+    UI_TRANSFORM: UiTransform = PbUiTransform,
     VIDEO_PLAYER: VideoPlayer = PbVideoPlayer,
     VISIBILITY: Visibility = PbVisibilityComponent,
 }

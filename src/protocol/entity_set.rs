@@ -80,6 +80,11 @@ impl EntitySet {
         if is_member { self.insert(number) } else { self.remove(number) }
     }
 
+    pub fn last(&self) -> Option<u16> {
+        let pages = Self::pages_in(1 << self.spans.checked_ilog2()?);
+        pages.filter_map(|page| Some(number_at(page, self.word(page).checked_ilog2()? as usize))).last()
+    }
+
     pub fn pop_first(&mut self) -> Option<u16> {
         let first = self.iter().next()?;
         self.remove(first);
@@ -200,6 +205,7 @@ mod tests {
                 _ => assert_eq!(set.remove(number), reference.remove(&number)),
             }
             assert!(set.iter().eq(reference.iter().copied()));
+            assert_eq!(set.last(), reference.last().copied());
             assert_eq!((set.len(), set.is_empty()), (reference.len(), reference.is_empty()));
         }
     }

@@ -40,7 +40,7 @@ macro_rules! conversions {
         impl From<Primitive> for $module::Mesh {
             fn from(primitive: Primitive) -> Self {
                 match primitive {
-                    Primitive::Box => Self::Box($module::BoxMesh {}),
+                    Primitive::Box => Self::Box(Default::default()),
                     Primitive::Sphere => Self::Sphere($module::SphereMesh {}),
                     Primitive::Plane => Self::Plane(Default::default()),
                     Primitive::Cylinder { top, bottom } => {

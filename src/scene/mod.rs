@@ -103,7 +103,7 @@ impl Scene {
     /// Appends CRDT messages that rebuild the scene's state, deletions included. Equal states give equal bytes.
     ///
     /// A replica that applies each saved state in turn keeps up with the scene, its direct edits included. A tween goes
-    /// on from where it was saved.
+    /// on from where it was saved. Only its progress is saved, so a yoyo goes on forwards.
     pub fn write_state(&self, out: &mut Vec<u8>) {
         let tweens = self.systems.tweens.iter().flat_map(|tweens| tweens.unreported());
         let tweens = tweens.map(|(number, state)| (number, TweenState::ID, state.to_data()));
@@ -112,7 +112,8 @@ impl Scene {
 
     /// Forgets every entity and timestamp, and all that the scene was told of players, so that its code can start again.
     ///
-    /// The next step lists the entities as removed. Models that have loaded are kept.
+    /// The next step lists the entities as removed, and then lists again any whose id is back in use. Models that have
+    /// loaded are kept.
     pub fn clear(&mut self) {
         for entity in self.state.live_entities().collect::<Vec<Entity>>() {
             self.reset(entity, true);
@@ -129,7 +130,8 @@ impl Scene {
     /// does that by itself.
     pub fn set_plays_tween_sequences(&mut self, plays: bool) {
         if !plays || self.systems.tweens.is_some() {
-            self.systems.tweens.get_or_insert_default().ignores_sequences = !plays;
+            self.systems.tweens.get_or_insert_default().set_ignores_sequences(!plays);
+            self.needs_systems = true;
         }
     }
 

@@ -2,8 +2,8 @@
 
 use super::edit::Checked;
 use super::{ChangeKinds, EditError, Scene};
-use crate::crdt::{Outbox, Quote};
-use crate::players::Players;
+use crate::crdt::{Admission, Outbox, Quote};
+use crate::players::{Players, REMOTE_NUMBERS};
 use crate::protocol::components::Component;
 use crate::protocol::{ComponentId, Entity};
 
@@ -59,12 +59,17 @@ impl Scene {
             self.open_for_editing(entity)?;
         } else if id.is_host_data() {
             return Err(EditError::PlayerData(entity, id));
-        } else if !self.admit_host_entity(entity) {
+        } else if !(self.admit_host_entity(entity) || is_remote_player(entity) && self.admit(entity)) {
             return Err(EditError::Deleted(entity));
         }
         self.state.accept(quote);
         Ok(())
     }
+}
+
+/// A number's next player can be written to before the scene has collected their arrival.
+fn is_remote_player(entity: Entity) -> bool {
+    REMOTE_NUMBERS.contains(&entity.number())
 }
 
 impl Scene {
@@ -77,9 +82,13 @@ impl Scene {
     #[inline]
     pub(crate) fn collect(&mut self, players: &Players, out: &mut Vec<u8>) {
         let origin = self.origin();
-        // What the scene keeps on a player's entity goes with that player.
+        // What the scene keeps on a player's entity goes with that player. The embedder may be ahead of this batch.
         self.known_players.collect(players, origin, out, |entity, is_present| {
-            if entity != Entity::PLAYER {
+            let is_stale = match is_present {
+                true => self.state.live(entity.number()) != Some(entity),
+                false => self.state.admission(entity) != Admission::Dropped,
+            };
+            if entity != Entity::PLAYER && is_stale {
                 self.state.reset(entity, !is_present);
             }
         });

@@ -148,7 +148,8 @@ impl Scene {
             outcome.is_busy |= is_busy;
             outcome.follows = systems.anchors.followed;
             outcome.follows_roster = attachments.as_ref().is_some_and(|attachments| !attachments.is_empty());
-            self.needs_systems = is_busy || outcome.follows_roster || !outcome.follows.is_empty();
+            let is_holding = systems.tweens.as_ref().is_some_and(|tweens| tweens.is_holding());
+            self.needs_systems = is_busy || is_holding || outcome.follows_roster || !outcome.follows.is_empty();
         }
         outcome
     }

@@ -57,6 +57,7 @@ fn our_fields_are_the_protocols() {
     assert!(ours.all_messages().len() > 20);
     for message in ours.all_messages() {
         let theirs = official.get_message_by_name(message.full_name()).unwrap();
+        assert_eq!(message.fields().len(), theirs.fields().len(), "{} lacks a field", message.full_name());
         for field in message.fields() {
             assert_eq!(signature(&field), signature(&theirs.get_field(field.number()).unwrap()));
         }

@@ -6,16 +6,19 @@ use glam::{DVec3, Quat, Vec3};
 
 use super::Listener;
 use super::constraints::Placement;
+use super::content::AvatarId;
 use super::flags::ComponentFlags;
 use super::inherited::InheritedFlag;
 use crate::crdt::Outbox;
 use crate::players::{NumberSet, Players};
-use crate::protocol::components::{AvatarAnchorPointType as Point, AvatarAttach, AvatarShape};
+use crate::protocol::components::{AvatarAnchorPointType as Point, AvatarAttach};
 use crate::protocol::{Entity, EntitySet, Transform, unit};
 use crate::transforms::Transforms;
 
 /// The client holds `AAPT_POSITION` this far below the avatar's origin, however the avatar is turned.
 const POSITION_DROP: f32 = 0.75;
+/// Axes that span no more than this share of the volume that their lengths allow count as flat.
+const FLAT: f32 = 1e-6;
 
 #[derive(Debug, Default)]
 pub(in crate::scene) struct Attachments {
@@ -57,8 +60,8 @@ impl Listener<AvatarAttach> for Attachments {
     }
 }
 
-impl Listener<AvatarShape> for Attachments {
-    fn set(&mut self, entity: Entity, shape: Option<&AvatarShape>, flags: &mut ComponentFlags) {
+impl Listener<AvatarId> for Attachments {
+    fn set(&mut self, entity: Entity, shape: Option<&AvatarId>, flags: &mut ComponentFlags) {
         flags.set(ComponentFlags::AVATAR, shape.is_some());
         self.avatar_shapes.remove(&entity.number());
         self.avatar_shapes.extend(shape.map(|shape| (entity.number(), (entity, shape.id.clone()))));
@@ -106,8 +109,10 @@ impl Attachments {
         let drop = if attachment.point == Point::AaptPosition { POSITION_DROP } else { 0.0 };
         let position = avatar.matrix.transform_point3(offset(attachment.point)) - Vec3::Y * drop;
         attachment.posed = Some((position, avatar.rotation));
-        // A parent with no size leaves nowhere else to be.
-        let is_flat = parent.matrix.matrix3.determinant() == 0.0;
+        // A flat parent leaves nowhere else to be. Rounding keeps its determinant from being exactly zero.
+        let axes = parent.matrix.matrix3;
+        let is_flat =
+            axes.determinant().abs() <= FLAT * axes.x_axis.length() * axes.y_axis.length() * axes.z_axis.length();
         local.position = if is_flat { Vec3::ZERO } else { parent.matrix.inverse().transform_point3(position) };
         local.rotation = parent.rotation.conjugate() * avatar.rotation;
     }

@@ -22,7 +22,10 @@ use self::attachments::Attachments;
 use self::billboards::Billboards;
 use self::bounds::Bounds;
 use self::constraints::Constraints;
-use self::content::{Content, NftShape, ParticleSystem, TextShape, UiTransform};
+use self::content::{
+    AudioSource, AudioStream, AvatarId, Content, LightSource, NftShape, ParticleSystem, PointerEvents, TextShape,
+    UiTransform, VideoPlayer,
+};
 use self::flags::ComponentFlags;
 use self::models::Models;
 use self::shapes::Shapes;
@@ -31,9 +34,8 @@ use self::visibility::Visibilities;
 use super::ChangeKinds;
 use crate::assets::Loader;
 use crate::protocol::components::{
-    AudioSource, AudioStream, AvatarAttach, AvatarShape, Billboard, Component, GltfContainer, LightSource,
-    MalformedComponent, MeshCollider, MeshRenderer, PointerEvents, Tween, TweenSequence, TweenState, VideoPlayer,
-    Visibility,
+    AvatarAttach, Billboard, Component, GltfContainer, MalformedComponent, MeshCollider, MeshRenderer, Tween,
+    TweenSequence, TweenState, Visibility,
 };
 use crate::protocol::{ComponentId, Entity, EntityMap};
 
@@ -151,7 +153,7 @@ listeners! {
     TweenState => tweens as COMPONENT,
     Billboard => billboards as COMPONENT,
     AvatarAttach => attachments as COMPONENT,
-    AvatarShape => attachments as SHAPE,
+    AvatarId => attachments as SHAPE,
     TextShape => content as SHAPE,
     NftShape => content as SHAPE,
     ParticleSystem => content as SHAPE,

@@ -21,6 +21,8 @@ pub(in crate::scene) struct Constraints {
     all: Vec<Constraint>,
     /// The numbers that constraints name, whether or not they exist.
     targets: EntitySet,
+    /// The entities that are on an avatar.
+    attached: EntitySet,
     needs_sorting: bool,
     /// Whether the next step must pose them all.
     is_new: bool,
@@ -44,7 +46,7 @@ struct Constraint {
 struct Target {
     /// Zero for the root.
     number: u16,
-    /// The target waits on a cycle of constraints, so it is taken to be where the Transforms alone would put it.
+    /// The target depends on this constraint, so it is taken to be where the Transforms alone would put it.
     is_at_rest: bool,
 }
 
@@ -100,6 +102,7 @@ impl Constraints {
         }
         self.all.clear();
         self.targets.clear();
+        self.attached.clear();
         let hierarchy = transforms.hierarchy();
         for number in transforms.constrained().iter().filter(|&number| hierarchy.placed(number).is_some()) {
             let mut target = |entity: Entity| {
@@ -110,6 +113,7 @@ impl Constraints {
             let facing = billboards.and_then(|it| it.get(number));
             let avatar = attachments.and_then(|it| it.get(number)).and_then(|(avatar, _)| target(avatar));
             let (faced, mode) = facing.map_or((None, 0), |(faced, mode)| (target(faced), mode));
+            self.attached.set(number, avatar.is_some());
             self.all.push(Constraint { number, wave: 0, avatar, faced, mode, parent_rotation: [0.0; 4] });
         }
         waves::sort(&mut self.all, transforms);
@@ -128,8 +132,8 @@ impl Constraints {
         if !is_new && !transforms.has_changed() {
             return;
         }
-        let Self { all, rotations, rest_placements, turns, .. } = self;
-        let mut placements = Placements { rotations, rest_placements, last: None };
+        let Self { all, attached, rotations, rest_placements, turns, .. } = self;
+        let mut placements = Placements { attached, rotations, rest_placements, last: None };
         for wave in all.chunk_by_mut(|one, next| one.wave == next.wave) {
             for constraint in wave {
                 let Constraint { number, avatar, faced, mode, .. } = *constraint;
@@ -173,6 +177,7 @@ impl Constraints {
 
 /// Where targets are, within one step.
 struct Placements<'a> {
+    attached: &'a EntitySet,
     rotations: &'a mut AncestorCache<Quat>,
     rest_placements: &'a mut AncestorCache<Placement>,
     /// Nearly all billboards face the camera, so the last answer is kept.
@@ -202,6 +207,9 @@ impl Placements<'_> {
         }
         self.rest_placements.get(transforms, Some(number), |parent, number| {
             let Transform { position, rotation, scale, .. } = transform_of(transforms.local(number));
+            // An attachment's position and rotation are written back from its pose, so no pose may depend on them.
+            let (position, rotation) =
+                if self.attached.contains(number) { Default::default() } else { (position, rotation) };
             let local = Affine3A::from_scale_rotation_translation(scale, unit(rotation), position);
             Placement { matrix: parent.matrix * local, rotation: parent.rotation * unit(rotation) }
         })

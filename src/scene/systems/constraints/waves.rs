@@ -8,14 +8,6 @@ use crate::transforms::Transforms;
 /// The constraints that must be solved first, by index: those above its parent, its avatar and what it faces.
 type Dependencies = [Option<u16>; 3];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Wave {
-    Unknown,
-    /// It depends on a cycle, or is still being worked out.
-    Blocked,
-    Known(u16),
-}
-
 /// `constraints` must be in the order of their numbers.
 pub(super) fn sort(constraints: &mut [Constraint], transforms: &Transforms) {
     let mut nearest = AncestorCache::<Option<u16>>::default();
@@ -30,40 +22,71 @@ pub(super) fn sort(constraints: &mut [Constraint], transforms: &Transforms) {
         [transforms.parent(it.number), number(it.avatar), number(it.faced)].map(&mut nearest_constraint)
     };
     let mut dependencies: Vec<Dependencies> = constraints.iter().map(dependencies_of).collect();
-    let mut waves = waves_of(&dependencies);
-    if waves.contains(&Wave::Blocked) {
-        // Parents form no cycle, so dropping the targets that are blocked leaves none.
-        for (constraint, [_, avatar, faced]) in constraints.iter_mut().zip(&mut dependencies) {
-            for (target, dependency) in [(&mut constraint.avatar, avatar), (&mut constraint.faced, faced)] {
-                let is_blocked = dependency.take_if(|index| waves[usize::from(*index)] == Wave::Blocked).is_some();
-                *target = target.map(|target| Target { is_at_rest: is_blocked, ..target });
-            }
+    let cycles = cycles_of(&dependencies);
+    // Parents form no cycle, so dropping the targets that are on one leaves none.
+    for (index, (constraint, [_, avatar, faced])) in constraints.iter_mut().zip(&mut dependencies).enumerate() {
+        for (target, dependency) in [(&mut constraint.avatar, avatar), (&mut constraint.faced, faced)] {
+            let is_at_rest = dependency.take_if(|needed| cycles[usize::from(*needed)] == cycles[index]).is_some();
+            *target = target.map(|target| Target { is_at_rest, ..target });
         }
-        waves = waves_of(&dependencies);
     }
-    for (constraint, wave) in constraints.iter_mut().zip(waves) {
-        constraint.wave = if let Wave::Known(wave) = wave { wave } else { 0 };
-    }
+    let mut waves = vec![0; constraints.len()];
+    search(&dependencies, |visit| {
+        if let Visit::Leave(index) = visit {
+            waves[index] = needed(&dependencies[index]).map(|needed| waves[needed] + 1).max().unwrap_or(0);
+            constraints[index].wave = waves[index];
+        }
+    });
     constraints.sort_unstable_by_key(|it| (it.wave, it.number));
 }
 
-/// A search in depth, with a stack of its own because a chain may be 65,000 long.
-fn waves_of(dependencies: &[Dependencies]) -> Vec<Wave> {
-    let (mut waves, mut stack) = (vec![Wave::Unknown; dependencies.len()], Vec::new());
-    for start in 0..dependencies.len() {
-        stack.extend((waves[start] == Wave::Unknown).then_some(start));
-        while let Some(&index) = stack.last() {
-            waves[index] = Wave::Blocked;
-            let mut needed = dependencies[index].into_iter().flatten().map(usize::from);
-            if let Some(unknown) = needed.clone().find(|&needed| waves[needed] == Wave::Unknown) {
-                stack.push(unknown);
-                continue;
+fn needed(dependencies: &Dependencies) -> impl Iterator<Item = usize> {
+    dependencies.iter().flatten().map(|&index| index.into())
+}
+
+/// Gives each constraint a label, which two share when each depends on the other. This is Tarjan's algorithm for
+/// strongly connected components.
+fn cycles_of(dependencies: &[Dependencies]) -> Vec<Option<usize>> {
+    let mut labels = vec![None; dependencies.len()];
+    // The constraints that have no label yet, and the lowest position in that list that each is known to reach.
+    let (mut open, mut lowest) = (Vec::new(), vec![0; dependencies.len()]);
+    search(dependencies, |visit| match visit {
+        Visit::Enter(index) => {
+            lowest[index] = open.len();
+            open.push(index);
+        }
+        Visit::Leave(index) => {
+            let reached = needed(&dependencies[index]).filter(|&it| labels[it].is_none()).map(|it| lowest[it]);
+            lowest[index] = reached.fold(lowest[index], usize::min);
+            if open[lowest[index]] == index {
+                open.drain(lowest[index]..).for_each(|member| labels[member] = Some(index));
             }
-            let after =
-                |wave: u16, needed| if let Wave::Known(it) = waves[needed] { Some(wave.max(it + 1)) } else { None };
-            waves[index] = needed.try_fold(0, after).map_or(Wave::Blocked, Wave::Known);
-            stack.pop();
+        }
+    });
+    labels
+}
+
+enum Visit {
+    Enter(usize),
+    Leave(usize),
+}
+
+/// A depth-first search, with a stack of its own because a chain may be 65,000 long.
+fn search(dependencies: &[Dependencies], mut visit: impl FnMut(Visit)) {
+    let (mut is_entered, mut path) = (vec![false; dependencies.len()], Vec::new());
+    for start in 0..dependencies.len() {
+        path.extend((!is_entered[start]).then_some(start));
+        while let Some(&index) = path.last() {
+            if !std::mem::replace(&mut is_entered[index], true) {
+                visit(Visit::Enter(index));
+            }
+            match needed(&dependencies[index]).find(|&needed| !is_entered[needed]) {
+                Some(needed) => path.push(needed),
+                None => {
+                    visit(Visit::Leave(index));
+                    path.pop();
+                }
+            }
         }
     }
-    waves
 }

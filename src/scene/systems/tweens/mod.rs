@@ -3,18 +3,20 @@
 //! A frame only samples the curves that are under way (`running`). An entity's [`Timeline`] is looked at when one of
 //! its curves starts or ends.
 
+mod clock;
 mod curve;
 mod easing;
 mod running;
 mod timeline;
 
+use self::clock::{Clock, Phase};
 pub(in crate::scene) use self::curve::TextureMotion;
 use self::running::{Running, Sample};
 use self::timeline::{SLACK, Timeline};
 use super::Listener;
 use super::flags::ComponentFlags;
 use crate::crdt::{CrdtState, Outbox};
-use crate::protocol::components::{Tween, TweenLoop, TweenSequence, TweenState, TweenStateStatus as Status};
+use crate::protocol::components::{Tween, TweenSequence, TweenState, TweenStateStatus as Status};
 use crate::protocol::{Entity, EntityMap, EntitySet};
 use crate::scene::feed::ChangeFeed;
 use crate::scene::{ChangeKinds, Frame};
@@ -36,38 +38,19 @@ pub(in crate::scene) struct Tweens {
     moving_textures: EntitySet,
     /// The entities whose timelines the next step must look at.
     due: EntitySet,
+    /// The entities whose texture tweens were dropped since the last step.
+    retextured: EntitySet,
+    /// The completed tweens that keep their entities at their ends until the scene collects.
+    holding: EntitySet,
+    /// Whether the scene has ever collected. If nothing does, no tween waits for it.
+    is_collected: bool,
     /// What the scene has yet to collect.
     unreported_states: EntitySet,
     unreported_transforms: EntitySet,
     /// Whether the scene may have written over the curves' values since they were sampled.
     pub is_overwritten: bool,
     /// Whether the scene's own code plays its sequences.
-    pub ignores_sequences: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Clock {
-    /// When the timeline started, if it is playing. Otherwise, the seconds that it has played.
-    time: f64,
-    /// The seconds of one pass.
-    pass: f64,
-    repeat: Option<TweenLoop>,
-    phase: Phase,
-    /// Its place in `running`, while it is active.
-    slot: u16,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Phase {
-    #[default]
-    Absent,
-    /// It begins in the next step.
-    New,
-    /// The same, but from saved state.
-    Restored,
-    Playing,
-    Paused,
-    Completed,
+    ignores_sequences: bool,
 }
 
 impl Listener<Tween> for Tweens {
@@ -75,6 +58,7 @@ impl Listener<Tween> for Tweens {
     fn set(&mut self, entity: Entity, tween: Option<&Tween>, _: &mut ComponentFlags) {
         let (number, now) = (entity.number(), self.now);
         let timeline = self.timelines[number].get_or_insert_default();
+        timeline.saved = None;
         let before = std::mem::replace(&mut timeline.tween, tween.copied());
         let is_toggled = before.zip(tween).is_some_and(|(before, tween)| {
             before.playing != tween.playing && Tween { playing: tween.playing, ..before } == *tween
@@ -97,49 +81,22 @@ impl Listener<Tween> for Tweens {
 
 impl Listener<TweenSequence> for Tweens {
     fn set(&mut self, entity: Entity, sequence: Option<&TweenSequence>, _: &mut ComponentFlags) {
-        let number = entity.number();
-        if !self.ignores_sequences || self.timelines[number].as_ref().is_some_and(|it| it.is_sequence()) {
-            let sequence = sequence.filter(|_| !self.ignores_sequences);
-            self.timelines[number].get_or_insert_default().set_sequence(sequence);
-            self.restart(number);
+        if !self.ignores_sequences {
+            self.set_sequence(entity.number(), sequence);
         }
     }
 }
 
-/// Saved state has a TweenState after its Tween, so that the tween goes on from where it was.
+/// Saved state has a TweenState after its Tween, so that the tween goes on from where it was. If it has two, the later
+/// one counts.
 impl Listener<TweenState> for Tweens {
     fn set(&mut self, entity: Entity, state: Option<&TweenState>, _: &mut ComponentFlags) {
-        let (Some(state), Some(clock)) = (state, self.clocks.get_mut(entity.number())) else { return };
-        if !matches!(clock.phase, Phase::New | Phase::Restored) {
-            return;
+        let number = entity.number();
+        if let (Some(state), Phase::New) = (state, self.clocks[number].phase)
+            && let Some(timeline) = &mut self.timelines[number]
+        {
+            timeline.saved = Some(*state);
         }
-        if state.state() == Status::TsCompleted {
-            clock.phase = Phase::Completed;
-        } else {
-            (clock.phase, clock.time) = (Phase::Restored, clock.seconds_at(state.current_time));
-        }
-    }
-}
-
-impl Clock {
-    fn seconds_at(&self, progress: f32) -> f64 {
-        if self.pass.is_finite() { self.pass * f64::from(progress).clamp(0.0, 1.0).max(0.0) } else { 0.0 }
-    }
-
-    #[inline]
-    fn elapsed(&self, now: f64) -> f64 {
-        if self.phase == Phase::Playing { now - self.time } else { self.time }
-    }
-
-    #[inline]
-    fn progress(&self, now: f64) -> f32 {
-        let passes = self.elapsed(now) / self.pass;
-        let progress = match self.repeat {
-            None => passes,
-            Some(TweenLoop::TlRestart) => passes.fract(),
-            Some(TweenLoop::TlYoyo) => 1.0 - (passes % 2.0 - 1.0).abs(),
-        };
-        if progress > 0.0 { progress.min(1.0) as f32 } else { 0.0 }
     }
 }
 
@@ -151,6 +108,21 @@ impl Tweens {
 
     pub fn is_busy(&self) -> bool {
         self.running.len() > 0 || !self.due.is_empty()
+    }
+
+    /// Whether a step must follow each of the scene's batches, although no tween is running.
+    pub fn is_holding(&self) -> bool {
+        !self.holding.is_empty()
+    }
+
+    /// Sets whether the scene's own code plays its sequences. If so, those that came before are dropped.
+    pub fn set_ignores_sequences(&mut self, ignores: bool) {
+        self.ignores_sequences = ignores;
+        let has_sequence = |timeline: &Option<Box<Timeline>>| timeline.as_ref().is_some_and(|it| it.has_sequence());
+        let dropped = self.timelines.iter().filter(|(_, timeline)| ignores && has_sequence(timeline));
+        for number in dropped.map(|(number, _)| number).collect::<Vec<_>>() {
+            self.set_sequence(number, None);
+        }
     }
 
     /// A tween gives its entity a Transform again in the next step.
@@ -169,6 +141,9 @@ impl Tweens {
         feed: &mut ChangeFeed,
         stale: &mut EntitySet,
     ) {
+        if std::mem::take(&mut self.is_overwritten) {
+            self.restore_ends(transforms, state);
+        }
         if !self.is_busy() {
             return;
         }
@@ -186,6 +161,8 @@ impl Tweens {
         self.sample(frame.simd, transforms, state);
         self.unreported_states.union_with(&self.active);
         feed.mark_all(ChangeKinds::MATERIAL, &self.moving_textures);
+        feed.mark_all(ChangeKinds::MATERIAL, &self.retextured);
+        self.retextured.clear();
         due.clear();
         self.due = due;
     }
@@ -193,7 +170,8 @@ impl Tweens {
     /// Tells the scene where tweens have moved its entities, and how far they are.
     pub fn report(&mut self, simd: Simd, transforms: &mut Transforms, outbox: &mut Outbox) {
         // The client applies the scene's batch before it writes its own, so the scene always hears of the tween.
-        if self.is_overwritten {
+        if std::mem::take(&mut self.is_overwritten) {
+            self.restore_ends(transforms, outbox.state);
             self.sample(simd, transforms, outbox.state);
         }
         for number in self.unreported_transforms.iter() {
@@ -206,6 +184,8 @@ impl Tweens {
         }
         self.unreported_transforms.clear();
         self.unreported_states.clear();
+        self.holding.clear();
+        self.is_collected = true;
     }
 
     /// The states that the scene has yet to collect.
@@ -216,6 +196,7 @@ impl Tweens {
     /// A deleted entity's successor must not be told of its moves.
     pub fn forget(&mut self, number: u16) {
         self.unreported_transforms.remove(number);
+        self.retextured.remove(number);
     }
 
     pub fn texture_motion(&self, number: u16) -> TextureMotion {
@@ -232,6 +213,9 @@ impl Tweens {
             Phase::Absent => return None,
             Phase::Completed => return Some(TweenState { state: Status::TsCompleted.into(), current_time: 1.0 }),
             Phase::Playing => Status::TsActive,
+            Phase::New if let Some(saved) = self.timelines[number].as_ref().and_then(|it| it.saved) => {
+                return Some(saved);
+            }
             _ if is_paused() => Status::TsPaused,
             _ => Status::TsActive,
         };
@@ -239,15 +223,35 @@ impl Tweens {
     }
 
     fn sample(&mut self, simd: Simd, transforms: &mut Transforms, state: &mut CrdtState) {
-        self.is_overwritten = false;
         simd.run_wide(Sample(&self.running, self.now, transforms));
         transforms.mark_dirty(&self.moving);
         state.edit_transforms(&self.moving);
         self.unreported_transforms.union_with(&self.moving);
     }
 
+    /// The scene wrote before it heard that these tweens had ended, so their ends win, as their other values do.
+    fn restore_ends(&self, transforms: &mut Transforms, state: &mut CrdtState) {
+        for number in self.holding.iter() {
+            if let (Some(timeline), Some(mut transform)) = (&self.timelines[number], transforms.get(number)) {
+                timeline.sample_end(&mut transform);
+                transforms.set(state.current(number), Some(&transform));
+                state.edit_transform(number);
+            }
+        }
+    }
+
+    /// In saved state the TweenSequence comes after the TweenState, which therefore outlasts this restart.
+    fn set_sequence(&mut self, number: u16, sequence: Option<&TweenSequence>) {
+        self.timelines[number].get_or_insert_default().set_sequence(sequence);
+        self.restart(number);
+    }
+
     fn restart(&mut self, number: u16) {
         self.interrupt(number);
+        self.holding.remove(number);
+        if self.timelines[number].as_ref().is_some_and(|timeline| timeline.moves_texture()) {
+            self.retextured.insert(number);
+        }
         self.timelines[number].take_if(|timeline| timeline.is_unused());
         let clock = &mut self.clocks[number];
         *clock = Clock::default();
@@ -281,16 +285,28 @@ impl Tweens {
         let number = entity.number();
         self.stop(number);
         let (clock, Some(timeline)) = (&mut self.clocks[number], &mut self.timelines[number]) else { return };
-        let (held, elapsed) = (transforms.get(number), clock.elapsed(self.now));
+        let held = transforms.get(number);
         let (mut transform, mut moves_transform) = (held.unwrap_or_default(), false);
-        match clock.phase {
-            Phase::Absent | Phase::Completed => return,
-            Phase::Restored => timeline.resume_from(elapsed, transform),
-            Phase::New | Phase::Playing | Phase::Paused => {}
+        match (clock.phase, timeline.saved.take()) {
+            (Phase::Absent | Phase::Completed, _) => return,
+            (_, Some(saved)) if saved.state() == Status::TsCompleted => {
+                // The saved Transform stands, but what the tween did to a texture is not saved anywhere else.
+                timeline.seek(clock.seconds_at(1.0), (clock.pass, None), &mut transform, &mut moves_transform);
+                clock.phase = Phase::Completed;
+                return;
+            }
+            (_, Some(saved)) => {
+                clock.time = clock.seconds_at(saved.current_time);
+                timeline.resume_from(clock.time, transform);
+            }
+            (_, None) => {}
         }
-        let is_paused = timeline.is_paused();
+        let (elapsed, is_paused) = (clock.elapsed(self.now), timeline.is_paused());
         match timeline.seek(elapsed, (clock.pass, clock.repeat), &mut transform, &mut moves_transform) {
-            None => clock.phase = Phase::Completed,
+            None => {
+                clock.phase = Phase::Completed;
+                self.holding.set(number, moves_transform && self.is_collected);
+            }
             Some(segment) if is_paused => {
                 (clock.phase, clock.time) = (Phase::Paused, elapsed);
                 moves_transform |= segment.curve.moves_transform();

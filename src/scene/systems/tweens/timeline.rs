@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::curve::{self, Curve, TextureMotion};
 use crate::protocol::Transform;
-use crate::protocol::components::{Tween, TweenLoop, TweenSequence};
+use crate::protocol::components::{Tween, TweenLoop, TweenSequence, TweenState};
 
 /// Frames' times do not add up exactly, and that must not cost one more frame.
 pub(super) const SLACK: f64 = 1e-6;
@@ -14,6 +14,8 @@ const SHORTEST_LOOP: f64 = 1e-3;
 #[derive(Debug, Default)]
 pub(super) struct Timeline {
     pub tween: Option<Tween>,
+    /// The state to go on from, until the timeline begins.
+    pub saved: Option<TweenState>,
     /// The steps after the Tween's own, and how they loop.
     sequence: Option<(Box<[Tween]>, Option<TweenLoop>)>,
     /// The steps that have begun. A later pass repeats the values that the first one found.
@@ -44,6 +46,10 @@ impl Timeline {
 
     pub fn is_unused(&self) -> bool {
         self.tween.is_none() && self.sequence.is_none()
+    }
+
+    pub fn has_sequence(&self) -> bool {
+        self.sequence.is_some()
     }
 
     pub fn is_sequence(&self) -> bool {
@@ -115,6 +121,11 @@ impl Timeline {
             }
         }
         Some(Segment { curve: self.curves.get(self.step)?, start: self.step_start, is_reversed: self.is_reversed })
+    }
+
+    /// Sets what a completed timeline moved to its final values.
+    pub fn sample_end(&self, transform: &mut Transform) {
+        self.curves.iter().for_each(|curve| curve.sample(curve.seconds, transform, &mut TextureMotion::default()));
     }
 
     /// Whether the step that is under way, or an earlier one, moves a texture.
