@@ -5,7 +5,9 @@ use std::path::Path;
 
 use crate::support::dice::Dice;
 use crate::support::players_trial::{self, PlainListener};
-use crate::support::{bounds_trial, crdt_trial, manifest_trial, model_trial, players_file_trial, store_trial, terrain};
+use crate::support::{
+    bounds_trial, crdt_trial, manifest_trial, model_trial, motion_trial, players_file_trial, store_trial, terrain,
+};
 
 fn run_trial(target: &str, bytes: &[u8]) {
     match target {
@@ -13,6 +15,7 @@ fn run_trial(target: &str, bytes: &[u8]) {
         "crdt" => crdt_trial::run(bytes),
         "manifest" => manifest_trial::run(bytes),
         "model" => model_trial::run(&mut Dice(bytes)),
+        "motion" => _ = motion_trial::run(&mut Dice(bytes)),
         "players" => players_trial::run::<PlainListener>(&mut Dice(bytes)),
         "players_file" => players_file_trial::run(bytes),
         "store" => store_trial::run(&mut Dice(bytes)),

@@ -1,8 +1,11 @@
 //! The library, through its public API.
 
 mod bounds;
+mod bulk;
 mod cases;
+mod changes;
 mod check;
+mod constraints;
 mod crdt;
 mod determinism;
 mod effects;
@@ -20,9 +23,14 @@ mod motion;
 mod players;
 mod players_anchors;
 mod players_feed;
+mod queries;
+mod saving;
+mod sending;
+mod session;
 mod store;
 mod stress;
 mod throttling;
+mod tweens;
 mod world;
 
 use metes_testkit as support;

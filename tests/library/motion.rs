@@ -9,6 +9,7 @@ use metes::{Change, ComponentId, MemoryFiles, Message, Messages, Pose, Primitive
 use crate::assert_box;
 use crate::support::batch::{Batch, at};
 use crate::support::glb::l_shaped;
+use crate::support::reference_tween::ease;
 use crate::support::{Stage, manifest, settings};
 
 const COMPLETED: [u8; 7] = [0x08, 1, 0x15, 0, 0, 0x80, 0x3F];
@@ -50,8 +51,7 @@ fn after(stage: &mut Stage, milliseconds: u64) -> Transform {
 
 /// Each reply's component, timestamp and data.
 fn replies(stage: &mut Stage) -> Vec<(ComponentId, u32, Option<Vec<u8>>)> {
-    let mut batch = Vec::new();
-    stage.world.collect(stage.id, &mut batch).unwrap();
+    let batch = stage.collect();
     let reply = |message| match message {
         Message::Put { component, timestamp, data, .. } => (component, timestamp, Some(data.to_vec())),
         Message::DeleteComponent { component, timestamp, .. } => (component, timestamp, None),
@@ -60,46 +60,13 @@ fn replies(stage: &mut Stage) -> Vec<(ComponentId, u32, Option<Vec<u8>>)> {
     Messages::new(&batch).flatten().map(reply).collect()
 }
 
-/// Each curve's ease in, and the first half of its ease in and out, in their usual closed forms.
-fn reference_curves(t: f32) -> [[f32; 2]; 10] {
-    let bounce = |t: f32| {
-        let (shift, lift) = [(0.0, 0.0), (1.5, 0.75), (2.25, 0.9375), (2.625, 0.984375)]
-            [[1.0, 2.0, 2.5].iter().filter(|&&end| t >= end / 2.75).count()];
-        7.5625 * (t - shift / 2.75).powi(2) + lift
-    };
-    let (c1, c2, u) = (1.70158, 1.70158 * 1.525, 2.0 * t);
-    let power = |n| [t.powi(n), 2f32.powi(n - 1) * t.powi(n)];
-    [
-        power(2),
-        [1.0 - (t * PI / 2.0).cos(), (1.0 - (PI * t).cos()) / 2.0],
-        [(10.0 * t - 10.0).exp2(), (20.0 * t - 10.0).exp2() / 2.0],
-        [
-            -(10.0 * t - 10.0).exp2() * ((10.0 * t - 10.75) * 2.0 * PI / 3.0).sin(),
-            -(20.0 * t - 10.0).exp2() * ((20.0 * t - 11.125) * 2.0 * PI / 4.5).sin() / 2.0,
-        ],
-        [1.0 - bounce(1.0 - t), (1.0 - bounce(1.0 - u)) / 2.0],
-        power(3),
-        power(4),
-        power(5),
-        [1.0 - (1.0 - t * t).sqrt(), (1.0 - (1.0 - u * u).sqrt()) / 2.0],
-        [(c1 + 1.0) * t.powi(3) - c1 * t * t, u * u * ((c2 + 1.0) * u - c2) / 2.0],
-    ]
-}
-
 #[test]
 fn every_easing_follows_its_curve() {
     for easing in 0..=30 {
         let (mut stage, _) = playing(&slide(easing));
         assert_eq!(stage.entity(512).transform().unwrap().position.x, 0.0);
         for t in (1..25).map(|step| step as f32 * 0.04) {
-            let curve = |t| reference_curves(t)[usize::from(easing - 1) / 3];
-            let expected = match easing.checked_sub(1).map(|index| index % 3) {
-                None => t,
-                Some(0) => curve(t)[0],
-                Some(1) => 1.0 - curve(1.0 - t)[0],
-                _ if t < 0.5 => curve(t)[1],
-                _ => 1.0 - curve(1.0 - t)[1],
-            };
+            let expected = ease(easing.into(), t.into()) as f32;
             assert!((after(&mut stage, 40).position.x - expected).abs() < 1e-4, "easing {easing} at {t}");
         }
         assert_eq!(after(&mut stage, 99).position.x, 1.0);

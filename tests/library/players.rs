@@ -25,12 +25,6 @@ fn wave() -> PlayerUpdate {
     PlayerUpdate::Emote(Emote { urn: "wave".to_owned(), looping: true })
 }
 
-fn collect(stage: &mut Stage) -> Vec<u8> {
-    let mut batch = Vec::new();
-    stage.world.collect(stage.id, &mut batch).unwrap();
-    batch
-}
-
 #[test]
 fn after_any_events_loads_and_skipped_collections_each_view_is_right() {
     for_all_dice(600, 3000, players_trial::run::<PlainListener>);
@@ -56,7 +50,7 @@ fn a_reconnect_keeps_the_entity_and_the_old_connection_can_do_no_harm() {
     let mut stage = Stage::new("0,0");
     let old = join(stage.world.players_mut(), "0xAbC");
     stage.world.players_mut().update(old, step_to(900, 1.0)).unwrap();
-    collect(&mut stage);
+    stage.collect();
 
     let players = stage.world.players_mut();
     let new = join(players, " 0XABc ");
@@ -67,7 +61,7 @@ fn a_reconnect_keeps_the_entity_and_the_old_connection_can_do_no_harm() {
         (player.entity(), player.profile().address.as_str(), player.pose().position.x),
         (Some(id(32)), "0xabc", 2.0)
     );
-    assert!(Messages::new(&collect(&mut stage)).all(|message| matches!(message, Ok(Message::Put { .. }))));
+    assert!(Messages::new(&stage.collect()).all(|message| matches!(message, Ok(Message::Put { .. }))));
 }
 
 #[test]
@@ -108,7 +102,7 @@ fn rotations_interpolate_the_short_way_even_when_not_normalised() {
 fn a_new_generation_has_nothing_of_its_forerunners() {
     let (mut stage, custom) = (Stage::new("0,0"), ComponentId(9000));
     let ids: Vec<_> = (0..224).map(|index| join(stage.world.players_mut(), &index.to_string())).collect();
-    collect(&mut stage);
+    stage.collect();
     stage.play(&Batch::default().put(32, custom, b"score").take());
     assert_eq!(stage.scene().component(id(32), custom), Some(&b"score"[..]));
 
@@ -120,7 +114,7 @@ fn a_new_generation_has_nothing_of_its_forerunners() {
     let next = players.by_entity(Entity::new(32, 1)).unwrap();
     assert_eq!((next.pose_at(Duration::from_secs(50)).position.x, next.emotes().count()), (8.0, 0));
     assert!(players.by_entity(id(32)).is_none() && players.get(ids[0]).is_err());
-    collect(&mut stage);
+    stage.collect();
     assert_eq!([id(32), Entity::new(32, 1)].map(|entity| stage.scene().component(entity, custom)), [None, None]);
 }
 
@@ -128,7 +122,7 @@ fn a_new_generation_has_nothing_of_its_forerunners() {
 fn bad_input_is_refused_with_its_cause_and_changes_nothing() {
     let mut stage = Stage::new("0,0");
     let known = join(stage.world.players_mut(), "a");
-    collect(&mut stage);
+    stage.collect();
     let (players, long) = (stage.world.players_mut(), "x".repeat(513));
     let spun = Pose { rotation: Quat::NAN, ..Pose::default() };
     for (update, cause) in [
@@ -152,7 +146,7 @@ fn bad_input_is_refused_with_its_cause_and_changes_nothing() {
     }
     assert_eq!(players.set_camera(spun), Err(PlayerError::BadPose));
     stage.step();
-    assert!(stage.world.players().get(known).is_ok() && collect(&mut stage).is_empty());
+    assert!(stage.world.players().get(known).is_ok() && stage.collect().is_empty());
 }
 
 #[test]
@@ -160,16 +154,14 @@ fn a_scene_that_runs_its_clock_out_spoils_no_other() {
     let mut stage = Stage::new("0,0");
     let other = stage.world.add_global_scene(MemoryFiles::default());
     join(stage.world.players_mut(), "a");
-    collect(&mut stage);
+    stage.collect();
     let mut batch = Batch::default();
     batch.clock = u32::MAX - 1;
     stage.play(&batch.put(32, ComponentId::AVATAR_BASE, b"").take());
-    assert!(!collect(&mut stage).is_empty());
+    assert!(!stage.collect().is_empty());
 
     stage.id = other;
-    assert!(
-        Messages::new(&collect(&mut stage)).all(|message| matches!(message, Ok(Message::Put { timestamp: 1, .. })))
-    );
+    assert!(Messages::new(&stage.collect()).all(|message| matches!(message, Ok(Message::Put { timestamp: 1, .. }))));
 }
 
 #[test]

@@ -52,10 +52,10 @@ fn an_attachment_keeps_its_scale_and_is_written_back_as_an_offset_from_the_playe
     let is_written = |message| matches!(message, Message::Put { data, .. } if data == written.to_bytes());
     assert!(Messages::new(&replies).flatten().any(is_written));
 
-    stage.play(&batch.put(512, ComponentId::AVATAR_ATTACH, &[]).take());
+    assert_eq!(stage.play(&batch.put(512, ComponentId::AVATAR_ATTACH, &[]).take()), [(513, Returned)]);
     assert_box(stage.entity(512).bounds(), [15.7, -0.75, 8.0], [15.7, -0.75, 8.0]);
     batch.place(512, at(4.0, 0.0, 4.0)).unset(512, ComponentId::AVATAR_ATTACH);
-    assert_eq!(stage.play(&batch.take()), [(513, Returned)]);
+    assert_eq!(stage.play(&batch.take()), []);
     assert_box(stage.entity(513).bounds(), [3.5, 0.5, 3.5], [4.5, 1.5, 4.5]);
 }
 

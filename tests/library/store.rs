@@ -120,3 +120,34 @@ fn levels_of_every_length_equal_the_reference() {
         trial.check();
     }
 }
+
+/// Most changes here keep their parents, so that the store's order for children numbered below their parents is reused.
+#[test]
+fn so_does_a_large_one_with_parents_numbered_above_their_children_under_sparse_and_dense_moves() {
+    const COUNT: usize = 5000;
+    for (simd, is_shuffled) in backends().into_iter().flat_map(|simd| [(simd, false), (simd, true)]) {
+        let (mut trial, mut batch) =
+            (Trial::new(settings(|it| (it.simd, it.lists_changes) = (simd, true)), 1), Batch::default());
+        let (mut rng, mut entities) = (fastrand::Rng::with_seed(6), Vec::from_iter((512..512 + COUNT as u32).rev()));
+        if is_shuffled {
+            rng.shuffle(&mut entities);
+        }
+        let mut parents = vec![None; COUNT];
+        for (moves, new_parents) in
+            [(COUNT, 0), (1, 0), (20, 0), (40, 0), (2000, 0), (3, 3), (60, 0), (COUNT, 50), (COUNT, 0), (2, 0)]
+        {
+            for turn in 0..moves {
+                let index = if moves == COUNT { turn } else { rng.usize(..COUNT) >> rng.usize(..8) };
+                parents[index].take_if(|_| turn < new_parents);
+                let parent = *parents[index]
+                    .get_or_insert_with(|| if index < 10 { 0 } else { entities[rng.usize(index / 4..index)] });
+                batch.cube(
+                    entities[index],
+                    at(rng.f32() * 4.0, 0.0, rng.f32() * 4.0).turned(rng.f32() * 90.0).under(parent),
+                );
+            }
+            trial.play(&batch.take());
+            trial.check();
+        }
+    }
+}

@@ -22,7 +22,7 @@ fn scenes_load_and_unload_between_frames_and_a_stale_id_is_an_error() {
     assert!(matches!(world.scene_mut(old), Err(WorldError::UnknownScene(_))) && world.remove_scene(old).is_err());
     assert_eq!(world.events().count(), 0);
 
-    world.scene_mut(new).unwrap().set_mesh(id(600), Primitive::Box).unwrap();
+    world.scene_mut(new).unwrap().set_transform(id(600), &at(-9.0, 1.0, 8.0).0).unwrap();
     world.step(FRAME);
     assert!(world.events().map(|event| (event.scene, event.entity)).eq([(new, id(600))]));
 }

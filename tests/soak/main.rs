@@ -11,6 +11,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use client::Client;
 use metes::Jobs;
 use metes_testkit::counting_allocator::{CountingAllocator, bytes_held};
+use metes_testkit::dice::{Dice, seeded_bytes};
+use metes_testkit::motion_trial::Trial;
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator;
@@ -63,4 +65,21 @@ fn after_100_000_frames_memory_is_flat_and_the_world_equals_one_built_afresh() {
 fn after_2_500_frames_on_two_threads_the_world_equals_one_built_afresh() {
     let _alone = run_alone();
     lap(&mut Client::new(9, Jobs::with_threads(2.try_into().unwrap()).unwrap()), FRAMES_IN_A_LAP / 4);
+}
+
+#[test]
+fn after_10_000_frames_of_tweens_billboards_and_attachments_memory_is_flat_and_they_equal_the_reference() {
+    let _alone = run_alone();
+    let (mut trial, mut seeds) = (Trial::new(support::settings(|_| ()), 100, true), 0..);
+    let laps = [(); LAPS].map(|()| {
+        for seed in seeds.by_ref().take(1000) {
+            trial.frame(&mut Dice(&seeded_bytes(seed, 4096)), 8);
+        }
+        trial.check_against_new_world();
+        trial.delete_all();
+        bytes_held()
+    });
+    let (early, late) = laps.split_at(LAPS / 2);
+    assert!(*late.iter().min().unwrap() <= early.iter().max().unwrap() + GROWTH_AT_REST, "{laps:?}");
+    trial.counts.assert_are_ample();
 }

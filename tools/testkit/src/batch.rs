@@ -1,3 +1,4 @@
+use metes::components::Component;
 use metes::glam::{Quat, Vec3};
 use metes::{ComponentId, Message, Primitive, Transform};
 
@@ -19,6 +20,16 @@ impl Batch {
     pub fn put(&mut self, entity: u32, component: ComponentId, data: &[u8]) -> &mut Self {
         self.clock += 1;
         Message::Put { entity: id(entity), component, timestamp: self.clock, data }.write(&mut self.bytes);
+        self
+    }
+
+    pub fn set<C: Component>(&mut self, entity: u32, value: &C) -> &mut Self {
+        self.put(entity, C::ID, &value.to_data())
+    }
+
+    pub fn append(&mut self, entity: u32, component: ComponentId, data: &[u8]) -> &mut Self {
+        self.clock += 1;
+        Message::Append { entity: id(entity), component, timestamp: self.clock, data }.write(&mut self.bytes);
         self
     }
 

@@ -9,14 +9,19 @@ pub mod glb;
 pub mod manifest_trial;
 pub mod mirror;
 pub mod model_trial;
+pub mod motion_generator;
+pub mod motion_trial;
 pub mod packers;
 pub mod players_file_trial;
 pub mod players_trial;
 pub mod reference_crdt;
+pub mod reference_motion;
 pub mod reference_rule;
 pub mod reference_scene;
+pub mod reference_tween;
 pub mod store_trial;
 pub mod terrain;
+pub mod tweens;
 pub mod two_corners;
 
 use std::time::Duration;
@@ -94,6 +99,17 @@ impl Stage {
     pub fn step(&mut self) -> Vec<(u32, metes::Change)> {
         self.world.step(FRAME);
         self.world.events().map(|event| (event.entity.to_bits(), event.change)).collect()
+    }
+
+    /// What the scene is told since the last call.
+    pub fn collect(&mut self) -> Vec<u8> {
+        let mut batch = Vec::new();
+        self.world.collect(self.id, &mut batch).unwrap();
+        batch
+    }
+
+    pub fn changes(&self) -> metes::scene::Changes<'_> {
+        self.world.changes(self.id).unwrap()
     }
 
     pub fn state(&self) -> Vec<u8> {

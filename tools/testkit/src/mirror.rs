@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use metes::glam::Vec2;
 use metes::{ComponentId, EffectiveState, Entity, EntityRef, SceneId, Verdict, World};
 
 #[derive(Default)]
@@ -14,6 +15,7 @@ struct Likeness {
     verdict: Verdict,
     state: EffectiveState,
     name: Option<Vec<u8>>,
+    texture: [Vec2; 2],
 }
 
 fn likeness(entity: EntityRef) -> Likeness {
@@ -24,6 +26,7 @@ fn likeness(entity: EntityRef) -> Likeness {
         verdict: entity.verdict(),
         state: entity.state(),
         name: entity.component(ComponentId::NAME).map(Vec::from),
+        texture: entity.tweened_texture(Vec2::ZERO, Vec2::ONE),
     }
 }
 

@@ -223,7 +223,12 @@ fn check_entity(entity: EntityRef, reference: &ReferenceScene, rule: &ReferenceL
             );
         }
     }
+    check_verdict(entity, rule);
+}
 
+/// Holds an entity's verdict against the rule for its own boxes.
+pub fn check_verdict(entity: EntityRef, rule: &ReferenceLand) {
+    let id = entity.id();
     let mut boxes: Vec<_> = entity.parts().map(|part| part.bounds).collect();
     if boxes.is_empty() {
         boxes.push(metes::Aabb::new(entity.world_matrix().translation, entity.world_matrix().translation));
