@@ -42,14 +42,14 @@ struct Lot {
     name: &'static str,
     corner: Parcel,
     plan: &'static [&'static str],
-    furnish: fn(&mut Builder) -> Result<()>,
+    populate: fn(&mut Builder) -> Result<()>,
 }
 
 const TOWN: [Lot; 4] = [
-    Lot { name: "fairground", corner: Parcel::new(0, 0), plan: &["##", "##"], furnish: fairground },
-    Lot { name: "market", corner: Parcel::new(3, 0), plan: &["#..", "###"], furnish: market },
-    Lot { name: "harbour", corner: Parcel::new(0, 3), plan: &["#.#", "#.#", "###"], furnish: harbour },
-    Lot { name: "cloister", corner: Parcel::new(4, 3), plan: &["###", "#.#", "###"], furnish: cloister },
+    Lot { name: "fairground", corner: Parcel::new(0, 0), plan: &["##", "##"], populate: fairground },
+    Lot { name: "market", corner: Parcel::new(3, 0), plan: &["#..", "###"], populate: market },
+    Lot { name: "harbour", corner: Parcel::new(0, 3), plan: &["#.#", "#.#", "###"], populate: harbour },
+    Lot { name: "cloister", corner: Parcel::new(4, 3), plan: &["###", "#.#", "###"], populate: cloister },
 ];
 
 /// A player's way through the town, in world coordinates.
@@ -130,7 +130,7 @@ fn draw(world: &mut World, camera: Camera, file: Output) -> Result<Option<String
         submitter => submitter?,
     };
     let mut painter = Painter::new(Outside::Wireframe);
-    let picture = crate::draw::photograph(world, camera.into(), [1280, 720], &mut painter, &mut submitter)?;
+    let picture = crate::draw::draw_settled(world, camera.into(), [1280, 720], &mut painter, &mut submitter)?;
     crate::draw::write_png(file, &picture).map(|()| None)
 }
 
@@ -145,7 +145,7 @@ impl Lot {
             row.chars().zip(self.corner.x..).filter(|&(mark, _)| mark == '#').map(move |(_, x)| Parcel::new(x, z))
         });
         let id = world.add_scene(&Manifest::new(parcels, self.corner), MemoryFiles::default())?;
-        (self.furnish)(&mut Builder { scene: world.scene_mut(id)?, next: Entity::FIRST_NUMBER })?;
+        (self.populate)(&mut Builder { scene: world.scene_mut(id)?, next: Entity::FIRST_NUMBER })?;
         Ok(id)
     }
 }

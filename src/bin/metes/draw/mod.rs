@@ -24,7 +24,7 @@ use crate::terminal;
 
 /// What to draw, and from where.
 #[derive(Args)]
-struct Stage {
+struct DrawFlags {
     /// A scene's folder, its scene.json, a workspace, or a folder with scenes below it. They share one world
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -63,7 +63,7 @@ enum OutsideMode {
     Clip,
 }
 
-impl Stage {
+impl DrawFlags {
     fn painter(&self) -> Painter {
         Painter::new(match self.outside {
             OutsideMode::Hide => Outside::Hide,
@@ -91,7 +91,7 @@ impl Stage {
 }
 
 /// Waits for the terrain and for all that is in view, and draws it.
-pub fn photograph(
+pub fn draw_settled(
     world: &mut World,
     view: View,
     size: [u32; 2],

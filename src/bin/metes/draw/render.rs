@@ -10,7 +10,7 @@ use metes::render::Submitter;
 use metes::{Settings, TerrainSettings};
 use serde::Serialize;
 
-use super::{Stage, check_validation, photograph, write_png};
+use super::{DrawFlags, check_validation, draw_settled, write_png};
 use crate::output::{self, Output};
 use crate::terminal::{self, Escaped};
 use crate::{COULD_NOT_DO_THE_JOB, terrain_named};
@@ -34,7 +34,7 @@ pub struct Render {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    stage: Stage,
+    flags: DrawFlags,
 }
 
 #[derive(Serialize)]
@@ -53,10 +53,10 @@ struct Figures {
 
 impl Render {
     pub fn run(&self, settings: &Settings) -> Result<ExitCode> {
-        let mut terrain_files = TerrainSettings::heightmap_paths(&self.stage.terrain);
-        terrain_files.push(self.stage.terrain.clone());
+        let mut terrain_files = TerrainSettings::heightmap_paths(&self.flags.terrain);
+        terrain_files.push(self.flags.terrain.clone());
         output::check_all(&[self.file()], &terrain_files)?;
-        let render_settings = self.stage.render_settings();
+        let render_settings = self.flags.render_settings();
         let figures = self.draw(settings, Submitter::new(&render_settings)?)?;
         check_validation(&render_settings)?;
         figures.problems.iter().chain(&figures.notes).for_each(|text| terminal::print_error(text));
@@ -74,22 +74,22 @@ impl Render {
     }
 
     fn draw(&self, settings: &Settings, mut submitter: Submitter) -> Result<Figures> {
-        submitter.check_size(self.stage.size)?;
-        let (terrain, targets) = (terrain_named(&self.stage.terrain)?, check::find_scenes(&self.stage.paths));
+        submitter.check_size(self.flags.size)?;
+        let (terrain, targets) = (terrain_named(&self.flags.terrain)?, check::find_scenes(&self.flags.paths));
         let mut run =
-            Run::new(&targets, &self.stage.code.check_settings(settings)).context("could not start the threads")?;
+            Run::new(&targets, &self.flags.code.check_settings(settings)).context("could not start the threads")?;
         let progress = terminal::progress_bar(self.frames.get().into());
         progress.wrap_iter(0..self.frames.get()).for_each(|_| run.tick());
         progress.finish_and_clear();
 
         let world = run.world_mut();
         terrain.map(|terrain| world.terrains_mut().add(terrain)).transpose()?;
-        let view = self.stage.first_view(world)?;
+        let view = self.flags.first_view(world)?;
         // Billboards turn to the picture's camera.
         world.players_mut().set_camera(view.camera.pose())?;
         world.step(Duration::ZERO);
-        let mut painter = self.stage.painter();
-        let picture = photograph(world, view, self.stage.size, &mut painter, &mut submitter)?;
+        let mut painter = self.flags.painter();
+        let picture = draw_settled(world, view, self.flags.size, &mut painter, &mut submitter)?;
         let mut problems: Vec<_> = world.terrains_mut().take_faults().iter().map(ToString::to_string).collect();
 
         // Only drawing shows which textures the scenes read.

@@ -35,7 +35,7 @@ impl Flight {
         Self { position: camera.position, heading, pitch, held, is_dragging, cursor, dragged }
     }
 
-    pub fn hear(&mut self, event: &WindowEvent) {
+    pub fn on_event(&mut self, event: &WindowEvent) {
         match *event {
             WindowEvent::KeyboardInput {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..

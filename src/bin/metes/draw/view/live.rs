@@ -10,7 +10,7 @@ use metes::host::{Host, HostSettings};
 use metes::{Camera, Notice, PlayerId, PlayerUpdate, Pose, SceneId, ScriptSettings, Settings, World};
 
 use super::watcher;
-use crate::draw::Stage;
+use crate::draw::DrawFlags;
 use crate::draw::framing::{self, EYE_HEIGHT};
 use crate::report::short_line;
 use crate::terminal;
@@ -28,12 +28,12 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn new(stage: &Stage, world: &Settings) -> Result<Self> {
+    pub fn new(flags: &DrawFlags, world: &Settings) -> Result<Self> {
         let (mut settings, mut scripts) = (HostSettings::default(), ScriptSettings::client_limits());
         scripts.is_preview = true;
-        (settings.world, settings.scripts) = (world.clone(), stage.code.apply_to(scripts));
+        (settings.world, settings.scripts) = (world.clone(), flags.code.apply_to(scripts));
         let mut host = Host::new(settings).context("could not start the threads")?;
-        let targets = check::find_scenes(&stage.paths);
+        let targets = check::find_scenes(&flags.paths);
         let changes = watcher::watch(targets.iter().map(|target| target.folder.clone().ok()).collect());
         let mut live = Self {
             guest: check::join_guest(host.world_mut().players_mut(), Pose::at([0.0; 3]))?,

@@ -2,7 +2,7 @@
 
 mod flight;
 mod live;
-mod show;
+mod state;
 mod watcher;
 
 use std::process::ExitCode;
@@ -19,8 +19,8 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::{Window, WindowId};
 
-use self::show::Show;
-use super::{Stage, check_validation};
+use self::state::ViewerState;
+use super::{DrawFlags, check_validation};
 use crate::{FRAME, terminal};
 
 const KEYS: &str = "\
@@ -37,11 +37,11 @@ Examples:
 #[command(after_help = format!("{KEYS}\n\n{EXAMPLES}"))]
 pub struct Viewer {
     #[command(flatten)]
-    stage: Stage,
+    flags: DrawFlags,
 }
 
 struct App<'a> {
-    show: Show<'a>,
+    state: ViewerState<'a>,
     size: [u32; 2],
     settings: &'a RenderSettings,
     screen: Option<(Submitter, Arc<Window>)>,
@@ -51,13 +51,13 @@ struct App<'a> {
 
 impl Viewer {
     pub fn run(&self, settings: &Settings) -> Result<ExitCode> {
-        let render_settings = self.stage.render_settings();
+        let render_settings = self.flags.render_settings();
         // A missing driver is the likelier cause on a machine that also has no display, and is the one to name.
-        Submitter::new(&render_settings)?.check_size(self.stage.size)?;
+        Submitter::new(&render_settings)?.check_size(self.flags.size)?;
         let events = EventLoop::new().context("could not open a window; `metes render` needs no display")?;
-        let show = Show::new(&self.stage, settings)?;
-        let (size, settings) = (self.stage.size, &render_settings);
-        let mut app = App { show, size, settings, screen: None, is_occluded: false, outcome: Ok(()) };
+        let state = ViewerState::new(&self.flags, settings)?;
+        let (size, settings) = (self.flags.size, &render_settings);
+        let mut app = App { state, size, settings, screen: None, is_occluded: false, outcome: Ok(()) };
         events.run_app(&mut app)?;
         app.outcome?;
         check_validation(&render_settings)?;
@@ -84,7 +84,7 @@ impl App<'_> {
         }
         // With nothing presented, nothing else paces the loop.
         events.set_control_flow(if size.contains(&0) { ControlFlow::wait_duration(FRAME) } else { ControlFlow::Poll });
-        self.show.frame(submitter, size)?.into_iter().for_each(|title| window.set_title(&title));
+        self.state.frame(submitter, size)?.into_iter().for_each(|title| window.set_title(&title));
         Ok(())
     }
 
@@ -106,7 +106,7 @@ impl ApplicationHandler for App<'_> {
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        self.show.flight.hear(&event);
+        self.state.flight.on_event(&event);
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
             WindowEvent::Occluded(is_occluded) => self.is_occluded = is_occluded,
@@ -116,7 +116,7 @@ impl ApplicationHandler for App<'_> {
                 ..
             } if state.is_pressed() => match key {
                 KeyCode::Escape => events.exit(),
-                key => self.show.press(key),
+                key => self.state.press(key),
             },
             _ => {}
         }

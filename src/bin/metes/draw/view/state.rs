@@ -9,16 +9,16 @@ use winit::keyboard::KeyCode;
 
 use super::flight::Flight;
 use super::live::Live;
-use crate::draw::{Stage, framing};
+use crate::draw::{DrawFlags, framing};
 use crate::terrain_named;
 
 /// After a stall the world goes on from where it was.
 const LONGEST_STEP: Duration = Duration::from_millis(250);
 const TITLE_INTERVAL: Duration = Duration::from_millis(500);
 
-pub struct Show<'a> {
+pub struct ViewerState<'a> {
     pub flight: Flight,
-    stage: &'a Stage,
+    flags: &'a DrawFlags,
     live: Live,
     view: View,
     painter: Painter,
@@ -36,16 +36,16 @@ struct Times {
     drawing: Duration,
 }
 
-impl<'a> Show<'a> {
-    pub fn new(stage: &'a Stage, settings: &Settings) -> Result<Self> {
-        let terrain = terrain_named(&stage.terrain)?;
-        let mut live = Live::new(stage, settings)?;
+impl<'a> ViewerState<'a> {
+    pub fn new(flags: &'a DrawFlags, settings: &Settings) -> Result<Self> {
+        let terrain = terrain_named(&flags.terrain)?;
+        let mut live = Live::new(flags, settings)?;
         terrain.map(|terrain| live.world_mut().terrains_mut().add(terrain)).transpose()?;
-        let view = stage.first_view(live.world())?;
+        let view = flags.first_view(live.world())?;
         live.world_mut().terrains_mut().set_view(view)?;
         live.world_mut().terrains_mut().settle();
         let (flight, (list, times)) = (Flight::new(&view.camera, live.world()), Default::default());
-        Ok(Self { flight, stage, live, view, painter: stage.painter(), list, last_frame: Instant::now(), times })
+        Ok(Self { flight, flags, live, view, painter: flags.painter(), list, last_frame: Instant::now(), times })
     }
 
     pub fn press(&mut self, key: KeyCode) {
@@ -63,13 +63,13 @@ impl<'a> Show<'a> {
         }
     }
 
-    /// Now and then it gives a new title for the window.
+    /// Draws a frame, and gives a new title for the window when one is due.
     pub fn frame(&mut self, submitter: &mut Submitter, size: [u32; 2]) -> Result<Option<String>> {
         let started = Instant::now();
         let whole = started - std::mem::replace(&mut self.last_frame, started);
         let dt = whole.min(LONGEST_STEP);
         let camera = self.flight.advance(self.live.world(), dt.as_secs_f64());
-        self.view = View { cull_from: self.view.cull_from, ..self.stage.view(camera, size) };
+        self.view = View { cull_from: self.view.cull_from, ..self.flags.view(camera, size) };
         self.live.world_mut().terrains_mut().set_view(self.view)?;
         self.live.frame(&camera, dt)?;
 
