@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::short_name;
 use crate::{ComponentId, Entity, EntityRef, Transform};
 
 /// The components that give an entity something to see, hit or hear, and those that move it.
@@ -31,7 +30,7 @@ pub struct Origins(HashMap<u16, (Entity, Vec<String>)>);
 impl Origins {
     #[cfg(feature = "script")]
     pub fn insert(&mut self, entity: Entity, places: &[String]) {
-        self.0.insert(entity.number(), (entity, places.iter().map(|place| short_name(place)).collect()));
+        self.0.insert(entity.number(), (entity, places.iter().map(|place| super::short_name(place)).collect()));
     }
 }
 
