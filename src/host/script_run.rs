@@ -3,9 +3,12 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use serde_json::json;
+
 use super::bundle::Bundle;
 use super::restart::clear_earlier_run;
 use super::services::{PlayerSnapshot, Services};
+use super::session::SEQUENCE_GLOBAL;
 use super::{SceneSession, ScriptSettings, Stop};
 use crate::script::{Program, Vm, VmStatus, lock};
 use crate::{Files, SceneId, World, WorldError};
@@ -140,8 +143,9 @@ impl ScriptRun {
         clear_earlier_run(world.scene_mut(self.scene).or(Err(Stop::Unloaded))?, files)?;
         let session = SceneSession::start(world, self.scene, &settings.into(), &code).or(Err(Stop::Unloaded))?;
         let session = self.session.insert(session);
+        let globals = json!({ SEQUENCE_GLOBAL: false });
         // The SDK acts on a reply only in its next update, so the reply can wait until the world has stepped.
-        let program = Program { path, code, insertions, holds_replies: session.is_sdk() };
+        let program = Program { path, code, insertions, globals, holds_replies: session.is_sdk() };
         let mut vm = Vm::new(self.scene, program, settings.clone(), self.status.clone(), self.services.clone());
         vm.fill_inbox(|out| session.write_state(world, out)).transpose().or(Err(Stop::Unloaded))?;
         Ok(Box::new(vm))

@@ -11,7 +11,7 @@ use crate::{SceneId, World, WorldError};
 /// A name in the SDK's table of entities that no minifier changes.
 const SDK_MARK: &str = "updateRemovedEntity";
 /// The global that tells an SDK from 7.13 on to leave sequences to the host. An older SDK plays its own.
-const SEQUENCE_GLOBAL: &str = "ENABLE_SDK_TWEEN_SEQUENCE";
+pub(super) const SEQUENCE_GLOBAL: &str = "ENABLE_SDK_TWEEN_SEQUENCE";
 
 /// What a scene is told of its client. Start from the default.
 #[derive(Clone, Debug)]

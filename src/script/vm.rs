@@ -45,6 +45,8 @@ pub(crate) struct Program {
     pub code: String,
     /// What the host has added to the file's text, in order.
     pub insertions: Vec<Insertion>,
+    /// An object of further globals.
+    pub globals: serde_json::Value,
     /// Whether the promise of a batch that `onUpdate` sends stays pending until the next tick brings its reply.
     pub holds_replies: bool,
 }
@@ -140,9 +142,9 @@ impl Vm {
         })
     }
 
-    fn load(&mut self, Program { path, mut code, holds_replies, .. }: Program) -> Result<(), Stop> {
+    fn load(&mut self, Program { path, mut code, globals, holds_replies, .. }: Program) -> Result<(), Stop> {
         lock(&self.natives.sources).take_map_from(&mut code);
-        let context = self.make_context(holds_replies);
+        let context = self.make_context(globals, holds_replies);
         let context = context.map_err(|error| Stop::Failed { stage: "the runtime", error: error.to_string() })?;
         self.context.insert(context).with(|ctx| {
             // The wrapper shares the first line, so that stacks have the file's own line numbers.
@@ -151,7 +153,7 @@ impl Vm {
         })
     }
 
-    fn make_context(&self, holds_replies: bool) -> rquickjs::Result<Context> {
+    fn make_context(&self, globals: serde_json::Value, holds_replies: bool) -> rquickjs::Result<Context> {
         let (status, settings) = (self.natives.status.clone(), &self.settings);
         let runtime = Runtime::new_with_alloc(CountingAllocator { status: status.clone(), limit: settings.memory })?;
         runtime.set_max_stack_size(STACK_BYTES);
@@ -173,6 +175,7 @@ impl Vm {
         let config = json!({
             "seed": settings.seed,
             "startTime": settings.start_time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as f64,
+            "globals": globals,
             "holdsReplies": holds_replies,
             "passesPolls": settings.call_handler.is_some(),
         });

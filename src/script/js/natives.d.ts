@@ -19,6 +19,7 @@ declare const native: {
 declare const config: {
   seed: number
   startTime: number
+  globals: object
   holdsReplies: boolean
   passesPolls: boolean
 }

@@ -94,5 +94,4 @@ function requireSystem(name) {
   return Object.setPrototypeOf({ ...builtIn[name.slice('~system/'.length)] }, calls)
 }
 
-// The engine plays tween sequences itself, as the official client does, and the flag tells the SDK so.
-Object.assign(globalThis, { self: globalThis, global: globalThis, require: requireSystem, ENABLE_SDK_TWEEN_SEQUENCE: false })
+Object.assign(globalThis, { self: globalThis, global: globalThis, require: requireSystem }, config.globals)
