@@ -18,5 +18,4 @@ pub use overhang::{Overhang, Side, Trespass};
 pub use parcel::Parcel;
 pub use verdicts::Verdicts;
 
-pub(crate) use crate::math::Matrix;
 pub use crate::math::{Aabb, Boxes};
