@@ -135,7 +135,8 @@ impl Scene {
         }
     }
 
-    pub(crate) fn files(&self) -> std::sync::Arc<dyn crate::assets::Files> {
+    /// The source of its files, such as the images that its models name.
+    pub fn files(&self) -> std::sync::Arc<dyn crate::assets::Files> {
         self.systems.models.loader.files()
     }
 }
