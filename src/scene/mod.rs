@@ -103,7 +103,7 @@ impl Scene {
     /// Appends CRDT messages that rebuild the scene's state, deletions included. Equal states give equal bytes.
     ///
     /// A replica that applies each saved state in turn keeps up with the scene, its direct edits included. A tween goes
-    /// on from where it was saved. Only its progress is saved, so a yoyo goes on forwards.
+    /// on from where it was saved.
     pub fn write_state(&self, out: &mut Vec<u8>) {
         let tweens = self.systems.tweens.iter().flat_map(|tweens| tweens.unreported());
         let tweens = tweens.map(|(number, state)| (number, TweenState::ID, state.to_data()));

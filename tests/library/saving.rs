@@ -71,6 +71,7 @@ fn a_running_tween_or_sequence_goes_on_from_where_it_was_saved() {
         (slide(0.0, 8.0), Some(sequence(&steps, None)), 1250),
         (slide(0.0, 8.0), Some(sequence(&steps, Some(TweenLoop::TlRestart))), 3250),
         (slide(0.0, 8.0), Some(sequence(&steps, Some(TweenLoop::TlYoyo))), 1250),
+        (slide(0.0, 8.0), Some(sequence(&steps, Some(TweenLoop::TlYoyo))), 6250),
     ];
     for ((tween, sequence, milliseconds), collects) in cases.iter().flat_map(|case| [(case, false), (case, true)]) {
         let (mut stage, _) = playing(tween, sequence.as_ref());

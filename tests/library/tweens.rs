@@ -1,18 +1,22 @@
 //! Tweens and sequences, as the official client plays them.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use metes::components::pb_tween::Mode;
 use metes::components::{Component, MoveRotateScale, TextureMove, TextureMoveContinuous, TextureMovementType};
-use metes::components::{Tween, TweenLoop, TweenSequence};
+use metes::components::{Tween, TweenLoop, TweenSequence, TweenState};
 use metes::glam::Vec2;
 use metes::scene::ChangeKinds;
-use metes::{CrdtErrorKind, Transform};
+use metes::{CrdtErrorKind, MemoryFiles, Transform};
 
+use crate::for_all_dice;
 use crate::sending::heard;
 use crate::support::batch::{Batch, at};
+use crate::support::dice::Dice;
+use crate::support::motion_generator as generate;
 use crate::support::tweens::{grow, one_second, pair, sequence, slide, vector};
-use crate::support::{Stage, id};
+use crate::support::{Stage, backends, id, manifest, settings};
 
 /// A cube, entity 512, whose tween has just begun.
 pub fn playing(tween: &Tween, sequence: Option<&TweenSequence>) -> (Stage, Batch) {
@@ -151,4 +155,38 @@ fn every_number_can_play_a_sequence_at_once() {
         stage.scene().entities().all(|it| it.world_matrix().translation.x == 4.0 + f32::from(it.id().number()) / 2.0)
     );
     assert_eq!(heard::<Transform>(&mut stage).len(), 65_024);
+}
+
+/// Replaces some of a message's floats. A byte that only looks like a float's tag makes the message malformed or odd.
+fn with_wild_floats(mut data: Vec<u8>, dice: &mut Dice) -> Vec<u8> {
+    for start in 1..data.len().saturating_sub(3) {
+        if matches!(data[start - 1], 0x0D | 0x15 | 0x1D | 0x25 | 0x3D) && dice.below(4) == 0 {
+            data[start..start + 4].copy_from_slice(&dice.wild_float().to_le_bytes());
+        }
+    }
+    data
+}
+
+#[test]
+fn any_floats_in_a_tween_give_the_same_bits_on_every_back_end_and_a_progress_from_0_to_1() {
+    for_all_dice(300, 3000, |dice| {
+        let stage = |simd| Stage::with(settings(|it| it.simd = simd), &manifest("0,0"), MemoryFiles::default());
+        let (mut stages, mut batch) = (Vec::from_iter(backends().into_iter().map(stage)), Batch::default());
+        while !dice.is_spent() {
+            let (component, data) = match dice.below(3) {
+                0 => (TweenSequence::ID, generate::sequence(dice).to_data()),
+                _ => (Tween::ID, generate::tween(dice).to_data()),
+            };
+            let messages = batch.put(512 + dice.below(3) as u32, component, &with_wild_floats(data, dice)).take();
+            let dt = Duration::from_millis(dice.pick(&[0, 16, 16, 700, 1 << 32]));
+            let outcomes = stages.iter_mut().map(|stage| {
+                let applied = stage.edit().apply(&messages);
+                stage.world.step(dt);
+                let mut states = heard::<TweenState>(stage).into_iter().flat_map(|(_, _, state)| state);
+                assert!(states.all(|state| (0.0..=1.0).contains(&state.current_time)));
+                (applied.is_ok(), stage.world.state_hash())
+            });
+            assert_eq!(BTreeSet::from_iter(outcomes).len(), 1);
+        }
+    });
 }

@@ -27,7 +27,7 @@ pub(super) enum Phase {
 
 impl Clock {
     pub fn seconds_at(&self, progress: f32) -> f64 {
-        if self.pass.is_finite() { self.pass * f64::from(progress).clamp(0.0, 1.0).max(0.0) } else { 0.0 }
+        if self.pass.is_finite() { self.period() * f64::from(progress).clamp(0.0, 1.0).max(0.0) } else { 0.0 }
     }
 
     #[inline]
@@ -37,12 +37,14 @@ impl Clock {
 
     #[inline]
     pub fn progress(&self, now: f64) -> f32 {
-        let passes = self.elapsed(now) / self.pass;
-        let progress = match self.repeat {
-            None => passes,
-            Some(TweenLoop::TlRestart) => passes.fract(),
-            Some(TweenLoop::TlYoyo) => 1.0 - (passes % 2.0 - 1.0).abs(),
-        };
+        let periods = self.elapsed(now) / self.period();
+        let progress = if self.repeat.is_some() { periods.fract() } else { periods };
         if progress > 0.0 { progress.min(1.0) as f32 } else { 0.0 }
+    }
+
+    /// A yoyo's progress covers the way there and back, so that saved state keeps its direction.
+    #[inline]
+    fn period(&self) -> f64 {
+        if self.repeat == Some(TweenLoop::TlYoyo) { 2.0 * self.pass } else { self.pass }
     }
 }
