@@ -53,7 +53,7 @@ fn run(threads: usize) -> f64 {
         engine.push(start.elapsed() - waited);
         scripts.push(waited);
     }
-    assert_eq!((arrivals, host.stats().count()), (3 * SCENES, SCENES));
+    assert_eq!((arrivals, host.stats().count()), (SCENES, SCENES));
 
     let first = scripts[0].as_secs_f64() * 1e3 / SCENES as f64;
     let whole = median(scripts.iter().zip(&engine).map(|(&scripts, &engine)| scripts + engine).collect());

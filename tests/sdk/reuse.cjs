@@ -22,7 +22,7 @@ engine.addSystem(() => {
   if (frame === 10) {
     own = engine.addEntity()
     Transform.create(own, { position: { x: 3, y: 1, z: 3 } })
-    MeshRenderer.create(own)
+    MeshRenderer.setBox(own)
   }
   if (frame++ === 25) {
     const first = [...engine.getEntitiesWith(Identity)].filter(([entity]) => (entity & 0xffff) === 32)

@@ -56,7 +56,8 @@ fn the_gatehouse_sees_our_players() {
 #[test]
 fn the_gatehouses_stray_and_its_tween_are_caught() {
     let report = check(&here().join("scene"), "300", &[]);
-    assert_eq!(log_of(&report, &["ferry"]), ["ferry at 24,24", "ferry at 24,10", "ferry at 8,10"], "{report}");
+    // The engine plays the sequence, as the client does, so only its last leg is reported as completed.
+    assert_eq!(log_of(&report, &["ferry"]), ["ferry at 8,10"], "{report}");
     assert_eq!(report["problems"].as_array().unwrap().len(), 1, "only the absent model: {report}");
 
     let [stray, ferry] = report["faults"].as_array().unwrap().as_slice() else { panic!("{report}") };

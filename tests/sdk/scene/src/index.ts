@@ -57,7 +57,7 @@ function watchHost() {
   const model = engine.addEntity()
   ecs.GltfContainer.create(model, { src: 'models/absent.glb' })
   ecs.GltfContainerLoadingState.onChange(model, (state) => {
-    if (state?.currentState === ecs.LoadingState.NOT_FOUND) console.log('model not found')
+    if (state?.currentState === ecs.LoadingState.FINISHED_WITH_ERROR) console.log('model not found')
   })
   const canvas = ecs.UiCanvasInformation.get(engine.RootEntity)
   const camera = Transform.get(engine.CameraEntity).position
