@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use futures_util::lock::Mutex as AsyncMutex;
@@ -12,12 +12,12 @@ const MAX_SCENE_BYTES: usize = 1 << 30;
 /// The table of a scene's files is not pruned while it is smaller than this.
 const MIN_PRUNED_LEN: usize = 4096;
 
-type Loaded = Result<Arc<Model>, ModelErrorKind>;
+type Loaded = Result<Arc<CountedModel>, ModelErrorKind>;
 
 /// A model that was requested, or the reason why it could not be loaded.
 pub(crate) struct LoadResult {
     pub src: Arc<str>,
-    pub model: Loaded,
+    pub model: Result<Arc<Model>, ModelErrorKind>,
 }
 
 /// Loads one scene's models in the background, in turn with other scenes. Dropping it cancels them.
@@ -26,6 +26,8 @@ pub(crate) struct Loader {
     cache: ModelCache,
     /// Made by the first request.
     scene: Option<Arc<SceneModels>>,
+    /// By `src`: the models that have been given to the scene, and not yet cancelled.
+    held: BTreeMap<Arc<str>, Arc<CountedModel>>,
 }
 
 /// What the loads of one scene share.
@@ -33,27 +35,31 @@ struct SceneModels {
     cache: ModelCache,
     /// By canonical path. An entry is locked while its file loads, so that other spellings wait for the result.
     files: Mutex<HashMap<ScenePath, Arc<AsyncMutex<Known>>>>,
-    usage: Mutex<Usage>,
+    quota: Arc<Mutex<Quota>>,
 }
 
 /// What is known of a file from an earlier load.
 enum Known {
-    Model(Weak<Model>),
+    Model(Weak<CountedModel>),
     Invalid(ModelErrorKind),
 }
 
-/// The models that count against a scene's limits.
+/// How much of its limits a scene's models take.
 #[derive(Default)]
-struct Usage {
-    /// Each with its parts and bytes.
-    models: Vec<(Weak<Model>, usize, usize)>,
+struct Quota {
     parts: usize,
     bytes: usize,
 }
 
+/// A model that counts against one scene's quota until this is dropped. Other scenes may keep the model alive longer.
+struct CountedModel {
+    model: Arc<Model>,
+    quota: Arc<Mutex<Quota>>,
+}
+
 impl Loader {
     pub fn new(files: Arc<dyn Files>, cache: ModelCache) -> Self {
-        Self { queue: LoadQueue::new(files), cache, scene: None }
+        Self { queue: LoadQueue::new(files), cache, scene: None, held: BTreeMap::new() }
     }
 
     pub fn files(&self) -> Arc<dyn Files> {
@@ -68,14 +74,15 @@ impl Loader {
     /// Asks for a model. Its result comes from `poll` or `wait`. If a read fails and a retry gets through, a second
     /// result follows.
     pub fn request(&mut self, src: Arc<str>) {
-        let new = || SceneModels { cache: self.cache.clone(), files: Mutex::default(), usage: Mutex::default() };
+        let new = || SceneModels { cache: self.cache.clone(), files: Mutex::default(), quota: Arc::default() };
         let scene = self.scene.get_or_insert_with(|| Arc::new(new())).clone();
         self.queue.request(src.clone(), move |reader| scene.clone().load(src.clone(), reader));
     }
 
-    /// Says that no entity uses the model any more.
+    /// Says that the scene no longer holds the model, which then stops counting against its limits.
     pub fn cancel(&mut self, src: &str) {
         self.queue.cancel(src);
+        self.held.remove(src);
     }
 
     /// Starts the loads and retries that are due. Call it once in each frame.
@@ -85,18 +92,18 @@ impl Loader {
 
     /// A load that has finished, if there is one.
     pub fn poll(&mut self) -> Option<LoadResult> {
-        self.queue.poll().map(LoadResult::new)
+        self.queue.poll().map(|finished| self.hold(finished))
     }
 
     /// The next load to finish, or `None` if none is queued or running.
     pub fn wait(&mut self, background: &Background) -> Option<LoadResult> {
-        self.queue.wait(background).map(LoadResult::new)
+        self.queue.wait(background).map(|finished| self.hold(finished))
     }
-}
 
-impl LoadResult {
-    fn new((src, model): (Arc<str>, Result<Loaded, Panicked>)) -> Self {
-        Self { src, model: model.unwrap_or(Err(ModelErrorKind::ReaderPanicked)) }
+    fn hold(&mut self, (src, loaded): (Arc<str>, Result<Loaded, Panicked>)) -> LoadResult {
+        let loaded = loaded.unwrap_or(Err(ModelErrorKind::ReaderPanicked));
+        let model = loaded.map(|counted| self.held.entry(src.clone()).or_insert(counted).model.clone());
+        LoadResult { src, model }
     }
 }
 
@@ -120,7 +127,7 @@ impl SceneModels {
                 return Err(error);
             }
         };
-        lock(&self.usage).add(&model)?;
+        let model = Arc::new(CountedModel::new(model, &self.quota)?);
         *known = Known::Model(Arc::downgrade(&model));
         Ok(model)
     }
@@ -137,31 +144,27 @@ impl SceneModels {
     }
 }
 
-impl Usage {
-    /// Counts a model for as long as it is alive, or refuses it and counts nothing.
-    fn add(&mut self, model: &Arc<Model>) -> Result<(), ModelErrorKind> {
-        if self.check(model).is_err() || self.models.len() == self.models.capacity() {
-            for (_, parts, bytes) in self.models.extract_if(.., |(model, ..)| model.strong_count() == 0) {
-                self.parts -= parts;
-                self.bytes -= bytes;
-            }
-            self.models.reserve(self.models.len());
-        }
-        self.check(model)?;
-        self.models.push((Arc::downgrade(model), model.parts.len(), model.bytes));
-        self.parts += model.parts.len();
-        self.bytes += model.bytes;
-        Ok(())
-    }
-
-    fn check(&self, model: &Model) -> Result<(), ModelErrorKind> {
-        if self.parts + model.parts.len() > MAX_SCENE_PARTS {
+impl CountedModel {
+    /// A model that is refused counts for nothing.
+    fn new(model: Arc<Model>, quota: &Arc<Mutex<Quota>>) -> Result<Self, ModelErrorKind> {
+        let mut used = lock(quota);
+        let (parts, bytes) = (used.parts + model.parts.len(), used.bytes + model.bytes);
+        if parts > MAX_SCENE_PARTS {
             return Err(ModelErrorKind::OverLimit { what: "parts in all of a scene's files", limit: MAX_SCENE_PARTS });
         }
-        if self.bytes + model.bytes > MAX_SCENE_BYTES {
+        if bytes > MAX_SCENE_BYTES {
             return Err(ModelErrorKind::OverLimit { what: "bytes in all of a scene's models", limit: MAX_SCENE_BYTES });
         }
-        Ok(())
+        *used = Quota { parts, bytes };
+        Ok(Self { model, quota: quota.clone() })
+    }
+}
+
+impl Drop for CountedModel {
+    fn drop(&mut self) {
+        let mut used = lock(&self.quota);
+        used.parts -= self.model.parts.len();
+        used.bytes -= self.model.bytes;
     }
 }
 

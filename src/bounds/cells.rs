@@ -1,7 +1,7 @@
 //! The grid on which the rule is exact.
 //!
 //! Along each axis, even cells are the closed strips within the tolerance of a parcel border, and odd cells are the
-//! open stretches between them. A parcel grown by the tolerance is then exactly 3 by 3 cells, so a footprint is on
+//! open intervals between them. A parcel grown by the tolerance is then exactly 3 by 3 cells, so a footprint is on
 //! the land when every cell that it touches is covered, however thin it is. Cell 0 is the land's west or south border.
 
 use super::Parcel;

@@ -1,6 +1,6 @@
 use super::cells::Cells;
 
-/// Covered cells as sorted stretches of rows. Its size follows the parcels, however far apart they lie.
+/// Covered cells as sorted runs along rows. Its size follows the parcels, however far apart they lie.
 #[derive(Clone, Debug)]
 pub(super) struct Runs(Vec<Run>);
 

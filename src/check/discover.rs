@@ -40,14 +40,7 @@ pub fn find_scenes(paths: &[impl AsRef<Path>]) -> Vec<Target> {
     let checked: HashSet<_> = folders.collect();
     for Target { folder, notes, .. } in &mut targets {
         let Ok(folder) = folder else { continue };
-        let is_unchecked = |inner: &PathBuf| inner.canonicalize().is_ok_and(|real| !checked.contains(&real));
-        notes.extend(nested_scenes(folder).into_iter().filter(is_unchecked).map(|inner| {
-            format!(
-                "its folder holds another scene, {}, which was not checked: give its path too, or list it in {}",
-                inner.display(),
-                workspace::FILE_NAME
-            )
-        }));
+        notes.extend(notes_on_nested_scenes(folder, &checked));
     }
     targets
 }
@@ -140,19 +133,30 @@ impl Search {
     }
 }
 
-/// The scenes inside a scene's folder. A linked folder is looked at but not searched, since it holds no deployed file.
-fn nested_scenes(scene: &Path) -> Vec<PathBuf> {
-    let (mut pending, mut found) = (Listing::read(scene).unwrap_or_default().folders, Vec::new());
-    for _ in 0..MAX_FOLDERS {
-        let Some(folder) = pending.pop() else { break };
-        match Listing::read(&folder).unwrap_or_default() {
-            listing if listing.is_scene => found.push(folder),
-            listing if !folder.is_symlink() => pending.extend(listing.folders),
-            _ => {}
+/// Names the scenes inside a scene's folder, and below its links, whose real paths are not among `checked`.
+fn notes_on_nested_scenes(scene: &Path, checked: &HashSet<PathBuf>) -> Vec<String> {
+    let (mut pending, mut visited, mut notes) = (vec![scene.to_owned()], HashSet::new(), Vec::new());
+    while let Some(folder) = pending.pop() {
+        let real = real_path(&folder);
+        if !visited.insert(real.clone()) {
+            continue;
+        }
+        if visited.len() > MAX_FOLDERS {
+            notes.push(format!("the search for other scenes in its folder stopped after {MAX_FOLDERS} folders"));
+            break;
+        }
+        let listing = Listing::read(&folder).unwrap_or_default();
+        if !listing.is_scene || folder == scene {
+            pending.extend(listing.folders.into_iter().rev());
+        } else if !checked.contains(&real) {
+            notes.push(format!(
+                "its folder holds another scene, {}, which was not checked: give its path too, or list it in {}",
+                folder.display(),
+                workspace::FILE_NAME
+            ));
         }
     }
-    found.sort_unstable();
-    found
+    notes
 }
 
 /// What the search needs to know of one folder.

@@ -8,6 +8,8 @@ const ADDRESS: &str = "0x0000000000000000000000000000000000000000";
 /// Where the guest starts in a scene that has no spawn point.
 const DEFAULT_START: DVec3 = DVec3::new(8.0, 0.0, 8.0);
 const MAX_START_HEIGHT: f64 = 1e6;
+/// The north and east borders belong to the neighbours, so the guest starts at least this far inside them.
+const BORDER_MARGIN: f64 = 0.01;
 
 /// Adds the guest, as the primary player.
 pub fn join_guest(players: &mut Players, pose: Pose) -> Result<PlayerId, PlayerError> {
@@ -25,8 +27,17 @@ pub(super) fn start_pose(scene: &Scene, manifest: &Manifest) -> Pose {
     let corners = land.parcels().iter().map(|parcel| parcel.corner() - scene.origin());
     let low = corners.clone().fold(DVec3::ZERO, DVec3::min);
     let far = corners.fold(DVec3::ZERO, DVec3::max).xz() + f64::from(Parcel::SIZE);
-    let [min, max] = spawn_point.corners().map(|corner| corner.clamp(low, DVec3::new(far.x, MAX_START_HEIGHT, far.y)));
-    Pose::at(scene.origin() + min.midpoint(max))
+    let high = DVec3::new(far.x, MAX_START_HEIGHT, far.y);
+    let [min, max] = spawn_point.corners().map(|corner| corner.clamp(low, high));
+    Pose::at(scene.origin() + min.midpoint(max).min(high - BORDER_MARGIN))
+}
+
+/// The rectangle around the land can hold parcels that are not the scene's, and the guest may start on one.
+pub(super) fn note_if_off_land(scene: &Scene, start: Pose) -> Option<String> {
+    let (parcel, DVec3 { x, y, z }) = (Parcel::under(start.position), start.position - scene.origin());
+    (!scene.land()?.parcels().contains(&parcel)).then(|| {
+        format!("the guest starts at {x:.1}, {y:.1}, {z:.1}, on parcel {parcel}, which is not the scene's: move its spawn point")
+    })
 }
 
 /// Runs `act`, and puts the camera where the primary player is if that moved them. A scene that moves the player may

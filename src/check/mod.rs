@@ -46,7 +46,7 @@ pub use self::guest::join_guest;
 pub use self::notices::explain_stop;
 pub use self::replay::{Replay, ReplayError};
 pub use self::report::{
-    BudgetItem, Console, EntityDetails, EntityReport, Fault, Finding, LogEntry, Outcome, PartFault, PlayerReport,
+    BudgetItem, CheckOutcome, Console, EntityDetails, EntityReport, Fault, Finding, LogEntry, PartFault, PlayerReport,
     RepeatedError, Report, SceneReport, truncate,
 };
 pub use self::run::Run;

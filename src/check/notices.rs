@@ -9,7 +9,6 @@ const MAX_UNSERVED: usize = 20;
 /// Holds the problems that are written when the run ends, since they say how often each error came.
 #[derive(Default)]
 pub struct NoticeTracker {
-    start_errors: Vec<RepeatedError>,
     update_errors: Vec<RepeatedError>,
     unsupported: Vec<String>,
 }
@@ -23,7 +22,7 @@ impl NoticeTracker {
             Notice::Uncaught(text) => drop(RepeatedError::count(&mut report.console.uncaught, frame, text)),
             Notice::StartFailed(text) => {
                 // Clients log it, so it belongs in the log. The problem says the rest.
-                let is_new = RepeatedError::count(&mut self.start_errors, frame, text);
+                let is_new = RepeatedError::count(&mut report.console.start_errors, frame, text);
                 report.console.push(LogEntry { frame, is_error: true, text: text.clone() }, is_new);
             }
             Notice::UpdateFailed(text) => drop(RepeatedError::count(&mut self.update_errors, frame, text)),
@@ -49,7 +48,8 @@ impl NoticeTracker {
         for name in self.unsupported {
             report.add_problem(&format!("{file}: it needs {name}, which the official client has and Metes lacks"));
         }
-        for (stage, errors) in [("main or onStart", self.start_errors), ("onUpdate", self.update_errors)] {
+        let start_errors = report.console.start_errors.clone();
+        for (stage, errors) in [("main or onStart", start_errors), ("onUpdate", self.update_errors)] {
             for error in errors {
                 report.add_problem(&format!("{file}: an error escaped {stage} {}: {}", error.when(), error.text));
             }

@@ -116,11 +116,14 @@ impl Run {
     fn place_guest(&mut self) -> Result<(), PlayerError> {
         let pose_in = |id| Some(guest::start_pose(self.world().scene(id).ok()?, self.report(id)?.manifest.as_ref()?));
         let Some(pose) = self.home.and_then(pose_in) else { return Ok(()) };
-        let players = self.host.world_mut().players_mut();
         if !self.replay.as_ref().is_some_and(Replay::has_primary) {
-            guest::join_guest(players, pose)?;
+            guest::join_guest(self.world_mut().players_mut(), pose)?;
+            let note = self.home.and_then(|id| guest::note_if_off_land(self.world().scene(id).ok()?, pose));
+            if let Some(report) = self.home_report() {
+                report.notes.extend(note);
+            }
         }
-        players.set_camera(pose)
+        self.world_mut().players_mut().set_camera(pose)
     }
 
     fn move_players(&mut self) {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::restart::{MainCrdt, read_main_crdt};
 #[cfg(feature = "script")]
 use super::{ScriptError, ScriptHost, bundle::Bundle};
-use crate::{FileError, FileErrorKind, Files, Manifest, SceneId, ScenePath, World, WorldError};
+use crate::{Files, Manifest, SceneId, World, WorldError};
 
 /// A scene that [`Host::load`](super::Host::load) has added, with the problems that did not keep it out of the world.
 #[derive(Debug)]
@@ -29,7 +30,7 @@ pub struct Loaded {
 pub struct PreparedScene {
     files: Arc<dyn Files>,
     manifest: Manifest,
-    saved_state: Result<Vec<u8>, FileError>,
+    main_crdt: MainCrdt,
     /// `None` until it is read.
     #[cfg(feature = "script")]
     bundle: Option<Result<Bundle, ScriptError>>,
@@ -47,7 +48,7 @@ impl PreparedScene {
     pub(super) fn read_without_code(files: Arc<dyn Files>) -> Result<Self, WorldError> {
         Ok(Self {
             manifest: Manifest::read(&files)?,
-            saved_state: files.read(&ScenePath::new(Manifest::SAVED_STATE)?),
+            main_crdt: read_main_crdt(&files),
             files,
             #[cfg(feature = "script")]
             bundle: None,
@@ -57,9 +58,9 @@ impl PreparedScene {
     /// Adds the scene and its `main.crdt`, without its code.
     pub(super) fn add_to(&self, world: &mut World) -> Result<Loaded, WorldError> {
         let id = world.add_scene(&self.manifest, self.files.clone())?;
-        let (has_saved_state, saved_state_error) = match &self.saved_state {
-            Ok(saved) => (true, world.scene_mut(id)?.apply(saved).err().map(Into::into)),
-            Err(error) if error.kind == FileErrorKind::Missing => (false, None),
+        let (has_saved_state, saved_state_error) = match &self.main_crdt {
+            Ok(Some(saved)) => (true, world.scene_mut(id)?.apply(saved).err().map(Into::into)),
+            Ok(None) => (false, None),
             Err(error) => (true, Some(error.clone().into())),
         };
         Ok(Loaded {
@@ -75,6 +76,6 @@ impl PreparedScene {
     #[cfg(feature = "script")]
     pub(super) fn add_code_to(self, scripts: &mut ScriptHost, world: &World, id: SceneId) -> Result<(), ScriptError> {
         let bundle = self.bundle.unwrap_or_else(|| Bundle::read(&self.manifest, &self.files))?;
-        scripts.add_bundle(world, id, bundle, self.files)
+        scripts.add_bundle(world, id, bundle, self.main_crdt, self.files)
     }
 }

@@ -8,7 +8,6 @@ mod actions;
 #[cfg(feature = "script")]
 mod bundle;
 mod load;
-#[cfg(feature = "script")]
 mod restart;
 mod runner;
 #[cfg(feature = "script")]

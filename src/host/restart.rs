@@ -1,25 +1,44 @@
 //! Takes a scene back to its start before its code runs again. The code makes all its entities anew, so running it
 //! over those of an earlier run would double them.
 
-use super::Stop;
-use crate::{ComponentId, Entity, FileErrorKind, Files, Manifest, Message, Messages, Scene, ScenePath, WorldError};
+use crate::{
+    ComponentId, CrdtError, Entity, FileError, FileErrorKind, Files, Manifest, Message, Messages, Scene, ScenePath,
+    WorldError,
+};
 
-/// Does nothing to a scene that holds no state from a run of code.
-pub(super) fn clear_earlier_run(scene: &mut Scene, files: &dyn Files) -> Result<(), Stop> {
+/// The contents of a scene's `main.crdt`, or `None` if it has no such file.
+pub(super) type MainCrdt = Result<Option<Vec<u8>>, FileError>;
+
+pub(super) fn read_main_crdt(files: &dyn Files) -> MainCrdt {
+    match files.read(&ScenePath::new(Manifest::SAVED_STATE)?) {
+        Err(error) if error.kind == FileErrorKind::Missing => Ok(None),
+        contents => contents.map(Some),
+    }
+}
+
+/// Does nothing, and does not call `main_crdt`, if the scene holds no state from a run of code.
+pub(super) fn clear_earlier_run(scene: &mut Scene, main_crdt: impl FnOnce() -> MainCrdt) -> Result<(), WorldError> {
     // Only a `SceneSession` writes EngineInfo, and saved state keeps it.
     if scene.component(Entity::ROOT, ComponentId::ENGINE_INFO).is_none() {
         return Ok(());
     }
-    let failed = |error: WorldError| Stop::Failed { stage: "its restart", error: error.to_string() };
-    let initial = match ScenePath::new(Manifest::SAVED_STATE).and_then(|path| files.read(&path)) {
-        Err(error) if error.kind == FileErrorKind::Missing => Vec::new(),
-        initial => initial.map_err(|error| failed(error.into()))?,
-    };
+    let initial = main_crdt()?.unwrap_or_default();
     let is_engine_info =
         |message| matches!(message, Ok(Message::Put { entity: Entity::ROOT, component: ComponentId::ENGINE_INFO, .. }));
     if Messages::new(&initial).any(is_engine_info) {
-        return Err(Stop::AlreadyRun);
+        return Err(WorldError::AlreadyRun);
     }
+    Ok(replace_state(scene, &initial)?)
+}
+
+/// If `state` is malformed, the scene keeps its entities.
+pub(super) fn replace_state(scene: &mut Scene, state: &[u8]) -> Result<(), CrdtError> {
+    let mut before = Vec::new();
+    scene.write_state(&mut before);
     scene.clear();
-    scene.apply(&initial).map_err(|error| failed(error.into()))
+    let replaced = scene.apply(state);
+    if replaced.is_err() {
+        scene.apply(&before)?;
+    }
+    replaced
 }

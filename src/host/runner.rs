@@ -4,10 +4,11 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::restart::replace_state;
 use super::{Loaded, PreparedScene};
 use crate::{Files, SceneId, Settings, World, WorldError};
 #[cfg(feature = "script")]
-use crate::{Manifest, Notice, ScriptError, ScriptHost, ScriptSettings};
+use crate::{Notice, ScriptError, ScriptHost, ScriptSettings};
 
 /// How a [`Host`] is set up. Start from the default.
 #[derive(Clone, Debug)]
@@ -82,16 +83,9 @@ impl Host {
     ///
     /// If `state` is malformed, the code is still stopped, and the scene keeps its entities.
     pub fn restore(&mut self, scene: SceneId, state: &[u8]) -> Result<(), WorldError> {
-        let before = self.save(scene)?;
         #[cfg(feature = "script")]
         self.stop(scene);
-        let scene = self.world.scene_mut(scene)?;
-        scene.clear();
-        let restored = scene.apply(state);
-        if restored.is_err() {
-            scene.apply(&before)?;
-        }
-        Ok(restored?)
+        Ok(replace_state(self.world.scene_mut(scene)?, state)?)
     }
 
     /// Runs one live frame of `dt` seconds, which waits for nothing.
@@ -147,14 +141,20 @@ impl Host {
         self.scripts.as_ref()
     }
 
-    /// Reads a scene's code again. The next tick takes the scene back to its `main.crdt`, and starts the code.
+    /// Reads a scene's code and `main.crdt` again. The next tick takes the scene back to that file, and starts the code.
     ///
     /// The scene keeps its id, and may be running, stopped or restored. If this fails, nothing has changed. It does
     /// nothing if the settings turned code off.
     pub fn restart(&mut self, scene: SceneId) -> Result<(), ScriptError> {
-        let Some(scripts) = &mut self.scripts else { return Ok(()) };
-        let files = self.world.scene(scene)?.files();
-        scripts.add(&self.world, scene, &Manifest::read(&files).map_err(WorldError::from)?, files)
+        if self.scripts.is_none() {
+            return Ok(());
+        }
+        self.restart_with(scene, PreparedScene::read(self.world.scene(scene)?.files())?)
+    }
+
+    /// The same as [`restart`](Self::restart), for a scene whose files have been read again already.
+    pub fn restart_with(&mut self, scene: SceneId, prepared: PreparedScene) -> Result<(), ScriptError> {
+        self.scripts.as_mut().map_or(Ok(()), |scripts| prepared.add_code_to(scripts, &self.world, scene))
     }
 
     /// Ends a scene's code. Its entities stay.

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::json;
 
 use super::bundle::Bundle;
-use super::restart::clear_earlier_run;
+use super::restart::MainCrdt;
 use super::services::{PlayerSnapshot, Services};
 use super::session::SEQUENCE_GLOBAL;
 use super::{SceneSession, ScriptSettings, Stop};
@@ -29,7 +29,7 @@ pub struct ScriptStats {
 
 pub(super) enum Phase {
     /// The next dispatch starts the code.
-    New(Bundle),
+    New(Bundle, MainCrdt),
     /// The next dispatch starts a tick.
     Idle(Box<Vm>),
     /// A worker has the runtime.
@@ -58,16 +58,18 @@ impl ScriptRun {
         world: &World,
         scene: SceneId,
         bundle: Bundle,
+        main_crdt: MainCrdt,
         files: Arc<dyn Files>,
         settings: ScriptSettings,
     ) -> Result<Self, WorldError> {
         let parcels = world.scene(scene)?.land().map(|land| land.parcels().to_vec());
         let snapshot = Mutex::new((PlayerSnapshot::default(), settings.start_time));
+        let status = Arc::<VmStatus>::default();
         Ok(Self {
             scene,
-            status: Arc::default(),
-            services: Arc::new(Services { settings, files, parcels, snapshot, actions: Mutex::default() }),
-            phase: Phase::New(bundle),
+            status: status.clone(),
+            services: Arc::new(Services { settings, status, files, parcels, snapshot, actions: Mutex::default() }),
+            phase: Phase::New(bundle, main_crdt),
             is_cancelled: false,
             stats: ScriptStats::default(),
             session: None,
@@ -90,7 +92,7 @@ impl ScriptRun {
             return None;
         }
         let mut vm = match std::mem::replace(&mut self.phase, Phase::Ticking) {
-            Phase::New(bundle) => match self.start(world, bundle) {
+            Phase::New(bundle, main_crdt) => match self.start(world, bundle, main_crdt) {
                 Ok(vm) => vm,
                 Err(cause) => {
                     self.status.stop(cause);
@@ -138,11 +140,14 @@ impl ScriptRun {
         sent
     }
 
-    fn start(&mut self, world: &mut World, Bundle { path, code, insertions }: Bundle) -> Result<Box<Vm>, Stop> {
-        let Services { settings, files, .. } = &*self.services;
-        clear_earlier_run(world.scene_mut(self.scene).or(Err(Stop::Unloaded))?, files)?;
-        let session = SceneSession::start(world, self.scene, &settings.into(), &code).or(Err(Stop::Unloaded))?;
-        let session = self.session.insert(session);
+    fn start(&mut self, world: &mut World, bundle: Bundle, main_crdt: MainCrdt) -> Result<Box<Vm>, Stop> {
+        let (Bundle { path, code, insertions }, settings) = (bundle, &self.services.settings);
+        let session = SceneSession::start_from(world, self.scene, &settings.into(), &code, || main_crdt);
+        let session = self.session.insert(session.map_err(|error| match error {
+            WorldError::UnknownScene(_) => Stop::Unloaded,
+            WorldError::AlreadyRun => Stop::AlreadyRun,
+            error => Stop::Failed { stage: "its restart", error: error.to_string() },
+        })?);
         let globals = json!({ SEQUENCE_GLOBAL: false });
         // The SDK acts on a reply only in its next update, so the reply can wait until the world has stepped.
         let program = Program { path, code, insertions, globals, holds_replies: session.is_sdk() };

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::actions::PlayerController;
 use super::bundle::Bundle;
+use super::restart::{MainCrdt, read_main_crdt};
 use super::runner::valid_seconds;
 use super::script_run::{Phase, ScriptRun};
 use super::services::PlayerSnapshot;
@@ -47,7 +48,7 @@ impl ScriptHost {
         })
     }
 
-    /// Reads a scene's code from `files`, to be started by the next dispatch.
+    /// Reads a scene's code and its `main.crdt` from `files`. The next dispatch starts the code.
     ///
     /// The code runs until it is stopped or its scene is removed from the world. It replaces any that the scene has.
     ///
@@ -61,7 +62,7 @@ impl ScriptHost {
         files: impl Files + 'static,
     ) -> Result<(), ScriptError> {
         let bundle = Bundle::read(manifest, &files)?;
-        self.add_bundle(world, scene, bundle, Arc::new(files))
+        self.add_bundle(world, scene, bundle, read_main_crdt(&files), Arc::new(files))
     }
 
     pub(super) fn add_bundle(
@@ -69,13 +70,14 @@ impl ScriptHost {
         world: &World,
         scene: SceneId,
         mut bundle: Bundle,
+        main_crdt: MainCrdt,
         files: Arc<dyn Files>,
     ) -> Result<(), ScriptError> {
         if self.settings.traces_entities {
             bundle.trace_entities();
         }
         let settings = ScriptSettings { start_time: self.now(), ..self.settings.clone() };
-        let run = ScriptRun::new(world, scene, bundle, files, settings)?;
+        let run = ScriptRun::new(world, scene, bundle, main_crdt, files, settings)?;
         self.stop(scene);
         self.runs.insert(self.next_run, run);
         self.next_run += 1;

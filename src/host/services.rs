@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::actions::Action;
 use super::{Call, CallHandler, Notice, Payload, ScriptSettings, SessionSettings};
 use crate::assets::as_text;
-use crate::script::lock;
+use crate::script::{VmStatus, lock};
 use crate::{FileError, Files, Manifest, Parcel, Players, Profile, ScenePath};
 
 /// The name that the SDK knows the authoritative server by.
@@ -40,6 +40,7 @@ impl PlayerSnapshot {
 /// The calls of one run of one scene's code.
 pub(super) struct Services {
     pub settings: ScriptSettings,
+    pub status: Arc<VmStatus>,
     pub files: Arc<dyn Files>,
     /// The scene's parcels, or `None` for a global scene.
     pub parcels: Option<Vec<Parcel>>,
@@ -52,7 +53,7 @@ pub(super) struct Services {
 impl CallHandler for Services {
     fn handle(&self, mut call: Call) -> Option<Call> {
         if let Some(handler) = &self.settings.call_handler {
-            call = handler.handle(call)?;
+            call = self.status.call_embedder(|| handler.handle(call))?;
         }
         let name = call.name.strip_prefix("~system/").unwrap_or(&call.name);
         let request = &call.request.json;
@@ -171,19 +172,21 @@ impl Services {
     }
 
     fn answer_from_files(&self, name: &str, request: &Value) -> Result<Option<Payload>, FileError> {
+        let read = |path: &ScenePath| self.status.call_embedder(|| self.files.read(path));
         let manifest = || -> Result<String, FileError> {
-            let contents = self.files.read(&ScenePath::new(Manifest::FILE_NAME)?)?;
+            let contents = read(&ScenePath::new(Manifest::FILE_NAME)?)?;
             Ok(as_text(&contents).unwrap_or_default().to_owned())
         };
         // A file's path stands in for its hash, since there is no content server to ask.
         let content = || -> Value {
-            self.files.list().iter().map(|path| json!({"file": path.as_str(), "hash": path.as_str()})).collect()
+            let paths = self.status.call_embedder(|| self.files.list());
+            paths.iter().map(|path| json!({"file": path.as_str(), "hash": path.as_str()})).collect()
         };
         let mut answer = Payload::default();
         answer.json = match name {
             "Runtime.readFile" => {
                 let path = ScenePath::new(request["fileName"].as_str().unwrap_or_default())?;
-                json!({"content": answer.attach(self.files.read(&path)?), "hash": path.as_str()})
+                json!({"content": answer.attach(read(&path)?), "hash": path.as_str()})
             }
             "Runtime.getSceneInformation" => {
                 json!({"urn": "", "content": content(), "metadataJson": manifest()?, "baseUrl": ""})

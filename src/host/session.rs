@@ -1,5 +1,6 @@
 //! What a host owes a scene's code, whichever JavaScript engine runs it.
 
+use super::restart::{MainCrdt, clear_earlier_run, read_main_crdt};
 use crate::crdt::Outbox;
 use crate::protocol::Entity;
 use crate::protocol::components::{
@@ -58,13 +59,28 @@ pub struct SceneSession {
 
 impl SceneSession {
     /// Begins a run of `code`, which is the text of the scene's bundle.
+    ///
+    /// The code makes all its entities anew. So if the scene holds the state of an earlier run, live or restored, this
+    /// reads `main.crdt` from the scene's files and takes the scene back to it.
     pub fn start(
         world: &mut World,
         scene: SceneId,
         settings: &SessionSettings,
         code: &str,
     ) -> Result<Self, WorldError> {
+        let files = world.scene(scene)?.files();
+        Self::start_from(world, scene, settings, code, || read_main_crdt(&files))
+    }
+
+    pub(super) fn start_from(
+        world: &mut World,
+        scene: SceneId,
+        settings: &SessionSettings,
+        code: &str,
+        main_crdt: impl FnOnce() -> MainCrdt,
+    ) -> Result<Self, WorldError> {
         let (is_sdk, started) = (code.contains(SDK_MARK), world.scene_mut(scene)?);
+        clear_earlier_run(started, main_crdt)?;
         started.has_code = true;
         started.set_plays_tween_sequences(!is_sdk || code.contains(SEQUENCE_GLOBAL));
         Ok(Self { scene, settings: settings.clone(), is_sdk, ticks: 0, seconds: 0.0 })

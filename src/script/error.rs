@@ -78,9 +78,7 @@ pub enum Stop {
     Failed { stage: &'static str, error: String },
     #[error("it sent a bad batch: {0}")]
     BadBatch(CrdtError),
-    #[error(
-        "its main.crdt was saved from a run of its code, which would now make every entity twice: build the scene again"
-    )]
+    #[error("{}", WorldError::AlreadyRun)]
     AlreadyRun,
     #[error("its scene was unloaded")]
     Unloaded,

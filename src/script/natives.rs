@@ -107,10 +107,8 @@ impl Natives {
     }
 
     fn handle(&self, call: Call) {
-        self.status.set_in_call(true);
         // The handler runs the embedder's code, whose panic must not reach the scene as an error to catch.
         let unhandled = catch_unwind(AssertUnwindSafe(|| self.handler.handle(call)));
-        self.status.set_in_call(false);
         match unhandled {
             Ok(None) => {}
             Ok(Some(call)) => {

@@ -42,6 +42,7 @@ struct TickClock {
     cpu_time_before: Duration,
     started: Instant,
     allowance: Duration,
+    /// Whether the thread is in the embedder's code.
     is_in_call: bool,
     /// When the watchdog last saw the present call.
     call_seen: Option<Instant>,
@@ -114,7 +115,15 @@ impl VmStatus {
         }
     }
 
-    pub(super) fn set_in_call(&self, is_in_call: bool) {
+    /// Runs the embedder's code, which may block, so that the watchdog charges the tick for the wait.
+    pub fn call_embedder<T>(&self, call: impl FnOnce() -> T) -> T {
+        self.set_in_call(true);
+        let result = call();
+        self.set_in_call(false);
+        result
+    }
+
+    fn set_in_call(&self, is_in_call: bool) {
         if let Tick::Running(clock) = &mut *lock(&self.tick) {
             (clock.is_in_call, clock.call_seen) = (is_in_call, None);
         }

@@ -44,6 +44,11 @@ pub enum WorldError {
     /// `main.crdt` was refused.
     #[error("main.crdt: {0}")]
     SavedState(#[from] CrdtError),
+    /// The scene's code cannot start, since `main.crdt` already has the entities that it would make.
+    #[error(
+        "its main.crdt was saved from a run of its code, which would now make every entity twice: build the scene again"
+    )]
+    AlreadyRun,
     /// The camera is not finite, or has an impossible lens.
     #[error(transparent)]
     Terrain(#[from] TerrainError),

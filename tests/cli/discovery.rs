@@ -126,3 +126,31 @@ fn portable_experiences_and_smart_wearables_have_no_land() {
         assert_eq!((shared.code, &shared.json()["scenes"][1]["players"][0]["id"]), (0, &json!(1)));
     }
 }
+
+#[test]
+fn the_guest_starts_on_the_land_or_a_note_says_where() {
+    let sandbox = sandbox_with(&["s"]);
+    let check = |parcels: Value, x: Value, z: Value| {
+        let (land, point) = (json!({"parcels": parcels, "base": "0,0"}), json!({"position": {"x": x, "z": z}}));
+        sandbox.write("s/scene.json", json!({"scene": land, "spawnPoints": [point]}).to_string());
+        let scene = sandbox.metes("check s --no-script --frames 1 --json").json()["scenes"][0].take();
+        (scene["players"].as_array().unwrap().len(), scene["notes"].clone())
+    };
+    for (x, z) in [(json!([16, 20]), json!(3)), (json!(3), json!(99)), (json!(-5), json!(-5))] {
+        assert_eq!(check(json!(["0,0"]), x, z), (1, json!([])));
+    }
+    let note = "the guest starts at 24.0, 0.0, 24.0, on parcel 1,1, which is not the scene's: move its spawn point";
+    assert_eq!(check(json!(["0,0", "1,0", "0,1"]), json!(24), json!(24)), (0, json!([note])));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_scene_below_a_link_in_another_is_named_once() {
+    let sandbox = sandbox_with(&["outer", "lib/a/b"]);
+    for (target, link) in [("../lib", "outer/link"), ("../lib", "outer/twin"), (".", "lib/loop"), (".", "outer/own")] {
+        std::os::unix::fs::symlink(target, sandbox.0.path().join(link)).unwrap();
+    }
+    let notes = sandbox.metes("check outer --no-script --json").json()["scenes"][0]["notes"].take();
+    let [note] = &notes.as_array().unwrap()[..] else { panic!("{notes}") };
+    assert!(note.as_str().unwrap().contains("another scene, outer/link/a/b, which was not checked"), "{note}");
+}

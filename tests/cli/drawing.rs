@@ -114,49 +114,80 @@ impl Drop for Process {
     }
 }
 
+/// `metes view`, on an X server of its own.
+struct Viewer {
+    process: Process,
+    display: String,
+    _server: Process,
+}
+
+impl Viewer {
+    fn start(sandbox: &Sandbox, arguments: &str) -> Self {
+        let server = Command::new("Xvfb")
+            .args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"])
+            .stdout(Stdio::piped())
+            .spawn();
+        let mut server = Process(server.expect("Xvfb, which tools/test installs"));
+        let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        let process = sandbox.command(arguments).env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").spawn();
+        Self { process: Process(process.unwrap()), display, _server: server }
+    }
+
+    fn xdotool(&self, words: &str) -> String {
+        let output = Command::new("xdotool").args(words.split(' ')).env("DISPLAY", &self.display).output();
+        String::from_utf8(output.expect("xdotool, which tools/test installs").stdout).unwrap()
+    }
+
+    fn act(&self, words: &str) -> String {
+        self.xdotool(&format!("search --name Metes {words}"))
+    }
+
+    fn wait_for(&self, what: &str, holds: impl Fn(&str) -> bool) {
+        let start = Instant::now();
+        while !holds(&self.act("getwindowname")) {
+            assert!(start.elapsed() < Duration::from_secs(120), "{what} never came: {}", self.act("getwindowname"));
+            thread::sleep(Duration::from_millis(50));
+        }
+    }
+
+    fn wait_for_title(&self, words: &str) {
+        self.wait_for(words, |title| title.contains(words));
+    }
+}
+
+#[test]
+fn the_viewers_camera_goes_where_a_scene_moves_the_guest() {
+    let sandbox = sandbox_with_a_stray();
+    let code = "const { movePlayerTo } = require('~system/RestrictedActions');
+      const rise = (y, duration) => movePlayerTo({ newRelativePosition: { x: 3.3, y, z: 4.7 }, duration });
+      exports.onStart = () => void rise(10).then(() => rise(40, 0.7))";
+    sandbox.write("s/bin/index.js", code);
+    Viewer::start(&sandbox, "view s --terrain none --size 64x64 --camera -40,3,-24").wait_for_title("| 42 m up");
+}
+
 #[test]
 fn the_viewer_takes_keys_a_resize_and_a_changed_scene_and_exits_cleanly() {
     let sandbox = sandbox_with_a_stray();
-    let server =
-        Command::new("Xvfb").args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"]).stdout(Stdio::piped()).spawn();
-    let mut server = Process(server.expect("Xvfb, which tools/test installs"));
-    let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-    let mut viewer = sandbox.command("view s --no-script --validate --size 200x120");
-    let mut viewer = Process(viewer.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").spawn().unwrap());
-
-    let xdotool = |words: &str| {
-        let output = Command::new("xdotool").args(words.split(' ')).env("DISPLAY", &display).output();
-        String::from_utf8(output.expect("xdotool, which tools/test installs").stdout).unwrap()
-    };
-    let act = |words: &str| xdotool(&format!("search --name Metes {words}"));
-    let wait_for = |what: &str, holds: &dyn Fn(&str) -> bool| {
-        let start = Instant::now();
-        while !holds(&act("getwindowname")) {
-            assert!(start.elapsed() < Duration::from_secs(120), "{what} never came: {}", act("getwindowname"));
-            thread::sleep(Duration::from_millis(50));
-        }
-    };
-    let wait_for_title = |words: &str| wait_for(words, &|title| title.contains(words));
-
-    wait_for_title("200x120");
-    act("windowfocus --sync");
-    xdotool("key b l f");
-    wait_for_title("outside: Clip | levels | culling frozen");
-    act("windowsize %1 331 77");
-    wait_for_title("331x77");
-    wait_for_title(" 1 instances");
+    let mut viewer = Viewer::start(&sandbox, "view s --no-script --validate --size 200x120");
+    viewer.wait_for_title("200x120");
+    viewer.act("windowfocus --sync");
+    viewer.xdotool("key b l f");
+    viewer.wait_for_title("outside: Clip | levels | culling frozen");
+    viewer.act("windowsize %1 331 77");
+    viewer.wait_for_title("331x77");
+    viewer.wait_for_title(" 1 instances");
     sandbox.scene("s", &["-3,-2"], Batch::default().cube(512, at(8.0, 1.0, 8.0)).cube(513, at(9.0, 1.0, 9.0)));
-    wait_for_title(" 2 instances");
+    viewer.wait_for_title(" 2 instances");
     sandbox.write("s/scene.json", "{\"scene\": {\"par");
-    wait_for_title(" 0 instances");
+    viewer.wait_for_title(" 0 instances");
     sandbox.scene("s", &["-3,-2"], Batch::default().cube(512, at(8.0, 1.0, 8.0)));
-    wait_for_title(" 1 instances");
-    act("windowunmap --sync");
-    act("windowmap --sync");
-    act("windowfocus --sync");
-    xdotool("keydown e");
+    viewer.wait_for_title(" 1 instances");
+    viewer.act("windowunmap --sync");
+    viewer.act("windowmap --sync");
+    viewer.act("windowfocus --sync");
+    viewer.xdotool("keydown e");
     let metres = |title: &str| title.split(" m up").next()?.rsplit(' ').next()?.parse::<u32>().ok();
-    wait_for("a climb", &|title| metres(title) > Some(100));
-    xdotool("keyup e key Escape");
-    assert!(viewer.0.wait().unwrap().success());
+    viewer.wait_for("a climb", |title| metres(title) > Some(100));
+    viewer.xdotool("keyup e key Escape");
+    assert!(viewer.process.0.wait().unwrap().success());
 }

@@ -144,3 +144,32 @@ fn the_guest_stays_where_the_scene_moves_them_and_the_camera_where_it_turns_it()
     assert_eq!((outcome.code, &entities[0]["max"]), (1, &json!([16.25, 1.5, 2.5])));
     assert!((entities[1]["max"][1].as_f64().unwrap() - 2.0).abs() < 0.01, "{entities}");
 }
+
+#[test]
+fn an_error_that_the_scene_catches_and_logs_is_no_problem_but_one_that_the_sdk_catches_is() {
+    let sandbox = Sandbox::new();
+    for (body, logged, problem) in [
+        ("new Intl.NumberFormat()", "Intl is not defined", "it needs Intl"),
+        ("main()", "Maximum call stack", "its stack overflowed"),
+    ] {
+        let main = format!("function main() {{ {body} }}; exports.onUpdate = () => console.log('on');");
+        let caught = "exports.onStart = () => { try { main() } catch (e) { console.error(e) } }";
+        add_scene(&sandbox, "s", &format!("{main}{caught}"));
+        sandbox.metes("check s --frames 2").assert(0, &[logged, "0.03 s: on"]);
+
+        let entry_point = "const engine = { removeSystem() {} }; exports.onStart = () => {
+          try { const result = main(); if (result) { result.catch(console.error) } }
+          catch (e) { console.error(e) } finally { engine.removeSystem(main) } }";
+        add_scene(&sandbox, "s", &format!("{main}{entry_point}"));
+        sandbox.metes("check s --frames 2").assert(2, &[problem]);
+    }
+}
+
+#[test]
+fn an_error_from_the_start_is_not_counted_as_a_hidden_log_entry() {
+    let sandbox = Sandbox::new();
+    add_scene(&sandbox, "s", "exports.onStart = () => { throw Error('no config') }");
+    let outcome = sandbox.metes("check s --frames 1");
+    outcome.assert(2, &["Error: no config"]);
+    assert!(!outcome.out.contains("--log"), "{}", outcome.out);
+}

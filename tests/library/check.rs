@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use metes::check::{self, CheckSettings, Harmless, Outcome, Run, SceneReport};
+use metes::check::{self, CheckOutcome, CheckSettings, Harmless, Run, SceneReport};
 use metes::{ComponentId, MemoryFiles, Primitive};
 
 use crate::assert_mentions;
@@ -136,7 +136,7 @@ fn what_the_client_never_makes_is_a_note() {
             batch.cube(514, at(-5.0, 0.0, 0.0).under(513));
         }
     });
-    assert_eq!((report.outcome(), report.notes.len()), (Outcome::Clean, 2), "{report:?}");
+    assert_eq!((report.outcome(), report.notes.len()), (CheckOutcome::Clean, 2), "{report:?}");
     assert_mentions(&report.notes[0], &["entity 512 \"Crate\"", "no Transform"]);
     assert_mentions(&report.notes[1], &["entity 513", "an avatar that is not there"]);
 }
@@ -159,8 +159,8 @@ fn one_call_checks_a_folder_and_gives_the_report_as_data() {
     fs::write(folder.path().join("main.crdt"), Batch::default().cube(512, at(16.0, 1.0, 8.0)).take()).unwrap();
     let report = check::run(&[folder.path()], &no_code()).unwrap();
     let (scene, fault) = (&report.scenes[0], &report.scenes[0].faults[0]);
-    assert_eq!((report.outcome(), scene.frames, fault.frames), (Outcome::Faults, 300, 300));
+    assert_eq!((report.outcome(), scene.frames, fault.frames), (CheckOutcome::Faults, 300, 300));
     assert_eq!(fault.finding().parts[0].to_string(), "its mesh is 0.50 m past the east border");
     assert_eq!(scene.files_read(), ["main.crdt", "scene.json"].map(|name| folder.path().join(name)));
-    assert_eq!(check::run(&[folder.path().join("none")], &no_code()).unwrap().outcome(), Outcome::Problems);
+    assert_eq!(check::run(&[folder.path().join("none")], &no_code()).unwrap().outcome(), CheckOutcome::Problems);
 }

@@ -84,3 +84,18 @@ fn a_refused_model_does_not_count_against_its_scene_or_another() {
     stage.id = stage.world.add_scene(&manifest("1,0"), ManyParts).unwrap();
     assert_eq!(show(&mut stage, 544, 255), None);
 }
+
+#[test]
+fn a_model_that_a_scene_has_dropped_stops_counting_even_while_another_holds_it() {
+    let (mut stage, mut batch) = (Stage::with(settings(|_| ()), &manifest("0,0"), ManyParts), Batch::default());
+    let other = stage.world.add_scene(&manifest("1,0"), ManyParts).unwrap();
+    stage.world.scene_mut(other).unwrap().set_model(id(512), "255/other.glb").unwrap();
+    let mut show = |src: String| {
+        stage.play(&batch.model(512, &src, at(8.0, 0.0, 8.0)).take());
+        assert_eq!(stage.entity(512).model_error(), None, "{src}");
+    };
+    (0..31).for_each(|n| show(format!("255/{n}.glb")));
+    // These spellings of one small file push the large ones out of the 500 that the scene keeps.
+    (0..501).for_each(|n| show(format!("1/{n}/../small.glb")));
+    (31..34).for_each(|n| show(format!("255/{n}.glb")));
+}

@@ -3,13 +3,13 @@
 use metes::components::{CameraMode, CameraType, Component, EngineInfo, MainCamera, Name, PlayerIdentityData};
 use metes::components::{PointerLock, PrimaryPointerInfo, RealmInfo, TweenLoop, UiCanvasInformation};
 use metes::host::{SceneSession, SessionSettings};
-use metes::{Entity, Pose, Transform};
+use metes::{Entity, MemoryFiles, Pose, Transform, WorldError};
 
 use crate::players::join;
 use crate::support::batch::{Batch, at};
 use crate::support::reference_crdt::ReferenceCrdt;
 use crate::support::tweens::{sequence, slide};
-use crate::support::{Stage, id, primary};
+use crate::support::{Stage, id, manifest, primary, settings};
 use crate::tweens::{playing, x_after};
 
 fn start(stage: &mut Stage, settings: &SessionSettings, code: &str) -> (SceneSession, Vec<u8>) {
@@ -69,10 +69,12 @@ fn a_second_run_hears_of_the_players_and_of_what_the_embedder_sent() {
     let (mut stage, mode) = (Stage::new("0,0"), CameraMode { mode: CameraType::CtThirdPerson.into() });
     stage.world.players_mut().join(primary("me"), Pose::at([3.0, 0.0, 4.0])).unwrap();
     join(stage.world.players_mut(), "guest");
-    stage.edit().send(Entity::CAMERA, &mode).unwrap();
-    stage.edit().send(id(32), &Name("tag".into())).unwrap();
     for _ in 0..2 {
-        let (_, state) = start(&mut stage, &SessionSettings::default(), "");
+        let mut session = SceneSession::start(&mut stage.world, stage.id, &SessionSettings::default(), "").unwrap();
+        stage.edit().send(Entity::CAMERA, &mode).unwrap();
+        stage.edit().send(id(32), &Name("tag".into())).unwrap();
+        let mut state = Vec::new();
+        session.write_state(&mut stage.world, &mut state).unwrap();
         assert_eq!(latest(&state, Entity::CAMERA), Some(mode));
         assert_eq!(latest(&state, Entity::PLAYER), Some(at(3.0, 0.0, 4.0).0));
         assert_eq!(latest::<PlayerIdentityData>(&state, id(32)).unwrap().address, "guest");
@@ -88,4 +90,36 @@ fn an_old_sdk_plays_its_own_sequences_even_those_in_its_saved_state() {
         x_after(&mut stage, 0);
         assert!((x_after(&mut stage, 1500) - x).abs() < 1e-4, "{code}");
     }
+}
+
+fn stage_with(main_crdt: &[u8], state: &[u8]) -> Stage {
+    let mut files = MemoryFiles::default();
+    files.insert("main.crdt", main_crdt.to_vec()).unwrap();
+    let mut stage = Stage::with(settings(|_| ()), &manifest("0,0"), files);
+    stage.play(state);
+    stage
+}
+
+#[test]
+fn code_starts_from_main_crdt_in_a_scene_that_has_run_or_was_restored() {
+    let main_crdt = Batch::default().cube(512, at(1.0, 1.0, 1.0)).take();
+    let run = |stage: &mut Stage| {
+        let (_, state) = start(stage, &SessionSettings::default(), "");
+        assert_eq!([512, 513].map(|entity| latest::<Transform>(&state, id(entity)).is_some()), [true, false]);
+        stage.play(&Batch::default().cube(513, at(2.0, 1.0, 1.0)).take());
+        stage.state()
+    };
+    let mut stage = stage_with(&main_crdt, &main_crdt);
+    run(&mut stage);
+    let saved = run(&mut stage);
+    run(&mut stage_with(&main_crdt, &saved));
+
+    let refusal = |main_crdt: &[u8]| {
+        let mut stage = stage_with(main_crdt, &saved);
+        let error = SceneSession::start(&mut stage.world, stage.id, &SessionSettings::default(), "").unwrap_err();
+        assert_eq!(ReferenceCrdt::new(&stage.state()), ReferenceCrdt::new(&saved));
+        error
+    };
+    assert!(matches!(refusal(&saved), WorldError::AlreadyRun));
+    assert!(matches!(refusal(&main_crdt[..9]), WorldError::SavedState(_)));
 }

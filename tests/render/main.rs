@@ -1,9 +1,9 @@
 //! The renderer, on a real driver. Any word from Vulkan's validation layers fails a test.
 
 mod ground;
+mod harness;
 mod models;
 mod scenes;
-mod studio;
 mod submitter;
 
 use metes_testkit as support;

@@ -9,8 +9,8 @@ use metes::render::Picture;
 use metes::{FileError, FileErrorKind, Files, ScenePath};
 use serde_json::{Value, json};
 
+use crate::harness::{BACKGROUND, Harness, color_at, count};
 use crate::scenes::{BLUE, GREEN, RED, WHITE, add, from_the_south};
-use crate::studio::{BACKGROUND, Studio, color_at, count};
 use crate::support::batch::{Batch, at};
 use crate::support::dice::{Dice, seeded_bytes};
 use crate::support::glb::Glb;
@@ -42,22 +42,22 @@ fn quarters(side: u32, format: ImageFormat) -> Vec<u8> {
     file.into_inner()
 }
 
-fn shoot(studio: &mut Studio, model: &Glb) -> Picture {
+fn shoot(harness: &mut Harness, model: &Glb) -> Picture {
     let files = [
         ("m.glb", model.to_bytes()),
         ("t.png", quarters(64, ImageFormat::Png)),
         ("tiny.png", quarters(2, ImageFormat::Png)),
         ("t.webp", quarters(64, ImageFormat::WebP)),
     ];
-    let id = add(studio, "0,0", &files, Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)));
-    let picture = studio.shoot(from_the_south());
-    studio.world.remove_scene(id).unwrap();
+    let id = add(harness, "0,0", &files, Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)));
+    let picture = harness.shoot(from_the_south());
+    harness.world.remove_scene(id).unwrap();
     picture
 }
 
 /// The poster's top left, top right, bottom left and bottom right.
-fn corners(studio: &mut Studio, model: &Glb) -> [[u8; 3]; 4] {
-    let picture = shoot(studio, model);
+fn corners(harness: &mut Harness, model: &Glb) -> [[u8; 3]; 4] {
+    let picture = shoot(harness, model);
     [[6.0, 6.0], [10.0, 6.0], [6.0, 2.0], [10.0, 2.0]].map(|[x, y]| color_at(&picture, &from_the_south(), [x, y, 8.0]))
 }
 
@@ -77,21 +77,21 @@ fn a_packed_model_looks_as_the_plain_one_does() {
         |model| model.pack_with_meshopt(0),
         |model| model.pack_with_meshopt(1),
     ];
-    let studio = &mut Studio::new(|_| ());
+    let harness = &mut Harness::new(|_| ());
     for pack in packers {
         let mut model = poster();
         pack(&mut model);
-        assert_eq!(corners(studio, &model), [RED, GREEN, BLUE, WHITE]);
+        assert_eq!(corners(harness, &model), [RED, GREEN, BLUE, WHITE]);
     }
 }
 
 #[test]
 fn a_texture_is_moved_turned_and_wrapped_as_the_model_says() {
-    let studio = &mut Studio::new(|_| ());
+    let harness = &mut Harness::new(|_| ());
     let turned = transformed(json!({"rotation": 90f32.to_radians(), "offset": [0, 1]}));
-    assert_eq!(corners(studio, &turned), [BLUE, RED, WHITE, GREEN]);
+    assert_eq!(corners(harness, &turned), [BLUE, RED, WHITE, GREEN]);
     assert_eq!(
-        corners(studio, &transformed(json!({"scale": [0.5, 1], "offset": [0.5, 0]}))),
+        corners(harness, &transformed(json!({"scale": [0.5, 1], "offset": [0.5, 0]}))),
         [GREEN, GREEN, WHITE, WHITE]
     );
 
@@ -103,17 +103,17 @@ fn a_texture_is_moved_turned_and_wrapped_as_the_model_says() {
         (json!({"wrapT": 33071}), [BLUE, WHITE, BLUE, WHITE]),
     ] {
         beyond.json["samplers"] = json!([sampler]);
-        assert_eq!(corners(studio, &beyond), expected);
+        assert_eq!(corners(harness, &beyond), expected);
     }
 }
 
 #[test]
 fn a_nearest_sampler_keeps_pixels_square() {
-    let (studio, mut model) = (&mut Studio::new(|_| ()), poster());
+    let (harness, mut model) = (&mut Harness::new(|_| ()), poster());
     (model.json["images"][0]["uri"], model.json["textures"][0]["sampler"]) = ("tiny.png".into(), 0.into());
     for (filter, is_blocky) in [(9728, true), (9729, false)] {
         model.json["samplers"] = json!([{"magFilter": filter}]);
-        let picture = shoot(studio, &model);
+        let picture = shoot(harness, &model);
         assert_eq!(picture.pixels.iter().all(|it| [RED, GREEN, BLUE, WHITE, BACKGROUND].contains(it)), is_blocky);
     }
 }
@@ -126,45 +126,45 @@ fn emission_has_coordinates_of_its_own() {
     let material = &mut model.json["materials"][0];
     material["pbrMetallicRoughness"]["baseColorFactor"] = json!([1, 0, 0, 1]);
     (material["emissiveTexture"], material["emissiveFactor"]) = (json!({"index": 0, "texCoord": 1}), json!([0, 1, 0]));
-    assert_eq!(corners(&mut Studio::new(|_| ()), &model), [[255, 255, 0], BLACK, GREEN, RED]);
+    assert_eq!(corners(&mut Harness::new(|_| ()), &model), [[255, 255, 0], BLACK, GREEN, RED]);
 }
 
 #[test]
 fn vertex_colours_tint_a_mesh_and_may_make_it_see_through() {
     for multi_draw in [true, false] {
-        let (studio, mut model) = (&mut Studio::new(|it| it.multi_draw = multi_draw), poster());
+        let (harness, mut model) = (&mut Harness::new(|it| it.multi_draw = multi_draw), poster());
         model.primitive()["attributes"]["COLOR_0"] = model.floats("VEC3", &[[0.0, 1.0, 0.0]; 4]).into();
-        assert_eq!(corners(studio, &model), [BLACK, GREEN, BLACK, GREEN]);
+        assert_eq!(corners(harness, &model), [BLACK, GREEN, BLACK, GREEN]);
 
         model.primitive()["attributes"]["COLOR_0"] = model.floats("VEC4", &[[1.0, 1.0, 1.0, 0.0]; 4]).into();
-        assert_eq!(corners(studio, &model), [RED, GREEN, BLUE, WHITE]);
+        assert_eq!(corners(harness, &model), [RED, GREEN, BLUE, WHITE]);
         model.json["materials"][0]["alphaMode"] = "BLEND".into();
-        assert_eq!(corners(studio, &model), [BACKGROUND; 4]);
+        assert_eq!(corners(harness, &model), [BACKGROUND; 4]);
     }
 }
 
 #[test]
 fn webp_diffuse_colours_and_glass_are_drawn() {
-    let (studio, mut model) = (&mut Studio::new(|_| ()), poster());
+    let (harness, mut model) = (&mut Harness::new(|_| ()), poster());
     model.json["textures"] = json!([{"extensions": {"EXT_texture_webp": {"source": 0}}}]);
     model.json["images"][0]["uri"] = "t.webp".into();
     model.json["materials"][0] = json!({"extensions": {"KHR_materials_unlit": {}, "KHR_materials_pbrSpecularGlossiness": {"diffuseTexture": {"index": 0}}}});
-    assert_eq!(corners(studio, &model), [RED, GREEN, BLUE, WHITE]);
+    assert_eq!(corners(harness, &model), [RED, GREEN, BLUE, WHITE]);
 
     model.json["materials"][0]["extensions"]["KHR_materials_transmission"] = json!({"transmissionFactor": 1});
-    let [red, green, blue] = corners(studio, &model)[3];
+    let [red, green, blue] = corners(harness, &model)[3];
     assert!(red == 255 && green.abs_diff(137) <= 2 && blue == 255, "a quarter white: {red} {green} {blue}");
 }
 
 #[test]
 fn what_cannot_be_drawn_gets_a_note() {
-    let (mut lines, mut ktx, studio) = (poster(), poster(), &mut Studio::new(|_| ()));
+    let (mut lines, mut ktx, harness) = (poster(), poster(), &mut Harness::new(|_| ()));
     lines.primitive()["mode"] = 1.into();
     ktx.json["textures"] = json!([{"extensions": {"KHR_texture_basisu": {"source": 0}}}]);
     ktx.json["images"] = json!([{"bufferView": ktx.view(b"\xABKTX 20\xBB\r\n\x1A\n")}]);
     for (model, words) in [(lines, "points and lines"), (ktx, "not a PNG, a JPEG or a WebP")] {
-        shoot(studio, &model);
-        let notes = studio.painter.take_notes();
+        shoot(harness, &model);
+        let notes = harness.painter.take_notes();
         assert!(matches!(&notes[..], [(_, note)] if note.starts_with("m.glb") && note.contains(words)), "{notes:?}");
     }
 }
@@ -175,7 +175,7 @@ fn a_morph_target_moves_what_is_drawn() {
     let target = model.floats("VEC3", &[[0.0; 3], [0.0; 3], [0.0, 8.0, 0.0], [0.0, 8.0, 0.0]]);
     model.primitive()["targets"] = json!([{"POSITION": target}]);
     model.json["nodes"][0]["weights"] = json!([0.5]);
-    assert_eq!(corners(&mut Studio::new(|_| ()), &model)[2..], [BACKGROUND; 2]);
+    assert_eq!(corners(&mut Harness::new(|_| ()), &model)[2..], [BACKGROUND; 2]);
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn a_flat_mesh_with_no_normals_shows_no_seam() {
     let mut model = poster();
     (model.primitive()["attributes"], model.json["materials"]) = (json!({"POSITION": 0}), json!([{}]));
     model.json["nodes"][0]["rotation"] = json!([0.1, 0.2, 0.1, 1]);
-    let picture = shoot(&mut Studio::new(|it| it.antialias = true), &model);
+    let picture = shoot(&mut Harness::new(|it| it.antialias = true), &model);
     let middle = color_at(&picture, &from_the_south(), [8.0, 4.0, 8.0]);
     for point in (-20..=20).flat_map(|x| [-0.1, 0.0, 0.1].map(|y| [8.0 + f64::from(x) / 10.0, 4.0 + y, 8.0])) {
         let color = color_at(&picture, &from_the_south(), point);
@@ -195,7 +195,7 @@ fn a_flat_mesh_with_no_normals_shows_no_seam() {
 #[test]
 fn a_mesh_that_many_nodes_share_is_read_once() {
     let points: Vec<_> = (0..1600).map(|n| Vec3::new((n % 40) as f32, (n / 40) as f32, 0.0) / 40.0).collect();
-    let (studio, mut model) = (&mut Studio::new(|_| ()), Glb::of_sheet(&points));
+    let (harness, mut model) = (&mut Harness::new(|_| ()), Glb::of_sheet(&points));
     model.pack_with_draco(5);
     // Of the plain bytes only the stream is kept, so that they earn no allowance.
     let view = model.json["bufferViews"].as_array_mut().unwrap().last_mut().unwrap();
@@ -203,35 +203,39 @@ fn a_mesh_that_many_nodes_share_is_read_once() {
     model.json["nodes"] = vec![json!({"mesh": 0, "scale": [-1, 1, 1]}); 500].into();
     (model.json["scenes"][0]["nodes"], model.json["materials"]) = ((0..500).collect(), json!([{"doubleSided": true}]));
     model.primitive()["material"] = 0.into();
-    let picture = shoot(studio, &model);
-    assert_eq!(studio.painter.take_notes(), []);
+    let picture = shoot(harness, &model);
+    assert_eq!(harness.painter.take_notes(), []);
     assert!(count(&picture, BACKGROUND) < picture.pixels.len());
 }
 
 #[test]
 fn a_small_file_may_describe_only_so_much_to_draw() {
-    let studio = &mut Studio::new(|_| ());
+    let harness = &mut Harness::new(|_| ());
     for (vertices, copies, refusal) in [(30_000, 200, None), (30_000, 300, Some("bytes of meshes"))] {
         let mut model = Glb::of_boxes(&[("Endless", [0.0; 3], [0.0; 3])]);
         model.primitive()["attributes"]["POSITION"] = model.floats("VEC3", &vec![[0.0; 3]; vertices]).into();
         (model.json["nodes"], model.json["scenes"][0]["nodes"]) =
             (vec![json!({"mesh": 0}); copies].into(), (0..copies).collect());
-        let id =
-            add(studio, "0,0", &[("m.glb", model.to_bytes())], Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)));
-        studio.painter.paint_settled(&mut studio.world, &from_the_south().into(), &mut studio.list);
-        let notes = studio.painter.take_notes();
-        assert_eq!(studio.list.instances.is_empty(), refusal.is_some(), "{notes:?}");
+        let id = add(
+            harness,
+            "0,0",
+            &[("m.glb", model.to_bytes())],
+            Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)),
+        );
+        harness.painter.paint_settled(&mut harness.world, &from_the_south().into(), &mut harness.list);
+        let notes = harness.painter.take_notes();
+        assert_eq!(harness.list.instances.is_empty(), refusal.is_some(), "{notes:?}");
         assert!(refusal.is_none_or(|words| notes[0].1.contains(words)), "{notes:?}");
-        studio.world.remove_scene(id).unwrap();
+        harness.world.remove_scene(id).unwrap();
     }
 }
 
 #[test]
 fn endless_normals_cost_a_model_only_its_drawing() {
-    let (studio, mut model) = (&mut Studio::new(|_| ()), poster());
+    let (harness, mut model) = (&mut Harness::new(|_| ()), poster());
     model.json["accessors"][1] = json!({"componentType": 5126, "type": "VEC3", "count": 3_000_000});
-    shoot(studio, &model);
-    let notes = studio.painter.take_notes();
+    shoot(harness, &model);
+    let notes = harness.painter.take_notes();
     assert!(matches!(&notes[..], [(_, note)] if note.contains("not drawn") && note.contains("vertex numbers")));
 }
 
@@ -244,7 +248,7 @@ fn primitives_that_share_an_accessor_keep_their_own_texture_coordinates() {
     second_half["byteOffset"] = 12.into();
     model.push("accessors", second_half);
     model.json["meshes"][0]["primitives"].as_array_mut().unwrap().push(lower);
-    let picture = shoot(&mut Studio::new(|_| ()), &model);
+    let picture = shoot(&mut Harness::new(|_| ()), &model);
     let colors = [[5.0, 7.0], [9.0, 7.0], [7.0, 1.0], [11.0, 1.0]]
         .map(|[x, y]| color_at(&picture, &from_the_south(), [x, y, 8.0]));
     assert_eq!(colors, [RED, GREEN, BLUE, WHITE]);
@@ -268,31 +272,31 @@ impl Files for Flaky {
 
 #[test]
 fn drawing_does_not_read_a_model_again_and_retries_a_texture() {
-    let (mut studio, files) = (Studio::new(|_| ()), Arc::new(Flaky::default()));
-    let id = studio.world.add_scene(&manifest("0,0"), files.clone()).unwrap();
+    let (mut harness, files) = (Harness::new(|_| ()), Arc::new(Flaky::default()));
+    let id = harness.world.add_scene(&manifest("0,0"), files.clone()).unwrap();
     let batch = Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)).take();
-    studio.world.scene_mut(id).unwrap().apply(&batch).unwrap();
-    studio.world.finish_loading();
-    studio.world.step(FRAME);
-    let red_pixels = [(); 3].map(|()| count(&studio.shoot(from_the_south()), RED));
+    harness.world.scene_mut(id).unwrap().apply(&batch).unwrap();
+    harness.world.finish_loading();
+    harness.world.step(FRAME);
+    let red_pixels = [(); 3].map(|()| count(&harness.shoot(from_the_south()), RED));
     assert!(red_pixels[0] == 0 && red_pixels[2] > 0, "{red_pixels:?}");
-    assert!(matches!(&studio.painter.take_notes()[..], [(_, note)] if note.contains("t.png: timed out")));
+    assert!(matches!(&harness.painter.take_notes()[..], [(_, note)] if note.contains("t.png: timed out")));
     assert_eq!(*files.0.lock().unwrap(), ["m.glb", "t.png", "t.png"]);
 }
 
 #[test]
 fn a_damaged_model_never_panics_the_painter() {
-    let (studio, mut drawn) = (&mut Studio::new(|_| ()), 0);
+    let (harness, mut drawn) = (&mut Harness::new(|_| ()), 0);
     for seed in 0..1000 {
         let model = sound_model(&mut Dice(&seeded_bytes(seed, 200))).0;
         let files = [("m.glb", damaged(model, &mut Dice(&seeded_bytes(!seed, 12))).to_bytes())];
         let id =
-            add(studio, "0,0", &files, Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0).sized(0.1, 0.1, 0.1)));
-        studio.painter.paint_settled(&mut studio.world, &from_the_south().into(), &mut studio.list);
-        drawn += studio.list.instances.len();
-        let notes = studio.painter.take_notes();
+            add(harness, "0,0", &files, Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0).sized(0.1, 0.1, 0.1)));
+        harness.painter.paint_settled(&mut harness.world, &from_the_south().into(), &mut harness.list);
+        drawn += harness.list.instances.len();
+        let notes = harness.painter.take_notes();
         assert!(!notes.iter().any(|(_, note)| note.contains("panicked")), "seed {seed}: {notes:?}");
-        studio.world.remove_scene(id).unwrap();
+        harness.world.remove_scene(id).unwrap();
     }
     assert!(drawn > 100, "only {drawn} got as far as the painter");
 }

@@ -6,7 +6,7 @@ use metes::glam::DVec3;
 use metes::render::{Batch, RenderError, RenderSettings, ResourceChange, ResourceId, Style, Submitter};
 use metes::{MemoryFiles, TerrainSettings};
 
-use crate::studio::{BACKGROUND, SIZE, Studio, camera, count};
+use crate::harness::{BACKGROUND, Harness, SIZE, camera, count};
 use crate::support::batch::{self, at};
 use crate::support::{FRAME, manifest};
 
@@ -17,18 +17,18 @@ fn upload(id: u32, bytes: usize) -> ResourceChange {
 #[test]
 fn multi_draw_gives_the_picture_of_one_call_a_node() {
     let [(together, few), (apart, many)] = [true, false].map(|multi_draw| {
-        let mut studio = Studio::new(|it| (it.multi_draw, it.antialias) = (multi_draw, true));
-        studio.list.sky.plain = None;
-        studio.world.terrains_mut().add(TerrainSettings::planet()).unwrap();
-        let id = studio.world.add_scene(&manifest("0,0"), MemoryFiles::default()).unwrap();
-        studio
+        let mut harness = Harness::new(|it| (it.multi_draw, it.antialias) = (multi_draw, true));
+        harness.list.sky.plain = None;
+        harness.world.terrains_mut().add(TerrainSettings::planet()).unwrap();
+        let id = harness.world.add_scene(&manifest("0,0"), MemoryFiles::default()).unwrap();
+        harness
             .world
             .scene_mut(id)
             .unwrap()
             .apply(&batch::Batch::default().cube(512, at(1.0, 1.0, 4.0)).take())
             .unwrap();
-        studio.world.step(FRAME);
-        (studio.shoot(camera([0.0, 2.0, 0.0], [0.0, 2.0, 9.0], DVec3::Y)), studio.submitter.stats())
+        harness.world.step(FRAME);
+        (harness.shoot(camera([0.0, 2.0, 0.0], [0.0, 2.0, 9.0], DVec3::Y)), harness.submitter.stats())
     });
     assert!(together == apart && few.instances == 1);
     assert_eq!((few.terrain_draw_calls, many.terrain_draw_calls), (1, few.patches));
@@ -36,15 +36,15 @@ fn multi_draw_gives_the_picture_of_one_call_a_node() {
 
 #[test]
 fn uploads_keep_to_the_budget_and_all_land() {
-    let mut studio = Studio::new(|it| it.upload_budget = 1 << 20);
-    studio.develop();
-    studio.list.changes.extend((0..4).map(|id| upload(id, 2400 << 10)));
+    let mut harness = Harness::new(|it| it.upload_budget = 1 << 20);
+    harness.develop();
+    harness.list.changes.extend((0..4).map(|id| upload(id, 2400 << 10)));
     // One that is released before it lands must not be written to afterwards.
-    studio.list.changes.push(ResourceChange::Release(ResourceId(3)));
+    harness.list.changes.push(ResourceChange::Release(ResourceId(3)));
     let mut frames = Vec::new();
-    while frames.is_empty() || studio.submitter.stats().uploads_waiting > 0 {
-        studio.submitter.submit(&mut studio.list, SIZE).unwrap();
-        frames.push(studio.submitter.stats().bytes_uploaded);
+    while frames.is_empty() || harness.submitter.stats().uploads_waiting > 0 {
+        harness.submitter.submit(&mut harness.list, SIZE).unwrap();
+        frames.push(harness.submitter.stats().bytes_uploaded);
     }
     assert!(frames.iter().all(|&bytes| bytes <= 1 << 20), "{frames:?}");
     assert_eq!((frames.len(), frames.iter().sum()), (8, 3 * (2400 << 10)));
@@ -52,26 +52,26 @@ fn uploads_keep_to_the_budget_and_all_land() {
 
 #[test]
 fn exhausted_memory_is_an_error_and_stays_one() {
-    let mut studio = Studio::new(|it| it.memory_limit = 96 << 20);
-    studio.develop();
-    studio.list.changes.extend((0..8).map(|id| upload(id, 16 << 20)));
+    let mut harness = Harness::new(|it| it.memory_limit = 96 << 20);
+    harness.develop();
+    harness.list.changes.extend((0..8).map(|id| upload(id, 16 << 20)));
     for _ in 0..2 {
-        assert_eq!(studio.submitter.picture(&mut studio.list, SIZE), Err(RenderError::OutOfMemory));
+        assert_eq!(harness.submitter.picture(&mut harness.list, SIZE), Err(RenderError::OutOfMemory));
     }
 }
 
 #[test]
 fn a_bad_size_or_list_is_refused_and_drawing_goes_on() {
-    let mut studio = Studio::new(|_| ());
+    let mut harness = Harness::new(|_| ());
     for size in [[0, 8], [1 << 20, 1], [8192, 8192], [u32::MAX; 2]] {
-        assert!(matches!(studio.submitter.picture(&mut studio.list, size), Err(RenderError::PictureSize { .. })));
+        assert!(matches!(harness.submitter.picture(&mut harness.list, size), Err(RenderError::PictureSize { .. })));
     }
     let (vertices, indices, style) = (ResourceId(0), ResourceId(1), Style::default());
-    studio.list.batches.push(Batch { style, vertices, indices, instances: 0..1 });
-    assert!(matches!(studio.submitter.submit(&mut studio.list, SIZE), Err(RenderError::BadList(_))));
-    studio.list.batches.clear();
+    harness.list.batches.push(Batch { style, vertices, indices, instances: 0..1 });
+    assert!(matches!(harness.submitter.submit(&mut harness.list, SIZE), Err(RenderError::BadList(_))));
+    harness.list.batches.clear();
     for size in [[1, 1], [333, 7]] {
-        let picture = studio.submitter.picture(&mut studio.list, size).unwrap();
+        let picture = harness.submitter.picture(&mut harness.list, size).unwrap();
         assert_eq!(count(&picture, BACKGROUND), (size[0] * size[1]) as usize);
     }
 }

@@ -69,7 +69,7 @@ fn hoarding_runs_out_of_memory_even_when_the_error_is_caught() {
 fn endless_recursion_is_stopped_but_deep_recursion_is_not() {
     for body in [
         "const down = () => down() + 1; down()",
-        "const down = () => down() + 1; try { down() } catch (error) { console.error(error) }",
+        "const down = () => down() + 1; try { down() } catch (error) { console.error(error); throw error }",
         "JSON.parse('['.repeat(1e6))",
         "const down = () => { Promise.reject(1).catch(() => {}); down() }; down()",
         "const down = () => { fetch('x').catch(() => {}); down() }; down()",

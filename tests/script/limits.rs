@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, RwLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use metes::{Notice, ScriptSettings};
 
@@ -46,6 +46,28 @@ fn a_scene_is_not_charged_for_the_time_that_others_take_of_the_processor() {
     for scene in scenes {
         assert_eq!(crowded.notices_of(scene), logs(["done", "done"]));
     }
+}
+
+#[test]
+fn a_long_call_that_metes_answers_is_charged_only_its_processor_time() {
+    let mut harness = Harness::new(|it| it.tick_time = Duration::from_secs(600));
+    let scene = harness.add(
+        r"exports.onStart = async () => {
+          const request = { message: 'a:b\n'.repeat(700000) };
+          for (let n = 0; n < 4; n++) await require('~system/EthereumController').convertMessageToObject(request);
+          console.log('done')
+        }",
+    );
+    let started = Instant::now();
+    harness.host.dispatch(&mut harness.world, 0.0);
+    while harness.host.stats().any(|(_, stats)| stats.ticks == 0) {
+        std::thread::sleep(Duration::from_millis(1));
+        harness.deliver_and_step();
+    }
+    // One thread's processor time cannot pass the wall clock's, but for the coarseness of some systems' clocks.
+    let (charged, elapsed) = (harness.host.stats().next().unwrap().1.time, started.elapsed());
+    assert!(charged <= elapsed + Duration::from_millis(20), "{charged:?} in {elapsed:?}");
+    assert_eq!(harness.notices_of(scene), logs(["done"]));
 }
 
 #[test]

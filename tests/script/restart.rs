@@ -1,9 +1,10 @@
 //! Stopping, restarting, saving and restoring a scene.
 
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use metes::host::{Host, HostSettings, PreparedScene};
-use metes::{MemoryFiles, Notice, SceneId, Stop};
+use metes::{FileError, Files, MemoryFiles, Notice, SceneId, ScenePath, Stop};
 
 use crate::support::batch::{Batch, at};
 use crate::{Harness, files, logs};
@@ -30,7 +31,7 @@ fn editors_cube() -> Vec<u8> {
 
 fn load(main_crdt: Vec<u8>) -> (Host, SceneId) {
     let mut host = Host::new(HostSettings::default()).unwrap();
-    let prepared = std::thread::spawn(|| PreparedScene::read(scene_files(main_crdt)).unwrap()).join().unwrap();
+    let prepared = thread::spawn(|| PreparedScene::read(scene_files(main_crdt)).unwrap()).join().unwrap();
     let id = host.add(prepared).unwrap().id;
     (host, id)
 }
@@ -91,4 +92,31 @@ fn adding_code_again_replaces_it_even_in_the_middle_of_a_tick() {
     harness.lockstep(2);
     let entities = harness.world.scene(scene).unwrap().entities().count();
     assert_eq!((harness.notices_of(scene), entities, harness.host.stats().count()), (logs(["512"]).to_vec(), 1, 1));
+}
+
+/// Files that must not be read on this thread.
+struct NotOn(ThreadId, MemoryFiles);
+
+impl Files for NotOn {
+    fn resolve(&self, path: &ScenePath) -> Result<ScenePath, FileError> {
+        self.1.resolve(path)
+    }
+
+    fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
+        assert_ne!(thread::current().id(), self.0, "{path}");
+        self.1.read(path)
+    }
+}
+
+#[test]
+fn a_prepared_restart_reads_no_file_on_the_frames_thread() {
+    let prepare = || {
+        let files = NotOn(thread::current().id(), scene_files(editors_cube()));
+        thread::spawn(|| PreparedScene::read(files).unwrap()).join().unwrap()
+    };
+    let mut host = Host::new(HostSettings::default()).unwrap();
+    let scene = host.add(prepare()).unwrap().id;
+    tick(&mut host, scene);
+    host.restart_with(scene, prepare()).unwrap();
+    assert_eq!(tick(&mut host, scene), (logs(["513"]).to_vec(), 2));
 }

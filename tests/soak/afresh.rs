@@ -6,9 +6,9 @@ use metes::glam::DVec3;
 use metes::{Camera, Entity, Jobs, SceneId, TerrainMesh, Verdict, World};
 
 use crate::client::{Client, empty_world};
+use crate::simulated_scene::{SimulatedScene, UNKNOWN};
 use crate::support::FRAME;
 use crate::support::batch::Batch;
-use crate::tenant::{Tenant, UNKNOWN};
 
 pub fn assert_same_as_built_afresh(client: &mut Client) {
     client.settle();
@@ -26,9 +26,9 @@ pub fn assert_same_as_built_afresh(client: &mut Client) {
         renamed.extend(old.entity().zip(new.entity()));
     }
     assert_eq!(client.world.players().iter().count(), client.guests.len());
-    assert_eq!(client.world.scenes().count(), client.tenants.len());
+    assert_eq!(client.world.scenes().count(), client.scenes.len());
 
-    for old in &client.tenants {
+    for old in &client.scenes {
         let new = rebuild(old, &mut fresh, &renamed);
         assert_eq!(describe(&client.world, old.id), describe(&fresh, new.id));
         let outside = fresh.scene(new.id).unwrap().entities().filter(|entity| entity.verdict() == Verdict::Outside);
@@ -39,8 +39,8 @@ pub fn assert_same_as_built_afresh(client: &mut Client) {
     assert_same_terrain(client, &mut fresh);
 }
 
-fn rebuild(old: &Tenant, world: &mut World, renamed: &BTreeMap<Entity, Entity>) -> Tenant {
-    let (mut new, mut batch) = (Tenant::load(world, old.manifest.clone()), Batch::default());
+fn rebuild(old: &SimulatedScene, world: &mut World, renamed: &BTreeMap<Entity, Entity>) -> SimulatedScene {
+    let (mut new, mut batch) = (SimulatedScene::load(world, old.manifest.clone()), Batch::default());
     for (entity, thing) in &old.things {
         let parent = thing.at.0.parent;
         let parent = if parent.is_host() { renamed.get(&parent).copied().unwrap_or(Entity::ROOT) } else { parent };

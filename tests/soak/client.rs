@@ -9,8 +9,8 @@ use metes::glam::DVec3;
 use metes::{Body, Camera, Change, Emote, Grid, Jobs, Manifest, MeshChange, MeshId, Noise, NoiseSettings, Parcel};
 use metes::{PlayerId, PlayerUpdate, Pose, Profile, Shape, TerrainMesh, TerrainSettings, World};
 
+use crate::simulated_scene::SimulatedScene;
 use crate::support::{FRAME, manifest, primary, settings};
-use crate::tenant::Tenant;
 
 /// The first scenes, one on land and one global, are never unloaded.
 const LASTING: usize = 2;
@@ -38,7 +38,7 @@ pub struct Tally {
 
 pub struct Client {
     pub world: World,
-    pub tenants: Vec<Tenant>,
+    pub scenes: Vec<SimulatedScene>,
     /// In the order of joining, with the primary player first.
     pub guests: Vec<Guest>,
     pub camera: Camera,
@@ -61,10 +61,10 @@ pub fn empty_world(jobs: Jobs) -> World {
 impl Client {
     pub fn new(seed: u64, jobs: Jobs) -> Self {
         let mut world = empty_world(jobs);
-        let tenants = [Some(manifest("-3,0 -3,1 -2,1")), None].map(|land| Tenant::load(&mut world, land)).into();
+        let scenes = [Some(manifest("-3,0 -3,1 -2,1")), None].map(|land| SimulatedScene::load(&mut world, land)).into();
         let (guests, camera, uploaded, tally) = Default::default();
         let body = Body { position: DVec3::ZERO, radius: 4.0 };
-        Self { world, tenants, guests, camera, body, uploaded, tally, rng: Rng::with_seed(seed) }
+        Self { world, scenes, guests, camera, body, uploaded, tally, rng: Rng::with_seed(seed) }
     }
 
     pub fn frame(&mut self) {
@@ -75,13 +75,13 @@ impl Client {
         self.fly(2.0 * 1e6f64.powf(tide));
         self.step();
         // So scenes skip frames, as slow ones do.
-        let tenant = self.rng.usize(..self.tenants.len());
-        self.tenants[tenant].listen(&mut self.world);
+        let scene = self.rng.usize(..self.scenes.len());
+        self.scenes[scene].listen(&mut self.world);
     }
 
     /// Leaves only the lasting scenes and the terrain's roots.
     pub fn rest(&mut self) {
-        self.tenants.drain(LASTING..).for_each(|tenant| self.world.remove_scene(tenant.id).unwrap());
+        self.scenes.drain(LASTING..).for_each(|scene| self.world.remove_scene(scene.id).unwrap());
         self.guests.drain(..).for_each(|guest| self.world.players_mut().update(guest.id, PlayerUpdate::Leave).unwrap());
         self.fly(1e9);
         self.world.terrains_mut().set_bodies(&[]).unwrap();
@@ -92,7 +92,7 @@ impl Client {
         self.world.finish_loading();
         self.world.terrains_mut().settle();
         self.step();
-        self.tenants.iter_mut().for_each(|tenant| tenant.listen(&mut self.world));
+        self.scenes.iter_mut().for_each(|scene| scene.listen(&mut self.world));
     }
 
     pub fn assert_was_busy(&self) {
@@ -105,10 +105,10 @@ impl Client {
         self.world.step(FRAME);
         assert_eq!(self.world.players().refusals(), []);
         for event in self.world.events() {
-            let outside = &mut self.tenants.iter_mut().find(|tenant| tenant.id == event.scene).unwrap().outside;
-            let is_news =
+            let outside = &mut self.scenes.iter_mut().find(|scene| scene.id == event.scene).unwrap().outside;
+            let is_change =
                 if event.change == Change::Left { outside.insert(event.entity) } else { outside.remove(&event.entity) };
-            assert!(is_news, "{event:?}");
+            assert!(is_change, "{event:?}");
             self.tally.events += 1;
         }
         self.tally.models += self.world.landings().count();
@@ -130,24 +130,24 @@ impl Client {
 
     fn change_scenes(&mut self) {
         if self.rng.u8(..40) == 0 {
-            if self.tenants.len() == LASTING + PASSING {
-                self.world.remove_scene(self.tenants.remove(self.rng.usize(LASTING..self.tenants.len())).id).unwrap();
+            if self.scenes.len() == LASTING + PASSING {
+                self.world.remove_scene(self.scenes.remove(self.rng.usize(LASTING..self.scenes.len())).id).unwrap();
             }
             self.tally.scenes += 1;
             let base = self.frontier();
             let land = Manifest::new([base, Parcel::new(base.x, 1), Parcel::new(base.x + 1, 1)], base);
-            self.tenants.push(Tenant::load(&mut self.world, Some(land).filter(|_| self.rng.u8(..10) > 0)));
-            self.churn(self.tenants.len() - 1, 500);
+            self.scenes.push(SimulatedScene::load(&mut self.world, Some(land).filter(|_| self.rng.u8(..10) > 0)));
+            self.churn(self.scenes.len() - 1, 500);
         }
         for _ in 0..2 {
-            let tenant = self.rng.usize(..self.tenants.len());
-            self.churn(tenant, 8);
+            let scene = self.rng.usize(..self.scenes.len());
+            self.churn(scene, 8);
         }
     }
 
-    fn churn(&mut self, tenant: usize, changes: u32) {
-        (0..changes).for_each(|_| self.tenants[tenant].churn(&mut self.rng));
-        self.tenants[tenant].send(&mut self.world);
+    fn churn(&mut self, scene: usize, changes: u32) {
+        (0..changes).for_each(|_| self.scenes[scene].churn(&mut self.rng));
+        self.scenes[scene].send(&mut self.world);
         self.tally.changes += changes;
     }
 

@@ -2,7 +2,7 @@
 
 mod afresh;
 mod client;
-mod tenant;
+mod simulated_scene;
 
 use metes_testkit as support;
 

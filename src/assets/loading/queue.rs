@@ -192,7 +192,7 @@ impl<K: Ord + Clone + Send + 'static, T: Send + 'static> State<K, T> {
         self.in_flight -= 1;
         self.running.get(&report.key).filter(|running| running.id == report.id)?;
         let Running { mut load, .. } = self.running.remove(&report.key)?;
-        let is_news = load.retries == 0 || !report.should_retry;
+        let should_report = load.retries == 0 || !report.should_retry;
         if report.should_retry
             && let Some(delay) = RETRY_DELAYS.get(load.retries)
         {
@@ -200,7 +200,7 @@ impl<K: Ord + Clone + Send + 'static, T: Send + 'static> State<K, T> {
             self.next_retry = self.next_retry.min(self.frame + delay);
             self.delayed.insert(report.key.clone(), (self.frame + delay, load));
         }
-        report.output.filter(|_| is_news).map(|output| (report.key, output))
+        report.output.filter(|_| should_report).map(|output| (report.key, output))
     }
 }
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use metes::Settings;
-use metes::check::{self, CheckSettings, Outcome, Replay, Report, SceneReport};
+use metes::check::{self, CheckOutcome, CheckSettings, Replay, Report, SceneReport};
 
 use crate::code::CodeFlags;
 use crate::output::{self, Output};
@@ -93,9 +93,9 @@ impl Check {
             file.write(|out| report::write_map(out, report.worlds()))?;
         }
         Ok(ExitCode::from(match report.outcome() {
-            Outcome::Clean => 0,
-            Outcome::Faults => 1,
-            Outcome::Problems => COULD_NOT_DO_THE_JOB,
+            CheckOutcome::Clean => 0,
+            CheckOutcome::Faults => 1,
+            CheckOutcome::Problems => COULD_NOT_DO_THE_JOB,
         }))
     }
 

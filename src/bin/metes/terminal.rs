@@ -13,23 +13,23 @@ pub struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.char_indices().try_for_each(|(index, letter)| match letter {
-            _ if letter.is_control() => write!(f, "{}", letter.escape_default()),
-            _ if is_unsafe(&self.0[..index], letter) => write!(f, "{}", letter.escape_unicode()),
-            _ => f.write_char(letter),
+        self.0.char_indices().try_for_each(|(index, character)| match character {
+            _ if character.is_control() => write!(f, "{}", character.escape_default()),
+            _ if is_unsafe(&self.0[..index], character) => write!(f, "{}", character.escape_unicode()),
+            _ => f.write_char(character),
         })
     }
 }
 
-/// Whether `letter` could move the cursor, break the line, reorder the text, or make a command for a CI runner.
-fn is_unsafe(before: &str, letter: char) -> bool {
-    match letter {
+/// Whether `character` could move the cursor, break the line, reorder the text, or make a command for a CI runner.
+fn is_unsafe(before: &str, character: char) -> bool {
+    match character {
         '[' => before.ends_with("##") || before.ends_with("##vso"),
         ':' => before.strip_suffix(':').is_some_and(|indent| indent.trim_end().is_empty()),
         '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
         // XML forbids these two.
         '\u{fffe}' | '\u{ffff}' => true,
-        _ => letter.is_control(),
+        _ => character.is_control(),
     }
 }
 
@@ -39,9 +39,10 @@ struct EscapingFormatter;
 impl serde_json::ser::Formatter for EscapingFormatter {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
         let mut written = 0;
-        for (index, letter) in text.char_indices().filter(|&(index, letter)| is_unsafe(&text[..index], letter)) {
-            write!(out, "{}\\u{:04x}", &text[written..index], u32::from(letter))?;
-            written = index + letter.len_utf8();
+        for (index, character) in text.char_indices().filter(|&(index, character)| is_unsafe(&text[..index], character))
+        {
+            write!(out, "{}\\u{:04x}", &text[written..index], u32::from(character))?;
+            written = index + character.len_utf8();
         }
         out.write_all(&text.as_bytes()[written..])
     }

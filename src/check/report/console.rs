@@ -16,6 +16,8 @@ pub struct Console {
     pub entries_dropped: usize,
     /// The first 20 distinct errors that were logged, however long the log was by then.
     pub errors: Vec<RepeatedError>,
+    /// The first 20 distinct errors that escaped `main` or `onStart`. Each is among the entries, and is a problem too.
+    pub start_errors: Vec<RepeatedError>,
     /// The first 20 distinct errors that nobody caught.
     pub uncaught: Vec<RepeatedError>,
     /// The first 20 distinct `~system` calls that Metes does not serve.

@@ -11,9 +11,9 @@ const MAX_FOOTPRINTS: usize = 256;
 pub struct EntityReport {
     /// Its id.
     pub id: Entity,
-    /// Its name in the editor, cut to 200 letters.
+    /// Its name in the editor, cut to 200 characters.
     pub name: Option<String>,
-    /// The `src` of its model, cut to 200 letters.
+    /// The `src` of its model, cut to 200 characters.
     pub model: Option<String>,
     /// The box around all its parts, or its position if it has none.
     pub bounds: Aabb,

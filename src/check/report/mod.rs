@@ -15,7 +15,7 @@ pub use self::finding::{Finding, PartFault};
 pub(super) use self::scene::FilesRead;
 pub use self::scene::{BudgetItem, PlayerReport, SceneReport};
 
-const MAX_NAME_LETTERS: usize = 200;
+const MAX_NAME_CHARACTERS: usize = 200;
 const MAX_NOTES_OF_A_KIND: usize = 10;
 
 /// The result of a check.
@@ -28,7 +28,7 @@ pub struct Report {
 
 /// How a check came out. A later variant is worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
+pub enum CheckOutcome {
     /// Nothing is wrong, though there may be notes.
     Clean,
     /// Something that can be seen, hit or heard is outside.
@@ -39,8 +39,8 @@ pub enum Outcome {
 
 impl Report {
     /// The worst outcome of any scene.
-    pub fn outcome(&self) -> Outcome {
-        self.scenes.iter().map(SceneReport::outcome).max().unwrap_or(Outcome::Clean)
+    pub fn outcome(&self) -> CheckOutcome {
+        self.scenes.iter().map(SceneReport::outcome).max().unwrap_or(CheckOutcome::Clean)
     }
 
     /// The scenes, grouped by the world in which they ran.
@@ -49,9 +49,9 @@ impl Report {
     }
 }
 
-/// The first `letters` of a text, with an ellipsis if there were more.
-pub fn truncate(text: &str, letters: usize) -> String {
-    match text.char_indices().nth(letters) {
+/// The first `characters` of a text, with an ellipsis if there were more.
+pub fn truncate(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }
@@ -59,7 +59,7 @@ pub fn truncate(text: &str, letters: usize) -> String {
 
 /// One long name, repeated for every entity that uses it, must not swamp the report.
 pub(super) fn short_name(text: &str) -> String {
-    truncate(text, MAX_NAME_LETTERS)
+    truncate(text, MAX_NAME_CHARACTERS)
 }
 
 /// The first few of some notes on entities, and then one that says how many more entities are in that `state`.

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::DVec3;
 
-use super::{Console, EntityReport, Fault, Finding, Outcome, truncate};
+use super::{CheckOutcome, Console, EntityReport, Fault, Finding, truncate};
 use crate::check::Harmless;
 use crate::{Entity, Land, Manifest, Parcel, SceneId, ScenePath, Usage, World};
 
 const MAX_PROBLEMS: usize = 1000;
-const MAX_PROBLEM_LETTERS: usize = 4000;
+const MAX_PROBLEM_CHARACTERS: usize = 4000;
 
 /// What a check found in one scene. Its texts come from the scene, so escape them before you show them.
 #[derive(Debug, Default)]
@@ -41,7 +41,7 @@ pub struct SceneReport {
     /// The players who stand in the scene at the last frame.
     pub players: Vec<PlayerReport>,
     /// The players who then stand in no scene. Only one report of each world lists them.
-    pub bystanders: Vec<PlayerReport>,
+    pub players_in_no_scene: Vec<PlayerReport>,
     pub(in crate::check) files_read: FilesRead,
 }
 
@@ -82,11 +82,11 @@ impl FilesRead {
 
 impl SceneReport {
     /// How the scene came out.
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> CheckOutcome {
         match (self.problems.is_empty(), self.faults.is_empty()) {
-            (false, _) => Outcome::Problems,
-            (true, false) => Outcome::Faults,
-            (true, true) => Outcome::Clean,
+            (false, _) => CheckOutcome::Problems,
+            (true, false) => CheckOutcome::Faults,
+            (true, true) => CheckOutcome::Clean,
         }
     }
 
@@ -113,10 +113,10 @@ impl SceneReport {
         paths.iter().map(|path| self.folder.join(path.as_str())).collect()
     }
 
-    /// Adds a problem. The report keeps the first 1,000, and 4,000 letters of each.
+    /// Adds a problem. The report keeps the first 1,000, and 4,000 characters of each.
     pub fn add_problem(&mut self, problem: &str) {
         match self.problems.len().cmp(&MAX_PROBLEMS) {
-            Ordering::Less => self.problems.push(truncate(problem, MAX_PROBLEM_LETTERS)),
+            Ordering::Less => self.problems.push(truncate(problem, MAX_PROBLEM_CHARACTERS)),
             Ordering::Equal => self.problems.push(format!("there are more problems than these {MAX_PROBLEMS}")),
             Ordering::Greater => {}
         }
@@ -151,12 +151,12 @@ impl SceneReport {
         }
     }
 
-    pub(in crate::check) fn list_players(&mut self, world: &World, id: SceneId, lists_bystanders: bool) {
+    pub(in crate::check) fn list_players(&mut self, world: &World, id: SceneId, lists_those_in_no_scene: bool) {
         for player in world.players().iter() {
             let (profile, position) = (player.profile(), player.pose().position);
             let list = match world.scene_at(Parcel::under(position)) {
                 Some(scene) if scene == id => &mut self.players,
-                None if lists_bystanders => &mut self.bystanders,
+                None if lists_those_in_no_scene => &mut self.players_in_no_scene,
                 _ => continue,
             };
             let (address, name) = (profile.address.clone(), profile.avatar.name.clone());

@@ -63,9 +63,9 @@ function format(values) {
 
 /** @type {(kind: Kind, values: unknown[]) => void} */
 function report(kind, values) {
-  if (kind !== 'log') {
+  // An error that the scene catches and logs is one that it has dealt with.
+  if (kind !== 'log' && kind !== 'error') {
     values.forEach(reportUnsupported)
-    // Code that catches a stack overflow and logs it is stopped like code that does not.
     if (values.some((it) => it instanceof RangeError && it.message.startsWith('Maximum call stack'))) kind = 'overflow'
   }
   native.notify(kind, format(values).slice(0, MAX_TEXT).toWellFormed())

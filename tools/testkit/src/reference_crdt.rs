@@ -11,7 +11,7 @@ const PLAYER_DATA: [u32; 5] = [1, 1087, 1088, 1089, 1091];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct ReferenceCrdt<'a> {
-    pub buried: BTreeSet<Entity>,
+    pub deleted: BTreeSet<Entity>,
     pub components: BTreeMap<(Entity, ComponentId), Write<'a>>,
     pub sets: BTreeMap<(Entity, ComponentId), BTreeSet<Write<'a>>>,
 }
@@ -34,7 +34,7 @@ impl<'a> ReferenceCrdt<'a> {
         let is_latest = |entity: Entity| latest.get(&entity.number()) == Some(&entity);
         let deletes = messages.iter().filter(|message| matches!(message, Message::DeleteEntity { .. }));
         let mut state =
-            Self { buried: deletes.map(entity_of).filter(|&entity| is_latest(entity)).collect(), ..Self::default() };
+            Self { deleted: deletes.map(entity_of).filter(|&entity| is_latest(entity)).collect(), ..Self::default() };
 
         for message in &messages {
             let (component, write) = match *message {
@@ -48,7 +48,7 @@ impl<'a> ReferenceCrdt<'a> {
             let entity = entity_of(message);
             let allowed = match entity.is_host() {
                 true => entity.generation() == 0 && !PLAYER_DATA.contains(&component.0),
-                false => is_latest(entity) && !state.buried.contains(&entity),
+                false => is_latest(entity) && !state.deleted.contains(&entity),
             };
             if allowed && matches!(message, Message::Append { .. }) {
                 state.sets.entry((entity, component)).or_default().insert(write);

@@ -76,11 +76,11 @@ impl Trial {
     pub fn play(&mut self, batch: &[u8]) {
         self.history.extend(batch);
         for (entity, change) in self.stage.play(batch) {
-            let is_news = match change {
+            let is_change = match change {
                 Change::Left => self.outside_by_events.insert(entity),
                 Change::Returned | Change::Removed => self.outside_by_events.remove(&entity),
             };
-            assert!(is_news, "{change:?} for {entity} is no change");
+            assert!(is_change, "{change:?} for {entity} is no change");
         }
         if self.stage.world.settings().lists_changes {
             self.mirror.follow(&self.stage.world);

@@ -10,7 +10,7 @@ use crate::terminal::{self, Escaped};
 const FAULTS_SHOWN: usize = 500;
 const PARTS_SHOWN: usize = 4;
 const LOGS_SHOWN: usize = 10;
-const LETTERS_IN_A_LINE: usize = 200;
+const CHARACTERS_IN_A_LINE: usize = 200;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -93,7 +93,7 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
 
 /// As much of a title or a log entry as belongs in a summary.
 pub fn short_line(text: &str) -> String {
-    truncate(text, LETTERS_IN_A_LINE)
+    truncate(text, CHARACTERS_IN_A_LINE)
 }
 
 /// Each line of `text` after the first starts with a bar, so that a scene cannot pass them off as the report's own.
@@ -117,8 +117,11 @@ fn write_console(out: &mut dyn Write, console: &Console, whole: bool) -> io::Res
             shown += 1;
         }
     }
-    let unseen =
-        console.entries.len() + console.entries_dropped - shown - errors.iter().map(|error| error.times).sum::<usize>();
+    if !whole {
+        // The errors follow here, and those from the start are among the problems.
+        shown += errors.iter().chain(&console.start_errors).map(|error| error.times).sum::<usize>();
+    }
+    let unseen = console.entries.len() + console.entries_dropped - shown;
     if unseen > 0 {
         write_item(out, DIM, "log", &format!("and {unseen} more{}", if whole { "" } else { "; --log shows them" }))?;
     }

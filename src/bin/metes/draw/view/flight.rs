@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use metes::glam::{DQuat, DVec2, DVec3};
-use metes::{Camera, World};
+use metes::{Camera, Pose, World};
 use winit::event::{KeyEvent, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
@@ -16,6 +16,7 @@ const RADIANS_PER_PIXEL: f64 = 0.004;
 const RADIANS_PER_SECOND: f64 = 1.5;
 const STEEPEST: f64 = 1.55;
 
+#[derive(Default)]
 pub struct Flight {
     position: DVec3,
     /// Level with the ground.
@@ -28,11 +29,17 @@ pub struct Flight {
 }
 
 impl Flight {
-    pub fn new(camera: &Camera, world: &World) -> Self {
-        let (rotation, up) = (camera.rotation.as_dquat(), framing::up_at(world, camera.position));
-        let (heading, pitch) = ((rotation * DVec3::X).cross(up), (rotation * DVec3::Z).dot(up).clamp(-1.0, 1.0).asin());
-        let (held, is_dragging, cursor, dragged) = Default::default();
-        Self { position: camera.position, heading, pitch, held, is_dragging, cursor, dragged }
+    pub fn new(pose: Pose, world: &World) -> Self {
+        let mut flight = Self::default();
+        flight.set_pose(pose, world);
+        flight
+    }
+
+    pub fn set_pose(&mut self, Pose { position, rotation }: Pose, world: &World) {
+        let (rotation, up) = (rotation.as_dquat(), framing::up_at(world, position));
+        self.position = position;
+        self.heading = (rotation * DVec3::X).cross(up);
+        self.pitch = (rotation * DVec3::Z).dot(up).clamp(-1.0, 1.0).asin();
     }
 
     pub fn on_event(&mut self, event: &WindowEvent) {

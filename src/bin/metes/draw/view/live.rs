@@ -60,8 +60,8 @@ impl Live {
         self.host.world_mut()
     }
 
-    /// The guest stands under the camera.
-    pub fn frame(&mut self, camera: &Camera, dt: Duration) -> Result<()> {
+    /// The guest stands under the camera. If a scene moves the guest, this gives the camera's new pose.
+    pub fn frame(&mut self, camera: &Camera, dt: Duration) -> Result<Option<Pose>> {
         while let Ok(index) = self.changes.try_recv() {
             self.load(index)?;
             terminal::print_error(&format!("{}: reloaded", self.targets[index].label));
@@ -69,12 +69,15 @@ impl Live {
         self.time += dt;
         let pose = Pose::at(camera.position - framing::up_at(self.world(), camera.position) * EYE_HEIGHT);
         let players = self.host.world_mut().players_mut();
+        // Any move of the guest, even by a rounding error, would end one that a scene has under way.
+        if players.camera().is_none_or(|last| last.position != camera.position) {
+            players.update(self.guest, PlayerUpdate::Move { time: self.time, pose })?;
+        }
         players.set_camera(camera.pose())?;
-        players.update(self.guest, PlayerUpdate::Move { time: self.time, pose })?;
         self.host.tick(dt.as_secs_f64());
         self.print_notices();
         self.print_load_errors();
-        Ok(())
+        Ok(self.world().players().camera().filter(|&now| now != camera.pose()))
     }
 
     pub fn print(&self, scene: SceneId, text: &str) {

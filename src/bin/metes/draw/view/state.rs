@@ -44,7 +44,7 @@ impl<'a> ViewerState<'a> {
         let view = flags.first_view(live.world())?;
         live.world_mut().terrains_mut().set_view(view)?;
         live.world_mut().terrains_mut().settle();
-        let (flight, (list, times)) = (Flight::new(&view.camera, live.world()), Default::default());
+        let (flight, (list, times)) = (Flight::new(view.camera.pose(), live.world()), Default::default());
         Ok(Self { flight, flags, live, view, painter: flags.painter(), list, last_frame: Instant::now(), times })
     }
 
@@ -71,7 +71,9 @@ impl<'a> ViewerState<'a> {
         let camera = self.flight.advance(self.live.world(), dt.as_secs_f64());
         self.view = View { cull_from: self.view.cull_from, ..self.flags.view(camera, size) };
         self.live.world_mut().terrains_mut().set_view(self.view)?;
-        self.live.frame(&camera, dt)?;
+        if let Some(pose) = self.live.frame(&camera, dt)? {
+            self.flight.set_pose(pose, self.live.world());
+        }
 
         let stepped = Instant::now();
         self.painter.paint(self.live.world_mut(), &self.view, &mut self.list);

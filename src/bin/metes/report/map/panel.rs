@@ -13,7 +13,7 @@ const MIN_PIXELS: f64 = 3.0;
 const PARCEL_NAME_PIXELS: f64 = 44.0;
 const PLAYER_RADIUS: f64 = 4.5;
 const MAX_NAMES: usize = 60;
-const LETTER: DVec2 = DVec2::new(7.5, 13.0);
+const CHARACTER_SIZE: DVec2 = DVec2::new(7.5, 13.0);
 
 /// The scenes of one world.
 pub struct Panel<'a>(pub &'a [SceneReport]);
@@ -37,7 +37,7 @@ impl Panel<'_> {
 
     fn heading(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let title = match self.0 {
-            [scene] => last_letters(&scene.path, 72),
+            [scene] => last_characters(&scene.path, 72),
             scenes => format!("{} scenes", scenes.len()),
         };
         let sum = |count: fn(&SceneReport) -> usize| self.0.iter().map(count).sum::<usize>();
@@ -68,7 +68,7 @@ impl Panel<'_> {
         let mut taken: Vec<Area> = Vec::new();
         for (class, name, area) in faults.chain(players) {
             let name = truncate(&name, 24);
-            let size = LETTER * DVec2::new(name.chars().count() as f64, 1.0);
+            let size = CHARACTER_SIZE * DVec2::new(name.chars().count() as f64, 1.0);
             let above_or_below = [area.low - DVec2::new(0.0, size.y + 2.0), DVec2::new(area.low.x, area.high.y + 2.0)];
             let labels = above_or_below
                 .map(|low| low.clamp(FRAME.low, FRAME.high - size))
@@ -91,7 +91,7 @@ impl Panel<'_> {
     }
 
     fn players(&self) -> impl Iterator<Item = &PlayerReport> {
-        self.0.iter().flat_map(|scene| scene.players.iter().chain(&scene.bystanders))
+        self.0.iter().flat_map(|scene| scene.players.iter().chain(&scene.players_in_no_scene))
     }
 }
 
@@ -197,9 +197,9 @@ impl Display for Outline {
     }
 }
 
-fn last_letters(text: &str, most: usize) -> String {
+fn last_characters(text: &str, most: usize) -> String {
     match text.char_indices().nth_back(most) {
-        Some((start, letter)) => format!("...{}", &text[start + letter.len_utf8()..]),
+        Some((start, character)) => format!("...{}", &text[start + character.len_utf8()..]),
         None => text.to_owned(),
     }
 }

@@ -19,7 +19,7 @@ pub struct Thing {
     pub components: BTreeMap<ComponentId, Vec<u8>>,
 }
 
-pub struct Tenant {
+pub struct SimulatedScene {
     pub id: SceneId,
     /// `None` for a global scene.
     pub manifest: Option<Manifest>,
@@ -32,7 +32,7 @@ pub struct Tenant {
     batch: Batch,
 }
 
-impl Tenant {
+impl SimulatedScene {
     pub fn load(world: &mut World, manifest: Option<Manifest>) -> Self {
         let (mut files, model) = (MemoryFiles::default(), l_shaped().to_bytes());
         for (name, length) in MODELS.into_iter().zip([model.len(), model.len(), 40]) {

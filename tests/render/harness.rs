@@ -9,7 +9,7 @@ pub const SIZE: [u32; 2] = [SIDE as u32; 2];
 pub const BACKGROUND: [u8; 3] = [255, 0, 255];
 
 /// A world and all that draws it.
-pub struct Studio {
+pub struct Harness {
     pub world: World,
     pub painter: Painter,
     pub list: DrawList,
@@ -27,7 +27,7 @@ impl Drop for Silence {
     }
 }
 
-impl Studio {
+impl Harness {
     pub fn new(change: impl FnOnce(&mut RenderSettings)) -> Self {
         let (mut render, log, mut list) = (RenderSettings::default(), ValidationLog::default(), DrawList::default());
         (render.antialias, render.validation, list.sky.plain) = (false, Some(log.clone()), Some([1.0, 0.0, 1.0]));
