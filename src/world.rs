@@ -134,11 +134,13 @@ impl World {
     }
 
     /// A scene, to read.
+    #[inline]
     pub fn scene(&self, id: SceneId) -> Result<&Scene, WorldError> {
         self.scenes.get(id).ok_or(WorldError::UnknownScene(id))
     }
 
     /// A scene, to change.
+    #[inline]
     pub fn scene_mut(&mut self, id: SceneId) -> Result<&mut Scene, WorldError> {
         self.scenes.get_mut(id).ok_or(WorldError::UnknownScene(id))
     }
@@ -155,8 +157,7 @@ impl World {
 
     /// Changes every scene in parallel, as when each has a batch of messages waiting.
     pub fn for_each_scene_mut(&mut self, change: impl Fn(SceneId, &mut Scene) + Sync) {
-        self.scenes.wake_all();
-        self.scenes.for_each_awake(Some(&self.settings.jobs), &change);
+        self.scenes.edit_all(&self.settings.jobs, self.settings.simd, &change);
     }
 
     /// The scene that has a parcel.

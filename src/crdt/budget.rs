@@ -23,7 +23,7 @@ pub(super) struct Budget {
 
 /// The most that a batch could add. It is worked out first, so that a batch over a limit changes nothing.
 #[derive(Default)]
-pub(crate) struct Quote {
+pub(crate) struct CostEstimate {
     bytes: usize,
     new_kinds: BTreeSet<ComponentId>,
     new_pages: FxHashSet<(ComponentId, u16)>,
@@ -61,29 +61,37 @@ impl Budget {
 }
 
 impl CrdtState {
-    /// Adds one write to the quote. It is an error if the quote then passes a limit.
+    /// Adds one write to the estimate. It is an error if the estimate then passes a limit.
     #[inline]
-    pub fn quote(&self, quote: &mut Quote, number: u16, id: ComponentId, data: &[u8]) -> Result<(), CrdtErrorKind> {
-        quote.bytes += cost(id, data);
+    pub fn estimate(
+        &self,
+        estimate: &mut CostEstimate,
+        number: u16,
+        id: ComponentId,
+        data: &[u8],
+    ) -> Result<(), CrdtErrorKind> {
+        estimate.bytes += cost(id, data);
         let column = self.column(id);
         if !column.is_some_and(|column| column.has_page(number))
-            && quote.new_pages.insert((id, locate(number).0 as u16))
+            && estimate.new_pages.insert((id, locate(number).0 as u16))
         {
-            quote.bytes += PAGE_BYTES;
-            if column.is_none() && quote.new_kinds.insert(id) && self.columns.len() + quote.new_kinds.len() > MAX_KINDS
+            estimate.bytes += PAGE_BYTES;
+            if column.is_none()
+                && estimate.new_kinds.insert(id)
+                && self.columns.len() + estimate.new_kinds.len() > MAX_KINDS
             {
                 return Err(CrdtErrorKind::OverLimit { what: "kinds of component", limit: MAX_KINDS });
             }
         }
-        if self.budget.bytes + quote.bytes > MAX_BYTES {
+        if self.budget.bytes + estimate.bytes > MAX_BYTES {
             return Err(CrdtErrorKind::OverLimit { what: "bytes of components", limit: MAX_BYTES });
         }
         Ok(())
     }
 
-    /// Counts the quote's kinds of component against the limit, including those that are only appended to.
-    pub fn accept(&mut self, quote: Quote) {
-        for component in quote.new_kinds {
+    /// Counts the estimate's kinds of component against the limit, including those that are only appended to.
+    pub fn accept(&mut self, estimate: CostEstimate) {
+        for component in estimate.new_kinds {
             self.add_column(component);
         }
     }

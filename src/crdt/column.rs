@@ -143,6 +143,14 @@ impl Column {
         }
     }
 
+    /// Sets a value in place, if the entity has an unshared one of the same length. It says whether it did.
+    #[inline(always)]
+    pub fn overwrite_unshared(&mut self, number: u16, data: &[u8]) -> bool {
+        let cell = self.cells[number];
+        let held = (cell.link.state() & HAS_VALUE != 0).then(|| self.values.unshared_mut(cell.value)).flatten();
+        held.filter(|held| held.0.len() == data.len()).map(|held| held.0.copy_from_slice(data)).is_some()
+    }
+
     /// Removes an entity's cell, and gives the column of its next.
     pub fn remove(&mut self, number: u16, budget: &mut Budget) -> Option<usize> {
         self.set_value(number, None, true, budget);

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{ComponentId, CrdtState, Entity, Message, life};
 use crate::protocol::{EntityMap, EntitySet, Transform, locate, number_at};
-use crate::simd::ones;
+use crate::simd::{Arithmetic, ones};
 
 /// The entities whose component has been edited since the state was last saved. Saving clears it through `&self`.
 #[derive(Debug, Default)]
@@ -69,6 +69,12 @@ impl CrdtState {
     #[inline(always)]
     pub fn edit_page_of_transforms(&mut self, page: usize, bits: u64) {
         self.transform_edits.mark_word(page, bits);
+    }
+
+    /// Requests what edits to a small scene's Transforms write.
+    #[inline(always)]
+    pub fn prefetch_edits(&self, lanes: impl Arithmetic) {
+        lanes.prefetch_item(&self.transform_edits.0, locate(Entity::FIRST_NUMBER).0);
     }
 
     pub fn edit_transforms(&mut self, numbers: &EntitySet) {

@@ -20,7 +20,7 @@ use std::cmp::Ordering;
 use std::sync::Mutex;
 
 use self::budget::Budget;
-pub(crate) use self::budget::Quote;
+pub(crate) use self::budget::CostEstimate;
 use self::column::Column;
 use self::export::{EditCounts, Edits};
 use self::link::Link;
@@ -29,7 +29,9 @@ use self::sets::Sets;
 pub use crate::protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages};
 use crate::protocol::{EntityMap, EntitySet, PAGE};
 
+// What a write to a Transform reads comes first.
 #[derive(Debug, Default)]
+#[repr(C)]
 pub(crate) struct CrdtState {
     records: EntityMap<Record>,
     transform_edits: Edits,
@@ -56,6 +58,17 @@ struct Record {
     generation: u16,
     /// The column of the entity's first cell, and its `Life`.
     link: Link,
+}
+
+/// The generations of one page's entities.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Generations<'a>(Option<&'a [Record; PAGE]>);
+
+impl Generations<'_> {
+    #[inline(always)]
+    pub fn at(self, offset: usize) -> u16 {
+        self.0.map_or(0, |records| records[offset % PAGE].generation)
+    }
 }
 
 /// The states of a [`Record`].
@@ -104,11 +117,9 @@ impl CrdtState {
         (self.records[number].link.state() >= life::LIVE).then(|| self.current(number))
     }
 
-    /// Looks up generations by their offset in a page.
     #[inline(always)]
-    pub fn generations(&self, page: usize) -> impl Fn(usize) -> u16 + Copy {
-        let records = self.records.page(page);
-        move |offset| records.map_or(0, |records| records[offset % PAGE].generation)
+    pub fn generations(&self, page: usize) -> Generations<'_> {
+        Generations(self.records.page(page))
     }
 
     /// Whether the entity has any component but the Transform, or any grow-only set.

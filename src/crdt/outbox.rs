@@ -3,11 +3,11 @@
 //! A write is stamped when the scene collects it, one tick after the latest timestamp that the component has had. So
 //! it wins in the scene's own copy, a slow scene gets only the latest value, and the clock never runs away from it.
 
-use smallvec::SmallVec;
+use std::borrow::Borrow;
 
 use super::{ComponentId, CrdtState, Entity, Message, life};
+use crate::protocol::Transform;
 use crate::protocol::components::Component;
-use crate::protocol::{Transform, TransformPut};
 
 impl CrdtState {
     /// Sets or deletes any component but the Transform, and queues that for the scene.
@@ -70,32 +70,56 @@ impl Outbox<'_> {
         let (entity, timestamp) = (Entity::new(number, record.generation), record.transform_timestamp);
         match transform {
             Some(transform) => {
-                TransformPut::new(entity, transform).write(timestamp, transform.position, self.out);
+                Message::Put { entity, component: Transform::ID, timestamp, data: &transform.to_bytes() }
+                    .write(self.out);
             }
             None => Message::DeleteComponent { entity, component: Transform::ID, timestamp }.write(self.out),
         }
     }
 
-    /// Sets or deletes a component that the engine owns, unless the scene already has that value.
-    ///
-    /// A value that `is_shared` is stored once for all its entities. That is not worth it for one that changes often.
-    #[inline]
-    pub fn put<C: Component + prost::Message>(&mut self, number: u16, value: Option<&C>, is_shared: bool) {
-        let mut buffer = SmallVec::<[u8; 32]>::new();
-        let data = value.map(|value| {
-            buffer.resize(value.encoded_len(), 0);
-            value.encode_raw(&mut &mut buffer[..]);
-            &buffer[..]
-        });
-        if self.state.component(number, C::ID) != data {
-            let (column, budget) = self.state.column_for(number, C::ID);
-            column.set_value(number, data, is_shared, budget);
-            let index = self.state.add_column(C::ID);
-            self.write_cell(number, index);
-        }
+    /// Sets a component that the engine owns, unless the scene already has that value.
+    pub fn put<C: Component + prost::Message>(&mut self, number: u16, value: &C) {
+        self.put_all::<C>([(number, Some(value))].into_iter(), false);
     }
 
+    /// The same for many entities, where `None` deletes the component.
+    ///
+    /// Values that `are_shared` are stored once for all their entities. That is not worth it if they change often.
     #[inline]
+    pub fn put_all<C: Component + prost::Message>(
+        &mut self,
+        values: impl Iterator<Item = (u16, Option<impl Borrow<C>>)>,
+        are_shared: bool,
+    ) {
+        let (mut short, mut long, mut index) = ([0; 32], Vec::new(), None);
+        values.for_each(|(number, value)| {
+            let data = value.map(|value| match short.get_mut(..value.borrow().encoded_len()) {
+                Some(short) => {
+                    value.borrow().encode_raw(&mut &mut *short);
+                    &*short
+                }
+                None => {
+                    long = value.borrow().to_data();
+                    &long[..]
+                }
+            });
+            if index.is_none() && data.is_none() && self.state.column(C::ID).is_none() {
+                return;
+            }
+            let index = *index.get_or_insert_with(|| self.state.add_column(C::ID));
+            let column = &mut self.state.columns[index];
+            if column.value(number) == data {
+                return;
+            }
+            if !data.is_some_and(|data| column.overwrite_unshared(number, data)) {
+                let (column, budget) = self.state.column_for(number, C::ID);
+                column.set_value(number, data, are_shared, budget);
+            }
+            self.write_cell(number, index);
+        });
+    }
+
+    #[inline(always)]
     fn write_cell(&mut self, number: u16, index: usize) {
         let (entity, component) = (self.state.current(number), self.state.columns[index].component);
         let lead = self.state.take_lead(number, component);

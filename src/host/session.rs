@@ -113,13 +113,16 @@ impl SceneSession {
             world_ray_direction: Some(Vector3 { x: 0.0, y: 0.0, z: 1.0 }),
         };
         let outbox = &mut scene.outbox(out);
-        outbox.put(Entity::ROOT.number(), Some(&canvas), false);
-        outbox.put(Entity::ROOT.number(), Some(&self.settings.realm()), false);
+        outbox.put(Entity::ROOT.number(), &canvas);
+        outbox.put(Entity::ROOT.number(), &self.settings.realm());
         put_unless_set(outbox, Entity::ROOT, &pointer);
         put_unless_set(outbox, Entity::CAMERA, &CameraMode::default());
         put_unless_set(outbox, Entity::CAMERA, &PointerLock::default());
         put_unless_set(outbox, Entity::CAMERA, &MainCamera::default());
-        self.write_reply(world, 0.0, out)
+        self.write_reply(world, 0.0, out)?;
+        // The client counts a tick when an update ends, so the reply to the first update still says 0.
+        self.ticks = 0;
+        Ok(())
     }
 
     /// Appends the answer to `crdtSendToRenderer`: what is new since the last answer, which was `dt` seconds ago.
@@ -133,7 +136,7 @@ impl SceneSession {
             scene_hidden: false,
         };
         self.ticks = self.ticks.saturating_add(1);
-        world.scene_asleep(self.scene)?.outbox(out).put(Entity::ROOT.number(), Some(&info), false);
+        world.scene_asleep(self.scene)?.outbox(out).put(Entity::ROOT.number(), &info);
         Ok(())
     }
 }
@@ -141,6 +144,6 @@ impl SceneSession {
 /// The embedder may have sent its own value.
 fn put_unless_set<C: Component + prost::Message>(outbox: &mut Outbox, entity: Entity, value: &C) {
     if outbox.state.component(entity.number(), C::ID).is_none() {
-        outbox.put(entity.number(), Some(value), false);
+        outbox.put(entity.number(), value);
     }
 }

@@ -11,6 +11,7 @@ pub struct Aabb {
 
 impl Aabb {
     /// The box from `min` to `max`.
+    #[inline]
     pub fn new(min: impl Into<Vec3>, max: impl Into<Vec3>) -> Self {
         Self { min: min.into(), max: max.into() }
     }

@@ -20,6 +20,36 @@ impl Matrix {
         Vec3::from(self.0.map(|row| row[3]))
     }
 
+    /// `self * other`, with the same bits as [`MatrixLanes::multiply`].
+    #[inline(always)]
+    pub fn multiply(&self, other: &Self) -> Self {
+        use wide::f32x4;
+        let [x, y, z] = [f32x4::from(other.0[0]), f32x4::from(other.0[1]), f32x4::from(other.0[2])];
+        let mut product = *self;
+        for row in &mut product.0 {
+            let linear = f32x4::splat(row[0]) * x + f32x4::splat(row[1]) * y + f32x4::splat(row[2]) * z;
+            // Adding a negative zero changes no value.
+            *row = (linear + f32x4::from([-0.0, -0.0, -0.0, row[3]])).to_array();
+        }
+        product
+    }
+
+    /// Copies the matrix row by row. A plain assignment may compile to twice as many loads and stores.
+    #[inline(always)]
+    pub fn copy_to(&self, copy: &mut Self) {
+        for (copy, &row) in copy.0.iter_mut().zip(&self.0) {
+            *copy = wide::f32x4::from(row).to_array();
+        }
+    }
+
+    /// The scalar form of [`MatrixLanes::transform_unit_cube`], which gives the same bits.
+    #[inline(always)]
+    pub fn transform_unit_cube(&self) -> Aabb {
+        let Affine3A { matrix3: axes, translation } = self.to_affine();
+        let radius = axes.x_axis.abs() * 0.5 + axes.y_axis.abs() * 0.5 + axes.z_axis.abs() * 0.5;
+        Aabb::new(translation - radius, translation + radius)
+    }
+
     #[inline(always)]
     pub fn to_affine(self) -> Affine3A {
         let [x, y, z] = self.0.map(glam::Vec4::from);
@@ -71,6 +101,30 @@ impl<L: Arithmetic> MatrixLanes<L> {
     #[inline(always)]
     pub fn load(lanes: L, matrices: &[Matrix]) -> Self {
         Self(lanes.unpack(bytemuck::cast_slice(&matrices[..L::WIDTH])))
+    }
+
+    /// Loads each lane's matrix from anywhere.
+    #[inline(always)]
+    pub fn gather(lanes: L, matrices: &[&Matrix]) -> Self {
+        let matrices = &matrices[..L::WIDTH];
+        Self([
+            lanes.columns(|lane| &matrices[lane].0[0]),
+            lanes.columns(|lane| &matrices[lane].0[1]),
+            lanes.columns(|lane| &matrices[lane].0[2]),
+        ])
+    }
+
+    /// `self * other` in the `chosen` lanes, and `other` in the rest.
+    #[inline(always)]
+    pub fn multiply(&self, lanes: L, chosen: u16, other: &Self) -> Self {
+        let (mut product, chosen) = (self.linear_times(other), lanes.mask(chosen));
+        for row in 0..3 {
+            product.0[row][3] = product.0[row][3] + self.0[row][3];
+            for column in 0..4 {
+                product.0[row][column] = lanes.select(chosen, product.0[row][column], other.0[row][column]);
+            }
+        }
+        product
     }
 
     #[inline(always)]

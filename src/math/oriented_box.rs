@@ -1,7 +1,7 @@
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 
 use super::{Aabb, BoxLanes, Matrix, MatrixLanes};
-use crate::simd::{LANES, Lanes};
+use crate::simd::{Arithmetic, WIDEST};
 
 /// A box that may be rotated or sheared, stored as the matrix that maps the cube from -1 to 1 onto it.
 ///
@@ -25,29 +25,57 @@ impl OrientedBox {
     }
 }
 
-/// Eight oriented boxes, by lane.
+/// Up to sixteen oriented boxes, by lane.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
-pub(crate) struct PartBlock([[[f32; LANES]; 4]; 3]);
+pub(crate) struct PartBlock {
+    rows: [[[f32; WIDEST]; 4]; 3],
+    len: usize,
+    /// No box is rotated, which is so in most models and saves half the arithmetic.
+    is_axis_aligned: bool,
+}
 
 impl PartBlock {
-    /// Takes from one to eight boxes. Spare lanes repeat the last, so they change no verdict.
+    pub const CAPACITY: usize = WIDEST;
+
+    /// Takes from one to sixteen boxes. Spare lanes repeat the last, so they change no verdict.
     pub fn new(boxes: &[OrientedBox]) -> Self {
         let entry = |row: usize, column: usize, lane: usize| boxes[lane.min(boxes.len() - 1)].0.0[row][column];
-        Self(std::array::from_fn(|row| {
+        let rows: [[[f32; WIDEST]; 4]; 3] = std::array::from_fn(|row| {
             std::array::from_fn(|column| std::array::from_fn(|lane| entry(row, column, lane)))
-        }))
+        });
+        let is_axis_aligned =
+            (0..3).all(|row| (0..3).all(|column| row == column || rows[row][column] == [0.0; WIDEST]));
+        Self { rows, len: boxes.len(), is_axis_aligned }
     }
 
-    /// Transforms each part by `world`, and returns its axis-aligned bounds.
+    /// The first lane of each turn that a back end needs to cover the boxes.
     #[inline(always)]
-    pub fn transform_aabbs<L: Lanes>(&self, lanes: L, world: &MatrixLanes<L>) -> BoxLanes<L> {
+    pub fn turns<L: Arithmetic>(&self) -> impl Iterator<Item = usize> + use<L> {
+        (0..self.len.min(WIDEST)).step_by(L::WIDTH)
+    }
+
+    /// Transforms the parts from `first` on by `world`, and returns their axis-aligned bounds.
+    #[inline(always)]
+    pub fn transform_aabbs<L: Arithmetic>(&self, lanes: L, first: usize, world: &MatrixLanes<L>) -> BoxLanes<L> {
         let mut parts = *world;
-        for (row, [a, b, c, d]) in parts.0.iter_mut().zip(&self.0) {
-            *row = [lanes.load(a), lanes.load(b), lanes.load(c), lanes.load(d)];
+        for (row, columns) in parts.0.iter_mut().zip(&self.rows) {
+            for (entry, column) in row.iter_mut().zip(columns) {
+                *entry = lanes.load_from(&column[first..]);
+            }
+        }
+        let mut product = *world;
+        if self.is_axis_aligned {
+            let [x, y, z] = parts.0;
+            for [a, b, c, offset] in &mut product.0 {
+                *offset = *a * x[3] + *b * y[3] + *c * z[3];
+                (*a, *b, *c) = (*a * x[0], *b * y[1], *c * z[2]);
+            }
+        } else {
+            product = world.linear_times(&parts);
         }
         let mut boxes = BoxLanes { min: world.translation(), max: world.translation() };
-        for (axis, &[x, y, z, offset]) in world.linear_times(&parts).0.iter().enumerate() {
+        for (axis, &[x, y, z, offset]) in product.0.iter().enumerate() {
             let radius = lanes.abs(x) + lanes.abs(y) + lanes.abs(z);
             boxes.min[axis] = boxes.min[axis] + (offset - radius);
             boxes.max[axis] = boxes.max[axis] + (offset + radius);

@@ -48,6 +48,15 @@ impl<P> Pages<P> {
         self.0.iter().enumerate().filter_map(|(index, page)| Some((index, page.as_deref()?)))
     }
 
+    /// Lends one page to change, beside the others to read.
+    #[inline(always)]
+    pub fn with_page_taken(&mut self, index: usize, work: impl FnOnce(&mut P, &Self)) {
+        if let Some(mut page) = self.0.get_mut(index).and_then(Option::take) {
+            work(&mut page, self);
+            self.0[index] = Some(page);
+        }
+    }
+
     /// The page table, for prefetching.
     pub fn table(&self) -> &[Option<Box<P>>] {
         &self.0
@@ -81,6 +90,11 @@ impl<T: Default> EntityMap<T> {
     #[inline(always)]
     pub fn page(&self, index: usize) -> Option<&[T; PAGE]> {
         self.pages.get(index)
+    }
+
+    #[inline(always)]
+    pub fn pages(&self) -> &Pages<[T; PAGE]> {
+        &self.pages
     }
 
     /// `None` if the number's page has never been written.

@@ -25,6 +25,7 @@ pub enum Message<'a> {
 
 impl<'a> Message<'a> {
     /// A put of `data`, or a delete if there is none.
+    #[inline(always)]
     pub(crate) fn write_of(entity: Entity, component: ComponentId, timestamp: u32, data: Option<&'a [u8]>) -> Self {
         match data {
             Some(data) => Self::Put { entity, component, timestamp, data },
@@ -33,7 +34,7 @@ impl<'a> Message<'a> {
     }
 
     /// Appends the wire form to `out`.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, out: &mut Vec<u8>) {
         match *self {
             Self::Put { entity, component, timestamp, data } => {
@@ -50,11 +51,12 @@ impl<'a> Message<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn write<const N: usize>(out: &mut Vec<u8>, kind: u32, fields: [u32; N], data: &[u8]) {
     let length = u32::try_from(HEADER + 4 * N + data.len()).expect("a message is under 4 GiB");
-    out.extend_from_slice([length, kind].map(u32::to_le_bytes).as_flattened());
-    out.extend_from_slice(fields.map(u32::to_le_bytes).as_flattened());
+    let mut head = [length, kind, 0, 0, 0, 0].map(u32::to_le_bytes);
+    head[2..2 + N].copy_from_slice(&fields.map(u32::to_le_bytes));
+    out.extend_from_slice(head[..2 + N].as_flattened());
     out.extend_from_slice(data);
 }
 

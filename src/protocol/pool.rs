@@ -80,6 +80,13 @@ impl<T: Keyed> Pool<T> {
         Some(&mut entry.value)
     }
 
+    /// The value, if it came from [`acquire_unshared`](Self::acquire_unshared).
+    #[inline(always)]
+    pub fn unshared_mut(&mut self, handle: u16) -> Option<&mut T> {
+        let entry = &mut self.entries[usize::from(handle)];
+        (!entry.is_indexed).then_some(&mut entry.value)
+    }
+
     pub fn find(&self, key: &T::Key) -> Option<u16> {
         self.index.find(self.hasher.hash_one(key), |&handle| self[handle].key() == key).copied()
     }

@@ -91,6 +91,11 @@ impl Pose {
 }
 
 /// The rotation normalised, or none if it is zero or not finite.
+#[inline]
 pub(crate) fn unit(rotation: Quat) -> Quat {
+    let square = rotation.length_squared();
+    if (1e-20..1e20).contains(&square) {
+        return rotation / square.sqrt();
+    }
     Some(rotation.as_dquat().normalize().as_quat()).filter(|unit| unit.is_finite()).unwrap_or(Quat::IDENTITY)
 }

@@ -9,6 +9,8 @@ use crate::simd::{Arithmetic, WideKernel, ones};
 
 /// Scattered entities' memory is requested this many entities before their turn.
 const AHEAD: usize = 16;
+/// Moved matrices are requested this many pages before they are copied.
+const PAGES_AHEAD: usize = 2;
 
 /// The matrices and verdicts of 64 consecutive entity numbers, as the scene stores them.
 ///
@@ -79,6 +81,9 @@ impl<F: FnMut(usize, &mut Transform)> WideKernel for ChangeTransforms<'_, F> {
     fn run<L: Arithmetic>(self, lanes: L) -> Self::Output {
         let Self { scene, entities, mut change } = self;
         let mut index = 0;
+        for entity in entities.iter().take(AHEAD) {
+            scene.transforms.prefetch_transform(lanes, entity.number());
+        }
         while let Some(&first) = entities.get(index) {
             // One lookup serves all the entities in a row that share a page.
             let (page, start, mut moved, mut reparented) = (locate(first.number()).0, index, 0, None);
@@ -105,6 +110,10 @@ impl<F: FnMut(usize, &mut Transform)> WideKernel for ChangeTransforms<'_, F> {
             } else if index == start {
                 scene.change_transform(first, |transform| change(index, transform))?;
                 index += 1;
+            }
+            if index - start >= PAGE / 2 {
+                scene.transforms.prefetch_page_of_transforms(lanes, page + 2);
+                continue;
             }
             for number in (start..index).filter_map(ahead) {
                 scene.transforms.prefetch_transform(lanes, number);
@@ -138,9 +147,11 @@ impl<'a> Changes<'a> {
         let Scene { systems, transforms, .. } = self.scene();
         let bounds = |number, matrix: &Matrix| systems.shapes.get(number).loose_bounds(matrix, &systems.models);
         self.copy(out, Aabb::default(), bounds);
-        for entity in self.of(super::ChangeKinds::SHAPE).filter_map(|entity| self.scene().entity(entity)) {
-            let number = entity.id().number();
-            out[usize::from(number - Entity::FIRST_NUMBER)] = bounds(number, transforms.matrix(number));
+        for (page, word) in self.words(super::ChangeKinds::SHAPE) {
+            let reshaped = word & systems.bounds.page(page).in_world & !transforms.moved.word(page);
+            for number in ones(reshaped).map(|offset| number_at(page, offset)) {
+                out[usize::from(number - Entity::FIRST_NUMBER)] = bounds(number, transforms.matrix(number));
+            }
         }
     }
 
@@ -170,18 +181,28 @@ impl<T, F: Fn(u16, &Matrix) -> T> WideKernel for CopyMoved<'_, T, F> {
     fn run<L: Arithmetic>(self, lanes: L) {
         let Self { changes, out, convert } = self;
         let (scene, Some(moved)) = (changes.scene(), changes.moved()) else { return };
-        let mut ahead = moved.words().skip(2);
+        let mut later = moved.words().skip(PAGES_AHEAD);
+        let pages = scene.transforms.pages();
         for (page, word) in moved.words() {
-            if let Some(run) = ahead.next().and_then(|(page, word)| scene.matrix_run(page, word)) {
-                for offset in ones(run.selected) {
-                    lanes.prefetch_item(run.rows, offset);
-                    lanes.prefetch_item(out, usize::from(run.first_number - Entity::FIRST_NUMBER) + offset);
+            let Some(run) = scene.matrix_run(page, word) else { continue };
+            let first = usize::from(run.first_number - Entity::FIRST_NUMBER);
+            let ahead = later.next().and_then(|(page, word)| Some((page, word, pages.get(page)?)));
+            if let (u64::MAX, Some(out)) = (run.selected, out[first..].first_chunk_mut::<PAGE>()) {
+                let ahead = ahead.map_or(&[][..], |(.., ahead)| &ahead.matrices);
+                for (offset, (out, &rows)) in out.iter_mut().zip(run.rows).enumerate() {
+                    lanes.prefetch_line(ahead.as_ptr().wrapping_add(offset).cast());
+                    *out = convert(number_at(page, offset), &Matrix(rows));
+                }
+                continue;
+            }
+            if let Some((page, word, ahead)) = ahead {
+                for offset in ones(word) {
+                    lanes.prefetch_item(&ahead.matrices, offset);
+                    lanes.prefetch_item(out, page * PAGE - usize::from(Entity::FIRST_NUMBER) + offset);
                 }
             }
-            let Some(run) = scene.matrix_run(page, word) else { continue };
-            let out = &mut out[usize::from(run.first_number - Entity::FIRST_NUMBER)..];
             for offset in ones(run.selected) {
-                out[offset] = convert(number_at(page, offset), &Matrix(run.rows[offset % PAGE]));
+                out[first + offset] = convert(number_at(page, offset), &Matrix(run.rows[offset % PAGE]));
             }
         }
     }

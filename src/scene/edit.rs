@@ -3,7 +3,7 @@
 use super::Scene;
 use super::ingest::malformed;
 use super::systems::DecodedComponent;
-use crate::crdt::Quote;
+use crate::crdt::CostEstimate;
 use crate::protocol::components::{Component, GltfContainer};
 use crate::protocol::{ComponentId, CrdtErrorKind, Entity, Primitive, Transform};
 
@@ -101,9 +101,9 @@ impl Scene {
 
     /// Sets any component from its wire form, or removes it with `None`.
     pub fn set_component(&mut self, entity: Entity, id: ComponentId, data: Option<&[u8]>) -> Result<(), EditError> {
-        let (checked, quote) = self.check_edit(entity, id, data)?;
+        let (checked, estimate) = self.check_edit(entity, id, data)?;
         self.open_for_editing(entity)?;
-        self.state.accept(quote);
+        self.state.accept(estimate);
         match checked {
             Checked::Transform(transform) => {
                 self.state.edit_transform(entity.number());
@@ -127,15 +127,15 @@ impl Scene {
         entity: Entity,
         id: ComponentId,
         data: Option<&[u8]>,
-    ) -> Result<(Checked, Quote), CrdtErrorKind> {
-        let mut quote = Quote::default();
+    ) -> Result<(Checked, CostEstimate), CrdtErrorKind> {
+        let mut estimate = CostEstimate::default();
         let checked = if id == Transform::ID {
             data.map(Transform::read).transpose().map(Checked::Transform)
         } else {
-            self.state.quote(&mut quote, entity.number(), id, data.unwrap_or_default())?;
+            self.state.estimate(&mut estimate, entity.number(), id, data.unwrap_or_default())?;
             data.and_then(|data| DecodedComponent::read(id, data)).transpose().map(Checked::Other)
         };
-        Ok((checked.map_err(malformed(entity, id))?, quote))
+        Ok((checked.map_err(malformed(entity, id))?, estimate))
     }
 
     #[inline(never)]

@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 
 use super::Scene;
+use super::entity_iter::EntityIter;
 use crate::protocol::{Entity, EntitySet, locate, number_at};
 use crate::simd::ones;
 
@@ -113,7 +114,9 @@ impl ChangeFeed {
         if self.has_published
             && let Some(Lists { verdicts, deleted, loaded, kinds, sets }) = self.published.as_deref_mut()
         {
-            (verdicts.clear(), deleted.clear(), loaded.clear());
+            verdicts.clear();
+            deleted.clear();
+            loaded.clear();
             ones(std::mem::take(kinds).bits().into()).for_each(|kind| sets[kind].clear());
         }
         self.has_published = std::mem::take(&mut self.has_coming);
@@ -136,23 +139,20 @@ impl ChangeFeed {
 #[derive(Clone, Copy, Debug)]
 pub struct Changes<'a> {
     scene: &'a Scene,
-    /// `None` if there are none, or only moves.
-    lists: Option<&'a Lists>,
-    moved: Option<&'a EntitySet>,
+    /// A scene that slept through the step still holds an earlier step's changes.
+    is_current: bool,
 }
 
 impl<'a> Changes<'a> {
-    /// A scene that slept through the step still holds an earlier step's changes, which are not `is_current`.
     #[inline]
     pub(crate) fn new(scene: &'a Scene, is_current: bool) -> Self {
-        let lists = scene.feed.published.as_deref().filter(|_| is_current && scene.feed.has_published);
-        Self { scene, lists, moved: is_current.then_some(&scene.transforms.moved) }
+        Self { scene, is_current }
     }
 
     /// Whether nothing changed.
     #[inline]
     pub fn is_empty(self) -> bool {
-        self.moved.is_none()
+        !self.is_current
     }
 
     /// The scene.
@@ -176,10 +176,7 @@ impl<'a> Changes<'a> {
     /// The entities that changed in any of these ways, in the order of [`iter`](Self::iter).
     #[inline]
     pub fn of(self, kinds: ChangeKinds) -> impl Iterator<Item = Entity> + 'a {
-        self.deleted(kinds).chain(self.words(kinds).flat_map(move |(page, word)| {
-            let generations = self.scene.state.generations(page);
-            ones(word).map(move |offset| Entity::new(number_at(page, offset), generations(offset)))
-        }))
+        EntityIter::new(&self.scene.state, self.deleted(kinds), self.words(kinds))
     }
 
     /// How the entity changed.
@@ -195,21 +192,28 @@ impl<'a> Changes<'a> {
 
     /// The changes of verdict.
     pub fn verdicts(self) -> &'a [(Entity, Change)] {
-        self.lists.map_or(&[], |lists| &lists.verdicts)
+        self.lists().map_or(&[], |lists| &lists.verdicts)
     }
 
     /// The entities whose models loaded or failed.
     pub fn loaded(self) -> &'a [Entity] {
-        self.lists.map_or(&[], |lists| &lists.loaded)
+        self.lists().map_or(&[], |lists| &lists.loaded)
     }
 
+    #[inline]
     pub(super) fn moved(self) -> Option<&'a EntitySet> {
-        self.moved
+        self.is_current.then_some(&self.scene.transforms.moved)
+    }
+
+    /// `None` if there are no changes, or only moves.
+    #[inline]
+    fn lists(self) -> Option<&'a Lists> {
+        self.scene.feed.published.as_deref().filter(|_| self.is_current && self.scene.feed.has_published)
     }
 
     #[inline]
     fn deleted(self, kinds: ChangeKinds) -> impl Iterator<Item = Entity> + 'a {
-        self.lists
+        self.lists()
             .filter(|_| kinds.contains(ChangeKinds::REMOVED))
             .map_or(&[][..], |lists| &lists.deleted)
             .iter()
@@ -218,13 +222,13 @@ impl<'a> Changes<'a> {
 
     #[inline]
     fn set(self, kind: usize) -> Option<&'a EntitySet> {
-        if kind == MARKED_KINDS { self.moved } else { self.lists.map(|lists| &lists.sets[kind]) }
+        if kind == MARKED_KINDS { self.moved() } else { self.lists().map(|lists| &lists.sets[kind]) }
     }
 
     /// Each page with changes of these kinds, and a bit for each entity that has one.
     #[inline]
-    fn words(self, kinds: ChangeKinds) -> impl Iterator<Item = (usize, u64)> + 'a {
-        let kinds = kinds & (self.lists.map_or(ChangeKinds::empty(), |lists| lists.kinds) | ChangeKinds::MOVED);
+    pub(super) fn words(self, kinds: ChangeKinds) -> impl Iterator<Item = (usize, u64)> + 'a {
+        let kinds = kinds & (self.lists().map_or(ChangeKinds::empty(), |lists| lists.kinds) | ChangeKinds::MOVED);
         let sets = move || ones(kinds.bits().into()).filter_map(move |kind| self.set(kind));
         let pages = EntitySet::pages_in(sets().fold(0, |spans, set| spans | set.spans()));
         pages.map(move |page| (page, sets().fold(0, |word, set| word | set.word(page)))).filter(|&(_, word)| word != 0)

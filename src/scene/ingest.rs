@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::systems::{DecodedComponent, Systems};
 use super::{ChangeKinds, Scene};
-use crate::crdt::{Admission, Quote, tie_break};
+use crate::crdt::{Admission, CostEstimate, tie_break};
 use crate::protocol::components::{Component, MalformedComponent};
 use crate::protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages, Transform};
 
@@ -46,13 +46,13 @@ impl Scene {
     /// Merges a batch of CRDT messages. If any is malformed, none is applied.
     pub fn apply(&mut self, batch: &[u8]) -> Result<(), CrdtError> {
         crate::profile::zone!("ingest");
-        let (mut messages, mut quote) = (Messages::new(batch), Quote::default());
+        let (mut messages, mut estimate) = (Messages::new(batch), CostEstimate::default());
         let mut decoded = Decoded { distinct: SmallVec::new(), order: SmallVec::new(), recent: [u32::MAX; RECENT] };
         while let Some(message) = messages.next() {
-            let checked = self.check(message?, &mut quote, &mut decoded);
+            let checked = self.check(message?, &mut estimate, &mut decoded);
             checked.map_err(|kind| CrdtError { offset: messages.offset(), kind })?;
         }
-        self.state.accept(quote);
+        self.state.accept(estimate);
 
         let mut values = decoded.order.iter().map(|&index| &decoded.distinct[index as usize].2);
         for message in Messages::new(batch).flatten() {
@@ -75,7 +75,7 @@ impl Scene {
     fn check<'a>(
         &self,
         message: Message<'a>,
-        quote: &mut Quote,
+        estimate: &mut CostEstimate,
         decoded: &mut Decoded<'a>,
     ) -> Result<(), CrdtErrorKind> {
         match message {
@@ -85,17 +85,17 @@ impl Scene {
                 Transform::read(data).map(drop).map_err(malformed(entity, component))
             }
             Message::Put { entity, component, data, .. } => {
-                self.state.quote(quote, entity.number(), component, data)?;
+                self.state.estimate(estimate, entity.number(), component, data)?;
                 if Systems::listens_to(component) {
                     decoded.push(component, data).map_err(malformed(entity, component))?;
                 }
                 Ok(())
             }
             Message::Append { entity, component, data, .. } => {
-                self.state.quote(quote, entity.number(), component, data)
+                self.state.estimate(estimate, entity.number(), component, data)
             }
             Message::DeleteComponent { entity, component, .. } => {
-                self.state.quote(quote, entity.number(), component, &[])
+                self.state.estimate(estimate, entity.number(), component, &[])
             }
         }
     }

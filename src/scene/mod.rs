@@ -4,6 +4,7 @@
 
 mod bulk;
 mod edit;
+mod entity_iter;
 mod entity_ref;
 pub(crate) mod feed;
 mod hash;
@@ -29,7 +30,7 @@ use self::feed::ChangeFeed;
 pub use self::feed::{Change, ChangeKinds, Changes};
 pub(crate) use self::hash::StateHasher;
 pub use self::manifest::{Manifest, ManifestError, SpawnPoint};
-pub(crate) use self::prefetch::Prefetch;
+pub(crate) use self::prefetch::{Prefetch, Purpose};
 pub use self::state::{Effect, EffectiveState};
 pub(crate) use self::step::{Frame, Outcome};
 use self::systems::Systems;
@@ -53,6 +54,7 @@ use crate::transforms::Transforms;
 pub struct Scene {
     /// Set by every change but that of a Transform's values, and kept while models, tweens or anchors need steps.
     needs_systems: bool,
+    simd: Simd,
     feed: ChangeFeed,
     land: Option<Land>,
     transforms: Transforms,
@@ -66,7 +68,6 @@ pub struct Scene {
     pub(crate) effect: Effect,
     /// Whether the scene's own code is making entities.
     pub(crate) has_code: bool,
-    simd: Simd,
 }
 
 impl Scene {

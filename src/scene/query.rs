@@ -1,9 +1,9 @@
 //! Reading a scene's entities and components.
 
+use super::entity_iter::EntityIter;
 use super::{EntityRef, Scene};
 use crate::protocol::components::Component;
-use crate::protocol::{ComponentId, Entity, Transform, number_at};
-use crate::simd::ones;
+use crate::protocol::{ComponentId, Entity, Transform};
 
 impl Scene {
     /// An entity that is in the world: one with a Transform, or with something to see, hit or hear.
@@ -18,11 +18,9 @@ impl Scene {
     /// Every entity that is in the world, by number.
     #[inline]
     pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        self.systems.bounds.pages().iter().enumerate().flat_map(move |(page, flags)| {
-            let generations = self.state.generations(page);
-            let entity = move |offset| Entity::new(number_at(page, offset), generations(offset));
-            ones(flags.in_world).map(move |offset| EntityRef { scene: self, entity: entity(offset) })
-        })
+        let pages = self.systems.bounds.pages().iter().map(|flags| flags.in_world).enumerate();
+        let entities = EntityIter::new(&self.state, std::iter::empty(), pages.filter(|&(_, word)| word != 0));
+        entities.map(move |entity| EntityRef { scene: self, entity })
     }
 
     /// Every entity that exists, by number. That includes UI entities, and the host's that have components.

@@ -2,7 +2,7 @@
 
 use super::edit::Checked;
 use super::{ChangeKinds, EditError, Scene};
-use crate::crdt::{Admission, Outbox, Quote};
+use crate::crdt::{Admission, CostEstimate, Outbox};
 use crate::players::{Players, REMOTE_NUMBERS};
 use crate::protocol::components::Component;
 use crate::protocol::{ComponentId, Entity};
@@ -29,8 +29,8 @@ impl Scene {
 
     /// [`send`](Self::send) from the wire form, or [`send_delete`](Self::send_delete) with `None`.
     pub fn send_component(&mut self, entity: Entity, id: ComponentId, data: Option<&[u8]>) -> Result<(), EditError> {
-        let (checked, quote) = self.check_edit(entity, id, data)?;
-        self.open_for_sending(entity, id, quote)?;
+        let (checked, estimate) = self.check_edit(entity, id, data)?;
+        self.open_for_sending(entity, id, estimate)?;
         match checked {
             Checked::Transform(transform) => {
                 self.state.send_transform(entity.number());
@@ -46,15 +46,15 @@ impl Scene {
 
     /// [`send_append`](Self::send_append) from the wire form.
     pub fn send_append_component(&mut self, entity: Entity, id: ComponentId, data: &[u8]) -> Result<(), EditError> {
-        let mut quote = Quote::default();
-        self.state.quote(&mut quote, entity.number(), id, data)?;
-        self.open_for_sending(entity, id, quote)?;
+        let mut estimate = CostEstimate::default();
+        self.state.estimate(&mut estimate, entity.number(), id, data)?;
+        self.open_for_sending(entity, id, estimate)?;
         self.state.send_append(entity.number(), id, data);
         self.feed.mark(entity.number(), ChangeKinds::COMPONENT);
         Ok(())
     }
 
-    fn open_for_sending(&mut self, entity: Entity, id: ComponentId, quote: Quote) -> Result<(), EditError> {
+    fn open_for_sending(&mut self, entity: Entity, id: ComponentId, estimate: CostEstimate) -> Result<(), EditError> {
         if !entity.is_host() {
             self.open_for_editing(entity)?;
         } else if id.is_host_data() {
@@ -62,7 +62,7 @@ impl Scene {
         } else if !(self.admit_host_entity(entity) || is_remote_player(entity) && self.admit(entity)) {
             return Err(EditError::Deleted(entity));
         }
-        self.state.accept(quote);
+        self.state.accept(estimate);
         Ok(())
     }
 }

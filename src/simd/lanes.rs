@@ -63,37 +63,20 @@ pub(crate) trait Arithmetic: Copy {
     /// The inverse of [`Arithmetic::unpack`].
     fn pack(self, columns: [[Self::Floats; 4]; 3], records: &mut [[[f32; 4]; 3]]);
 
-    /// The product of two affine matrices, each given as three rows. The lanes hold one matrix, not one each, so a
-    /// product may depend on the one before it.
-    #[inline(always)]
-    fn compose(self, left: &[[f32; 4]; 3], right: &[[f32; 4]; 3]) -> [[f32; 4]; 3] {
-        use wide::f32x4;
-        let [x, y, z] = [f32x4::from(right[0]), f32x4::from(right[1]), f32x4::from(right[2])];
-        let mut product = *left;
-        for row in &mut product {
-            let linear = f32x4::splat(row[0]) * x + f32x4::splat(row[1]) * y + f32x4::splat(row[2]) * z;
-            // Adding a negative zero changes no value.
-            *row = (linear + f32x4::from([-0.0, -0.0, -0.0, row[3]])).to_array();
-        }
-        product
-    }
-
-    /// Looks up 64 bits of a bit set. An index beyond the set gives 0.
-    #[inline(always)]
-    fn test_bits(self, words: &[u64], indices: &[u16; 64]) -> u64 {
-        let bit = |index: u16| words.get(usize::from(index) / 64).map_or(0, |word| word >> (index % 64) & 1);
-        indices.iter().rfold(0, |bits, &index| 2 * bits + bit(index))
-    }
-
     /// Prefetches the cache line at `address`, if the back end can. The address need not be valid.
     fn prefetch_line(self, address: *const u8);
+
+    #[inline(always)]
+    fn prefetch_lines(self, address: *const u8, count: usize) {
+        for line in 0..count {
+            self.prefetch_line(address.wrapping_add(line * CACHE_LINE));
+        }
+    }
 
     /// Prefetches `items` in steps of one cache line. If they are not aligned, the last line may be missed.
     #[inline(always)]
     fn prefetch<T>(self, items: &[T]) {
-        for line in 0..size_of_val(items).div_ceil(CACHE_LINE) {
-            self.prefetch_line(items.as_ptr().cast::<u8>().wrapping_add(line * CACHE_LINE));
-        }
+        self.prefetch_lines(items.as_ptr().cast(), size_of_val(items).div_ceil(CACHE_LINE));
     }
 
     /// Prefetches an item that is no larger than a cache line. `index` may be out of bounds.

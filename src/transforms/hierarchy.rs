@@ -6,7 +6,7 @@
 
 use bitflags::bitflags;
 
-use crate::protocol::{Entity, EntityMap, PAGE};
+use crate::protocol::{Entity, EntityMap, PAGE, Pages};
 
 /// The root is never a child, so its number can end a list.
 const NONE: u16 = 0;
@@ -16,6 +16,8 @@ const MARKED_CAPACITY_KEPT: usize = 8192;
 #[derive(Debug, Default)]
 pub(crate) struct Hierarchy {
     nodes: EntityMap<Node>,
+    /// Apart from the nodes, because a write to a Transform does not read them, and a flat scene has none.
+    links: EntityMap<Links>,
     /// The entities that have [`Flags::MARKED`].
     marked: Vec<u16>,
     stack: Vec<u16>,
@@ -27,6 +29,10 @@ pub(super) struct Node {
     parent: Entity,
     generation: u16,
     flags: Flags,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Links {
     /// The list of entities that name this number as their parent, in any generation.
     first_child: u16,
     next_sibling: u16,
@@ -83,8 +89,8 @@ impl Hierarchy {
     }
 
     #[inline(always)]
-    pub(super) fn page(&self, page: usize) -> Option<&[Node; PAGE]> {
-        self.nodes.page(page)
+    pub(super) fn node_pages(&self) -> &Pages<[Node; PAGE]> {
+        self.nodes.pages()
     }
 
     /// The parent whose matrix applies to the entity, or `None` for the root.
@@ -97,7 +103,7 @@ impl Hierarchy {
 
     /// Whether any Transform names this number as its parent.
     pub fn is_named_as_parent(&self, number: u16) -> bool {
-        self.nodes[number].first_child != NONE
+        self.links[number].first_child != NONE
     }
 
     /// The entities whose Transforms name `parent`, which is not the root.
@@ -108,14 +114,11 @@ impl Hierarchy {
     /// Visits the entities that a placed entity's matrix applies to.
     #[inline(always)]
     pub fn for_each_child(&self, number: u16, mut visit: impl FnMut(u16)) {
-        let node = &self.nodes[number];
-        let (parent, mut child) = (Entity::new(number, node.generation), node.first_child);
-        while child != NONE {
+        for child in self.listed_children(number) {
             let node = &self.nodes[child];
-            if node.parent == parent && !node.is(Flags::ON_CYCLE) {
+            if node.parent.generation() == self.nodes[number].generation && !node.is(Flags::ON_CYCLE) {
                 visit(child);
             }
-            child = node.next_sibling;
         }
     }
 
@@ -189,10 +192,11 @@ impl Hierarchy {
         }
     }
 
+    #[inline(always)]
     fn listed_children(&self, number: u16) -> impl Iterator<Item = u16> {
         let listed = |number: u16| (number != NONE).then_some(number);
-        std::iter::successors(listed(self.nodes[number].first_child), move |&child| {
-            listed(self.nodes[child].next_sibling)
+        std::iter::successors(listed(self.links[number].first_child), move |&child| {
+            listed(self.links[child].next_sibling)
         })
     }
 
@@ -203,9 +207,9 @@ impl Hierarchy {
             let node = &mut self.nodes[number];
             // Every other member of its cycle is its descendant, and is cleared in turn.
             node.flags.remove(Flags::ON_CYCLE);
-            let (generation, mut child) = (node.generation, node.first_child);
+            let (generation, mut child) = (node.generation, self.links[number].first_child);
             while child != NONE {
-                let Node { parent, next_sibling, .. } = self.nodes[child];
+                let (parent, next_sibling) = (self.nodes[child].parent, self.links[child].next_sibling);
                 // That generation will never return, and the next should not pay for its orphans.
                 if parent.generation() < generation {
                     self.unlink(child);
@@ -249,13 +253,13 @@ impl Hierarchy {
         if parent == Entity::ROOT.number() {
             return;
         }
-        let next = std::mem::replace(&mut self.nodes[parent].first_child, number);
+        let next = std::mem::replace(&mut self.links[parent].first_child, number);
         if next != NONE {
-            self.nodes[next].previous_sibling = number;
+            self.links[next].previous_sibling = number;
         }
-        let node = &mut self.nodes[number];
-        (node.previous_sibling, node.next_sibling) = (NONE, next);
-        node.flags.insert(Flags::LINKED);
+        let links = &mut self.links[number];
+        (links.previous_sibling, links.next_sibling) = (NONE, next);
+        self.nodes[number].flags.insert(Flags::LINKED);
     }
 
     fn unlink(&mut self, number: u16) {
@@ -264,12 +268,13 @@ impl Hierarchy {
             return;
         }
         self.nodes[number].flags.remove(Flags::LINKED);
-        match node.previous_sibling {
-            NONE => self.nodes[node.parent.number()].first_child = node.next_sibling,
-            previous => self.nodes[previous].next_sibling = node.next_sibling,
+        let links = self.links[number];
+        match links.previous_sibling {
+            NONE => self.links[node.parent.number()].first_child = links.next_sibling,
+            previous => self.links[previous].next_sibling = links.next_sibling,
         }
-        if node.next_sibling != NONE {
-            self.nodes[node.next_sibling].previous_sibling = node.previous_sibling;
+        if links.next_sibling != NONE {
+            self.links[links.next_sibling].previous_sibling = links.previous_sibling;
         }
     }
 }

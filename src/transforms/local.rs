@@ -1,3 +1,5 @@
+use std::borrow::Borrow;
+
 use crate::math::MatrixLanes;
 use crate::simd::{Arithmetic, WIDEST};
 
@@ -8,15 +10,15 @@ pub(super) const IDENTITY: Local = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0,
 
 /// The four floats from `start`.
 #[inline(always)]
-fn four(floats: &[f32], start: usize) -> &[f32; 4] {
+fn four(floats: &Local, start: usize) -> &[f32; 4] {
     &floats[start..].as_chunks().0[0]
 }
 
 /// Scale, then rotation, then translation.
 #[inline(always)]
-pub(super) fn matrices<L: Arithmetic>(lanes: L, locals: &[Local]) -> MatrixLanes<L> {
+pub(super) fn matrices<L: Arithmetic>(lanes: L, locals: &[impl Borrow<Local>]) -> MatrixLanes<L> {
     let locals = &locals[..L::WIDTH];
-    let mut rotation = lanes.columns(|lane| four(&locals[lane], 3));
+    let mut rotation = lanes.columns(|lane| four(locals[lane].borrow(), 3));
     let mut square = length_squared::<L>(&rotation);
     let in_range = lanes.lane_bits(lanes.less(lanes.splat(1e-20), square) & lanes.less(square, lanes.splat(1e20)));
     if in_range != L::ALL {
@@ -31,8 +33,8 @@ pub(super) fn matrices<L: Arithmetic>(lanes: L, locals: &[Local]) -> MatrixLanes
     let (x2, y2, z2) = (x * twice, y * twice, z * twice);
     let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
     let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-    let [_, sx, sy, sz] = lanes.columns(|lane| four(&locals[lane], 6));
-    let [px, py, pz, _] = lanes.columns(|lane| four(&locals[lane], 0));
+    let [_, sx, sy, sz] = lanes.columns(|lane| four(locals[lane].borrow(), 6));
+    let [px, py, pz, _] = lanes.columns(|lane| four(locals[lane].borrow(), 0));
     MatrixLanes([
         [(one - (yy + zz)) * sx, (xy - wz) * sy, (xz + wy) * sz, px],
         [(xy + wz) * sx, (one - (xx + zz)) * sy, (yz - wx) * sz, py],
@@ -42,10 +44,10 @@ pub(super) fn matrices<L: Arithmetic>(lanes: L, locals: &[Local]) -> MatrixLanes
 
 /// The rotations, with those not `in_range` brought to a length that can be squared, or else made the identity.
 #[cold]
-fn rescaled_rotations(locals: &[Local], in_range: u16) -> [[f32; 4]; WIDEST] {
+fn rescaled_rotations(locals: &[impl Borrow<Local>], in_range: u16) -> [[f32; 4]; WIDEST] {
     let mut rotations = [[0.0; 4]; WIDEST];
     for (lane, (rotation, local)) in rotations.iter_mut().zip(locals).enumerate() {
-        let own = glam::Vec4::from(*four(local, 3));
+        let own = glam::Vec4::from(*four(local.borrow(), 3));
         let scaled = || Some(own / own.abs().max_element()).filter(|scaled| scaled.is_finite());
         *rotation = if in_range >> lane & 1 == 1 { own } else { scaled().unwrap_or(glam::Vec4::W) }.to_array();
     }

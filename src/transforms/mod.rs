@@ -3,7 +3,7 @@
 //! ```text
 //! page table    [ 0 ][ - ] … [ 8 ][ 9 ][ - ][ 11 ]      one entry for each 64 numbers
 //!                              |
-//! page          flags | parents [u16; 64] | locals [[f32; 10]; 64] | matrices [[f32; 12]; 64]
+//! page          locals [[f32; 10]; 64] | matrices [[f32; 12]; 64]
 //! ```
 //!
 //! An entity never moves, so a write or a read is one lookup, and reparenting rewrites two bytes. An update takes the
@@ -17,6 +17,7 @@
 mod hierarchy;
 mod kernel;
 mod local;
+mod parents;
 mod prefetch;
 mod propagate;
 
@@ -24,8 +25,9 @@ use glam::Affine3A;
 
 pub(crate) use self::hierarchy::Hierarchy;
 use self::hierarchy::Node;
-pub(crate) use self::kernel::{Scratch, Visitor};
+pub(crate) use self::kernel::{Run, Scratch, Visitor};
 pub(crate) use self::local::Local;
+use self::parents::Parents;
 use crate::math::Matrix;
 use crate::protocol::{Entity, EntityMap, EntitySet, PAGE, Pages, Transform, locate};
 use crate::simd::Simd;
@@ -34,6 +36,7 @@ use crate::simd::Simd;
 #[repr(C)]
 pub(crate) struct Transforms {
     pages: Pages<Page>,
+    parents: Parents,
     /// The entities whose matrices are out of date.
     dirty: EntitySet,
     /// The entities that this step has updated.
@@ -56,10 +59,6 @@ pub(crate) struct Transforms {
 pub(crate) struct Page {
     locals: [Local; PAGE],
     pub matrices: [Matrix; PAGE],
-    /// Zero for the root.
-    parents: [u16; PAGE],
-    has_parent: u64,
-    has_parent_in_page: u64,
 }
 
 impl Page {
@@ -68,9 +67,6 @@ impl Page {
             // The kernel computes unused lanes too, and is slower on a rotation of zero.
             locals: [Transform::IDENTITY.floats(); PAGE],
             matrices: [Matrix::IDENTITY; PAGE],
-            parents: [0; PAGE],
-            has_parent: 0,
-            has_parent_in_page: 0,
         }
     }
 }
@@ -172,7 +168,10 @@ impl Transforms {
     /// Gives access to the Transforms of one page, if it has any. The caller marks those that it changes.
     #[inline(always)]
     pub fn page_editor(&mut self, page: usize) -> Option<PageEditor<'_>> {
-        Some(PageEditor { nodes: self.hierarchy.page(page)?, locals: &mut self.pages.get_mut(page)?.locals })
+        Some(PageEditor {
+            nodes: self.hierarchy.node_pages().get(page)?,
+            locals: &mut self.pages.get_mut(page)?.locals,
+        })
     }
 
     #[inline(always)]
@@ -218,18 +217,11 @@ impl Transforms {
     /// parent and whether it is constrained. Parents come before their children, and removed entities are visited too.
     pub fn settle(&mut self, mut visit: impl FnMut(u16, Option<u16>, bool)) {
         self.hierarchy.settle(|number, parent, is_placed| {
-            let (index, offset) = locate(number);
             let is_late = parent.is_some_and(|parent| parent > number || self.late.contains(parent));
             if self.late.set(number, is_late) || is_late {
                 self.late_order.clear();
             }
-            if let Some(page) = self.pages.get_mut(index) {
-                let with = |bits: u64, is_set: bool| bits & !(1 << offset) | u64::from(is_set) << offset;
-                let is_near = parent.is_some_and(|parent| locate(parent).0 == index);
-                page.has_parent = with(page.has_parent, parent.is_some());
-                page.has_parent_in_page = with(page.has_parent_in_page, is_near);
-                page.parents[offset] = parent.unwrap_or(0);
-            }
+            self.parents.set(number, parent);
             if is_placed {
                 self.dirty.insert(number);
             }
@@ -241,7 +233,7 @@ impl Transforms {
     #[inline(always)]
     pub fn parent(&self, number: u16) -> Option<u16> {
         let (page, offset) = locate(number);
-        self.pages.get(page).map(|page| page.parents[offset]).filter(|&parent| parent != 0)
+        Some(self.parents.page(page).numbers[offset]).filter(|&parent| parent != 0)
     }
 
     pub fn set_constrained(&mut self, number: u16, is_constrained: bool) {

@@ -1,13 +1,12 @@
 //! Requests for memory that will soon be needed.
 
-use super::{Page, Transforms};
-use crate::protocol::{Entity, PAGE, locate};
+use super::Transforms;
+use super::parents::FIRST_PAGE;
+use crate::protocol::{EntitySet, PAGE, locate};
 use crate::simd::{Arithmetic, PrefetchQueue, ones};
 
-/// The first page of a scene's own entities.
-const FIRST_PAGE: usize = Entity::FIRST_NUMBER as usize / PAGE;
-/// A larger scene's later pages are requested by its own update.
-const FIRST_PAGES: usize = 2;
+/// A larger scene requests its later pages itself, as it goes.
+const FIRST_PAGES: std::ops::Range<usize> = FIRST_PAGE..FIRST_PAGE + 2;
 
 impl Transforms {
     #[inline(always)]
@@ -23,43 +22,66 @@ impl Transforms {
     pub fn prefetch_transform(&self, lanes: impl Arithmetic, number: u16) {
         let (page, offset) = locate(number);
         self.prefetch_local(lanes, number);
-        if let Some(nodes) = self.hierarchy.page(page) {
+        if let Some(nodes) = self.hierarchy.node_pages().get(page) {
             lanes.prefetch_line((&raw const nodes[offset]).cast());
         }
     }
 
-    /// Requests what says where a small scene's dirty entities are.
+    /// The same for all the entities of a page.
+    #[inline(always)]
+    pub fn prefetch_page_of_transforms(&self, lanes: impl Arithmetic, page: usize) {
+        if let (Some(page), Some(nodes)) = (self.pages.get(page), self.hierarchy.node_pages().get(page)) {
+            lanes.prefetch(nodes);
+            lanes.prefetch(&page.locals);
+        }
+    }
+
+    /// Requests the tables that lead to a small scene's pages.
     #[inline(always)]
     pub fn prefetch_tables(&self, lanes: impl Arithmetic) {
         lanes.prefetch_item(self.pages.table(), FIRST_PAGE);
+        lanes.prefetch_item(self.hierarchy.node_pages().table(), FIRST_PAGE);
         for set in [&self.dirty, &self.moved] {
-            lanes.prefetch_item(set.as_words(), 0);
-            lanes.prefetch_item(set.as_words(), FIRST_PAGE);
-            lanes.prefetch_item(set.as_words(), 2 * FIRST_PAGE - 1);
+            lanes.prefetch_lines(set.as_words().as_ptr().cast(), 3);
         }
     }
 
     /// Lists the memory that the update of the scene's first pages needs.
     #[inline(always)]
-    pub fn queue_first_pages(&self, lanes: impl Arithmetic, queue: &mut PrefetchQueue) {
-        for index in FIRST_PAGE..FIRST_PAGE + FIRST_PAGES {
-            let (Some(Page { locals, matrices, parents, has_parent, .. }), dirty) =
-                (self.pages.get(index), self.dirty.word(index))
-            else {
-                continue;
-            };
-            lanes.prefetch(parents);
-            lanes.prefetch(std::slice::from_ref(has_parent));
-            if dirty.count_ones() >= 4 {
-                let reach = PAGE - dirty.leading_zeros() as usize;
-                queue.add(locals, reach);
-                queue.add(matrices, reach);
-            } else {
-                for offset in ones(dirty) {
-                    lanes.prefetch_item(locals, offset);
-                    lanes.prefetch_item(matrices, offset);
-                }
+    pub fn queue_dirty(&self, lanes: impl Arithmetic, queue: &mut PrefetchQueue) {
+        lanes.prefetch(self.parents.pages().get(..FIRST_PAGES.len()).unwrap_or(self.parents.pages()));
+        self.for_first_pages(&self.dirty, |page, word| {
+            request(lanes, &page.locals, word, queue);
+            request(lanes, &page.matrices, word, queue);
+        });
+    }
+
+    /// Requests the first pages' matrices that moved.
+    #[inline(always)]
+    pub fn prefetch_moved(&self, lanes: impl Arithmetic) {
+        self.for_first_pages(&self.moved, |page, word| {
+            for offset in ones(word) {
+                lanes.prefetch_line((&raw const page.matrices[offset % PAGE]).cast());
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn for_first_pages(&self, set: &EntitySet, mut visit: impl FnMut(&super::Page, u64)) {
+        for index in FIRST_PAGES {
+            if let Some(page) = self.pages.get(index) {
+                visit(page, set.word(index));
             }
         }
+    }
+}
+
+/// A few items are requested at once, and many through the queue.
+#[inline(always)]
+fn request<T>(lanes: impl Arithmetic, items: &[T], chosen: u64, queue: &mut PrefetchQueue) {
+    if chosen.count_ones() >= 4 {
+        queue.add(items, PAGE - chosen.leading_zeros() as usize);
+    } else {
+        ones(chosen).for_each(|offset| lanes.prefetch_item(items, offset));
     }
 }

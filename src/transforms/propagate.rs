@@ -1,26 +1,25 @@
 //! Marks the descendants of the dirty entities, and queues the late ones.
 
 use super::Transforms;
-use crate::protocol::{EntitySet, PAGE};
-use crate::simd::{Arithmetic, ones};
+use super::parents::FIRST_PAGE;
+use crate::protocol::{EntitySet, PAGE, locate};
+use crate::simd::ones;
 
 /// Following the links from one dirty entity costs about as much as asking this many entities about their parents.
 const SCANNED_PER_LINK: usize = 192;
 /// The same, when the order of the late entities must be made again first.
 const SORTED_PER_LINK: usize = 4;
-/// Pages' parents are requested this many pages before their turn.
-const PAGES_AHEAD: usize = 6;
 
 impl Transforms {
     #[inline(always)]
-    pub(super) fn propagate(&mut self, lanes: impl Arithmetic) {
+    pub(super) fn propagate(&mut self) {
         self.late_queue.clear();
         let (dirty, is_order_stale) = (self.dirty.len(), self.late_order.is_empty() && !self.late.is_empty());
         if dirty * SCANNED_PER_LINK < self.count || is_order_stale && dirty * SORTED_PER_LINK < self.late.len() {
             return self.follow_links();
         }
         if dirty < self.count {
-            self.scan_parents(lanes);
+            self.scan_parents();
         }
         if is_order_stale {
             self.late_order = self.parents_first(&self.late, Vec::new());
@@ -68,26 +67,32 @@ impl Transforms {
 
     /// One pass in the order of the numbers does for all but the late entities.
     #[inline(always)]
-    fn scan_parents(&mut self, lanes: impl Arithmetic) {
-        let Some((first, _)) = self.dirty.words().next() else { return };
-        for index in first..self.pages.table().len() {
-            if let Some(ahead) = self.pages.get(index + PAGES_AHEAD) {
-                lanes.prefetch(&ahead.parents);
-                lanes.prefetch(std::slice::from_ref(&ahead.has_parent));
-            }
-            let Some(page) = self.pages.get(index) else { continue };
+    fn scan_parents(&mut self) {
+        for (index, page) in (FIRST_PAGE..).zip(self.parents.pages()) {
             let mut word = self.dirty.word(index);
             let open = page.has_parent & !(word | self.late.word(index) | self.constrained.word(index));
             if open == 0 {
                 continue;
             }
-            word |= lanes.test_bits(self.dirty.as_words(), &page.parents) & open;
+            word |= look_up(self.dirty.as_words(), &page.numbers) & open;
             if word != 0 {
                 for offset in ones(page.has_parent_in_page & open & !word) {
-                    word |= (word >> (usize::from(page.parents[offset]) % PAGE) & 1) << offset;
+                    word |= (word >> (usize::from(page.numbers[offset]) % PAGE) & 1) << offset;
                 }
                 self.dirty.insert_word(index, word);
             }
         }
     }
+}
+
+/// The bit of a set that each of 64 numbers has.
+#[inline(always)]
+fn look_up(words: &[u64], numbers: &[u16; PAGE]) -> u64 {
+    let bit = |number: u16| words.get(locate(number).0).map_or(0, |word| word >> locate(number).1 & 1);
+    // Eight short chains of additions overlap, where one long one would not.
+    let mut bytes = [0; 8];
+    for (byte, numbers) in bytes.iter_mut().zip(numbers.as_chunks::<8>().0) {
+        *byte = numbers.iter().rfold(0, |bits, &number| 2 * bits + bit(number)) as u8;
+    }
+    u64::from_le_bytes(bytes)
 }

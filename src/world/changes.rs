@@ -4,7 +4,10 @@ use rayon::prelude::*;
 
 use super::{SceneId, World, WorldError};
 use crate::protocol::Entity;
-use crate::scene::{Change, ChangeKinds, Changes};
+use crate::scene::{Change, ChangeKinds, Changes, Prefetch, Purpose};
+
+/// Enough chunks to even out unequal scenes, and few enough that each can prefetch for its later ones.
+const CHUNKS_PER_THREAD: usize = 32;
 
 /// One entity's change of verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,15 +36,25 @@ impl World {
     ///
     /// Scenes that did not change, or that have been removed, are skipped.
     pub fn read_changes<T: Send>(&self, mirrors: &mut [(SceneId, T)], read: impl Fn(Changes, &mut T) + Sync) {
-        let read = |(id, mirror): &mut (SceneId, T)| {
-            if let Some(changes) = self.scenes.changes(*id).filter(|changes| !changes.is_empty()) {
-                read(changes, mirror);
+        let changes_of = |id| self.scenes.changes(id).filter(|changes| !changes.is_empty());
+        let read_all = |mirrors: &mut [(SceneId, T)]| {
+            for turn in 0..mirrors.len() {
+                let scenes = [1, 2, 3].map(|ahead| Some(changes_of(mirrors.get(turn + ahead)?.0)?.scene()));
+                if scenes.iter().any(Option::is_some) {
+                    self.settings.simd.run_wide(Prefetch { scenes, purpose: Purpose::ReadChanges });
+                }
+                let (id, mirror) = &mut mirrors[turn];
+                if let Some(changes) = changes_of(*id) {
+                    read(changes, mirror);
+                }
             }
         };
-        if self.settings.jobs.threads() > 1 && self.was_step_shared {
-            self.settings.jobs.install(|| mirrors.par_iter_mut().for_each(read));
+        let jobs = &self.settings.jobs;
+        if jobs.threads() > 1 && self.was_step_shared {
+            let chunk = mirrors.len().div_ceil(CHUNKS_PER_THREAD * jobs.threads()).max(1);
+            jobs.install(|| mirrors.par_chunks_mut(chunk).for_each(read_all));
         } else {
-            mirrors.iter_mut().for_each(read);
+            read_all(mirrors);
         }
     }
 

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::jobs::{Chunk, Jobs};
 use crate::players::NumberSet;
-use crate::scene::{Changes, Frame, Outcome, Prefetch, Scene};
+use crate::scene::{Changes, Frame, Outcome, Prefetch, Purpose, Scene};
+use crate::simd::Simd;
 use crate::transforms::Scratch;
 
 /// The bits of an id that hold its serial number. The rest hold its index, so a world has room for 16 million scenes.
@@ -35,7 +36,7 @@ impl SceneId {
     fn next(index: u32) -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
         assert!(index >> (u64::BITS - SERIAL_BITS) == 0, "a world holds 16 million scenes at most");
-        Self(u64::from(index) << SERIAL_BITS | SERIAL.fetch_add(1, Ordering::Relaxed) % (1 << SERIAL_BITS))
+        Self(u64::from(index) << SERIAL_BITS | (SERIAL.fetch_add(1, Ordering::Relaxed) % (1 << SERIAL_BITS)))
     }
 }
 
@@ -136,10 +137,6 @@ impl Scenes {
         entries.map(|(id, scene)| (id, Changes::new(scene, true)))
     }
 
-    pub fn wake_all(&mut self) {
-        (0..self.slots.len() as u32).for_each(|index| self.wake(index));
-    }
-
     pub fn wake_followers(&mut self, moved: NumberSet, roster_changed: bool) {
         for position in 0..self.followers.len() {
             let index = self.followers[position];
@@ -171,6 +168,19 @@ impl Scenes {
         });
     }
 
+    /// Wakes every scene, and visits them in parallel.
+    pub fn edit_all(&mut self, jobs: &Jobs, simd: Simd, visit: &(impl Fn(SceneId, &mut Scene) + Sync)) {
+        (0..self.slots.len() as u32).for_each(|index| self.wake(index));
+        self.for_each_chunk(Some(jobs), &|mut chunk| {
+            for (turn, &index) in chunk.indices.iter().enumerate() {
+                prefetch_after(simd, &chunk, turn, Purpose::Edit);
+                if let Some((id, scene)) = &mut chunk.slot_mut(index).entry {
+                    visit(*id, scene);
+                }
+            }
+        });
+    }
+
     /// Visits the awake scenes that need their systems, and says whether there were any.
     pub fn for_each_with_systems(&mut self, jobs: Option<&Jobs>, visit: impl Fn(&mut Scene) + Sync) -> bool {
         let any = AtomicBool::new(false);
@@ -192,10 +202,7 @@ impl Scenes {
         self.for_each_chunk(jobs, &|mut chunk| {
             let mut scratch = Scratch::default();
             for (turn, &index) in chunk.indices.iter().enumerate() {
-                if chunk.indices.len() > 1 {
-                    let scenes = [1, 2, 3].map(|ahead| chunk.slot(*chunk.indices.get(turn + ahead)?).scene());
-                    frame.simd.run_wide(Prefetch { scenes, queue: &mut scratch.prefetches });
-                }
+                prefetch_after(frame.simd, &chunk, turn, Purpose::Step(&mut scratch.prefetches));
                 if let Slot { entry: Some((_, scene)), outcome, .. } = chunk.slot_mut(index) {
                     *outcome = scene.judge(frame, &mut scratch);
                 }
@@ -241,5 +248,13 @@ impl Scenes {
         if !std::mem::replace(&mut self.slots[index as usize].is_awake, true) {
             self.awake.push(index);
         }
+    }
+}
+
+#[inline]
+fn prefetch_after(simd: Simd, chunk: &Chunk<Slot>, turn: usize, purpose: Purpose) {
+    if chunk.indices.len() > 1 {
+        let scenes = [1, 2, 3].map(|ahead| chunk.slot(*chunk.indices.get(turn + ahead)?).scene());
+        simd.run_wide(Prefetch { scenes, purpose });
     }
 }

@@ -57,7 +57,7 @@ fn each_reply_counts_the_tick_and_leaves_an_idle_scene_idle() {
     for tick in 1..4 {
         session.write_reply(&mut stage.world, 0.25, &mut heard).unwrap();
         let info: EngineInfo = latest(&heard, Entity::ROOT).unwrap();
-        assert_eq!((info.tick_number, info.frame_number, info.total_runtime), (tick, tick, tick as f32 / 4.0));
+        assert_eq!((info.tick_number, info.frame_number, info.total_runtime), (tick - 1, tick - 1, tick as f32 / 4.0));
         stage.step();
         assert!(stage.changes().is_empty());
     }

@@ -42,7 +42,6 @@ pub use self::render_data::{ImageSource, RenderDataReader};
 pub(super) use self::render_data::{RenderAttributes, RenderSource};
 use super::{FileError, Model, ModelErrorKind, ModelPart, Node};
 use crate::math::{Aabb, OrientedBox, PartBlock};
-use crate::simd::LANES;
 
 type Result<T> = std::result::Result<T, ModelErrorKind>;
 
@@ -107,7 +106,7 @@ impl GltfFile {
                 + objects * BYTES_PER_OBJECT
                 + tree.nodes.len() * size_of::<Node>()
                 + parts.len() * (size_of::<ModelPart>() + size_of::<OrientedBox>()),
-            blocks: boxes.chunks(LANES).map(PartBlock::new).collect(),
+            blocks: boxes.chunks(PartBlock::CAPACITY).map(PartBlock::new).collect(),
             hull: boxes.iter().map(OrientedBox::hull).reduce(Aabb::union),
             has_visible_parts: parts.iter().any(|part| !part.is_collider),
             has_colliders: parts.iter().any(|part| part.is_collider),

@@ -1,11 +1,11 @@
-use rustc_hash::FxHashMap;
-
+use crate::protocol::{EntityMap, EntitySet};
 use crate::transforms::Transforms;
 
 /// A value that is worked out from the root down to an entity. Each ancestor is visited once until it is cleared.
 #[derive(Debug, Default)]
 pub(super) struct AncestorCache<T> {
-    known: FxHashMap<u16, T>,
+    known: EntitySet,
+    values: EntityMap<T>,
     path: Vec<u16>,
 }
 
@@ -15,15 +15,16 @@ impl<T: Copy + Default> AncestorCache<T> {
     pub fn get(&mut self, transforms: &Transforms, number: Option<u16>, fold: impl Fn(T, u16) -> T) -> T {
         let mut value = T::default();
         for number in std::iter::successors(number, |&number| transforms.parent(number)) {
-            if let Some(&known) = self.known.get(&number) {
-                value = known;
+            if self.known.contains(number) {
+                value = self.values[number];
                 break;
             }
             self.path.push(number);
         }
         while let Some(number) = self.path.pop() {
             value = fold(value, number);
-            self.known.insert(number, value);
+            self.known.insert(number);
+            self.values[number] = value;
         }
         value
     }

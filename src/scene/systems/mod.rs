@@ -91,8 +91,22 @@ impl Systems {
 
     /// Drops what is left once every entity has been deleted. Models that have loaded are kept.
     pub fn clear(&mut self) {
-        (self.bounds, self.shapes, self.anchors, self.flags) = Default::default();
-        (self.constraints, self.tweens, self.billboards, self.attachments, self.visibility) = Default::default();
+        // Every field is named, so that a new system cannot be left out.
+        let Self {
+            bounds,
+            constraints,
+            tweens,
+            billboards,
+            attachments,
+            visibility,
+            shapes,
+            anchors,
+            flags,
+            models: _,
+            content: _,
+        } = self;
+        (*bounds, *shapes, *anchors, *flags) = Default::default();
+        (*constraints, *tweens, *billboards, *attachments, *visibility) = Default::default();
     }
 }
 

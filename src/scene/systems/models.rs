@@ -24,7 +24,7 @@ pub(in crate::scene) struct Models {
     /// The unused models that are kept, oldest first. Each counts as a user in `entries`.
     kept: VecDeque<u16>,
     /// Whether any entry has a state that its entities have yet to hear of.
-    has_news: bool,
+    has_results: bool,
     placed_parts: usize,
     is_overloaded: bool,
     /// The entities whose models have loaded or failed since the last step.
@@ -40,7 +40,7 @@ struct Entry {
     result: State,
     /// What the entities see, which changes only in a step.
     state: State,
-    is_news: bool,
+    is_new: bool,
     entities: usize,
 }
 
@@ -99,8 +99,8 @@ impl Listener<GltfContainer> for Models {
 impl Models {
     pub fn new(loader: Loader) -> Self {
         let (handles, entries, kept, finished, unreported) = Default::default();
-        let (has_news, placed_parts, is_overloaded) = Default::default();
-        Self { loader, handles, entries, kept, has_news, placed_parts, is_overloaded, finished, unreported }
+        let (has_results, placed_parts, is_overloaded) = Default::default();
+        Self { loader, handles, entries, kept, has_results, placed_parts, is_overloaded, finished, unreported }
     }
 
     #[inline]
@@ -137,13 +137,13 @@ impl Models {
         self.loader.start(background);
         let is_overloaded = self.placed_parts > MAX_PLACED_PARTS;
         let has_flipped = std::mem::replace(&mut self.is_overloaded, is_overloaded) != is_overloaded;
-        if !std::mem::take(&mut self.has_news) && !has_flipped {
+        if !std::mem::take(&mut self.has_results) && !has_flipped {
             return;
         }
         let mut changed = EntitySet::default();
         for handle in self.entries.handles().collect::<Vec<_>>() {
             let entry = &mut self.entries[handle];
-            if std::mem::take(&mut entry.is_news) || has_flipped && entry.result.loaded().is_some() {
+            if std::mem::take(&mut entry.is_new) || has_flipped && entry.result.loaded().is_some() {
                 let over =
                     ModelErrorKind::OverLimit { what: "parts over all of a scene's entities", limit: MAX_PLACED_PARTS };
                 let is_refused = is_overloaded && entry.result.loaded().is_some();
@@ -167,18 +167,17 @@ impl Models {
     /// Tells the scene how its models are loading.
     #[inline]
     pub fn report(&mut self, outbox: &mut Outbox) {
-        for number in self.unreported.iter() {
-            let state = self.of(number).map(|(_, state)| match state {
-                State::Loading => LoadingState::Loading,
-                State::Loaded(_) => LoadingState::Finished,
-                State::Failed(_) => LoadingState::FinishedWithError,
-            });
-            outbox.put(
-                number,
-                state.map(|state| GltfContainerLoadingState { current_state: state.into() }).as_ref(),
-                true,
-            );
+        if self.unreported.is_empty() {
+            return;
         }
+        let loading_state = |state: &State| match state {
+            State::Loading => LoadingState::Loading,
+            State::Loaded(_) => LoadingState::Finished,
+            State::Failed(_) => LoadingState::FinishedWithError,
+        };
+        let component = |(_, state)| GltfContainerLoadingState { current_state: loading_state(state).into() };
+        let states = self.unreported.iter().map(|number| (number, self.of(number).map(component)));
+        outbox.put_all::<GltfContainerLoadingState>(states, true);
         self.unreported.clear();
     }
 
@@ -205,6 +204,10 @@ impl Models {
             }
             handle = self.kept.pop_front().unwrap_or(handle);
         }
+        self.drop_user(handle);
+    }
+
+    fn drop_user(&mut self, handle: u16) {
         if let Some(entry) = self.entries.release(handle) {
             self.loader.cancel(entry.key());
             *entry = Entry::default();
@@ -213,11 +216,18 @@ impl Models {
 
     fn receive(&mut self, LoadResult { src, model }: LoadResult) {
         let Some(handle) = self.entries.find(&src) else { return };
+        // The models that are kept count against the scene's limits, and must not crowd out one that is wanted.
+        if matches!(model, Err(ModelErrorKind::OverLimit { .. })) && !self.kept.is_empty() {
+            while let Some(kept) = self.kept.pop_front() {
+                self.drop_user(kept);
+            }
+            return self.loader.request(src);
+        }
         let entry = &mut self.entries[handle];
         if entry.result.loaded().is_none() {
             entry.result = model.map_or_else(|kind| State::failed(&src, kind), State::Loaded);
             self.placed_parts += entry.result.parts() * entry.entities;
-            (entry.is_news, self.has_news) = (true, true);
+            (entry.is_new, self.has_results) = (true, true);
         }
     }
 }

@@ -187,9 +187,10 @@ impl Shape {
     }
 
     /// A box that holds all the parts, or the position if there are none. It has the bits that the step tested.
-    #[inline]
+    #[inline(always)]
     pub fn loose_bounds(&self, world: &Matrix, models: &Models) -> Aabb {
         match self.class {
+            Class::Cube => world.transform_unit_cube(),
             Class::Point => Aabb::new(world.translation(), world.translation()),
             Class::Compound if self.has_round_collider() => self.bounds(world, models),
             _ => world.transform_aabb(&Aabb::new(Vec3::from_slice(&self.hull[0]), Vec3::from_slice(&self.hull[1]))),
@@ -217,8 +218,9 @@ impl Shape {
         let model = self.model().and_then(|handle| models.loaded(handle));
         let (blocks, parts) = model.map_or((&[][..], 0), |model| (&model.blocks[..], model.parts.len()));
         let matrix = MatrixLanes::splat(Portable, world);
-        let of_model = blocks.iter().flat_map(move |block| {
-            let boxes = block.transform_aabbs(Portable, &matrix).store(Portable);
+        let turns = blocks.iter().flat_map(|block| block.turns::<Portable>().map(move |first| (block, first)));
+        let of_model = turns.flat_map(move |(block, first)| {
+            let boxes = block.transform_aabbs(Portable, first, &matrix).store(Portable);
             (0..LANES).map(move |lane| boxes.get(lane))
         });
         self.primitive_boxes(world).into_iter().flatten().chain(of_model.take(parts))

@@ -4,7 +4,7 @@ use super::{Flags, Rules};
 use crate::bounds::Land;
 use crate::math::{BoxLanes, Matrix, MatrixLanes};
 use crate::protocol::{EntitySet, number_at};
-use crate::simd::{Kernel, Lanes, ones};
+use crate::simd::{Arithmetic, WideKernel, ones};
 use crate::transforms::Transforms;
 
 /// Fewer entities than this are tested sooner than another thread wakes.
@@ -26,7 +26,7 @@ struct TestParts<'a> {
 impl TestParts<'_> {
     fn split(self, count: usize) {
         if count < WORTH_SPLITTING || self.flags.len() < 2 || !self.rules.jobs.may_have_idle_threads() {
-            return self.rules.simd.run(self);
+            return self.rules.simd.run_wide(self);
         }
         crate::profile::zone!("job: split scene");
         let Self { flags, first_page, reshaped, transforms, rules } = self;
@@ -37,17 +37,21 @@ impl TestParts<'_> {
     }
 }
 
-impl Kernel for TestParts<'_> {
+impl WideKernel for TestParts<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) {
+    fn run<L: Arithmetic>(self, lanes: L) {
         let Self { flags, first_page, reshaped, transforms, rules } = self;
         let Some(land) = rules.land else { return };
         for (page, flags) in (first_page..).zip(flags) {
             let tested = transforms.moved.word(page) | reshaped.word(page);
             if tested == 0 {
                 continue;
+            }
+            // The update of a large scene has long since pushed these out of the cache.
+            if let Some(next) = transforms.pages().get(page + 1).filter(|_| flags.failed.count_ones() > 16) {
+                lanes.prefetch(&next.matrices);
             }
             for offset in ones(tested & flags.failed & flags.is_compound & flags.judged) {
                 let number = number_at(page, offset);
@@ -60,7 +64,7 @@ impl Kernel for TestParts<'_> {
 }
 
 #[inline(always)]
-fn parts_fit<L: Lanes>(lanes: L, land: &Land, rules: &Rules, number: u16, world: &Matrix) -> bool {
+fn parts_fit<L: Arithmetic>(lanes: L, land: &Land, rules: &Rules, number: u16, world: &Matrix) -> bool {
     let shape = rules.shapes.get(number);
     for part in shape.primitive_boxes(world).into_iter().flatten() {
         let (min, max) = (part.min, part.max);
@@ -75,8 +79,10 @@ fn parts_fit<L: Lanes>(lanes: L, land: &Land, rules: &Rules, number: u16, world:
     let Some(model) = shape.model().and_then(|handle| rules.models.loaded(handle)) else { return true };
     let world = MatrixLanes::splat(lanes, world);
     for block in model.blocks.iter() {
-        if land.test_lanes(lanes, &block.transform_aabbs(lanes, &world), rules.test) != L::ALL {
-            return false;
+        for first in block.turns::<L>() {
+            if land.test_lanes(lanes, &block.transform_aabbs(lanes, first, &world), rules.test) != L::ALL {
+                return false;
+            }
         }
     }
     true

@@ -8,7 +8,7 @@ use crate::protocol::{EntitySet, PAGE, locate, number_at};
 use crate::scene::systems::models::Models;
 use crate::scene::systems::shapes::Shapes;
 use crate::simd::{Arithmetic, Simd, WIDEST, WideKernel, ones};
-use crate::transforms::{Transforms, Visitor};
+use crate::transforms::{Run, Transforms, Visitor};
 
 /// What entities are tested against, and with what.
 pub(in crate::scene) struct Rules<'a> {
@@ -98,22 +98,34 @@ impl Visitor for Tester<'_> {
     }
 
     #[inline(always)]
-    fn visit_list<L: Arithmetic>(&mut self, lanes: L, numbers: &[u16], matrices: &[Matrix; PAGE]) {
-        let (mut has_parts, mut has_hull) = (0, 0);
-        for &number in numbers.iter().rev() {
-            let (page, offset) = locate(number);
-            let (parts, hull) = self.flags.get(page).map_or((0, 0), |flags| (flags.has_parts, flags.has_hull));
-            (has_parts, has_hull) = (2 * has_parts + (parts >> offset & 1), 2 * has_hull + (hull >> offset & 1));
+    fn visit_list<L: Arithmetic>(&mut self, lanes: L, runs: &[Run], numbers: &[u16], matrices: &[Matrix; PAGE]) {
+        let (mut has_parts, mut has_hull, mut lane) = (0, 0, 0);
+        for &(page, word) in runs {
+            if let Some(flags) = self.flags.get_mut(page) {
+                flags.failed &= !word;
+                has_parts |= extract_bits(flags.has_parts, word) << lane;
+                has_hull |= extract_bits(flags.has_hull, word) << lane;
+            }
+            lane = (lane + word.count_ones()) % PAGE as u32;
         }
         let masks = [u64::MAX >> (PAGE - numbers.len()), has_parts, has_hull];
         let failed = self.test(lanes, masks, |lane| numbers[lane], matrices);
-        for (lane, &number) in numbers.iter().enumerate() {
-            let (page, offset) = locate(number);
+        for (page, offset) in ones(failed).map(|lane| locate(numbers[lane])) {
             if let Some(flags) = self.flags.get_mut(page) {
-                flags.failed = flags.failed & !(1 << offset) | (failed >> lane & 1) << offset;
+                flags.failed |= 1 << offset;
             }
         }
         self.failed_hulls += (failed & has_hull).count_ones();
+    }
+}
+
+/// Packs the bits that `mask` selects into the lowest ones.
+#[inline(always)]
+fn extract_bits(bits: u64, mask: u64) -> u64 {
+    match bits & mask {
+        0 => 0,
+        all if all == mask => u64::MAX >> mask.count_zeros(),
+        _ => ones(mask).enumerate().fold(0, |packed, (lane, offset)| packed | (bits >> offset & 1) << lane),
     }
 }
 

@@ -174,14 +174,12 @@ impl Tweens {
             self.restore_ends(transforms, outbox.state);
             self.sample(simd, transforms, outbox.state);
         }
-        for number in self.unreported_transforms.iter() {
+        self.unreported_transforms.iter().for_each(|number| {
             if let Some(transform) = transforms.get(number) {
                 outbox.put_transform(number, Some(&transform));
             }
-        }
-        for number in self.unreported_states.iter() {
-            outbox.put(number, self.state(number).as_ref(), false);
-        }
+        });
+        outbox.put_all::<TweenState>(self.unreported_states.iter().map(|number| (number, self.state(number))), false);
         self.unreported_transforms.clear();
         self.unreported_states.clear();
         self.holding.clear();
