@@ -29,7 +29,7 @@ struct Decoded<'a> {
 impl<'a> Decoded<'a> {
     fn push(&mut self, id: ComponentId, data: &'a [u8]) -> Result<(), MalformedComponent> {
         let recent = &mut self.recent[FxBuildHasher.hash_one((id, data)) as usize % RECENT];
-        if !self.distinct.get(*recent as usize).is_some_and(|known| (known.0, known.1) == (id, data)) {
+        if self.distinct.get(*recent as usize).is_none_or(|known| (known.0, known.1) != (id, data)) {
             *recent = self.distinct.len() as u32;
             self.distinct.extend(DecodedComponent::read(id, data).transpose()?.map(|value| (id, data, value)));
         }

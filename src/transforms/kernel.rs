@@ -16,6 +16,8 @@ use crate::simd::{Arithmetic, PrefetchQueue, WideKernel, ones};
 
 /// Whole pages are requested this many pages before their turn.
 const PAGES_AHEAD: usize = 2;
+/// Beyond about this many pages, a parent that was computed earlier in the update has left the cache.
+const PAGES_IN_CACHE: usize = 128;
 
 /// A page, and a bit for each of its entities that is meant.
 pub(crate) type Run = (usize, u64);
@@ -134,6 +136,9 @@ impl<V: Visitor> Pass<'_, V> {
     fn run_page<L: Arithmetic>(&mut self, lanes: L, (index, dirty): Run) {
         let is_ahead_dirty = self.dirty.word(index + PAGES_AHEAD) != 0;
         let ParentPage { has_parent, has_parent_in_page, numbers: parents } = self.parents.page(index);
+        lanes.prefetch_lines(std::ptr::from_ref(self.parents.page(index + 2 * PAGES_AHEAD)).cast(), 3);
+        let next = Some(self.parents.page(index + 1))
+            .filter(|next| index > PAGES_IN_CACHE && next.has_parent != next.has_parent_in_page);
         let Self { pages, prefetches, visitor, .. } = self;
         pages.with_page_taken(
             index,
@@ -157,6 +162,9 @@ impl<V: Visitor> Pass<'_, V> {
                     let chosen = (far >> first) as u16 & L::ALL;
                     compute(lanes, &locals[first..], &above[first..], chosen, &mut matrices[first..]);
                     prefetches.request(lanes, L::WIDTH / 2);
+                    for &parent in next.map_or(&[][..], |next| &next.numbers[first..first + L::WIDTH]) {
+                        lanes.prefetch_item(std::slice::from_ref(matrix_of(others, parent)), 0);
+                    }
                 }
                 // In a chain each waits for the last, which comes sooner from a register than from memory.
                 let mut last = (PAGE, Matrix::IDENTITY);

@@ -89,6 +89,7 @@ impl<'a> Tester<'a> {
 impl Visitor for Tester<'_> {
     #[inline(always)]
     fn visit_page<L: Arithmetic>(&mut self, lanes: L, page: usize, dirty: u64, matrices: &[Matrix; PAGE]) {
+        lanes.prefetch_line(self.flags.as_ptr().wrapping_add(page + 4).cast());
         let Some(flags) = self.flags.get(page) else { return };
         let masks = [dirty & flags.judged, flags.has_parts, flags.has_hull];
         let failed = self.test(lanes, masks, |offset| number_at(page, offset), matrices);
