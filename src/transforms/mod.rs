@@ -4,6 +4,8 @@
 //! page table    [ 0 ][ - ] … [ 8 ][ 9 ][ - ][ 11 ]      one entry for each 64 numbers
 //!                              |
 //! page          locals [[f32; 10]; 64] | matrices [[f32; 12]; 64]
+//!
+//! parents       one array for the scene, of [u16; 64] for each page
 //! ```
 //!
 //! An entity never moves, so a write or a read is one lookup, and reparenting rewrites two bytes. An update takes the

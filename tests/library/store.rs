@@ -126,8 +126,7 @@ fn levels_of_every_length_equal_the_reference() {
 fn so_does_a_large_one_with_parents_numbered_above_their_children_under_sparse_and_dense_moves() {
     const COUNT: usize = 5000;
     for (simd, is_shuffled) in backends().into_iter().flat_map(|simd| [(simd, false), (simd, true)]) {
-        let (mut trial, mut batch) =
-            (Trial::new(settings(|it| (it.simd, it.lists_changes) = (simd, true)), 1), Batch::default());
+        let (mut trial, mut batch) = (Trial::new(settings(|it| it.simd = simd), 1), Batch::default());
         let (mut rng, mut entities) = (fastrand::Rng::with_seed(6), Vec::from_iter((512..512 + COUNT as u32).rev()));
         if is_shuffled {
             rng.shuffle(&mut entities);

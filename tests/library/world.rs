@@ -96,7 +96,7 @@ fn a_direct_change_that_cannot_be_made_is_a_typed_error() {
 
 #[test]
 fn a_step_lists_what_changed_and_no_more() {
-    let mut stage = Stage::with(settings(|it| it.lists_changes = true), &manifest("0,0"), MemoryFiles::default());
+    let mut stage = Stage::with(settings(|_| ()), &manifest("0,0"), MemoryFiles::default());
     let mut batch = Batch::default();
     let mut listed = |bytes: Vec<u8>| {
         stage.play(&bytes);

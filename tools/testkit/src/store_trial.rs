@@ -31,10 +31,7 @@ pub struct Trial {
 pub fn run(dice: &mut Dice) {
     let throttled = Policy::Throttled { interval: 2 * FRAME, budget: NonZeroUsize::new(3).unwrap() };
     let (policy, simd) = (dice.pick(&[Policy::EveryFrame, Policy::EveryFrame, throttled]), dice.pick(&backends()));
-    let mut trial = Trial::new(
-        settings(|it| (it.policy, it.simd, it.lists_changes) = (policy, simd, true)),
-        dice.pick(&[3, 6, 12, 40]),
-    );
+    let mut trial = Trial::new(settings(|it| (it.policy, it.simd) = (policy, simd)), dice.pick(&[3, 6, 12, 40]));
     while !dice.is_spent() {
         let messages = dice.pick(&[1, 2, 5, 40]);
         trial.frame(dice, messages);
@@ -82,9 +79,7 @@ impl Trial {
             };
             assert!(is_change, "{change:?} for {entity} is no change");
         }
-        if self.stage.world.settings().lists_changes {
-            self.mirror.follow(&self.stage.world);
-        }
+        self.mirror.follow(&self.stage.world);
     }
 
     fn come_to_rest(&mut self) {
