@@ -45,6 +45,7 @@ pub mod simd;
 #[cfg(feature = "stress")]
 pub mod stress;
 pub mod terrain;
+pub mod text;
 mod transforms;
 pub mod world;
 

@@ -50,7 +50,7 @@ impl Default for World {
 impl World {
     /// An empty world.
     pub fn new(settings: Settings) -> Self {
-        let models = ModelCache::new(settings.keeps_render_data);
+        let models = ModelCache::new(settings.keeps_render_data, settings.fit);
         let (scenes, owners, players, presence, since_parcel_tests, stage_times) = Default::default();
         let terrains = Terrains::new(settings.simd, settings.jobs.clone());
         Self {
@@ -98,7 +98,7 @@ impl World {
 
     fn insert_scene(&mut self, land: Option<Land>, files: impl Files + 'static) -> SceneId {
         let loader = Loader::new(std::sync::Arc::new(files), self.models.clone());
-        self.scenes.insert(Scene::new(land, loader, self.settings.effect, self.settings.simd))
+        self.scenes.insert(Scene::new(land, loader, self.settings.effect, self.settings.fit, self.settings.simd))
     }
 
     /// Adds the scene in a folder, with the entities of its `main.crdt` if it has one.

@@ -6,6 +6,7 @@ use blake3::Hash;
 use super::gltf::GltfFile;
 use super::loading::FileReader;
 use super::{Model, ModelErrorKind, ScenePath};
+use crate::bounds::Fit;
 
 /// The table is not pruned while it is smaller than this.
 const MIN_PRUNED_LEN: usize = 256;
@@ -20,6 +21,7 @@ pub(crate) struct ModelCache(Arc<Shared>);
 struct Shared {
     table: Mutex<Table>,
     keeps_render_data: bool,
+    fit: Fit,
 }
 
 #[derive(Default)]
@@ -31,8 +33,8 @@ struct Table {
 }
 
 impl ModelCache {
-    pub fn new(keeps_render_data: bool) -> Self {
-        Self(Arc::new(Shared { table: Mutex::default(), keeps_render_data }))
+    pub fn new(keeps_render_data: bool, fit: Fit) -> Self {
+        Self(Arc::new(Shared { table: Mutex::default(), keeps_render_data, fit }))
     }
 
     /// Reads a model's files, and parses them unless the cache has a model with the same bytes.
@@ -63,7 +65,12 @@ impl ModelCache {
     }
 
     fn build(&self, file: GltfFile, cached: &mut Weak<Model>) -> Result<Arc<Model>, ModelErrorKind> {
-        file.into_model(self.0.keeps_render_data).map(Arc::new).inspect(|model| *cached = Arc::downgrade(model))
+        let model = Arc::new(file.into_model(self.0.keeps_render_data)?);
+        if self.0.fit == Fit::Geometry {
+            model.build_trees();
+        }
+        *cached = Arc::downgrade(&model);
+        Ok(model)
     }
 }
 

@@ -44,6 +44,13 @@ impl Hole {
         Some(holes.into_iter().map(hole).collect())
     }
 
+    /// Each is along X and Z.
+    #[inline(always)]
+    pub fn centre_and_half_size(&self) -> ([f32; 2], [f32; 2]) {
+        let ([west, south], [east, north]) = (self.after, self.before);
+        ([(west + east) * 0.5, (south + north) * 0.5], [(east - west) * 0.5, (north - south) * 0.5])
+    }
+
     /// The lanes whose footprints keep clear of the hole.
     #[inline(always)]
     pub fn missed_by<L: Arithmetic>(&self, lanes: L, boxes: &BoxLanes<L>) -> L::Mask {

@@ -49,7 +49,7 @@ pub struct Trespass {
 }
 
 /// For each horizontal side: its axis on the grid, and whether it is the high end.
-const SIDES: [(Side, usize, bool); 4] =
+pub(super) const SIDES: [(Side, usize, bool); 4] =
     [(Side::West, 0, false), (Side::East, 0, true), (Side::South, 1, false), (Side::North, 1, true)];
 
 impl Land {
@@ -111,7 +111,7 @@ impl Land {
     }
 
     /// The parcel under some uncovered cell among `cells`, found by binary search.
-    fn uncovered_parcel(&self, mut cells: Cells) -> Parcel {
+    pub(super) fn uncovered_parcel(&self, mut cells: Cells) -> Parcel {
         for axis in 0..2 {
             while cells.low[axis] < cells.high[axis] {
                 let middle = cells.low[axis].midpoint(cells.high[axis]);

@@ -31,7 +31,7 @@ impl Default for CheckSettings {
     fn default() -> Self {
         Self {
             host: HostSettings {
-                world: crate::Settings::default(),
+                world: crate::Settings { fit: crate::bounds::Fit::Geometry, ..Default::default() },
                 #[cfg(feature = "script")]
                 scripts: Some(repeatable_scripts()),
             },

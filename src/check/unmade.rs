@@ -11,7 +11,7 @@ pub fn add_notes(scene: &Scene, report: &mut SceneReport) {
     };
     add(
         |entity| entity.lacks_transform(),
-        "has a mesh or a collider but no Transform, so the official client never makes that shape",
+        "has a shape but no Transform, so the official client never makes that shape",
         "without a Transform",
     );
     add(

@@ -8,7 +8,7 @@ use super::systems::flags::ComponentFlags;
 use super::systems::models::State as ModelState;
 use super::systems::shapes::{Class, Shape};
 use crate::assets::{Model, ModelError};
-use crate::bounds::Reason;
+use crate::bounds::{Breach, Budget, Fit, PartShape, Reason, Test};
 use crate::math::{Aabb, Matrix};
 use crate::protocol::components::{Component, Name};
 use crate::protocol::{ComponentId, Entity, Transform};
@@ -32,7 +32,7 @@ pub enum Verdict {
     Pending,
 }
 
-/// A mesh or a collider of an entity.
+/// A mesh, a collider, a text, an NFT or an avatar of an entity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Part<'a> {
@@ -51,6 +51,12 @@ pub enum PartSource<'a> {
     Mesh,
     /// The entity's `MeshCollider`.
     Collider,
+    /// The entity's `TextShape`.
+    Text,
+    /// The frame of the entity's `NftShape`.
+    Nft,
+    /// The entity's `AvatarShape`.
+    Avatar,
     /// A primitive of the entity's model.
     Model {
         /// The index of its node in the file.
@@ -98,12 +104,12 @@ impl<'a> EntityRef<'a> {
         }
     }
 
-    /// Why its boxes are not on the land, if they are not. Under throttling the verdict may lag behind this.
+    /// Why it is not on the land, if it is not. Under throttling the verdict may lag behind this.
     pub fn fault(self) -> Option<Reason> {
         let land = self.scene.land()?;
         match self.shape().class {
             Class::Point => land.reason_outside(&self.bounds()),
-            _ => self.part_boxes().filter_map(|part| land.reason_outside(&part)).min(),
+            _ => self.parts().filter_map(|part| part.fault).min(),
         }
     }
 
@@ -123,10 +129,10 @@ impl<'a> EntityRef<'a> {
         self.shape().loose_bounds(self.matrix(), &self.scene.systems.models)
     }
 
-    /// Its parts: the mesh, the collider, then those of the model.
+    /// Its parts: the mesh, the collider, the text, the NFT and the avatar, then those of the model.
     pub fn parts(self) -> impl Iterator<Item = Part<'a>> {
-        let shape = self.shape();
-        let primitives = [shape.mesh().map(|_| PartSource::Mesh), shape.collider().map(|_| PartSource::Collider)];
+        let own = [PartSource::Mesh, PartSource::Collider, PartSource::Text, PartSource::Nft, PartSource::Avatar];
+        let own = own.into_iter().zip(self.shape().own_boxes()).filter_map(|(source, aabb)| aabb.and(Some(source)));
         let model = self.model().into_iter().flat_map(|model| {
             model.parts.iter().map(|part| PartSource::Model {
                 node: part.node,
@@ -135,11 +141,40 @@ impl<'a> EntityRef<'a> {
                 is_collider: part.is_collider,
             })
         });
-        primitives.into_iter().flatten().chain(model).zip(self.part_boxes()).map(|(source, bounds)| Part {
-            source,
-            bounds,
-            fault: self.scene.land().and_then(|land| land.reason_outside(&bounds)),
+        let (fit, mut budget) = (self.fit(), Budget::default());
+        own.chain(model).zip(self.part_boxes()).enumerate().map(move |(index, (source, bounds))| {
+            let fault = self.scene.land().and_then(|land| match land.reason_outside(&bounds)? {
+                reason if fit == Fit::Boxes || budget.is_spent() => Some(reason),
+                _ => {
+                    let part = self.part_shape(index);
+                    budget.spend(part.cost_of_posing());
+                    land.test_surface(&part, &self.world_matrix(), &bounds, 0.0, Test::Whole, &mut budget)
+                }
+            });
+            Part { source, bounds, fault }
         })
+    }
+
+    /// The true shape of each of its [`parts`](Self::parts), before its [`world_matrix`](Self::world_matrix).
+    pub fn part_shapes(self) -> impl Iterator<Item = PartShape<'a>> {
+        let count = self.shape().own_boxes().iter().flatten().count() + self.model().map_or(0, |it| it.parts.len());
+        (0..count).map(move |index| self.part_shape(index))
+    }
+
+    /// Each part that is outside, with its index among [`parts`](Self::parts) and where it leaves the land.
+    pub fn breaches(self) -> impl Iterator<Item = (usize, Part<'a>, Breach)> {
+        self.parts().enumerate().filter(|(_, part)| part.fault.is_some()).filter_map(move |(index, part)| {
+            let (shape, world) = (self.part_shape(index), self.world_matrix());
+            let mut breach = self.scene.land()?.breach_with_box(self.fit(), &shape, &world, &part.bounds)?;
+            breach.measures_box |= self.is_judged_by_boxes();
+            Some((index, part, breach))
+        })
+    }
+
+    /// Whether its boxes put it outside under [`Fit::Geometry`], because its scene's step had used up its
+    /// [`Budget`]. Unless it needs more than a whole budget, it is judged again in the next step.
+    pub fn is_judged_by_boxes(self) -> bool {
+        self.scene.systems.bounds.is_judged_by_boxes(self.entity.number())
     }
 
     /// The `src` of its model, as the scene wrote it.
@@ -165,7 +200,7 @@ impl<'a> EntityRef<'a> {
         }
     }
 
-    /// Whether it has text, an NFT, an avatar or particles, which are drawn but have no box.
+    /// Whether it has text, an NFT, an avatar or particles.
     pub fn has_figure(self) -> bool {
         self.flags().intersects(ComponentFlags::FIGURES)
     }
@@ -201,7 +236,7 @@ impl<'a> EntityRef<'a> {
         }
     }
 
-    /// Whether it has a mesh or a collider that the client never makes, because the entity has no Transform.
+    /// Whether it has a mesh, a collider, a text, an NFT or an avatar that the client never makes, because the entity has no Transform.
     pub fn lacks_transform(self) -> bool {
         self.shape().omits_primitives()
     }
@@ -223,6 +258,14 @@ impl<'a> EntityRef<'a> {
     #[inline(always)]
     fn matrix(self) -> &'a Matrix {
         self.scene.transforms.matrix(self.entity.number())
+    }
+
+    fn fit(self) -> Fit {
+        if self.is_judged_by_boxes() { Fit::Boxes } else { self.scene.fit }
+    }
+
+    fn part_shape(self, index: usize) -> PartShape<'a> {
+        self.shape().part_shape(index, &self.scene.systems.models)
     }
 
     fn part_boxes(self) -> impl Iterator<Item = Aabb> {

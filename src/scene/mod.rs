@@ -36,7 +36,7 @@ pub(crate) use self::step::{Frame, Outcome};
 use self::systems::Systems;
 pub use self::usage::Usage;
 use crate::assets::Loader;
-use crate::bounds::Land;
+use crate::bounds::{Fit, Land};
 use crate::crdt::CrdtState;
 use crate::players::KnownPlayers;
 use crate::protocol::EntitySet;
@@ -54,6 +54,7 @@ use crate::transforms::Transforms;
 pub struct Scene {
     /// Set by every change but that of a Transform's values, and kept while models, tweens or anchors need steps.
     needs_systems: bool,
+    fit: Fit,
     simd: Simd,
     feed: ChangeFeed,
     land: Option<Land>,
@@ -71,7 +72,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub(crate) fn new(land: Option<Land>, loader: Loader, effect: Effect, simd: Simd) -> Self {
+    pub(crate) fn new(land: Option<Land>, loader: Loader, effect: Effect, fit: Fit, simd: Simd) -> Self {
         let (feed, transforms, state, stale, emptied) = Default::default();
         let (systems, known_players) = (Systems::new(loader), KnownPlayers::new(land.is_none()));
         let (needs_systems, has_code) = (false, false);
@@ -87,6 +88,7 @@ impl Scene {
             known_players,
             effect,
             has_code,
+            fit,
             simd,
         }
     }
@@ -94,6 +96,11 @@ impl Scene {
     /// The scene's land, or `None` for a global scene.
     pub fn land(&self) -> Option<&Land> {
         self.land.as_ref()
+    }
+
+    /// Whether its parts are judged by their boxes or by their surfaces.
+    pub fn fit(&self) -> Fit {
+        self.fit
     }
 
     /// Where the scene's coordinates start, in the world. A global scene's start at the world's origin.

@@ -48,7 +48,8 @@ impl EntityRef<'_> {
         };
         let model = self.model();
         let (meshes, colliders) = model.map_or((false, false), |model| (model.has_visible_parts, model.has_colliders));
-        let primitives = Flags::MESH | Flags::COLLIDER_BLOCKS | Flags::COLLIDER_TAKES_POINTER;
+        let figures = Flags::TEXT | Flags::NFT | Flags::AVATAR;
+        let primitives = Flags::MESH | Flags::COLLIDER_BLOCKS | Flags::COLLIDER_TAKES_POINTER | figures;
         let flags = if self.lacks_transform() { self.flags() - primitives } else { self.flags() };
         let has = |wanted| flags.intersects(wanted);
         let on_layer = |primitive, model_meshes, model_colliders| {

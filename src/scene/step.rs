@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::systems::Systems;
 use super::systems::bounds::{Rules, Tester};
 use super::{Change, ChangeKinds, Scene};
-use crate::bounds::Test;
+use crate::bounds::{Budget, Fit, Test};
 use crate::jobs::{Background, Jobs};
 use crate::players::{NumberSet, Players};
 use crate::protocol::{Entity, locate, number_at};
@@ -108,10 +108,10 @@ impl Scene {
 
     /// Makes the matrices and the verdicts of what changed, and publishes the change feed.
     pub(crate) fn judge(&mut self, frame: &Frame, scratch: &mut Scratch) -> Outcome {
-        let Self { systems, transforms, state, feed, land, .. } = self;
+        let Self { systems, transforms, state, feed, land, fit, .. } = self;
         let Systems { bounds, shapes, models, constraints, attachments, .. } = systems;
         let test = if frame.parcel_tests.is_some() && land.is_some() { Test::Outer } else { Test::Whole };
-        let rules = Rules { land: land.as_ref(), test, shapes, models, simd: frame.simd, jobs: frame.jobs };
+        let rules = Rules { land: land.as_ref(), fit: *fit, test, shapes, models, simd: frame.simd, jobs: frame.jobs };
 
         let mut tester = Tester::new(bounds, &rules);
         transforms.update(frame.simd, scratch, &mut tester);
@@ -121,6 +121,10 @@ impl Scene {
             });
         }
         tester.finish(transforms);
+        let mut surface_budget = Budget::default();
+        if *fit == Fit::Geometry {
+            bounds.test_surfaces(&rules, transforms, &mut surface_budget);
+        }
 
         let change = |is_outside| if is_outside { Change::Left } else { Change::Returned };
         bounds.decide(&transforms.moved, test, |page, new, flipped, outside| {
@@ -130,7 +134,7 @@ impl Scene {
             }
         });
         if let Some(budget) = frame.parcel_tests {
-            bounds.test_queued(budget, &rules, transforms, |number, is_outside| {
+            bounds.test_queued(budget, &mut surface_budget, &rules, transforms, |number, is_outside| {
                 feed.mark(number, ChangeKinds::VERDICT);
                 feed.push_verdict(state.current(number), change(is_outside));
             });

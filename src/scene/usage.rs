@@ -90,7 +90,7 @@ fn triangles(mesh: Solid) -> u64 {
     match mesh {
         Solid::Plane => 4,
         Solid::Box => 12,
-        Solid::Cylinder(_) => 200,
+        Solid::Cylinder(..) => 200,
         Solid::Sphere => 800,
     }
 }

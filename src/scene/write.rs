@@ -29,7 +29,7 @@ impl Scene {
                 for (component, _) in self.state.components(number) {
                     self.systems.dispatch(before, component, None);
                 }
-                self.systems.shapes.resolve(number, false, None, &self.systems.models);
+                self.systems.shapes.resolve(number, ComponentFlags::empty(), false, None, &self.systems.models);
                 self.systems.tweens.iter_mut().for_each(|tweens| tweens.forget(number));
                 self.unplace(before);
                 self.needs_systems = true;
@@ -82,7 +82,7 @@ impl Scene {
         let model = flags.contains(ComponentFlags::MODEL).then(|| models.handle(number)).flatten().filter(|_| !is_ui);
         let has_primitives = !is_ui && (has_transform || flags.contains(ComponentFlags::ATTACHED));
         let loaded = model.filter(|&handle| models.loaded(handle).is_some());
-        if shapes.resolve(number, has_primitives, loaded, models) {
+        if shapes.resolve(number, flags, has_primitives, loaded, models) {
             self.feed.mark(number, ChangeKinds::SHAPE);
         }
 
@@ -100,7 +100,7 @@ impl Scene {
         if !bounds.is_in_world(number) {
             self.feed.unmark(number, ChangeKinds::REMOVED);
         }
-        let class = shapes.get(number).class;
+        let class = shapes.get(number).class_under(self.fit);
         let is_waiting = model.is_some() && matches!(models.of(number), Some((_, ModelState::Loading)));
         bounds.set_shape(number, Some(class).filter(|_| class != Class::Point || !is_waiting));
     }

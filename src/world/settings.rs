@@ -1,7 +1,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use crate::bounds::Land;
+use crate::bounds::{Fit, Land};
 use crate::jobs::Jobs;
 use crate::scene::Effect;
 use crate::simd::Simd;
@@ -12,6 +12,8 @@ use crate::simd::Simd;
 pub struct Settings {
     /// When entities are judged.
     pub policy: Policy,
+    /// Whether a part is judged by its box or by its surface.
+    pub fit: Fit,
     /// What becomes of those outside.
     pub effect: Effect,
     /// How far past a border or the ceiling a box may reach, in metres.
@@ -33,6 +35,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             policy: Policy::default(),
+            fit: Fit::default(),
             effect: Effect::default(),
             tolerance: Land::TOLERANCE,
             ceiling: None,

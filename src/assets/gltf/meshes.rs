@@ -1,5 +1,5 @@
 use std::collections::hash_map::{Entry, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Vec3, Vec3A};
 use gltf::json::buffer::View;
@@ -14,7 +14,7 @@ use super::render_data::RenderAttributes;
 use super::topology::{Renumbering, UsedVertices, clockwise_triangles};
 use super::{Result, skins, space};
 use crate::assets::{MeshPrimitive, MorphTarget};
-use crate::math::Aabb;
+use crate::math::{Aabb, MortonTree};
 
 /// Reads primitives. Those that differ only in their material share their arrays.
 #[derive(Default)]
@@ -41,6 +41,7 @@ struct Geometry {
     triangles: Option<Arc<[[u32; 3]]>>,
     bounds: Option<Aabb>,
     used: UsedVertices,
+    tree: Arc<OnceLock<MortonTree>>,
 }
 
 impl PrimitiveReader {
@@ -63,7 +64,7 @@ impl PrimitiveReader {
             let corners = corners.map(space::vector);
             return Ok(MeshPrimitive { positions: corners.into(), bounds: bounds_of(&corners), ..Default::default() });
         }
-        let Geometry { positions, triangles, bounds, used } = self.geometry(reader, primitive, positions)?;
+        let Geometry { positions, triangles, bounds, used, tree } = self.geometry(reader, primitive, positions)?;
         let influences = joints.map(|joints| skins::read_influences(reader, primitive, joints, &used)).transpose()?;
         let material = primitive.material.map(|index| index.value());
         Ok(MeshPrimitive {
@@ -75,6 +76,7 @@ impl PrimitiveReader {
             morph_targets: Box::default(),
             material: material.filter(|&index| document.materials.get(index).is_some()).map(|index| index as u32),
             render_attributes: RenderAttributes::new(primitive, used),
+            tree,
         })
     }
 
@@ -130,7 +132,8 @@ impl PrimitiveReader {
             }
             reader.budget.keep(triangles)?;
         }
-        let geometry = Geometry { bounds: bounds_of(&positions), positions, triangles: triangles.map(Arc::from), used };
+        let (bounds, triangles) = (bounds_of(&positions), triangles.map(Arc::from));
+        let geometry = Geometry { bounds, positions, triangles, used, tree: Arc::default() };
         self.geometries.insert(key, geometry.clone());
         Ok(geometry)
     }
@@ -158,7 +161,7 @@ pub(super) fn read_morph_targets(
 }
 
 /// `None` without points, and NaN if any point is not finite.
-pub(super) fn bounds_of(points: &[Vec3]) -> Option<Aabb> {
+pub(in crate::assets) fn bounds_of(points: &[Vec3]) -> Option<Aabb> {
     let first = Vec3A::from(*points.first()?);
     // Zero times infinity or NaN is NaN, so the last sum is zero only if every point is finite.
     let (min, max, poison) = points.iter().fold((first, first, Vec3A::ZERO), |(min, max, poison), &point| {

@@ -34,6 +34,7 @@ use self::accessors::AccessorReader;
 use self::budget::DecodeBudget;
 use self::buffers::Buffers;
 use self::document::Document;
+pub(super) use self::meshes::bounds_of;
 #[cfg(not(feature = "decoders"))]
 use self::no_decoders as decoders;
 use self::nodes::NodeTree;

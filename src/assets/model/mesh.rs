@@ -1,10 +1,10 @@
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Vec3};
 
 use crate::assets::gltf::RenderAttributes;
-use crate::math::Aabb;
+use crate::math::{Aabb, MortonTree};
 
 /// Geometry that any number of nodes may show.
 #[derive(Debug)]
@@ -35,6 +35,8 @@ pub struct MeshPrimitive {
     /// An index into [`Model::materials`](super::Model::materials).
     pub material: Option<u32>,
     pub(in crate::assets) render_attributes: RenderAttributes,
+    /// For fit by geometry. Primitives that share their triangles share it.
+    pub(in crate::assets) tree: Arc<OnceLock<MortonTree>>,
 }
 
 /// The joints that move one vertex.

@@ -4,6 +4,7 @@ mod clip;
 mod material;
 mod mesh;
 mod node;
+mod shape;
 
 use std::borrow::Cow;
 

@@ -18,6 +18,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use metes::bounds::Fit;
 use metes::check::FRAME;
 use metes::{Jobs, Settings, Simd, TerrainSettings};
 
@@ -70,6 +71,17 @@ struct Engine {
     /// The SIMD back end
     #[arg(long, global = true, value_enum, ignore_case = true, default_value_t = Backend::Auto)]
     simd: Backend,
+    /// What must be on the land [default: geometry, or boxes for stress]
+    #[arg(long, global = true, value_enum, ignore_case = true)]
+    fit: Option<FitName>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FitName {
+    /// Each part's surface: a model's triangles, or a primitive's true shape
+    Geometry,
+    /// Each part's axis-aligned box, as in ADR-192
+    Boxes,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -98,12 +110,16 @@ impl Backend {
 }
 
 impl Engine {
-    fn settings(&self) -> Result<Settings> {
+    fn settings(&self, command: &Command) -> Result<Settings> {
         let threads = self.threads.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
         ensure!(threads.get() <= MAX_THREADS, "--threads is at most {MAX_THREADS}");
         let mut settings = Settings::default();
         settings.jobs = Jobs::with_threads(threads).context("could not start the threads")?;
         settings.simd = self.simd.select()?;
+        settings.fit = match (self.fit, command) {
+            (Some(FitName::Boxes), _) | (None, Command::Stress(_)) => Fit::Boxes,
+            _ => Fit::Geometry,
+        };
         Ok(settings)
     }
 }
@@ -124,7 +140,7 @@ fn main() -> ExitCode {
         std::env::set_var("TZ", "UTC0");
     }
     let Cli { command, engine } = Cli::parse();
-    let outcome = engine.settings().and_then(|settings| match command {
+    let outcome = engine.settings(&command).and_then(|settings| match command {
         Command::Check(check) => check.run(&settings),
         Command::Render(render) => render.run(&settings),
         Command::View(viewer) => viewer.run(&settings),

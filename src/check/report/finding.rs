@@ -60,6 +60,9 @@ fn describe(source: Option<PartSource>) -> String {
         None => "its position".to_owned(),
         Some(PartSource::Mesh) => "its mesh".to_owned(),
         Some(PartSource::Collider) => "its collider".to_owned(),
+        Some(PartSource::Text) => "its text".to_owned(),
+        Some(PartSource::Nft) => "its NFT frame".to_owned(),
+        Some(PartSource::Avatar) => "its avatar".to_owned(),
         Some(PartSource::Model { node, name, primitive, is_collider }) => {
             let kind = if is_collider { "collider" } else { "part" };
             let name = name

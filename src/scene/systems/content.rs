@@ -31,8 +31,6 @@ macro_rules! markers {
 }
 
 markers! {
-    TextShape = TEXT_SHAPE sets TEXT,
-    NftShape = NFT_SHAPE sets NFT,
     ParticleSystem = PARTICLE_SYSTEM sets PARTICLES,
     UiTransform = UI_TRANSFORM sets UI,
 }

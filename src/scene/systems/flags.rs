@@ -36,7 +36,7 @@ bitflags! {
         const VIDEO_PLAYING = 1 << 25;
         const ATTACHED = 1 << 26;
 
-        /// Drawn, but with no box that the scene states.
+        /// Drawn, but neither a mesh nor a model.
         const FIGURES = Self::TEXT.bits() | Self::NFT.bits() | Self::AVATAR.bits() | Self::PARTICLES.bits();
         /// Can be seen, hit or heard.
         const CONTENT = Self::MESH.bits()

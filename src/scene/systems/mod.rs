@@ -10,6 +10,7 @@ pub(super) mod billboards;
 pub(super) mod bounds;
 pub(super) mod constraints;
 mod content;
+pub(super) mod figures;
 pub(super) mod flags;
 mod inherited;
 pub(super) mod models;
@@ -23,9 +24,9 @@ use self::billboards::Billboards;
 use self::bounds::Bounds;
 use self::constraints::Constraints;
 use self::content::{
-    AudioSource, AudioStream, AvatarId, Content, LightSource, NftShape, ParticleSystem, PointerEvents, TextShape,
-    UiTransform, VideoPlayer,
+    AudioSource, AudioStream, AvatarId, Content, LightSource, ParticleSystem, PointerEvents, UiTransform, VideoPlayer,
 };
+use self::figures::{NftShape, TextShape};
 use self::flags::ComponentFlags;
 use self::models::Models;
 use self::shapes::Shapes;
@@ -168,8 +169,8 @@ listeners! {
     Billboard => billboards as COMPONENT,
     AvatarAttach => attachments as COMPONENT,
     AvatarId => attachments as SHAPE,
-    TextShape => content as SHAPE,
-    NftShape => content as SHAPE,
+    TextShape => shapes as SHAPE,
+    NftShape => shapes as SHAPE,
     ParticleSystem => content as SHAPE,
     AudioSource => content as COMPONENT,
     AudioStream => content as COMPONENT,

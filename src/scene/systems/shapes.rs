@@ -1,10 +1,13 @@
-//! Each entity's parts: its mesh, its collider and its model's. Entities with the same parts share one [`Shape`].
+//! Each entity's parts: its mesh, collider, text, NFT and avatar, and its model's.
+//! Entities with the same parts share one [`Shape`].
 
 use glam::Vec3;
 
 use super::Listener;
+use super::figures::{AVATAR_BOX, AVATAR_RADIUS, NftShape, TextShape};
 use super::flags::{ComponentFlags, DEFAULT_LAYERS};
 use super::models::Models;
+use crate::bounds::{Fit, PartShape, Surface, largest_scale};
 use crate::math::{Aabb, Matrix, MatrixLanes};
 use crate::protocol::components::{MeshCollider, MeshRenderer};
 use crate::protocol::{Entity, EntityMap, Keyed, Pool, Primitive};
@@ -12,6 +15,9 @@ use crate::simd::{LANES, Portable};
 
 const PLANE_COLLIDER_DEPTH: f32 = 0.01;
 const HALF_CUBE: Vec3 = Vec3::splat(0.5);
+const CUBE: Aabb = Aabb { min: Vec3::splat(-0.5), max: HALF_CUBE };
+/// The parts that are not a model's: the mesh, the collider, the text, the NFT and the avatar.
+const OWN_PARTS: usize = 5;
 
 #[derive(Debug, Default)]
 pub(in crate::scene) struct Shapes {
@@ -48,20 +54,40 @@ pub(in crate::scene) struct Shape {
 pub(in crate::scene) struct Key {
     mesh: Option<Solid>,
     collider: Option<Solid>,
+    figures: Option<Figures>,
     /// A handle in [`Models`], if the model has loaded.
     model: Option<u16>,
     /// The client makes no primitive for an entity that has no Transform.
     omits_primitives: bool,
+    /// The model's visible meshes are colliders too.
+    has_solid_meshes: bool,
 }
 
-/// A [`Primitive`], reduced to what decides its box.
+/// Few entities have any of these, so the others hash one byte for them all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Figures {
+    text: TextShape,
+    nft: Option<NftShape>,
+    has_avatar: bool,
+}
+
+impl Key {
+    #[inline]
+    fn with_figures(self, change: impl FnOnce(&mut Figures)) -> Self {
+        let mut figures = self.figures.unwrap_or_default();
+        change(&mut figures);
+        Self { figures: Some(figures).filter(|&figures| figures != Figures::default()), ..self }
+    }
+}
+
+/// A [`Primitive`], in a form that can be hashed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(in crate::scene) enum Solid {
     Box,
     Sphere,
     Plane,
-    /// The bits of its larger radius.
-    Cylinder(u32),
+    /// The bits of its radii at the top and at the bottom.
+    Cylinder(u32, u32),
 }
 
 impl From<Primitive> for Solid {
@@ -70,18 +96,30 @@ impl From<Primitive> for Solid {
             Primitive::Box => Self::Box,
             Primitive::Sphere => Self::Sphere,
             Primitive::Plane => Self::Plane,
-            // Unlike `max`, this keeps a NaN.
-            Primitive::Cylinder { top, bottom } => Self::Cylinder(top.abs().to_bits().max(bottom.abs().to_bits())),
+            Primitive::Cylinder { top, bottom } => Self::Cylinder(top.abs().to_bits(), bottom.abs().to_bits()),
         }
     }
 }
 
 impl Solid {
-    fn half_size(self, plane_depth: f32) -> Vec3 {
-        match self {
+    #[inline]
+    fn bounds(self, plane_depth: f32) -> Aabb {
+        let half = match self {
             Self::Box | Self::Sphere => HALF_CUBE,
             Self::Plane => HALF_CUBE.with_z(plane_depth / 2.0),
-            Self::Cylinder(radius) => Vec3::splat(f32::from_bits(radius)).with_y(0.5),
+            // Comparing bits keeps a NaN.
+            Self::Cylinder(top, bottom) => Vec3::splat(f32::from_bits(top.max(bottom))).with_y(0.5),
+        };
+        Aabb::new(-half, half)
+    }
+
+    fn surface(self) -> Surface<'static> {
+        match self {
+            Self::Box | Self::Plane => Surface::Box,
+            Self::Sphere => Surface::Sphere,
+            Self::Cylinder(top, bottom) => {
+                Surface::Cylinder { top: f32::from_bits(top), bottom: f32::from_bits(bottom) }
+            }
         }
     }
 }
@@ -112,6 +150,22 @@ impl Listener<MeshCollider> for Shapes {
     }
 }
 
+impl Listener<TextShape> for Shapes {
+    fn set(&mut self, entity: Entity, text: Option<&TextShape>, flags: &mut ComponentFlags) {
+        flags.set(ComponentFlags::TEXT, text.is_some());
+        let key = self.latest_key(entity.number()).with_figures(|it| it.text = text.copied().unwrap_or_default());
+        self.incoming = Some((entity.number(), key));
+    }
+}
+
+impl Listener<NftShape> for Shapes {
+    fn set(&mut self, entity: Entity, nft: Option<&NftShape>, flags: &mut ComponentFlags) {
+        flags.set(ComponentFlags::NFT, nft.is_some());
+        let key = self.latest_key(entity.number()).with_figures(|it| it.nft = nft.copied());
+        self.incoming = Some((entity.number(), key));
+    }
+}
+
 impl Shapes {
     #[inline(always)]
     pub fn get(&self, number: u16) -> &Shape {
@@ -125,9 +179,21 @@ impl Shapes {
 
     /// Gives the entity the shape that its components now make, and says whether that is another.
     #[inline]
-    pub fn resolve(&mut self, number: u16, has_primitives: bool, model: Option<u16>, models: &Models) -> bool {
+    pub fn resolve(
+        &mut self,
+        number: u16,
+        flags: ComponentFlags,
+        has_primitives: bool,
+        model: Option<u16>,
+        models: &Models,
+    ) -> bool {
         let mut key = Key { model, ..self.latest_key(number) };
-        key.omits_primitives = !has_primitives && key.mesh.or(key.collider).is_some();
+        if key.figures.is_some() || flags.contains(ComponentFlags::AVATAR) {
+            key = key.with_figures(|it| it.has_avatar = flags.contains(ComponentFlags::AVATAR));
+        }
+        key.omits_primitives = !has_primitives && (key.mesh.or(key.collider).is_some() || key.figures.is_some());
+        let solid = ComponentFlags::MODEL_MESHES_BLOCK | ComponentFlags::MODEL_MESHES_TAKE_POINTER;
+        key.has_solid_meshes = model.is_some() && flags.intersects(solid);
         self.incoming = None;
         if key == self.get(number).key {
             return false;
@@ -152,12 +218,12 @@ impl Shape {
     fn new(key: Key, models: &Models) -> Self {
         let mut shape = Self { key, ..Self::default() };
         let model = key.model.and_then(|handle| models.loaded(handle)?.hull);
-        let [mesh, collider] = shape.primitives().map(|half| half.map(|half| Aabb::new(-half, half)));
-        let Some(hull) = [mesh, collider, model].into_iter().flatten().reduce(Aabb::union) else { return shape };
+        let own = shape.own_boxes();
+        let Some(hull) = own.into_iter().chain([model]).flatten().reduce(Aabb::union) else { return shape };
         shape.hull = [hull.min.extend(0.0).into(), hull.max.extend(0.0).into()];
-        shape.class = if model.is_some() || shape.has_round_collider() || mesh != Some(hull) && collider != Some(hull) {
+        shape.class = if model.is_some() || shape.has_round_collider() || !own.contains(&Some(hull)) {
             Class::Compound
-        } else if hull.max == HALF_CUBE {
+        } else if hull == CUBE {
             Class::Cube
         } else {
             Class::Box
@@ -167,6 +233,13 @@ impl Shape {
             shape.hull[0][0] = f32::NAN;
         }
         shape
+    }
+
+    /// Fit by geometry takes a [`Class::Cube`] for a true cube, so a sphere of that size must keep its hull.
+    #[inline]
+    pub fn class_under(&self, fit: Fit) -> Class {
+        let is_round = || ![self.mesh(), self.collider()].contains(&Some(Solid::Box));
+        if self.class == Class::Cube && fit == Fit::Geometry && is_round() { Class::Box } else { self.class }
     }
 
     pub fn mesh(&self) -> Option<Solid> {
@@ -204,16 +277,37 @@ impl Shape {
         self.part_boxes(world, models).reduce(Aabb::union).unwrap_or_else(position)
     }
 
-    /// The boxes of the mesh and the collider.
+    /// The boxes of the parts that are not a model's.
     #[inline(always)]
-    pub fn primitive_boxes(&self, world: &Matrix) -> [Option<Aabb>; 2] {
-        let [mesh, collider] = self.primitives();
-        let transformed = |half: Vec3| world.transform_aabb(&Aabb::new(-half, half));
-        let collider = if self.has_round_collider() { Some(round_box(world)) } else { collider.map(transformed) };
-        [mesh.map(transformed), collider]
+    pub fn primitive_boxes(&self, world: &Matrix) -> [Option<Aabb>; OWN_PARTS] {
+        let mut boxes = self.own_boxes();
+        boxes.iter_mut().flatten().for_each(|aabb| *aabb = world.transform_aabb(aabb));
+        if self.has_round_collider() {
+            boxes[1] = Some(round_box(world));
+        }
+        boxes
     }
 
-    /// The box of each part: the mesh, the collider, then the model's. They have the bits that the step tested.
+    /// The true shape of the part whose box is at `index` among [`part_boxes`](Self::part_boxes).
+    pub fn part_shape<'a>(&self, index: usize, models: &'a Models) -> PartShape<'a> {
+        let boxes = self.own_boxes();
+        let Some((slot, bounds)) = (0..OWN_PARTS).filter_map(|slot| Some((slot, boxes[slot]?))).nth(index) else {
+            let model = self.model().and_then(|handle| models.loaded(handle)).expect("the other parts are a model's");
+            let part = &model.parts[index - boxes.iter().flatten().count()];
+            let mut shape = model.part_shape(part);
+            shape.needs_box_on_land |= self.key.has_solid_meshes && !model.primitive(part).is_skinned();
+            return shape;
+        };
+        let surface = match (slot, self.mesh(), self.collider()) {
+            (1, _, Some(Solid::Sphere)) => Surface::RoundSphere,
+            (0, Some(solid), _) | (1, _, Some(solid)) => solid.surface(),
+            (4, ..) => Surface::Cylinder { top: AVATAR_RADIUS, bottom: AVATAR_RADIUS },
+            _ => Surface::Box,
+        };
+        PartShape { needs_box_on_land: matches!(slot, 1 | 2), ..PartShape::new(surface, bounds) }
+    }
+
+    /// The box of each part: its own, then the model's. They have the bits that the step tested.
     pub fn part_boxes<'a>(&self, world: &Matrix, models: &'a Models) -> impl Iterator<Item = Aabb> + use<'a> {
         let model = self.model().and_then(|handle| models.loaded(handle));
         let (blocks, parts) = model.map_or((&[][..], 0), |model| (&model.blocks[..], model.parts.len()));
@@ -231,18 +325,22 @@ impl Shape {
         self.collider() == Some(Solid::Sphere)
     }
 
-    /// Half the sizes of the mesh and the collider.
+    /// The boxes of the parts that are not a model's, before the entity's matrix.
     #[inline]
-    fn primitives(&self) -> [Option<Vec3>; 2] {
-        [self.mesh().map(|mesh| mesh.half_size(0.0)), self.collider().map(|it| it.half_size(PLANE_COLLIDER_DEPTH))]
+    pub fn own_boxes(&self) -> [Option<Aabb>; OWN_PARTS] {
+        let figures = self.key.figures.filter(|_| !self.key.omits_primitives).unwrap_or_default();
+        [
+            self.mesh().map(|mesh| mesh.bounds(0.0)),
+            self.collider().map(|collider| collider.bounds(PLANE_COLLIDER_DEPTH)),
+            figures.text.bounds(),
+            figures.nft.map(NftShape::bounds),
+            figures.has_avatar.then_some(AVATAR_BOX),
+        ]
     }
 }
 
 /// A sphere collider stays round: it takes the largest of its scales in the world.
 fn round_box(world: &Matrix) -> Aabb {
-    let axes = world.to_affine().matrix3;
-    // Comparing bits keeps a NaN.
-    let scale = [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.length().abs().to_bits()).into_iter().max();
-    let radius = 0.5 * f32::from_bits(scale.unwrap_or(0));
+    let radius = 0.5 * largest_scale(&world.to_affine());
     Aabb::new(world.translation() - radius, world.translation() + radius)
 }

@@ -1,5 +1,6 @@
 //! Each entity's verdict: whether its parts are on the scene's land.
 
+mod geometry;
 mod parts;
 mod tester;
 
@@ -7,7 +8,7 @@ use std::collections::VecDeque;
 
 pub(in crate::scene) use self::tester::{Rules, Tester};
 use super::shapes::Class;
-use crate::bounds::Test;
+use crate::bounds::{Budget, Fit, Test};
 use crate::protocol::{EntitySet, locate, number_at};
 use crate::simd::ones;
 use crate::transforms::Transforms;
@@ -22,6 +23,7 @@ pub(in crate::scene) struct Bounds {
     /// The throttled policy's queue. An entity that moves again keeps its turn, so none is starved.
     queue: VecDeque<u16>,
     queued: EntitySet,
+    undecided: Option<Box<geometry::Undecided>>,
 }
 
 /// The flags of a page's entities, a bit for each, so that one instruction serves them all.
@@ -104,15 +106,16 @@ impl Bounds {
         Some(was_outside)
     }
 
+    /// Whether some tests wait for a later step.
     pub fn has_queue(&self) -> bool {
-        !self.queue.is_empty()
+        !self.queue.is_empty() || self.has_retries()
     }
 
     /// Turns this step's tests into verdicts. `changed` gets each page's entities whose verdicts are new, those among
     /// them that flipped, and all that are now outside.
     #[inline]
     pub fn decide(&mut self, moved: &EntitySet, test: Test, mut changed: impl FnMut(usize, u64, u64, u64)) {
-        let Self { flags, reshaped, queue, queued } = self;
+        let Self { flags, reshaped, queue, queued, .. } = self;
         let mut decide_page = |page: usize, tested: u64| {
             let Some(flags) = flags.get_mut(page) else { return };
             let (tested, failed) = (tested & flags.judged, flags.failed);
@@ -140,6 +143,7 @@ impl Bounds {
     pub fn test_queued(
         &mut self,
         budget: usize,
+        surface_budget: &mut Budget,
         rules: &Rules,
         transforms: &Transforms,
         mut flipped: impl FnMut(u16, bool),
@@ -153,6 +157,11 @@ impl Bounds {
             let is_outside = land.reason_outside(&shape.loose_bounds(world, rules.models)).is_some()
                 && (shape.class == Class::Point
                     || shape.part_boxes(world, rules.models).any(|part| land.reason_outside(&part).is_some()));
+            let is_outside = is_outside
+                && (shape.class == Class::Point || rules.fit == Fit::Boxes || {
+                    let (entity, undecided) = ((number, world), &mut self.undecided);
+                    !geometry::surfaces_fit(land, rules, Test::Whole, entity, surface_budget, undecided)
+                });
             if is_outside != was_outside {
                 let (page, offset) = locate(number);
                 self.flags[page].outside ^= 1 << offset;

@@ -1,7 +1,7 @@
 //! Tests the box of each entity that moved or changed its shape.
 
 use super::{Bounds, Flags, parts};
-use crate::bounds::{Land, Test};
+use crate::bounds::{Fit, Land, Test};
 use crate::jobs::Jobs;
 use crate::math::{BoxLanes, Matrix, MatrixLanes};
 use crate::protocol::{EntitySet, PAGE, locate, number_at};
@@ -14,6 +14,7 @@ use crate::transforms::{Run, Transforms, Visitor};
 pub(in crate::scene) struct Rules<'a> {
     /// `None` for a global scene.
     pub land: Option<&'a Land>,
+    pub fit: Fit,
     pub test: Test,
     pub shapes: &'a Shapes,
     pub models: &'a Models,
@@ -33,6 +34,7 @@ pub(in crate::scene) struct Tester<'a> {
 impl<'a> Tester<'a> {
     #[inline]
     pub fn new(bounds: &'a mut Bounds, rules: &'a Rules<'a>) -> Self {
+        bounds.take_retries();
         Self { flags: &mut bounds.flags, reshaped: &bounds.reshaped, rules, failed_hulls: 0 }
     }
 
@@ -80,7 +82,12 @@ impl<'a> Tester<'a> {
                 // Not a box of no size: an infinite scale would turn that to NaN, though the position is sound.
                 boxes = BoxLanes { min: world.translation(), max: world.translation() }.select(lanes, points, &boxes);
             }
-            passed |= u64::from(land.test_lanes(lanes, &boxes, self.rules.test)) << first;
+            let mut inside = land.test_lanes(lanes, &boxes, self.rules.test);
+            let cubes = of_turn(wanted) & !(inside | has_hull | points);
+            if self.rules.fit == Fit::Geometry && cubes != 0 {
+                inside |= land.cubes_that_fit(lanes, cubes, (&world, &matrices[first..]), &boxes);
+            }
+            passed |= u64::from(inside) << first;
         }
         wanted & !passed
     }
