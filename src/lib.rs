@@ -30,6 +30,7 @@ pub mod bounds;
 pub mod check;
 pub mod crdt;
 pub mod host;
+pub mod input;
 pub mod jobs;
 mod json;
 pub mod math;

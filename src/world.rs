@@ -20,6 +20,7 @@ use self::scenes::Scenes;
 pub use self::settings::{Policy, Settings};
 use crate::assets::{FileErrorKind, Files, Folder, Loader, ModelCache, ScenePath};
 use crate::bounds::{Land, Parcel};
+use crate::input::InputState;
 use crate::math::Camera;
 use crate::players::Players;
 use crate::scene::{Effect, Manifest, Scene, StateHasher};
@@ -32,7 +33,9 @@ pub struct World {
     scenes: Scenes,
     models: ModelCache,
     owners: HashMap<Parcel, SceneId>,
+    global_scenes: Vec<SceneId>,
     players: Players,
+    pub(crate) input: InputState,
     presence: Presence,
     terrains: Terrains,
     since_parcel_tests: Duration,
@@ -58,7 +61,9 @@ impl World {
             scenes,
             models,
             owners,
+            global_scenes: Vec::new(),
             players,
+            input: InputState::default(),
             presence,
             terrains,
             since_parcel_tests,
@@ -93,7 +98,13 @@ impl World {
 
     /// Adds a scene that has no land and no bounds, such as a smart wearable.
     pub fn add_global_scene(&mut self, files: impl Files + 'static) -> SceneId {
-        self.insert_scene(None, files)
+        let id = self.insert_scene(None, files);
+        self.global_scenes.push(id);
+        id
+    }
+
+    pub(crate) fn global_scenes(&self) -> &[SceneId] {
+        &self.global_scenes
     }
 
     fn insert_scene(&mut self, land: Option<Land>, files: impl Files + 'static) -> SceneId {
@@ -125,6 +136,7 @@ impl World {
     /// Unloads a scene, frees its parcels and cancels its loads. Its entities raise no events.
     pub fn remove_scene(&mut self, id: SceneId) -> Result<(), WorldError> {
         let scene = self.scenes.remove(id).ok_or(WorldError::UnknownScene(id))?;
+        self.global_scenes.retain(|&global| global != id);
         let parcels = scene.land().map_or(&[][..], Land::parcels);
         for parcel in parcels {
             self.owners.remove(parcel);

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3Swizzles};
 
-use crate::{Entity, Manifest, Parcel, PlayerError, PlayerId, Players, Pose, Profile, Scene};
+use crate::{Manifest, Parcel, PlayerError, PlayerId, Players, Pose, Profile, Scene};
 
 const ADDRESS: &str = "0x0000000000000000000000000000000000000000";
 /// Where the guest starts in a scene that has no spawn point.
@@ -38,16 +38,4 @@ pub(super) fn note_if_off_land(scene: &Scene, start: Pose) -> Option<String> {
     (!scene.land()?.parcels().contains(&parcel)).then(|| {
         format!("the guest starts at {x:.1}, {y:.1}, {z:.1}, on parcel {parcel}, which is not the scene's: move its spawn point")
     })
-}
-
-/// Runs `act`, and puts the camera where the primary player is if that moved them. A scene that moves the player may
-/// turn the camera too, so the camera is otherwise left alone.
-pub(super) fn with_camera_following(players: &mut Players, act: impl FnOnce(&mut Players)) -> Result<(), PlayerError> {
-    let primary_pose = |players: &Players| players.by_entity(Entity::PLAYER).map(|primary| primary.pose());
-    let before = primary_pose(players);
-    act(players);
-    match primary_pose(players) {
-        Some(pose) if before != Some(pose) => players.set_camera(pose),
-        _ => Ok(()),
-    }
 }

@@ -44,10 +44,10 @@ pub use self::exposure::Harmless;
 pub use self::guest::join_guest;
 #[cfg(feature = "script")]
 pub use self::notices::explain_stop;
-pub use self::replay::{Replay, ReplayError};
+pub use self::replay::{Replay, ReplayError, Step, StepKind};
 pub use self::report::{
     BudgetItem, CheckOutcome, Console, EntityDetails, EntityReport, Fault, Finding, LogEntry, PartFault, PlayerReport,
-    RepeatedError, Report, SceneReport, truncate,
+    RepeatedError, Report, SceneReport, SceneTest, SceneTests, truncate,
 };
 pub use self::run::Run;
 pub use self::settings::CheckSettings;

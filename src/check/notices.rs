@@ -35,6 +35,9 @@ impl NoticeTracker {
             Notice::Offline(call) => {
                 report.notes.push(format!("it uses {call}, which failed since the check is offline"));
             }
+            Notice::Undelivered(cause) => report.notes.push(format!("a message to other players was dropped: {cause}")),
+            Notice::TestPlan(names) => report.tests.plan(names),
+            Notice::TestResult(result) => report.tests.add_result(result),
             Notice::Stopped(cause) => {
                 let (file, time, cause) = (code_path(report), seconds(frame), explain_stop(cause));
                 report.add_problem(&format!("{file}: the code was stopped at {time:.2} s because {cause}"));
@@ -44,6 +47,7 @@ impl NoticeTracker {
     }
 
     pub fn finish(self, report: &mut SceneReport) {
+        report.notes.extend(report.tests.notes());
         let file = code_path(report);
         for name in self.unsupported {
             report.add_problem(&format!("{file}: it needs {name}, which the official client has and Metes lacks"));

@@ -128,10 +128,7 @@ impl Run {
 
     fn move_players(&mut self) {
         let Some(replay) = &mut self.replay else { return };
-        let (players, mut refusals) = (self.host.world_mut().players_mut(), Vec::new());
-        let followed = guest::with_camera_following(players, |players| refusals = replay.play(self.frame, players));
-        self.report_refusal(followed);
-        for refusal in refusals {
+        for refusal in replay.play(self.frame, self.host.world_mut()) {
             self.report_refusal(Err(refusal));
         }
     }

@@ -1,16 +1,17 @@
-//! The calls by which a scene acts on the primary player: moves and emotes.
+//! The calls by which a scene acts on the primary player: moves, emotes, and the camera of a test.
 
-use std::time::Duration;
-
-use glam::{DVec3, EulerRot, Quat};
+use glam::{DVec3, Quat};
 use serde_json::{Value, json};
 
 use super::Call;
+use crate::input::look_along;
 use crate::{Emote, Entity, Parcel, PlayerUpdate, Players, Pose, SceneId, World};
 
 pub(super) enum Action {
     Move(Move),
     Emote(Emote),
+    /// In the scene's coordinates.
+    Camera(Pose),
 }
 
 /// The argument of `movePlayerTo`, in the scene's coordinates.
@@ -41,6 +42,13 @@ impl Action {
                 seconds: request["duration"].as_f64().unwrap_or(0.0),
             })
         };
+        if name == "Testing.setCameraTransform" {
+            let [x, y, z, w] =
+                ["x", "y", "z", "w"].map(|axis| request["rotation"][axis].as_f64().unwrap_or(0.0) as f32);
+            let rotation = crate::protocol::unit(Quat::from_xyzw(x, y, z, w));
+            let pose = vector("position").map(|position| Self::Camera(Pose { position, rotation }));
+            return Some(pose.ok_or("setCameraTransform needs a position whose x, y and z are finite numbers"));
+        }
         Some(match name.strip_prefix("RestrictedActions.")? {
             "movePlayerTo" => vector("newRelativePosition")
                 .map(move_to)
@@ -78,6 +86,9 @@ impl PlayerController {
         };
         match action {
             Action::Emote(emote) => finish(call, world.players_mut().update(id, PlayerUpdate::Emote(emote)).is_ok()),
+            Action::Camera(Pose { position, rotation }) => {
+                finish(call, world.players_mut().set_camera(Pose { position: origin + position, rotation }).is_ok());
+            }
             Action::Move(Move { goal, .. }) if !contains(world, call.scene, origin + goal) => finish(call, false),
             Action::Move(Move { goal, camera_target, avatar_target, seconds }) => {
                 let (from, players) = (pose.position, world.players_mut());
@@ -125,9 +136,7 @@ impl PlayerController {
 /// Moves the primary player, if they are still at `from`, and takes the camera along.
 fn place(players: &mut Players, from: DVec3, pose: Pose) -> Option<()> {
     let player = players.by_entity(Entity::PLAYER).filter(|player| player.pose().position == from)?;
-    // Samples are on the embedder's clock. This one is the newest, and older than any that the embedder sends next.
-    let time = player.sampled_at().map_or(Duration::ZERO, |time| time.saturating_add(Duration::from_nanos(1)));
-    players.update(player.id(), PlayerUpdate::Move { time, pose }).ok()?;
+    players.update(player.id(), PlayerUpdate::Move { time: player.next_sample_time(), pose }).ok()?;
     if let Some(camera) = players.camera() {
         players.set_camera(Pose { position: pose.position + (camera.position - from), ..camera }).ok()?;
     }
@@ -137,12 +146,6 @@ fn place(players: &mut Players, from: DVec3, pose: Pose) -> Option<()> {
 /// A global scene contains every position.
 fn contains(world: &World, scene: SceneId, position: DVec3) -> bool {
     world.scene_at(Parcel::under(position)) == Some(scene) || world.scene(scene).is_ok_and(|it| it.land().is_none())
-}
-
-/// The rotation without roll that turns +Z to `direction`.
-fn look_along(direction: DVec3) -> Option<Quat> {
-    let DVec3 { x, y, z } = direction.try_normalize()?;
-    Some(Quat::from_euler(EulerRot::YXZ, x.atan2(z) as f32, -y.clamp(-1.0, 1.0).asin() as f32, 0.0))
 }
 
 fn finish(call: Call, success: bool) {

@@ -50,6 +50,7 @@ pub(super) struct Bundle {
     pub path: ScenePath,
     pub code: String,
     pub insertions: Vec<Insertion>,
+    pub has_server: bool,
 }
 
 impl Bundle {
@@ -64,7 +65,7 @@ impl Bundle {
             _ => error.into(),
         })?;
         let (code, insertions) = edit(as_text(&contents).map_err(|kind| path.error(kind))?);
-        Ok(Self { path, code, insertions })
+        Ok(Self { path, code, insertions, has_server: manifest.has_server })
     }
 
     /// Makes a development build report where each entity is made.

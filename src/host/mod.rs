@@ -7,6 +7,10 @@
 mod actions;
 #[cfg(feature = "script")]
 mod bundle;
+#[cfg(feature = "script")]
+mod comms;
+#[cfg(feature = "script")]
+mod http;
 mod load;
 mod restart;
 mod runner;
@@ -17,14 +21,19 @@ mod scripts;
 #[cfg(feature = "script")]
 mod services;
 mod session;
+#[cfg(feature = "script")]
+mod storage;
 
 pub use self::load::{Loaded, PreparedScene};
 pub use self::runner::{Host, HostSettings};
 pub use self::session::{SceneSession, SessionSettings};
 #[cfg(feature = "script")]
 pub use {
+    self::comms::{Packet, Room, RoomError, RoomMember, SERVER_ADDRESS, Transport},
+    self::http::{HttpRequest, HttpResponse},
     self::script_run::ScriptStats,
     self::scripts::ScriptHost,
-    crate::script::{Call, CallHandler, Notice, Payload, ScriptError, ScriptSettings, Stop},
+    self::storage::Storage,
+    crate::script::{Call, CallHandler, Notice, Payload, ScriptError, ScriptSettings, Stop, TestResult},
     serde_json,
 };

@@ -8,7 +8,10 @@ use super::restart::replace_state;
 use super::{Loaded, PreparedScene};
 use crate::{Files, SceneId, Settings, World, WorldError};
 #[cfg(feature = "script")]
-use crate::{Notice, ScriptError, ScriptHost, ScriptSettings};
+use crate::{
+    Notice, ScriptError, ScriptHost, ScriptSettings,
+    host::{Storage, Transport},
+};
 
 /// How a [`Host`] is set up. Start from the default.
 #[derive(Clone, Debug)]
@@ -155,6 +158,26 @@ impl Host {
     /// The same as [`restart`](Self::restart), for a scene whose files have been read again already.
     pub fn restart_with(&mut self, scene: SceneId, prepared: PreparedScene) -> Result<(), ScriptError> {
         self.scripts.as_mut().map_or(Ok(()), |scripts| prepared.add_code_to(scripts, &self.world, scene))
+    }
+
+    /// Lets a scene exchange messages with its other copies: see [`ScriptHost::connect`]. It does nothing if the settings
+    /// turned code off.
+    pub fn connect(&mut self, scene: SceneId, transport: impl Transport + 'static) {
+        if let Some(scripts) = &mut self.scripts {
+            scripts.connect(scene, transport);
+        }
+    }
+
+    /// Drops a scene's transport. Its messages then reach nobody.
+    pub fn disconnect(&mut self, scene: SceneId) {
+        if let Some(scripts) = &mut self.scripts {
+            scripts.disconnect(scene);
+        }
+    }
+
+    /// What a scene stores when the host is its server, unless the settings turned code off.
+    pub fn storage_mut(&mut self, scene: SceneId) -> Option<&mut Storage> {
+        self.scripts.as_mut().map(|scripts| scripts.storage_mut(scene))
     }
 
     /// Ends a scene's code. Its entities stay.

@@ -1,15 +1,16 @@
 //! One run of one scene's code, as the frame's thread sees it.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde_json::json;
 
 use super::bundle::Bundle;
+use super::comms::Mailbox;
 use super::restart::MainCrdt;
-use super::services::{PlayerSnapshot, Services};
+use super::services::{PlayerSnapshot, Services, Snapshot};
 use super::session::SEQUENCE_GLOBAL;
-use super::{SceneSession, ScriptSettings, Stop};
+use super::{SceneSession, ScriptSettings, Stop, Transport};
 use crate::script::{Program, Vm, VmStatus, lock};
 use crate::{Files, SceneId, World, WorldError};
 
@@ -63,12 +64,14 @@ impl ScriptRun {
         settings: ScriptSettings,
     ) -> Result<Self, WorldError> {
         let parcels = world.scene(scene)?.land().map(|land| land.parcels().to_vec());
-        let snapshot = Mutex::new((PlayerSnapshot::default(), settings.start_time));
+        let (players, time) = (PlayerSnapshot::default(), settings.start_time);
+        let snapshot = Mutex::new(Snapshot { players, time, is_connected: false, storage: None });
+        let (mailbox, actions) = (Mutex::new(Mailbox::new(settings.is_server, bundle.has_server)), Mutex::default());
         let status = Arc::<VmStatus>::default();
         Ok(Self {
             scene,
             status: status.clone(),
-            services: Arc::new(Services { settings, status, files, parcels, snapshot, actions: Mutex::default() }),
+            services: Arc::new(Services { settings, status, files, parcels, snapshot, mailbox, actions }),
             phase: Phase::New(bundle, main_crdt),
             is_cancelled: false,
             stats: ScriptStats::default(),
@@ -83,8 +86,8 @@ impl ScriptRun {
         &mut self,
         world: &mut World,
         dt: f64,
-        players: &PlayerSnapshot,
-        now: SystemTime,
+        snapshot: Snapshot,
+        transport: Option<&mut Box<dyn Transport>>,
     ) -> Option<(Box<Vm>, f64)> {
         self.seconds_since_tick += dt;
         self.seconds_since_reply += dt;
@@ -92,7 +95,7 @@ impl ScriptRun {
             return None;
         }
         let mut vm = match std::mem::replace(&mut self.phase, Phase::Ticking) {
-            Phase::New(bundle, main_crdt) => match self.start(world, bundle, main_crdt) {
+            Phase::New(bundle, main_crdt) => match self.start(world, bundle, main_crdt, snapshot.is_connected) {
                 Ok(vm) => vm,
                 Err(cause) => {
                     self.status.stop(cause);
@@ -102,6 +105,7 @@ impl ScriptRun {
             },
             Phase::Idle(mut vm) => {
                 if let Some(session) = &mut self.session {
+                    session.set_connected(snapshot.is_connected);
                     let seconds = &mut self.seconds_since_reply;
                     if let Some(Err(_)) = vm.fill_inbox(|out| session.write_reply(world, std::mem::take(seconds), out))
                     {
@@ -116,7 +120,8 @@ impl ScriptRun {
             }
         };
         vm.accept_answers();
-        *lock(&self.services.snapshot) = (players.clone(), now);
+        vm.has_mail = lock(&self.services.mailbox).begin_tick(transport);
+        *lock(&self.services.snapshot) = snapshot;
         Some((vm, std::mem::take(&mut self.seconds_since_tick)))
     }
 
@@ -140,14 +145,21 @@ impl ScriptRun {
         sent
     }
 
-    fn start(&mut self, world: &mut World, bundle: Bundle, main_crdt: MainCrdt) -> Result<Box<Vm>, Stop> {
-        let (Bundle { path, code, insertions }, settings) = (bundle, &self.services.settings);
+    fn start(
+        &mut self,
+        world: &mut World,
+        bundle: Bundle,
+        main_crdt: MainCrdt,
+        is_connected: bool,
+    ) -> Result<Box<Vm>, Stop> {
+        let (Bundle { path, code, insertions, .. }, settings) = (bundle, &self.services.settings);
         let session = SceneSession::start_from(world, self.scene, &settings.into(), &code, || main_crdt);
         let session = self.session.insert(session.map_err(|error| match error {
             WorldError::UnknownScene(_) => Stop::Unloaded,
             WorldError::AlreadyRun => Stop::AlreadyRun,
             error => Stop::Failed { stage: "its restart", error: error.to_string() },
         })?);
+        session.set_connected(is_connected);
         let globals = json!({ SEQUENCE_GLOBAL: false });
         // The SDK acts on a reply only in its next update, so the reply can wait until the world has stepped.
         let program = Program { path, code, insertions, globals, holds_replies: session.is_sdk() };

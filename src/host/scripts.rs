@@ -7,11 +7,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::actions::PlayerController;
 use super::bundle::Bundle;
+use super::comms::Mailbox;
 use super::restart::{MainCrdt, read_main_crdt};
 use super::runner::valid_seconds;
 use super::script_run::{Phase, ScriptRun};
-use super::services::PlayerSnapshot;
-use super::{Notice, ScriptError, ScriptSettings, ScriptStats, Stop};
+use super::services::{PlayerSnapshot, Snapshot};
+use super::{Notice, ScriptError, ScriptSettings, ScriptStats, Stop, Storage, Transport};
 use crate::profile::zone;
 use crate::script::{Finished, Job, Pool, RunId, WATCH_INTERVAL, lock};
 use crate::{Files, Manifest, SceneId, World};
@@ -28,6 +29,11 @@ pub struct ScriptHost {
     seconds: f64,
     players: PlayerSnapshot,
     controller: PlayerController,
+    /// These two outlast a scene's runs.
+    transports: BTreeMap<SceneId, Box<dyn Transport>>,
+    storages: BTreeMap<SceneId, Storage>,
+    /// Scratch memory.
+    running: Vec<SceneId>,
     notices: Vec<(SceneId, Notice)>,
     batches: Vec<(SceneId, Vec<u8>)>,
 }
@@ -43,6 +49,9 @@ impl ScriptHost {
             seconds: 0.0,
             players: PlayerSnapshot::default(),
             controller: PlayerController::default(),
+            transports: BTreeMap::new(),
+            storages: BTreeMap::new(),
+            running: Vec::new(),
             notices: Vec::new(),
             batches: Vec::new(),
         })
@@ -93,6 +102,24 @@ impl ScriptHost {
         self.controller.cancel(scene);
     }
 
+    /// Lets a scene exchange messages with its other copies, until it is disconnected or removed from the world.
+    ///
+    /// It replaces any transport that the scene has, and is kept if the code restarts.
+    pub fn connect(&mut self, scene: SceneId, transport: impl Transport + 'static) {
+        self.transports.insert(scene, Box::new(transport));
+    }
+
+    /// Drops a scene's transport. Its messages then reach nobody.
+    pub fn disconnect(&mut self, scene: SceneId) {
+        self.transports.remove(&scene);
+    }
+
+    /// What a scene stores when the host is its server. It starts empty, is kept if the code restarts, and can be
+    /// replaced with one that was saved.
+    pub fn storage_mut(&mut self, scene: SceneId) -> &mut Storage {
+        self.storages.entry(scene).or_default()
+    }
+
     /// Starts a tick of each scene, `dt` seconds after the last. One that is still busy is skipped, and gets this
     /// time added to its next tick.
     pub fn dispatch(&mut self, world: &mut World, dt: f64) {
@@ -101,12 +128,17 @@ impl ScriptHost {
         self.seconds += dt;
         self.controller.advance(world.players_mut(), dt);
         self.players.update(world.players());
-        let now = self.now();
+        let time = self.now();
         for (&id, run) in &mut self.runs {
-            if let Some((vm, dt)) = run.begin_tick(world, dt, &self.players, now) {
+            let transport = self.transports.get_mut(&run.scene);
+            let is_connected = transport.as_ref().is_some_and(|transport| transport.is_connected());
+            let storage = self.settings.is_server.then(|| self.storages.entry(run.scene).or_default().clone());
+            let snapshot = Snapshot { players: self.players.clone(), time, is_connected, storage };
+            if let Some((vm, dt)) = run.begin_tick(world, dt, snapshot, transport) {
                 self.pool.send(Job::Tick { run: id, vm, dt });
             }
         }
+        self.drop_unheard_messages();
     }
 
     /// Waits until every tick has finished, or has been given up on.
@@ -133,6 +165,8 @@ impl ScriptHost {
         self.abandon_stuck();
         self.notices.clear();
         self.batches.clear();
+        self.transports.retain(|&scene, _| world.scene(scene).is_ok());
+        self.storages.retain(|&scene, _| world.scene(scene).is_ok());
         self.runs.retain(|_, run| {
             let (scene, sent) = (run.scene, run.take_sent());
             if world.scene(scene).is_err() {
@@ -145,6 +179,10 @@ impl ScriptHost {
                         break;
                     }
                     self.batches.push((scene, batch));
+                }
+                let outgoing = lock(&run.services.mailbox).take_outgoing();
+                if let Some(transport) = self.transports.get_mut(&scene) {
+                    outgoing.iter().for_each(|(to, data)| transport.send(to, data));
                 }
                 let actions = std::mem::take(&mut *lock(&run.services.actions));
                 for (action, call) in actions {
@@ -184,6 +222,18 @@ impl ScriptHost {
 
     fn now(&self) -> SystemTime {
         self.settings.start_time + Duration::from_secs_f64(self.seconds)
+    }
+
+    /// Messages for a scene with no code would otherwise pile up, and reach its next run stale.
+    fn drop_unheard_messages(&mut self) {
+        if self.transports.is_empty() {
+            return;
+        }
+        self.running.clear();
+        self.running.extend(self.runs.values().map(|run| run.scene));
+        self.running.sort_unstable();
+        let stopped = self.transports.iter_mut().filter(|(scene, _)| self.running.binary_search(scene).is_err());
+        stopped.for_each(|(_, transport)| Mailbox::arrivals(&mut **transport).for_each(drop));
     }
 
     fn receive(&mut self, Finished { run, vm, time }: Finished) {

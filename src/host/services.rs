@@ -6,13 +6,17 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 
 use super::actions::Action;
-use super::{Call, CallHandler, Notice, Payload, ScriptSettings, SessionSettings};
+use super::comms::Mailbox;
+use super::{
+    Call, CallHandler, HttpRequest, Notice, Payload, SERVER_ADDRESS, ScriptSettings, SessionSettings, Storage,
+    TestResult,
+};
 use crate::assets::as_text;
 use crate::script::{VmStatus, lock};
 use crate::{FileError, Files, Manifest, Parcel, Players, Profile, ScenePath};
 
-/// The name that the SDK knows the authoritative server by.
-const SERVER: &str = "authoritative-server";
+/// A longer URL is cut in [`Notice::OfflineRequest`].
+const MAX_URL_CHARACTERS: usize = 500;
 
 /// The players as of a dispatch, for calls that are answered on a script's thread.
 #[derive(Clone, Default)]
@@ -37,6 +41,16 @@ impl PlayerSnapshot {
     }
 }
 
+/// What calls are answered from, as of the tick that is running.
+#[derive(Clone)]
+pub(super) struct Snapshot {
+    pub players: PlayerSnapshot,
+    pub time: SystemTime,
+    pub is_connected: bool,
+    /// Only a server has it.
+    pub storage: Option<Storage>,
+}
+
 /// The calls of one run of one scene's code.
 pub(super) struct Services {
     pub settings: ScriptSettings,
@@ -44,8 +58,8 @@ pub(super) struct Services {
     pub files: Arc<dyn Files>,
     /// The scene's parcels, or `None` for a global scene.
     pub parcels: Option<Vec<Parcel>>,
-    /// The players and the time, as of the tick that is running.
-    pub snapshot: Mutex<(PlayerSnapshot, SystemTime)>,
+    pub snapshot: Mutex<Snapshot>,
+    pub mailbox: Mutex<Mailbox>,
     /// The calls that change the world, and so wait for the frame's thread.
     pub actions: Mutex<Vec<(Action, Call)>>,
 }
@@ -57,7 +71,17 @@ impl CallHandler for Services {
         }
         let name = call.name.strip_prefix("~system/").unwrap_or(&call.name);
         let request = &call.request.json;
-        if let Some(answer) = self.answer(name, request) {
+        let http = HttpRequest::of(&call);
+        let storage = http.as_ref().and_then(|_| lock(&self.snapshot).storage.clone());
+        let mail = lock(&self.mailbox).answer(name, &call.request, &self.status);
+        if let Some(answer) = mail {
+            call.resolve(answer);
+        } else if let Some(response) = storage.zip(http.as_ref()).and_then(|(storage, http)| storage.answer(http)) {
+            response.answer(call);
+        } else if let Some(notice) = test_notice(name, request) {
+            self.status.notify(notice);
+            call.resolve(json!({}));
+        } else if let Some(answer) = self.answer(name, request) {
             call.resolve(answer);
         } else if let Some(answer) = self.answer_from_files(name, request).transpose() {
             match answer {
@@ -71,7 +95,12 @@ impl CallHandler for Services {
                 Err(error) => call.reject(error),
             }
         } else if let Some(what) = network_feature(name) {
-            call.refuse(Notice::Offline(what.to_owned()), format_args!("{what} failed: Metes runs scenes offline"));
+            self.status.notify(Notice::Offline(what.to_owned()));
+            if let Some(HttpRequest { method, url, .. }) = http {
+                let request = method.chars().chain([' ']).chain(url.chars()).take(MAX_URL_CHARACTERS).collect();
+                self.status.notify(Notice::OfflineRequest(request));
+            }
+            call.reject(format_args!("{what} failed: Metes runs scenes offline"));
         } else {
             return Some(call);
         }
@@ -81,15 +110,12 @@ impl CallHandler for Services {
 
 impl Services {
     fn answer(&self, name: &str, request: &Value) -> Option<Value> {
-        let (players, time) = lock(&self.snapshot).clone();
-        let realm = || SessionSettings::from(&self.settings).realm();
+        let Snapshot { players, time, is_connected, .. } = lock(&self.snapshot).clone();
+        let realm = || SessionSettings::from(&self.settings).realm(is_connected);
         let primary = || players.profiles.iter().find(|profile| profile.is_primary);
         Some(match name {
             "EngineApi.isServer" => json!({"isServer": self.settings.is_server}),
-            "EngineApi.sendBatch" => json!({"events": []}),
-            "CommunicationsController.sendBinary" => json!({"data": []}),
             "CommsApi.getActiveVideoStreams" => json!({"streams": []}),
-            "CommsApi.consumeMessages" => json!({"messages": []}),
             "Runtime.getExplorerInformation" => json!({"agent": "metes", "platform": "desktop", "configurations": {}}),
             "Runtime.getRealm" => {
                 let realm = realm();
@@ -99,6 +125,7 @@ impl Services {
                     "networkId": realm.network_id,
                     "commsAdapter": realm.comms_adapter,
                     "isPreview": realm.is_preview,
+                    "isConnectedSceneRoom": is_connected,
                 }})
             }
             "Runtime.getWorldTime" | "EnvironmentApi.getDecentralandTime" => {
@@ -121,7 +148,7 @@ impl Services {
             "UserIdentity.getUserData" => match primary() {
                 // The SDK's `syncEntity` throws without a user, and a server has no player.
                 None if self.settings.is_server => {
-                    let mut server = Profile::new(SERVER, SERVER);
+                    let mut server = Profile::new(SERVER_ADDRESS, SERVER_ADDRESS);
                     server.is_guest = true;
                     user_data(Some(&server))
                 }
@@ -154,17 +181,10 @@ impl Services {
             | "RestrictedActions.openExternalUrl"
             | "RestrictedActions.openNftDialog"
             | "RestrictedActions.stopEmote" => json!({"success": true}),
-            "CommsApi.publishData"
-            | "CommsApi.subscribeToTopic"
-            | "CommsApi.unsubscribeFromTopic"
-            | "CommunicationsController.send"
-            | "EngineApi.subscribe"
+            "EngineApi.subscribe"
             | "EngineApi.unsubscribe"
             | "RestrictedActions.copyToClipboard"
             | "RestrictedActions.teleportTo"
-            | "Testing.logTestResult"
-            | "Testing.plan"
-            | "Testing.setCameraTransform"
             | "UserActionModule.requestTeleport"
             | "WebSocket.close" => json!({}),
             _ => return None,
@@ -200,6 +220,23 @@ impl Services {
         };
         Ok(Some(answer))
     }
+}
+
+fn test_notice(name: &str, request: &Value) -> Option<Notice> {
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    Some(match name {
+        "Testing.plan" => {
+            let tests = request["tests"].as_array().into_iter().flatten();
+            Notice::TestPlan(tests.filter_map(|test| text(&test["name"])).collect())
+        }
+        "Testing.logTestResult" => Notice::TestResult(TestResult {
+            name: text(&request["name"]).unwrap_or_default(),
+            passed: request["ok"] == true,
+            error: text(&request["error"]),
+            frames: request["totalFrames"].as_u64().unwrap_or(0),
+        }),
+        _ => return None,
+    })
 }
 
 /// What a call that needs the network is named in [`Notice::Offline`].

@@ -14,6 +14,9 @@ const SDK_MARK: &str = "updateRemovedEntity";
 /// The global that tells an SDK from 7.13 on to leave sequences to the host. An older SDK plays its own.
 pub(super) const SEQUENCE_GLOBAL: &str = "ENABLE_SDK_TWEEN_SEQUENCE";
 
+/// The realm's address. Nothing listens there.
+pub(super) const BASE_URL: &str = "http://localhost";
+
 /// What a scene is told of its client. Start from the default.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -31,14 +34,15 @@ impl Default for SessionSettings {
 }
 
 impl SessionSettings {
-    pub(super) fn realm(&self) -> RealmInfo {
+    pub(super) fn realm(&self, is_connected: bool) -> RealmInfo {
         RealmInfo {
-            base_url: "http://localhost".to_owned(),
+            base_url: BASE_URL.to_owned(),
             realm_name: "Metes".to_owned(),
             network_id: 1,
             comms_adapter: "offline:offline".to_owned(),
             is_preview: self.is_preview,
-            ..RealmInfo::default()
+            room: None,
+            is_connected_scene_room: is_connected.then_some(true),
         }
     }
 }
@@ -53,6 +57,8 @@ pub struct SceneSession {
     scene: SceneId,
     settings: SessionSettings,
     is_sdk: bool,
+    is_connected: bool,
+    is_realm_dirty: bool,
     ticks: u32,
     seconds: f64,
 }
@@ -83,12 +89,18 @@ impl SceneSession {
         clear_earlier_run(started, main_crdt)?;
         started.has_code = true;
         started.set_plays_tween_sequences(!is_sdk || code.contains(SEQUENCE_GLOBAL));
-        Ok(Self { scene, settings: settings.clone(), is_sdk, ticks: 0, seconds: 0.0 })
+        let (settings, is_connected, is_realm_dirty) = (settings.clone(), false, true);
+        Ok(Self { scene, settings, is_sdk, is_connected, is_realm_dirty, ticks: 0, seconds: 0.0 })
     }
 
     /// Whether the code contains Decentraland's SDK.
     pub fn is_sdk(&self) -> bool {
         self.is_sdk
+    }
+
+    /// Sets whether the scene is told that it can reach its other copies. At first it cannot.
+    pub fn set_connected(&mut self, is_connected: bool) {
+        self.is_realm_dirty |= std::mem::replace(&mut self.is_connected, is_connected) != is_connected;
     }
 
     /// Appends the answer to `crdtGetState`: the scene's entities, the players and the host's components. Call it once,
@@ -114,7 +126,6 @@ impl SceneSession {
         };
         let outbox = &mut scene.outbox(out);
         outbox.put(Entity::ROOT.number(), &canvas);
-        outbox.put(Entity::ROOT.number(), &self.settings.realm());
         put_unless_set(outbox, Entity::ROOT, &pointer);
         put_unless_set(outbox, Entity::CAMERA, &CameraMode::default());
         put_unless_set(outbox, Entity::CAMERA, &PointerLock::default());
@@ -136,7 +147,11 @@ impl SceneSession {
             scene_hidden: false,
         };
         self.ticks = self.ticks.saturating_add(1);
-        world.scene_asleep(self.scene)?.outbox(out).put(Entity::ROOT.number(), &info);
+        let mut outbox = world.scene_asleep(self.scene)?.outbox(out);
+        if std::mem::take(&mut self.is_realm_dirty) {
+            outbox.put(Entity::ROOT.number(), &self.settings.realm(self.is_connected));
+        }
+        outbox.put(Entity::ROOT.number(), &info);
         Ok(())
     }
 }

@@ -91,6 +91,11 @@ impl Player {
         self.samples.newest_time()
     }
 
+    /// Samples are on the embedder's clock. One at this time is the newest, and older than any that the embedder sends next.
+    pub(crate) fn next_sample_time(&self) -> Duration {
+        self.sampled_at().map_or(Duration::ZERO, |time| time.saturating_add(Duration::from_nanos(1)))
+    }
+
     /// Their pose at `time`, interpolated among their last 32 samples. Before or after those, it is the nearest.
     pub fn pose_at(&self, time: Duration) -> Pose {
         self.samples.at(time).unwrap_or(self.pose)

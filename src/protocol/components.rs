@@ -101,6 +101,8 @@ macro_rules! protobuf_components {
 
 protobuf_components! {
     ANIMATOR: Animator = PbAnimator,
+    ASSET_LOAD: AssetLoad = PbAssetLoad,
+    ASSET_LOAD_LOADING_STATE: AssetLoadLoadingState = PbAssetLoadLoadingState,
     AUDIO_SOURCE: AudioSource = PbAudioSource,
     AUDIO_STREAM: AudioStream = PbAudioStream,
     AVATAR_ATTACH: AvatarAttach = PbAvatarAttach,
@@ -133,8 +135,14 @@ protobuf_components! {
     TWEEN_STATE: TweenState = PbTweenState,
     UI_BACKGROUND: UiBackground = PbUiBackground,
     UI_CANVAS_INFORMATION: UiCanvasInformation = PbUiCanvasInformation,
+    UI_DROPDOWN: UiDropdown = PbUiDropdown,
+    UI_DROPDOWN_RESULT: UiDropdownResult = PbUiDropdownResult,
+    UI_INPUT: UiInput = PbUiInput,
+    UI_INPUT_BINDING: UiInputBinding = PbUiInputBinding,
+    UI_INPUT_RESULT: UiInputResult = PbUiInputResult,
     UI_TEXT: UiText = PbUiText,
     UI_TRANSFORM: UiTransform = PbUiTransform,
+    VIDEO_EVENT: VideoEvent = PbVideoEvent,
     VIDEO_PLAYER: VideoPlayer = PbVideoPlayer,
     VISIBILITY: Visibility = PbVisibilityComponent,
 }

@@ -26,6 +26,8 @@ pub struct Manifest {
     pub main: Option<String>,
     /// Whether it is a portable experience or a smart wearable. Such a scene has no land, whatever parcels it lists.
     pub is_portable: bool,
+    /// Whether it has `authoritativeMultiplayer`, and so expects a copy of its code to run as its server.
+    pub has_server: bool,
     /// Where players may arrive.
     pub spawn_points: Vec<SpawnPoint>,
 }
@@ -97,6 +99,8 @@ struct Json {
     spawn_points: Option<Vec<SpawnPoint>>,
     #[serde(default, deserialize_with = "is_true")]
     is_portable_experience: bool,
+    #[serde(default, deserialize_with = "is_true")]
+    authoritative_multiplayer: bool,
     world_configuration: Option<JsonWorld>,
     display: Option<JsonDisplay>,
     main: Option<String>,
@@ -220,6 +224,7 @@ impl Manifest {
             title: json.display.and_then(|display| display.title),
             main: json.main,
             is_portable,
+            has_server: json.authoritative_multiplayer,
             spawn_points: json.spawn_points.unwrap_or_default(),
         };
         if !is_portable {

@@ -34,6 +34,7 @@ pub(crate) use self::prefetch::{Prefetch, Purpose};
 pub use self::state::{Effect, EffectiveState};
 pub(crate) use self::step::{Frame, Outcome};
 use self::systems::Systems;
+pub(crate) use self::systems::pointer::{Cursor, InputEvent, SceneInput};
 pub use self::usage::Usage;
 use crate::assets::Loader;
 use crate::bounds::{Fit, Land};

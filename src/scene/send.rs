@@ -94,6 +94,9 @@ impl Scene {
         });
         let Self { state, systems, transforms, .. } = self;
         let mut outbox = Outbox { state, out };
+        if let Some(input) = &mut systems.input {
+            input.report(0, &mut outbox);
+        }
         outbox.write_queued(|number| transforms.get(number));
         if let Some(tweens) = &mut systems.tweens {
             tweens.report(self.simd, transforms, &mut outbox);

@@ -55,6 +55,7 @@ impl Scene {
         let origin = self.origin();
         let Self { systems, transforms, state, feed, stale, .. } = self;
         systems.models.update(frame.jobs.background(), stale);
+        systems.preloads.iter_mut().for_each(|it| it.update(frame.jobs.background(), &mut systems.models, state));
         systems.models.take_finished(|number| {
             feed.mark(number, ChangeKinds::SHAPE);
             feed.push_loaded(state.current(number));
@@ -149,6 +150,7 @@ impl Scene {
         let mut outcome = Outcome { has_changes, has_lists, is_busy: bounds.has_queue(), ..Outcome::default() };
         if self.needs_systems {
             let is_busy = models.is_loading() || systems.tweens.as_ref().is_some_and(|tweens| tweens.is_busy());
+            let is_busy = is_busy || systems.preloads.as_ref().is_some_and(|preloads| preloads.is_busy());
             outcome.is_busy |= is_busy;
             outcome.follows = systems.anchors.followed;
             outcome.follows_roster = attachments.as_ref().is_some_and(|attachments| !attachments.is_empty());
@@ -164,5 +166,6 @@ impl Scene {
 
     pub(crate) fn finish_loading(&mut self, background: &Background) {
         self.systems.models.finish_loads(background);
+        self.systems.preloads.iter_mut().for_each(|preloads| preloads.finish_loads(background));
     }
 }

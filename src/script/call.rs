@@ -94,7 +94,7 @@ impl Call {
     }
 
     /// Rejects the promise, and tells the embedder why.
-    pub(crate) fn refuse(self, notice: Notice, message: impl fmt::Display) {
+    pub(super) fn refuse(self, notice: Notice, message: impl fmt::Display) {
         if let Some(caller) = &self.caller {
             caller.notify(notice);
         }

@@ -46,6 +46,15 @@ pub enum Notice {
     Unserved(String),
     /// It tried the network through this, and was told that it is offline. Each is named once.
     Offline(String),
+    /// It made this `fetch` or `signedFetch`, such as `GET https://example.com/scores`, which nobody answered. Each is
+    /// named once, up to 100.
+    OfflineRequest(String),
+    /// A message between it and its other copies was dropped, for this cause. Each cause is named once.
+    Undelivered(String),
+    /// It will run the tests of these names, through `~system/Testing`.
+    TestPlan(Vec<String>),
+    /// One of its tests has ended.
+    TestResult(TestResult),
     /// It made this entity, by calls at these places in the creator's own files: up to three, the innermost first, each
     /// as `file:line:column`. It needs [`traces_entities`](crate::ScriptSettings::traces_entities).
     Made(Entity, Vec<String>),
@@ -53,6 +62,20 @@ pub enum Notice {
     Dropped(usize),
     /// It will not run again. Its entities stay.
     Stopped(Stop),
+}
+
+/// How one of a scene's own tests ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TestResult {
+    /// The test's name.
+    pub name: String,
+    /// Whether it passed.
+    pub passed: bool,
+    /// Why it failed.
+    pub error: Option<String>,
+    /// How many updates it took.
+    pub frames: u64,
 }
 
 /// Why a scene's code was stopped.

@@ -7,14 +7,16 @@ use super::token_bucket::{OVERHEAD, TokenBucket};
 
 /// One tick that reports this many bytes is in an endless loop.
 const FLOOD_BYTES: usize = 64 << 20;
+const MAX_REQUESTS_NAMED: usize = 100;
 
 /// Each kind of notice has an allowance of its own, so that a full log hides no error.
 #[derive(Debug)]
 pub(super) struct NoticeQueue {
     notices: Vec<Notice>,
-    allowances: [TokenBucket; 5],
+    allowances: [TokenBucket; 6],
     /// The notices that are given only once.
     given: HashSet<String>,
+    requests_given: HashSet<String>,
     dropped: usize,
     bytes_this_tick: usize,
 }
@@ -22,7 +24,8 @@ pub(super) struct NoticeQueue {
 impl Default for NoticeQueue {
     fn default() -> Self {
         let allowances = std::array::from_fn(|_| TokenBucket::new(16 << 20, 128 << 10));
-        Self { notices: Vec::new(), allowances, given: HashSet::new(), dropped: 0, bytes_this_tick: 0 }
+        let (notices, given, requests_given) = Default::default();
+        Self { notices, allowances, given, requests_given, dropped: 0, bytes_this_tick: 0 }
     }
 }
 
@@ -38,7 +41,15 @@ impl NoticeQueue {
             Notice::ErrorLog(text) => (1, text.len()),
             Notice::Uncaught(text) => (2, text.len()),
             Notice::StartFailed(text) | Notice::UpdateFailed(text) => (3, text.len()),
-            Notice::Unsupported(name) | Notice::Unserved(name) | Notice::Offline(name) => {
+            Notice::TestPlan(names) => (5, names.iter().map(|name| name.len() + OVERHEAD).sum()),
+            Notice::TestResult(result) => (5, result.name.len() + result.error.as_ref().map_or(0, String::len)),
+            Notice::OfflineRequest(request) => {
+                if self.requests_given.len() < MAX_REQUESTS_NAMED && self.requests_given.insert(request.clone()) {
+                    self.notices.push(notice);
+                }
+                return;
+            }
+            Notice::Unsupported(name) | Notice::Unserved(name) | Notice::Offline(name) | Notice::Undelivered(name) => {
                 // The set is never emptied, so it is capped. A scene has a few dozen real names to call.
                 if self.given.len() < 1000 && self.given.insert(name.clone()) {
                     self.notices.push(notice);

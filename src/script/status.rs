@@ -76,7 +76,7 @@ impl VmStatus {
     }
 
     /// Code that has been stopped reports nothing more, since its errors are then only the effect of the stop.
-    pub(super) fn notify(&self, notice: Notice) {
+    pub fn notify(&self, notice: Notice) {
         if self.stopped().is_none() {
             let mut notices = lock(&self.notices);
             notices.push(notice);

@@ -1,9 +1,9 @@
 /// What each item costs beside its own size, so that many empty ones are a flood too.
-pub(super) const OVERHEAD: usize = 128;
+pub(crate) const OVERHEAD: usize = 128;
 
 /// An allowance that refills with each tick, so that a burst is allowed and a steady flood is not.
 #[derive(Debug)]
-pub(super) struct TokenBucket {
+pub(crate) struct TokenBucket {
     left: usize,
     capacity: usize,
     refill: usize,

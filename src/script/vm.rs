@@ -52,6 +52,8 @@ pub(crate) struct Program {
 }
 
 pub(crate) struct Vm {
+    /// Whether messages from the scene's other copies wait for the next tick to poll for them.
+    pub has_mail: bool,
     natives: Arc<Natives>,
     settings: ScriptSettings,
     /// Kept until the first tick, which compiles it on a worker.
@@ -77,6 +79,7 @@ impl Vm {
         let insertions = [&[Insertion::at_end_of("", WRAPPER.len())], &program.insertions[..]].concat();
         let sources = Mutex::new(Sources::new(&program.path, insertions));
         Self {
+            has_mail: false,
             natives: Arc::new(Natives { scene, status, handler, mailbox: Mutex::new(mailbox), sources }),
             average_time: TokenBucket::new(microseconds(settings.tick_time), microseconds(settings.tick_time / 8)),
             settings,
@@ -136,7 +139,7 @@ impl Vm {
         let Some(context) = &self.context else { return Ok(()) };
         let (answers, status) = (std::mem::take(&mut self.answers), &self.natives.status);
         context.with(|ctx| {
-            let stage = run_tick(&ctx, status, dt, answers).map_err(|error| failure(&ctx, error))?;
+            let stage = run_tick(&ctx, status, dt, answers, self.has_mail).map_err(|error| failure(&ctx, error))?;
             self.has_updated = stage == STAGES.len() - 1;
             Ok(())
         })
@@ -202,10 +205,10 @@ fn driver<'js>(ctx: &Ctx<'js>) -> rquickjs::Result<Object<'js>> {
 }
 
 /// Runs the driver's steps and promises' jobs in turn until the tick is over, and gives the stage that it reached.
-fn run_tick(ctx: &Ctx, status: &VmStatus, dt: f64, answers: Vec<Answer>) -> rquickjs::Result<usize> {
+fn run_tick(ctx: &Ctx, status: &VmStatus, dt: f64, answers: Vec<Answer>, has_mail: bool) -> rquickjs::Result<usize> {
     let driver = driver(ctx)?;
     let answers = answers.into_iter().map(|answer| answer_to_js(ctx, answer)).collect::<rquickjs::Result<Vec<_>>>()?;
-    let step: Function = driver.get::<_, Function>("tick")?.call((dt, answers))?;
+    let step: Function = driver.get::<_, Function>("tick")?.call((dt, answers, has_mail))?;
     while status.stopped().is_none() && step.call(())? {
         while status.stopped().is_none() && ctx.drain_jobs().is_err() {}
     }

@@ -66,6 +66,7 @@ impl World {
             jobs.background().help();
             (0..MESHES_IN_A_LONE_STEP).for_each(|_| _ = terrains.run_job(0));
         }
+        self.update_input();
     }
 
     /// How long each stage of the last step took.

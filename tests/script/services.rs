@@ -104,6 +104,7 @@ fn what_is_not_served_rejects_and_is_named_once_and_the_network_is_offline() {
         Notice::Unserved("~system/NotYetInvented.fly".to_owned()),
         Notice::Log("Metes does not serve ~system/NotYetInvented.fly".to_owned()),
         Notice::Offline("fetch".to_owned()),
+        Notice::OfflineRequest("GET https://example.invalid".to_owned()),
         Notice::Log("fetch failed: Metes runs scenes offline".to_owned()),
         Notice::Offline("WebSocket".to_owned()),
         Notice::Log("1006 true".to_owned()),

@@ -1,25 +1,24 @@
 //! Plays a players file's events into a world.
 
-mod events;
+mod apply;
+mod format;
 
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::time::Duration;
 
-use self::events::{Event, Line};
-use super::report::short_name;
+pub use self::format::{Step, StepKind};
 use crate::assets::as_text;
-use crate::{Emote, Equipment, Folder, PlayerUpdate, Players, Pose, Profile};
+use crate::{Folder, World};
 
 /// The events of a players file that have yet to be played.
 #[derive(Clone, Debug)]
 pub struct Replay {
     name: String,
-    /// Sorted by frame, and then by line.
-    lines: VecDeque<Line>,
-    played: u32,
+    /// Each after the number of its line. They are sorted by frame, and then by line.
+    steps: VecDeque<(usize, Step)>,
+    has_played: bool,
 }
 
 /// Why a players file, or one of its events, was refused.
@@ -55,24 +54,33 @@ impl Replay {
     /// Parses the contents of a players file. Errors call it `name`.
     pub fn parse(name: &str, contents: &[u8]) -> Result<Self, ReplayError> {
         let text = as_text(contents).map_err(|cause| ReplayError::new(name, None, cause))?;
-        let mut lines = events::parse(text).map_err(|(line, cause)| ReplayError::new(name, Some(line), cause))?;
-        lines.sort_by_key(|line| line.frame);
-        Ok(Self { name: name.to_owned(), lines: lines.into(), played: 0 })
+        let mut steps = format::parse(text).map_err(|(line, cause)| ReplayError::new(name, Some(line), cause))?;
+        steps.sort_by_key(|(_, step)| step.frame);
+        Ok(Self { name: name.to_owned(), steps: steps.into(), has_played: false })
     }
 
     /// Whether an event that has yet to be played adds the primary player.
     pub fn has_primary(&self) -> bool {
-        self.lines.iter().any(|line| matches!(line.event, Event::Join { primary: true, .. }))
+        self.steps().any(|step| matches!(step.kind, StepKind::Join { primary: true, .. }))
+    }
+
+    /// The events that have yet to be played, in order.
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().map(|(_, step)| step)
     }
 
     /// Applies the events that are due before `frame`, and gives an error for each that is refused.
-    pub fn play(&mut self, frame: u32, players: &mut Players) -> Vec<ReplayError> {
+    pub fn play(&mut self, frame: u32, world: &mut World) -> Vec<ReplayError> {
+        self.play_with(frame, |step| step.apply(world).map(drop))
+    }
+
+    /// The same as [`play`](Self::play), with your own way to apply each event, as to several worlds.
+    pub fn play_with(&mut self, frame: u32, mut apply: impl FnMut(&Step) -> Result<(), String>) -> Vec<ReplayError> {
         let mut refusals = Vec::new();
-        while let Some(line) = self.lines.pop_front_if(|line| line.frame <= frame) {
-            self.played += 1;
-            let number = line.number;
-            if let Err(cause) = apply(line, self.played, players) {
-                refusals.push(ReplayError::new(&self.name, Some(number), cause));
+        while let Some((line, step)) = self.steps.pop_front_if(|(_, step)| step.frame <= frame) {
+            self.has_played = true;
+            if let Err(cause) = apply(&step) {
+                refusals.push(ReplayError::new(&self.name, Some(line), cause));
             }
         }
         refusals
@@ -80,36 +88,12 @@ impl Replay {
 
     /// A note for the end of a run, if events are left unplayed or there were none.
     pub fn leftover(&self) -> Option<String> {
-        match self.lines.back() {
-            Some(last) => Some(format!(
+        match self.steps.back() {
+            Some((_, last)) => Some(format!(
                 "{} goes on to frame {}, past the end of the run: raise --frames to play it all",
                 self.name, last.frame
             )),
-            None => (self.played == 0).then(|| "the players file has no events".to_owned()),
+            None => (!self.has_played).then(|| "the players file has no events".to_owned()),
         }
     }
-}
-
-fn apply(Line { frame, address, event, .. }: Line, order: u32, players: &mut Players) -> Result<(), String> {
-    let update = match event {
-        Event::Join { name, guest, primary, position } => {
-            let mut profile = Profile::new(&address, &name);
-            (profile.is_guest, profile.is_primary) = (guest, primary);
-            // A join says nothing of equipment, so one who reconnects keeps theirs.
-            profile.equipment =
-                players.by_address(&address).map(|known| known.profile().equipment.clone()).unwrap_or_default();
-            return players.join(profile, Pose::at(position)).map(drop).map_err(|error| error.to_string());
-        }
-        // Only the order of samples matters here, and of two in one frame the later line is the newer.
-        Event::Move { position } => {
-            PlayerUpdate::Move { time: Duration::new(frame.into(), order), pose: Pose::at(position) }
-        }
-        Event::Equip { wearables, emotes } => PlayerUpdate::Equip(Equipment { wearables, emotes }),
-        Event::Emote { urn, looping } => PlayerUpdate::Emote(Emote { urn, looping }),
-        Event::Leave {} => PlayerUpdate::Leave,
-    };
-    let player = players
-        .by_address(&address)
-        .ok_or_else(|| format!("unknown player {}, who has not joined or has left", short_name(&address)))?;
-    players.update(player.id(), update).map_err(|error| error.to_string())
 }

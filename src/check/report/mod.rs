@@ -5,6 +5,7 @@ mod details;
 mod entity;
 mod finding;
 mod scene;
+mod scene_tests;
 
 pub use self::console::{Console, LogEntry, RepeatedError};
 pub use self::details::EntityDetails;
@@ -14,6 +15,7 @@ pub use self::entity::{EntityReport, Fault};
 pub use self::finding::{Finding, PartFault};
 pub(super) use self::scene::FilesRead;
 pub use self::scene::{BudgetItem, PlayerReport, SceneReport};
+pub use self::scene_tests::{SceneTest, SceneTests};
 
 const MAX_NAME_CHARACTERS: usize = 200;
 const MAX_NOTES_OF_A_KIND: usize = 10;

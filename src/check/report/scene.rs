@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::DVec3;
 
-use super::{CheckOutcome, Console, EntityReport, Fault, Finding, truncate};
+use super::{CheckOutcome, Console, EntityReport, Fault, Finding, SceneTests, truncate};
 use crate::check::Harmless;
 use crate::{Entity, Land, Manifest, Parcel, SceneId, ScenePath, Usage, World};
 
@@ -36,6 +36,8 @@ pub struct SceneReport {
     pub entities: Vec<EntityReport>,
     /// What its code logged.
     pub console: Console,
+    /// The tests that its code ran.
+    pub tests: SceneTests,
     /// The most of each thing that it used in any frame.
     pub usage: Usage,
     /// The players who stand in the scene at the last frame.

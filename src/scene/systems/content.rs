@@ -61,9 +61,6 @@ excerpts! {
     LightSource = LIGHT_SOURCE {
         #[prost(bool, optional, tag = "1")] active: Option<bool>,
     }
-    PointerEvents = POINTER_EVENTS {
-        #[prost(message, repeated, tag = "1")] pointer_events: Vec<()>,
-    }
     AvatarId = AVATAR_SHAPE {
         #[prost(string, tag = "1")] pub id: String,
     }
@@ -98,11 +95,5 @@ impl Listener<LightSource> for Content {
     fn set(&mut self, _: Entity, light: Option<&LightSource>, flags: &mut Flags) {
         flags.set(Flags::LIGHT, light.is_some());
         flags.set(Flags::LIGHT_ON, light.is_some_and(|light| light.active != Some(false)));
-    }
-}
-
-impl Listener<PointerEvents> for Content {
-    fn set(&mut self, _: Entity, events: Option<&PointerEvents>, flags: &mut Flags) {
-        flags.set(Flags::POINTER_EVENTS, events.is_some_and(|events| !events.pointer_events.is_empty()));
     }
 }

@@ -14,6 +14,8 @@ pub(super) mod figures;
 pub(super) mod flags;
 mod inherited;
 pub(super) mod models;
+pub(super) mod pointer;
+mod preloads;
 pub(super) mod shapes;
 pub(super) mod tweens;
 pub(super) mod visibility;
@@ -24,19 +26,21 @@ use self::billboards::Billboards;
 use self::bounds::Bounds;
 use self::constraints::Constraints;
 use self::content::{
-    AudioSource, AudioStream, AvatarId, Content, LightSource, ParticleSystem, PointerEvents, UiTransform, VideoPlayer,
+    AudioSource, AudioStream, AvatarId, Content, LightSource, ParticleSystem, UiTransform, VideoPlayer,
 };
 use self::figures::{NftShape, TextShape};
 use self::flags::ComponentFlags;
 use self::models::Models;
+use self::pointer::{PointerEvents, SceneInput};
+use self::preloads::Preloads;
 use self::shapes::Shapes;
 use self::tweens::Tweens;
 use self::visibility::Visibilities;
 use super::ChangeKinds;
 use crate::assets::Loader;
 use crate::protocol::components::{
-    AvatarAttach, Billboard, Component, GltfContainer, MalformedComponent, MeshCollider, MeshRenderer, Tween,
-    TweenSequence, TweenState, Visibility,
+    AssetLoad, AvatarAttach, Billboard, Component, GltfContainer, MalformedComponent, MeshCollider, MeshRenderer,
+    Tween, TweenSequence, TweenState, Visibility,
 };
 use crate::protocol::{ComponentId, Entity, EntityMap};
 
@@ -66,6 +70,8 @@ pub(super) struct Systems {
     pub shapes: Shapes,
     pub models: Models,
     pub anchors: Anchors,
+    pub input: Option<Box<SceneInput>>,
+    pub preloads: Option<Box<Preloads>>,
     pub flags: EntityMap<ComponentFlags>,
     content: Content,
 }
@@ -87,6 +93,8 @@ impl Systems {
             anchors,
             flags,
             content,
+            input: None,
+            preloads: None,
         }
     }
 
@@ -103,9 +111,15 @@ impl Systems {
             shapes,
             anchors,
             flags,
-            models: _,
+            input,
+            preloads,
+            models,
             content: _,
         } = self;
+        *input = None;
+        if let Some(preloads) = preloads.take() {
+            preloads.release(models);
+        }
         (*bounds, *shapes, *anchors, *flags) = Default::default();
         (*constraints, *tweens, *billboards, *attachments, *visibility) = Default::default();
     }
@@ -176,6 +190,7 @@ listeners! {
     AudioStream => content as COMPONENT,
     VideoPlayer => content as COMPONENT,
     LightSource => content as COMPONENT,
-    PointerEvents => content as COMPONENT,
+    PointerEvents => input as COMPONENT,
+    AssetLoad => preloads as COMPONENT,
     UiTransform => content as COMPONENT,
 }

@@ -119,6 +119,10 @@ impl Models {
         self.entries[handle].state.loaded()
     }
 
+    pub fn state(&self, handle: u16) -> &State {
+        &self.entries[handle].state
+    }
+
     pub fn is_loading(&self) -> bool {
         !self.loader.is_idle()
     }
@@ -181,7 +185,7 @@ impl Models {
         self.unreported.clear();
     }
 
-    fn acquire(&mut self, src: &str) -> u16 {
+    pub fn acquire(&mut self, src: &str) -> u16 {
         let handle = self.entries.acquire(src, |entry| {
             let src = Arc::<str>::from(src);
             self.loader.request(src.clone());
@@ -192,7 +196,7 @@ impl Models {
         handle
     }
 
-    fn release(&mut self, mut handle: u16) {
+    pub fn release(&mut self, mut handle: u16) {
         let is_last_user = self.entries.users(handle) == 1;
         let entry = &mut self.entries[handle];
         entry.entities -= 1;

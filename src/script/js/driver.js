@@ -1,6 +1,6 @@
 // The order of a tick. Each `yield` returns to vm.rs, which runs promises' jobs and then takes the next step.
 /* global native, describe, report, reportUnsupported, advanceClock, takeDueTimers, runTimer, timeToNextTimer */
-/* global requireSystem, deliverAnswers, holdReplies, isWaitingForHost */
+/* global requireSystem, deliverAnswers, holdReplies, isWaitingForHost, setHasMail */
 
 // How long a stage may stay pending, in milliseconds of the scene's clock.
 const MAX_WAIT = 60000
@@ -102,8 +102,9 @@ function* tick(dt, answers) {
 }
 
 const driver = {
-  /** @type {(dt: number, answers: Answer[]) => () => boolean} */
-  tick(dt, answers) {
+  /** @type {(dt: number, answers: Answer[], hasMail: boolean) => () => boolean} */
+  tick(dt, answers, hasMail) {
+    setHasMail(hasMail)
     const steps = tick(dt, answers)
     return () => !steps.next().done
   },

@@ -1,6 +1,6 @@
 // The ~system modules. Each function is a call to the host, which answers at once or in a later tick.
 /* global native, config, toBytes */
-/* exported requireSystem, callHost, deliverAnswers, holdReplies, isWaitingForHost */
+/* exported requireSystem, callHost, deliverAnswers, holdReplies, isWaitingForHost, setHasMail */
 
 // The key of the object that stands for a Uint8Array in JSON. call.rs has it too.
 const BYTES = '$bytes'
@@ -11,6 +11,7 @@ let lastCall = 0
 /** @type {((value?: unknown) => void)[]} */
 const heldReplies = []
 let isHoldingReplies = false
+let passesPolls = false
 
 /** @type {(name: string, request: unknown) => Promise<any>} */
 async function callHost(name, request) {
@@ -44,6 +45,8 @@ function deliverAnswers(answers) {
 
 const holdReplies = () => void (isHoldingReplies = config.holdsReplies)
 const isWaitingForHost = () => heldReplies.length + pendingCalls.size > 0
+// Scenes poll for messages twice in every update, so the host is asked only if it may have any.
+const setHasMail = (/** @type {boolean} */ hasMail) => void (passesPolls = hasMail || config.passesPolls)
 
 function receive() {
   const bytes = native.receive()
@@ -65,19 +68,20 @@ const builtIn = {
       native.send(data instanceof Uint8Array ? data : toBytes(data))
       if (isHoldingReplies) await new Promise((resolve) => heldReplies.push(resolve))
       return receive()
+    },
+    sendBatch: (/** @type {unknown} */ request) => (passesPolls ? callHost('~system/EngineApi.sendBatch', request) : Promise.resolve({ events: [] }))
+  },
+  CommunicationsController: {
+    sendBinary(/** @type {{ data?: unknown[], peerData?: unknown[] } | undefined} */ request) {
+      const isNeeded = passesPolls || request?.data?.length || request?.peerData?.length
+      return isNeeded ? callHost('~system/CommunicationsController.sendBinary', request) : Promise.resolve({ data: [] })
     }
   },
-  CommunicationsController: {},
   CommsApi: { VideoTrackSourceType: enumOf(['VTST_UNKNOWN', 'VTST_CAMERA', 'VTST_SCREEN_SHARE']) },
   RestrictedActions: {
     ExplorerUi: enumOf(['EU_SETTINGS', 'EU_MAP', 'EU_BACKPACK', 'EU_CAMERA_REEL', 'EU_COMMUNITIES', 'EU_PLACES', 'EU_EVENTS']),
     OpenExplorerUiResult: enumOf(['UNSPECIFIED', 'OPENED', 'WAS_ALREADY_OPEN', 'REJECTED_NOT_CURRENT_SCENE', 'REJECTED_FEATURE_DISABLED', 'REJECTED_NO_USER_GESTURE'])
   }
-}
-// Scenes make these two calls in every update, and only an embedder's handler ever has anything to answer.
-if (!config.passesPolls) {
-  builtIn.EngineApi.sendBatch = async () => ({ events: [] })
-  builtIn.CommunicationsController.sendBinary = async () => ({ data: [] })
 }
 
 /** @type {(name: string) => object} */

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use metes::check::{Replay, ReplayError};
-use metes::{Player, Players};
+use metes::{Player, World};
 use serde_json::{Map, Value};
 
 pub fn run(bytes: &[u8]) {
@@ -28,15 +28,18 @@ fn read(bytes: &[u8]) -> Result<Replay, ReplayError> {
 
 fn check_play(mut replay: Replay, text: &str) {
     let events = plain_events(text);
+    let written: String = replay.steps().map(|step| format!("{step}\n")).collect();
+    let kinds = |replay: &Replay| Vec::from_iter(replay.steps().map(|it| (it.frame, std::mem::discriminant(&it.kind))));
+    assert_eq!(kinds(&read(written.as_bytes()).unwrap()), kinds(&replay));
     assert_eq!(replay.has_primary(), events.iter().any(|(.., event)| event["primary"] == true));
 
-    let (mut players, mut people) = (Players::default(), BTreeMap::new());
+    let (mut world, mut people) = (World::default(), BTreeMap::new());
     for due in events.chunk_by(|a, b| a.0 == b.0) {
         assert!(replay.leftover().is_some());
-        let refused = replay.play(due[0].0, &mut players).into_iter().map(|error| error.line.unwrap());
+        let refused = replay.play(due[0].0, &mut world).into_iter().map(|error| error.line.unwrap());
         let expected = due.iter().filter(|(.., event)| apply(event, &mut people).is_none()).map(|(_, line, _)| *line);
         assert_eq!(Vec::from_iter(refused), Vec::from_iter(expected));
-        assert_eq!(players.iter().map(Person::of).collect::<BTreeMap<_, _>>(), people);
+        assert_eq!(world.players().iter().map(Person::of).collect::<BTreeMap<_, _>>(), people);
     }
     assert_eq!(replay.leftover().is_some(), events.is_empty());
 }
@@ -99,6 +102,15 @@ fn apply(event: &Value, people: &mut BTreeMap<String, Person>) -> Option<()> {
         "equip" => people.get_mut(&address)?.wearables = urns("emotes").and(urns("wearables"))?,
         "emote" => people.get_mut(&address)?.last_emote = Some(text(&event["urn"])?),
         "leave" => _ = people.remove(&address)?,
+        // There is no scene, so no entity can be named.
+        "ui" => return None,
+        "click" if !event["entity"].is_null() || !event["text"].is_null() => return None,
+        "look" | "click" | "press" | "release" => {
+            let person = people.get(&address).filter(|person| person.is_primary)?;
+            let eyes = [person.position[0], person.position[1] + metes::input::EYE_HEIGHT, person.position[2]];
+            let from = list("from").filter_map(Value::as_f64).chain(eyes).take(3);
+            from.map(|at| (event["at"].is_null() || at.abs() <= 1e9).then_some(())).collect::<Option<()>>()?;
+        }
         other => panic!("{other:?} was taken for an event"),
     }
     Some(())

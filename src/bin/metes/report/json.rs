@@ -21,6 +21,7 @@ struct Scene<'a> {
     problems: &'a [String],
     notes: &'a [String],
     budget: BTreeMap<&'static str, Budget>,
+    tests: Vec<Test<'a>>,
     unserved: &'a [String],
     uncaught: Vec<&'a str>,
     errors: Vec<&'a str>,
@@ -45,6 +46,13 @@ struct Fault<'a> {
 struct Budget {
     used: u64,
     limit: u64,
+}
+
+#[derive(Serialize)]
+struct Test<'a> {
+    name: &'a str,
+    passed: Option<bool>,
+    error: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -103,6 +111,11 @@ fn scene(report: &SceneReport) -> Scene<'_> {
             .budget()
             .into_iter()
             .map(|item| (item.name, Budget { used: item.used, limit: item.limit }))
+            .collect(),
+        tests: report
+            .tests
+            .iter()
+            .map(|it| Test { name: &it.name, passed: it.passed, error: it.error.as_deref() })
             .collect(),
         unserved: &report.console.unserved,
         uncaught: report.console.uncaught.iter().map(|error| &*error.text).collect(),
