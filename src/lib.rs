@@ -27,6 +27,7 @@
 
 pub mod assets;
 pub mod bounds;
+mod bvh;
 pub mod check;
 pub mod crdt;
 pub mod host;

@@ -34,6 +34,10 @@ pub(crate) trait Arithmetic: Copy {
     fn sqrt(self, values: Self::Floats) -> Self::Floats;
     /// Clamps negative lanes to zero. No lane may be NaN, and the sign of a zero is not defined.
     fn positive_part(self, values: Self::Floats) -> Self::Floats;
+    /// No lane may be NaN, and the sign of a zero is not defined.
+    fn min(self, left: Self::Floats, right: Self::Floats) -> Self::Floats;
+    /// No lane may be NaN, and the sign of a zero is not defined.
+    fn max(self, left: Self::Floats, right: Self::Floats) -> Self::Floats;
     /// The result is false where either side is NaN.
     fn less(self, left: Self::Floats, right: Self::Floats) -> Self::Mask;
     /// The result is false where either side is NaN.

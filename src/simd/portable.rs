@@ -32,6 +32,16 @@ impl Arithmetic for Portable {
     }
 
     #[inline(always)]
+    fn min(self, left: f32x8, right: f32x8) -> f32x8 {
+        left.fast_min(right)
+    }
+
+    #[inline(always)]
+    fn max(self, left: f32x8, right: f32x8) -> f32x8 {
+        left.fast_max(right)
+    }
+
+    #[inline(always)]
     fn less(self, left: f32x8, right: f32x8) -> f32x8 {
         left.simd_lt(right)
     }

@@ -35,6 +35,16 @@ macro_rules! arithmetic {
             }
 
             #[inline(always)]
+            fn min(self, left: Self::Floats, right: Self::Floats) -> Self::Floats {
+                left.min(right)
+            }
+
+            #[inline(always)]
+            fn max(self, left: Self::Floats, right: Self::Floats) -> Self::Floats {
+                left.max(right)
+            }
+
+            #[inline(always)]
             fn less(self, left: Self::Floats, right: Self::Floats) -> Self::Mask {
                 left.simd_lt(right)
             }
