@@ -1,23 +1,27 @@
 //! The world, and its frame.
 
 mod changes;
+mod client;
 mod error;
 mod frame;
+mod owners;
 mod presence;
 mod scenes;
 mod settings;
+mod timing;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
 pub use self::changes::Event;
+pub use self::client::SceneClient;
 pub use self::error::WorldError;
-pub use self::frame::StageTimes;
+use self::owners::Owners;
 use self::presence::Presence;
 pub use self::scenes::SceneId;
 use self::scenes::Scenes;
 pub use self::settings::{Policy, Settings};
+pub use self::timing::StageTimes;
 use crate::assets::{FileErrorKind, Files, Folder, Loader, ModelCache, ScenePath};
 use crate::bounds::{Land, Parcel};
 use crate::input::InputState;
@@ -32,8 +36,12 @@ pub struct World {
     settings: Settings,
     scenes: Scenes,
     models: ModelCache,
+<<<<<<< HEAD
     owners: HashMap<Parcel, SceneId>,
     global_scenes: Vec<SceneId>,
+=======
+    owners: Owners,
+>>>>>>> 730e485 (Run each scene's frame as one task, with the client's writes and reads in it)
     players: Players,
     pub(crate) input: InputState,
     presence: Presence,
@@ -42,6 +50,8 @@ pub struct World {
     stage_times: StageTimes,
     /// Whether the last step had enough work for the threads.
     was_step_shared: bool,
+    /// How long all the threads spent on scenes in the last step.
+    thread_time: Duration,
 }
 
 impl Default for World {
@@ -69,6 +79,7 @@ impl World {
             since_parcel_tests,
             stage_times,
             was_step_shared: false,
+            thread_time: Duration::ZERO,
         }
     }
 
@@ -86,11 +97,11 @@ impl World {
         }
         let ceiling = self.settings.ceiling.or(manifest.is_world.then_some(Land::WORLD_CEILING));
         let land = Land::with_limits(&manifest.parcels, manifest.base, self.settings.tolerance, ceiling)?;
-        if let Some((&parcel, &owner)) = land.parcels().iter().find_map(|parcel| self.owners.get_key_value(parcel)) {
+        if let Some((parcel, owner)) = land.parcels().iter().find_map(|&it| Some((it, self.scene_at(it)?))) {
             return Err(WorldError::ParcelTaken { parcel, owner });
         }
         let id = self.insert_scene(Some(land), files);
-        self.owners.extend(manifest.parcels.iter().map(|&parcel| (parcel, id)));
+        self.owners.insert(id, &manifest.parcels);
         self.presence.note_land_changed();
         self.terrains.set_scene_ground(squares(&manifest.parcels), true);
         Ok(id)
@@ -138,9 +149,7 @@ impl World {
         let scene = self.scenes.remove(id).ok_or(WorldError::UnknownScene(id))?;
         self.global_scenes.retain(|&global| global != id);
         let parcels = scene.land().map_or(&[][..], Land::parcels);
-        for parcel in parcels {
-            self.owners.remove(parcel);
-        }
+        self.owners.remove(id, parcels);
         self.terrains.set_scene_ground(squares(parcels), false);
         Ok(())
     }
@@ -174,7 +183,7 @@ impl World {
 
     /// The scene that has a parcel.
     pub fn scene_at(&self, parcel: Parcel) -> Option<SceneId> {
-        self.owners.get(&parcel).copied()
+        self.owners.get(parcel)
     }
 
     /// The players and the camera, to read.
@@ -209,7 +218,6 @@ impl World {
     ///
     /// The first batch is a snapshot. A scene may skip any number of frames, but must get every batch that is collected.
     pub fn collect(&mut self, id: SceneId, out: &mut Vec<u8>) -> Result<(), WorldError> {
-        crate::profile::zone!("replies");
         self.presence.update(&mut self.players, &self.owners, &mut self.scenes);
         self.scenes.get_mut_asleep(id).ok_or(WorldError::UnknownScene(id))?.collect(&self.players, out);
         Ok(())

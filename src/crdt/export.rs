@@ -9,7 +9,7 @@ use std::sync::PoisonError;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{ComponentId, CrdtState, Entity, Message, life};
-use crate::protocol::{EntityMap, EntitySet, Transform, locate, number_at};
+use crate::protocol::{EntityMap, EntitySet, FIRST_PAGE, Transform, locate, number_at};
 use crate::simd::{Arithmetic, ones};
 
 /// The entities whose component has been edited since the state was last saved. Saving clears it through `&self`.
@@ -74,7 +74,7 @@ impl CrdtState {
     /// Requests what edits to a small scene's Transforms write.
     #[inline(always)]
     pub fn prefetch_edits(&self, lanes: impl Arithmetic) {
-        lanes.prefetch_item(&self.transform_edits.0, locate(Entity::FIRST_NUMBER).0);
+        lanes.prefetch_item(&self.transform_edits.0, FIRST_PAGE);
     }
 
     pub fn edit_transforms(&mut self, numbers: &EntitySet) {

@@ -2,6 +2,8 @@ use std::ops::{Index, IndexMut};
 
 /// How many consecutive entity numbers are stored together. A `u64` holds one flag for each.
 pub(crate) const PAGE: usize = 64;
+/// The first page of a scene's own entities. Those before it are the host's.
+pub(crate) const FIRST_PAGE: usize = super::Entity::FIRST_NUMBER as usize / PAGE;
 
 /// The page of an entity number, and its offset in that page.
 #[inline(always)]

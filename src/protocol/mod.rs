@@ -13,7 +13,7 @@ mod transform;
 pub use component::ComponentId;
 pub(crate) use component::pb;
 pub use entity::Entity;
-pub(crate) use entity_map::{EntityMap, PAGE, Pages, locate, number_at};
+pub(crate) use entity_map::{EntityMap, FIRST_PAGE, PAGE, Pages, locate, number_at};
 pub(crate) use entity_set::EntitySet;
 pub(crate) use message::TransformPut;
 pub use message::{CrdtError, CrdtErrorKind, Message, Messages};

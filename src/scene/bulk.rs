@@ -9,7 +9,7 @@ use crate::simd::{Arithmetic, WideKernel, ones};
 
 /// Scattered entities' memory is requested this many entities before their turn.
 const AHEAD: usize = 16;
-/// Moved matrices are requested this many pages before they are copied.
+/// Whole pages are requested this many pages before their turn.
 const PAGES_AHEAD: usize = 2;
 
 /// The matrices and verdicts of 64 consecutive entity numbers, as the scene stores them.
@@ -112,7 +112,7 @@ impl<F: FnMut(usize, &mut Transform)> WideKernel for ChangeTransforms<'_, F> {
                 index += 1;
             }
             if index - start >= PAGE / 2 {
-                scene.transforms.prefetch_page_of_transforms(lanes, page + 2);
+                scene.transforms.prefetch_page_of_transforms(lanes, page + PAGES_AHEAD);
                 continue;
             }
             for number in (start..index).filter_map(ahead) {

@@ -81,6 +81,7 @@ impl Scene {
     /// Appends what is new since the scene last collected.
     #[inline]
     pub(crate) fn collect(&mut self, players: &Players, out: &mut Vec<u8>) {
+        crate::profile::zone!("replies");
         let origin = self.origin();
         // What the scene keeps on a player's entity goes with that player. The embedder may be ahead of this batch.
         self.known_players.collect(players, origin, out, |entity, is_present| {

@@ -8,7 +8,8 @@ use super::{Change, ChangeKinds, Scene};
 use crate::bounds::{Budget, Fit, Test};
 use crate::jobs::{Background, Jobs};
 use crate::players::{NumberSet, Players};
-use crate::protocol::{Entity, locate, number_at};
+use crate::profile::zone;
+use crate::protocol::{FIRST_PAGE, number_at};
 use crate::simd::{Simd, ones};
 use crate::transforms::Scratch;
 
@@ -52,6 +53,7 @@ impl Scene {
 
     /// Takes in the models that have loaded, plays the tweens, and moves the players that entities depend on.
     pub(crate) fn animate(&mut self, frame: &Frame) {
+        zone!("motion");
         let origin = self.origin();
         let Self { systems, transforms, state, feed, stale, .. } = self;
         systems.models.update(frame.jobs.background(), stale);
@@ -81,6 +83,7 @@ impl Scene {
 
     /// Resolves each entity's parent, and all that depends on its ancestors.
     pub(crate) fn settle(&mut self) {
+        zone!("hierarchy");
         self.remove_emptied();
         let Self { systems, transforms, feed, .. } = self;
         let Systems { constraints, billboards, attachments, visibility, bounds, .. } = systems;
@@ -109,7 +112,12 @@ impl Scene {
 
     /// Makes the matrices and the verdicts of what changed, and publishes the change feed.
     pub(crate) fn judge(&mut self, frame: &Frame, scratch: &mut Scratch) -> Outcome {
+<<<<<<< HEAD
         let Self { systems, transforms, state, feed, land, fit, .. } = self;
+=======
+        zone!("transforms and bounds");
+        let Self { systems, transforms, state, feed, land, .. } = self;
+>>>>>>> 730e485 (Run each scene's frame as one task, with the client's writes and reads in it)
         let Systems { bounds, shapes, models, constraints, attachments, .. } = systems;
         let test = if frame.parcel_tests.is_some() && land.is_some() { Test::Outer } else { Test::Whole };
         let rules = Rules { land: land.as_ref(), fit: *fit, test, shapes, models, simd: frame.simd, jobs: frame.jobs };
@@ -143,7 +151,7 @@ impl Scene {
 
         // Players have matrices here only for the sake of the entities that depend on them.
         if self.needs_systems {
-            (0..locate(Entity::FIRST_NUMBER).0).for_each(|page| _ = transforms.moved.remove_word(page, u64::MAX));
+            (0..FIRST_PAGE).for_each(|page| _ = transforms.moved.remove_word(page, u64::MAX));
         }
         let has_lists = feed.publish();
         let has_changes = has_lists || !transforms.moved.is_empty();

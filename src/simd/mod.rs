@@ -23,7 +23,7 @@ pub(crate) use portable::Portable;
 pub(crate) use prefetch::PrefetchQueue;
 pub(crate) use vector::Vector;
 
-const CACHE_LINE: usize = 64;
+pub(crate) const CACHE_LINE: usize = 64;
 
 /// A SIMD back end that this CPU can run.
 #[derive(Clone, Copy, Debug)]

@@ -22,6 +22,11 @@ impl Readback {
         world.read_changes(&mut self.scenes, |changes, matrices| changes.copy_matrices(matrices));
     }
 
+    /// Each scene's id and array.
+    pub fn arrays(&mut self) -> impl Iterator<Item = (SceneId, &mut Vec<Affine3A>)> {
+        self.scenes.iter_mut().map(|(id, matrices)| (*id, matrices))
+    }
+
     /// Whether the copy has every entity's current matrix.
     pub fn is_current(&self, world: &World) -> bool {
         self.scenes.iter().all(|(id, matrices)| {

@@ -125,7 +125,7 @@ fn compute<L: Arithmetic>(
 }
 
 #[inline(always)]
-fn matrix_of(pages: &Pages<Page>, number: u16) -> &Matrix {
+pub(super) fn matrix_of(pages: &Pages<Page>, number: u16) -> &Matrix {
     let (index, offset) = locate(number);
     pages.get(index).map_or(&Matrix::IDENTITY, |page| &page.matrices[offset])
 }

@@ -128,8 +128,7 @@ impl Transforms {
 
     #[inline(always)]
     pub fn matrix(&self, number: u16) -> &Matrix {
-        let (page, offset) = locate(number);
-        self.pages.get(page).map_or(&Matrix::IDENTITY, |page| &page.matrices[offset])
+        kernel::matrix_of(&self.pages, number)
     }
 
     #[inline(always)]

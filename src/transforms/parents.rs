@@ -1,7 +1,4 @@
-use crate::protocol::{Entity, PAGE, locate};
-
-/// The first page of a scene's own entities. Those before it are the host's, and have no parents.
-pub(super) const FIRST_PAGE: usize = Entity::FIRST_NUMBER as usize / PAGE;
+use crate::protocol::{FIRST_PAGE, PAGE, locate};
 
 /// The parent whose matrix applies to each entity. They lie in one array, because an update may scan them all.
 #[derive(Debug, Default)]

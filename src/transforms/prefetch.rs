@@ -1,8 +1,7 @@
 //! Requests for memory that will soon be needed.
 
 use super::Transforms;
-use super::parents::FIRST_PAGE;
-use crate::protocol::{EntitySet, PAGE, locate};
+use crate::protocol::{EntitySet, FIRST_PAGE, PAGE, locate};
 use crate::simd::{Arithmetic, PrefetchQueue, ones};
 
 /// A larger scene requests its later pages itself, as it goes.
@@ -46,11 +45,15 @@ impl Transforms {
         }
     }
 
-    /// Lists the memory that the update of the scene's first pages needs.
+    /// Lists the memory that the update of the scene's first pages needs. If the scene `awaits_writes`, those are
+    /// taken to be like its last.
     #[inline(always)]
-    pub fn queue_dirty(&self, lanes: impl Arithmetic, queue: &mut PrefetchQueue) {
+    pub fn queue_first_pages(&self, lanes: impl Arithmetic, awaits_writes: bool, queue: &mut PrefetchQueue) {
         lanes.prefetch(self.parents.pages().get(..FIRST_PAGES.len()).unwrap_or(self.parents.pages()));
-        self.for_first_pages(&self.dirty, |page, word| {
+        for nodes in FIRST_PAGES.filter_map(|index| self.hierarchy.node_pages().get(index)).filter(|_| awaits_writes) {
+            queue.add(nodes, PAGE);
+        }
+        self.for_first_pages(if awaits_writes { &self.moved } else { &self.dirty }, |page, word| {
             request(lanes, &page.locals, word, queue);
             request(lanes, &page.matrices, word, queue);
         });

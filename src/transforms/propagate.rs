@@ -1,8 +1,7 @@
 //! Marks the descendants of the dirty entities, and queues the late ones.
 
 use super::Transforms;
-use super::parents::FIRST_PAGE;
-use crate::protocol::{EntitySet, PAGE, locate};
+use crate::protocol::{EntitySet, FIRST_PAGE, PAGE, locate};
 use crate::simd::ones;
 
 /// Following the links from one dirty entity costs about as much as asking this many entities about their parents.

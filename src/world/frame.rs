@@ -1,41 +1,38 @@
-//! The frame, stage by stage.
+//! The frame: the players, and then one task for each scene.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::World;
-use super::scenes::Scenes;
+use super::client::NoClient;
+use super::scenes::{Scenes, Turn};
+use super::timing::{Stage, StageTimes, Stopwatch, ThreadTimes};
+use super::{SceneClient, SceneId, World};
 use crate::jobs::Jobs;
 use crate::profile::{self, plot, stage, zone};
-use crate::scene::{Frame, Scene};
+use crate::scene::{Changes, Frame};
+use crate::transforms::Scratch;
 
 /// With fewer changed entities than this, the frame ends sooner than other threads wake.
 const WORKLOAD_WORTH_SHARING: usize = 256;
+/// Clients' writes cannot be counted beforehand, so the last step's time stands for them.
+const TIME_WORTH_SHARING: Duration = Duration::from_micros(20);
 /// With no background threads, each step makes this many terrain meshes: one split's worth.
 const MESHES_IN_A_LONE_STEP: usize = 4;
-
-/// How long each stage of a step took, by the clock. They run in this order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct StageTimes {
-    /// Taking in the players' feed, and finding the scene that each stands in.
-    pub players: Duration,
-    /// Taking in models, playing tweens, and moving the players that entities depend on.
-    pub motion: Duration,
-    /// Resolving new parents, and what entities inherit from them.
-    pub hierarchy: Duration,
-    /// World matrices, billboards, attachments, boxes and verdicts, which are one pass over memory.
-    pub transforms_and_bounds: Duration,
-    /// Listing the scenes that have changes.
-    pub events: Duration,
-    /// Choosing, culling and fading terrain nodes. On several threads it runs beside the scenes' stages.
-    pub terrain: Duration,
-}
 
 impl World {
     /// Runs one frame, `dt` after the last: takes in the players' feed, judges what changed, and raises [`events`](Self::events).
     ///
     /// Beside that it updates the [`terrains`](Self::terrains). It never waits for a model or a mesh.
     pub fn step(&mut self, dt: Duration) {
+        self.step_with::<NoClient>(dt, &mut []);
+    }
+
+    /// A [`step`](Self::step) that also writes to scenes, collects their replies and reads their changes.
+    ///
+    /// It gives the results of doing those one after another, but is faster, since each scene is still in the cache.
+    /// `clients` has one entry at most for each scene, and is sorted by id if it is not. A scene with no client is
+    /// stepped as usual, and a client whose scene has been removed is skipped.
+    pub fn step_with<C: SceneClient>(&mut self, dt: Duration, clients: &mut [(SceneId, C)]) {
         profile::mark_frame();
         zone!("step");
         let Self { settings, scenes, players, terrains, stage_times: times, .. } = self;
@@ -47,15 +44,15 @@ impl World {
         let (simd, jobs) = (settings.simd, &settings.jobs);
         let parcel_tests = settings.policy.parcel_tests(&mut self.since_parcel_tests, dt);
         let frame = Frame { dt, simd, jobs, players, parcel_tests };
-        let shared = scenes.workload_exceeds(WORKLOAD_WORTH_SHARING).then_some(jobs);
+        let was_long = !clients.is_empty() && self.thread_time > TIME_WORTH_SHARING;
+        let shared = (was_long || scenes.workload_exceeds(WORKLOAD_WORTH_SHARING)).then_some(jobs);
         self.was_step_shared = shared.is_some();
         let has_terrain = !terrains.is_empty();
-        let mut step_scenes = || step_scenes(scenes, shared, &frame, times);
+        let mut step_scenes = || step_scenes(scenes, clients, shared, &frame, times);
         let mut step_terrains = || stage!("terrain", terrains.update(dt));
-        ((), times.terrain) = match shared {
+        (self.thread_time, times.terrain) = match shared {
             Some(jobs) if has_terrain => jobs.join(step_scenes, step_terrains),
-            Some(jobs) => (jobs.install(step_scenes), step_terrains()),
-            None => (step_scenes(), step_terrains()),
+            _ => (step_scenes(), step_terrains()),
         };
 
         plot!("background jobs queued", jobs.background().queued());
@@ -75,15 +72,62 @@ impl World {
     }
 }
 
-fn step_scenes(scenes: &mut Scenes, jobs: Option<&Jobs>, frame: &Frame, times: &mut StageTimes) {
-    let any_systems;
-    times.motion = stage!("motion", any_systems = scenes.for_each_with_systems(jobs, |scene| scene.animate(frame)));
-    times.hierarchy = stage!("hierarchy", {
-        if any_systems {
-            scenes.for_each_with_systems(jobs, Scene::settle);
-        }
+/// Gives the time that all the threads spent.
+fn step_scenes<C: SceneClient>(
+    scenes: &mut Scenes,
+    clients: &mut [(SceneId, C)],
+    jobs: Option<&Jobs>,
+    frame: &Frame,
+    times: &mut StageTimes,
+) -> Duration {
+    let (thread_times, workload) = (ThreadTimes::default(), AtomicUsize::new(0));
+    let elapsed = stage!("scenes", {
+        scenes.step(clients, jobs, &|mut turns| {
+            let (mut scratch, mut stopwatch) = (Scratch::default(), Stopwatch::start());
+            while let Some(turn) = turns.next(frame.simd, &mut scratch.prefetches) {
+                take_turn(turn, frame, &mut scratch, &mut stopwatch, &workload);
+            }
+            stopwatch.stop(&thread_times);
+        });
     });
-    plot!("entities changed", scenes.workload());
-    times.transforms_and_bounds = stage!("transforms and bounds", scenes.judge_awake(jobs, frame));
+    plot!("entities changed", workload.into_inner());
     times.events = stage!("events", scenes.end_frame());
+    thread_times.divide(elapsed, times)
+}
+
+#[inline]
+fn take_turn<C: SceneClient>(
+    Turn { scene, outcome, mut is_awake, mut client }: Turn<C>,
+    frame: &Frame,
+    scratch: &mut Scratch,
+    stopwatch: &mut Stopwatch,
+    workload: &AtomicUsize,
+) {
+    if let Some(client) = client.as_mut().filter(|client| client.has_writes()) {
+        stopwatch.enter(Stage::Writes);
+        client.write(scene);
+        is_awake = true;
+    }
+    if is_awake && scene.needs_systems() {
+        stopwatch.enter(Stage::Motion);
+        scene.animate(frame);
+        stopwatch.enter(Stage::Hierarchy);
+        scene.settle();
+    }
+    if is_awake {
+        if cfg!(feature = "tracy") {
+            workload.fetch_add(scene.workload(), Ordering::Relaxed);
+        }
+        stopwatch.enter(Stage::Transforms);
+        *outcome = scene.judge(frame, scratch);
+    }
+    let Some(client) = client else { return };
+    if let Some(out) = client.replies() {
+        stopwatch.enter(Stage::Replies);
+        scene.collect(frame.players, out);
+    }
+    if outcome.has_changes {
+        stopwatch.enter(Stage::Reads);
+        client.read(Changes::new(scene, true));
+    }
 }

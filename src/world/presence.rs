@@ -1,8 +1,7 @@
 //! Which scene each remote player stands in.
 
-use std::collections::HashMap;
-
 use super::SceneId;
+use super::owners::Owners;
 use super::scenes::Scenes;
 use crate::bounds::Parcel;
 use crate::players::{NumberSet, Players};
@@ -22,7 +21,7 @@ impl Presence {
 
     /// Moves players from scene to scene, and wakes the scenes whose entities depend on the players that moved.
     #[inline]
-    pub fn update(&mut self, players: &mut Players, owners: &HashMap<Parcel, SceneId>, scenes: &mut Scenes) {
+    pub fn update(&mut self, players: &mut Players, owners: &Owners, scenes: &mut Scenes) {
         let (dirty, land_changed) = (players.take_dirty(), std::mem::take(&mut self.land_changed));
         let roster_changed =
             std::mem::replace(&mut self.roster_version, players.roster_version()) != self.roster_version;
@@ -36,7 +35,7 @@ impl Presence {
             let spot = &mut self.spots[usize::from(number)];
             let parcel = players.anchor(number).map(|(_, pose)| Parcel::under(pose.position));
             if land_changed || parcel != spot.map(|(parcel, _)| parcel) {
-                let before = std::mem::replace(spot, parcel.map(|parcel| (parcel, owners.get(&parcel).copied())));
+                let before = std::mem::replace(spot, parcel.map(|parcel| (parcel, owners.get(parcel))));
                 for (spot, is_present) in [(before, false), (*spot, true)] {
                     if let Some(scene) = spot.and_then(|(_, owner)| scenes.get_mut_asleep(owner?)) {
                         scene.known_players.present.set(number, is_present);

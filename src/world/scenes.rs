@@ -1,13 +1,12 @@
 //! The loaded scenes, and which of them the next frame has work for.
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::jobs::{Chunk, Jobs};
 use crate::players::NumberSet;
-use crate::scene::{Changes, Frame, Outcome, Prefetch, Purpose, Scene};
-use crate::simd::Simd;
-use crate::transforms::Scratch;
+use crate::scene::{Changes, Outcome, Prefetch, Purpose, Scene};
+use crate::simd::{PrefetchQueue, Simd};
 
 /// The bits of an id that hold its serial number. The rest hold its index, so a world has room for 16 million scenes.
 const SERIAL_BITS: u32 = 40;
@@ -152,11 +151,6 @@ impl Scenes {
         self.awake_scenes().try_fold(entities, |left, scene| left.checked_sub(1 + scene.workload())).is_none()
     }
 
-    #[cfg(feature = "tracy")]
-    pub fn workload(&self) -> usize {
-        self.awake_scenes().map(Scene::workload).sum()
-    }
-
     /// Visits the awake scenes: in parallel with `jobs`, and otherwise in order.
     pub fn for_each_awake(&mut self, jobs: Option<&Jobs>, visit: &(impl Fn(SceneId, &mut Scene) + Sync)) {
         self.for_each_chunk(jobs, &|mut chunk| {
@@ -181,32 +175,23 @@ impl Scenes {
         });
     }
 
-    /// Visits the awake scenes that need their systems, and says whether there were any.
-    pub fn for_each_with_systems(&mut self, jobs: Option<&Jobs>, visit: impl Fn(&mut Scene) + Sync) -> bool {
-        let any = AtomicBool::new(false);
-        self.for_each_awake(jobs, &|_, scene| {
-            if scene.needs_systems() {
-                if !any.load(Ordering::Relaxed) {
-                    any.store(true, Ordering::Relaxed);
-                }
-                visit(scene);
-            }
-        });
-        any.into_inner()
-    }
-
-    pub fn judge_awake(&mut self, jobs: Option<&Jobs>, frame: &Frame) {
+    /// Starts a frame. `work` gets runs of the scenes that are awake or have clients, in parallel with `jobs`.
+    pub fn step<C: Send>(
+        &mut self,
+        clients: &mut [(SceneId, C)],
+        jobs: Option<&Jobs>,
+        work: &(impl Fn(Turns<C>) + Sync),
+    ) {
         for index in self.changed.drain(..) {
             self.slots[index as usize].outcome.has_changes = false;
         }
-        self.for_each_chunk(jobs, &|mut chunk| {
-            let mut scratch = Scratch::default();
-            for (turn, &index) in chunk.indices.iter().enumerate() {
-                prefetch_after(frame.simd, &chunk, turn, Purpose::Step(&mut scratch.prefetches));
-                if let Slot { entry: Some((_, scene)), outcome, .. } = chunk.slot_mut(index) {
-                    *outcome = scene.judge(frame, &mut scratch);
-                }
-            }
+        clients.sort_unstable_by_key(|&(id, _)| id);
+        let is_asleep = |&index: &u32| self.slots.get(index as usize).is_some_and(|slot| !slot.is_awake);
+        self.awake.extend(clients.iter().map(|(id, _)| id.index()).filter(is_asleep));
+        self.awake.sort_unstable();
+        self.awake.dedup();
+        Chunk::for_each_with(&mut self.slots, &self.awake, (clients, |it| it.0.index()), jobs, &|chunk, clients| {
+            work(Turns { chunk, taken: 0, clients });
         });
     }
 
@@ -248,6 +233,43 @@ impl Scenes {
         if !std::mem::replace(&mut self.slots[index as usize].is_awake, true) {
             self.awake.push(index);
         }
+    }
+}
+
+/// One job's scenes in a frame.
+pub(super) struct Turns<'a, C> {
+    chunk: Chunk<'a, Slot>,
+    taken: usize,
+    clients: &'a mut [(SceneId, C)],
+}
+
+/// One scene in a frame.
+pub(super) struct Turn<'a, C> {
+    pub scene: &'a mut Scene,
+    pub outcome: &'a mut Outcome,
+    pub is_awake: bool,
+    pub client: Option<&'a mut C>,
+}
+
+impl<C> Turns<'_, C> {
+    /// Gives the next scene, and requests the memory of those after it.
+    #[inline]
+    pub fn next(&mut self, simd: Simd, prefetches: &mut PrefetchQueue) -> Option<Turn<'_, C>> {
+        let is_loaded = |&index: &u32| self.chunk.slot(index).entry.is_some();
+        let turn = self.taken + self.chunk.indices[self.taken..].iter().position(is_loaded)?;
+        self.taken = turn + 1;
+        prefetch_after(
+            simd,
+            &self.chunk,
+            turn,
+            Purpose::Step { queue: prefetches, has_clients: !self.clients.is_empty() },
+        );
+        let Slot { entry, outcome, is_awake, .. } = self.chunk.slot_mut(self.chunk.indices[turn]);
+        let (id, scene) = entry.as_mut()?;
+        let passed = self.clients.iter().take_while(|client| client.0 < *id).count();
+        self.clients = &mut std::mem::take(&mut self.clients)[passed..];
+        let client = self.clients.first_mut().filter(|client| client.0 == *id).map(|(_, client)| client);
+        Some(Turn { scene, outcome, is_awake: *is_awake, client })
     }
 }
 

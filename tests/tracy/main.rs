@@ -79,8 +79,7 @@ fn assert_gpu_zones_are_whole(seen: &Seen, started: Instant) {
 fn a_stress_run_sends_its_stages_jobs_and_plots_and_listens_only_on_loopback() {
     let _turn = take_turn();
     // Of one scene's work, only the test of models' parts is split between threads.
-    let arguments =
-        "stress --world models --entities 60000 --scenes 1 --players 3 --terrain flat --threads 2 --frames 10000000";
+    let arguments = "stress --world models --entities 60000 --churn 0.001 --scenes 1 --players 3 --terrain flat --threads 2 --frames 10000000";
     let mut program = Program::start(arguments, |command| command);
     program.assert_only_on_loopback();
     let mut capture = program.connect();

@@ -1,4 +1,3 @@
-mod client;
 #[cfg_attr(not(feature = "render"), path = "no_drawing.rs")]
 mod drawing;
 mod figures;
@@ -6,15 +5,15 @@ mod figures;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use clap::{Args, ValueEnum, value_parser};
 use metes::{Settings, Verdict, World};
 use serde::Serialize;
 
-use self::client::{Client, Times};
 use self::drawing::DrawBenchmark;
 use self::figures::{Figures, Spread, Stages, TerrainFigures};
 use crate::{terminal, terrain_named};
+use metes::stress::client::{Activity, Client, Times};
 use metes::stress::workload::{District, Layout};
 use metes::stress::{dive, memory};
 
@@ -57,6 +56,12 @@ pub struct Stress {
     /// Also draw each frame, with no window
     #[arg(long)]
     draw: bool,
+    /// Do not draw, even in the world `all`
+    #[arg(long, conflicts_with = "draw")]
+    no_draw: bool,
+    /// Write, step, collect and read in separate calls, in place of `World::step_with`
+    #[arg(long)]
+    separate_calls: bool,
     /// Frames to time
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=10_000_000))]
     frames: u32,
@@ -108,9 +113,12 @@ impl Stress {
 
     fn measure(&self, settings: &Settings) -> Result<Figures> {
         let (districts, terrain) = (self.districts(), terrain_named(&self.terrain)?);
-        let mut drawing = (self.draw || self.world == Preset::All).then(DrawBenchmark::new).transpose()?;
+        let mut drawing =
+            (self.draw || self.world == Preset::All && !self.no_draw).then(DrawBenchmark::new).transpose()?;
         let mut world = World::new(settings.clone());
-        let mut client = Client::new(&mut world, &districts, self)?;
+        let Self { moving, churn, players, separate_calls: has_separate_calls, .. } = *self;
+        let activity = Activity { moving, churn, players: players.into(), has_separate_calls };
+        let mut client = Client::new(&mut world, &districts, activity).map_err(Error::from_boxed)?;
         if let Some(terrain) = &terrain {
             world.terrains_mut().add(terrain.clone())?;
         }
@@ -120,7 +128,7 @@ impl Stress {
             if let Some(terrain) = &terrain {
                 world.terrains_mut().set_view(dive::camera(terrain, f64::from(frame + 1) / f64::from(self.frames)))?;
             }
-            times.push(client.run_frame(&mut world, frame)?);
+            times.push(client.run_frame(&mut world, frame).map_err(Error::from_boxed)?);
 
             terrain_figures.add(world.terrains().stats());
             // Frames run back to back. Without this untimed meshing, the dive would end before its meshes were built.
@@ -129,7 +137,7 @@ impl Stress {
                 drawing.draw(&mut world)?;
             }
         }
-        client.check_readback(&world)?;
+        client.check_readback(&world).map_err(Error::from_boxed)?;
 
         let spread = |of: fn(&Times) -> Duration| Spread::of(times.iter().map(of));
         let count =

@@ -1,6 +1,6 @@
-//! `calls [ENTITIES...]` times each public call that handles many things against a plain loop, on one thread.
+//! `calls [ENTITIES...] [WORD...]` times each public call that handles many things against a plain loop, on one thread.
 //!
-//! Each row checks that the two sides got the same answer.
+//! Each row checks that the two sides got the same answer. With words, only the rows that have one in their name run.
 
 mod fixture;
 mod frame;
@@ -33,7 +33,9 @@ const ROWS: &[Row] = &[
 ];
 
 fn main() -> Result<(), Failure> {
-    let mut sizes: Vec<usize> = std::env::args().skip(1).map(|size| size.parse()).collect::<Result<_, _>>()?;
+    let (sizes, words): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|it| it.parse::<usize>().is_ok());
+    let mut sizes: Vec<usize> = sizes.iter().map(|size| size.parse()).collect::<Result<_, _>>()?;
+    let is_chosen = |&&(name, ..): &&Row| words.is_empty() || words.iter().any(|word| name.contains(word));
     if sizes.is_empty() {
         sizes = vec![300, 10_000, 1_000_000];
     }
@@ -41,7 +43,7 @@ fn main() -> Result<(), Failure> {
         println!("{entities} entities on one thread: Metes's time for each, the plain loop's, and their ratio");
         // Fixed costs weigh more in a small scene.
         let allowance = if entities < 1000 { 1.5 } else { 1.0 };
-        for &(name, limit, measure) in ROWS {
+        for &(name, limit, measure) in ROWS.iter().filter(is_chosen) {
             let Times { metes, plain } = measure(entities);
             let [metes, plain] = [metes, plain].map(|milliseconds| milliseconds * 1e6 / entities as f64);
             let target = limit.map_or(Target::None, |limit| Target::AtMost(limit * allowance));
