@@ -36,12 +36,8 @@ pub struct World {
     settings: Settings,
     scenes: Scenes,
     models: ModelCache,
-<<<<<<< HEAD
-    owners: HashMap<Parcel, SceneId>,
-    global_scenes: Vec<SceneId>,
-=======
     owners: Owners,
->>>>>>> 730e485 (Run each scene's frame as one task, with the client's writes and reads in it)
+    global_scenes: Vec<SceneId>,
     players: Players,
     pub(crate) input: InputState,
     presence: Presence,

@@ -112,12 +112,8 @@ impl Scene {
 
     /// Makes the matrices and the verdicts of what changed, and publishes the change feed.
     pub(crate) fn judge(&mut self, frame: &Frame, scratch: &mut Scratch) -> Outcome {
-<<<<<<< HEAD
-        let Self { systems, transforms, state, feed, land, fit, .. } = self;
-=======
         zone!("transforms and bounds");
-        let Self { systems, transforms, state, feed, land, .. } = self;
->>>>>>> 730e485 (Run each scene's frame as one task, with the client's writes and reads in it)
+        let Self { systems, transforms, state, feed, land, fit, .. } = self;
         let Systems { bounds, shapes, models, constraints, attachments, .. } = systems;
         let test = if frame.parcel_tests.is_some() && land.is_some() { Test::Outer } else { Test::Whole };
         let rules = Rules { land: land.as_ref(), fit: *fit, test, shapes, models, simd: frame.simd, jobs: frame.jobs };
