@@ -1,4 +1,10 @@
-//! Errors in JSON that people wrote by hand.
+//! JSON that people wrote by hand.
+
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::assets::as_text;
 
 /// The start of the text at a syntax error. A comment, a curly quote or a no-break space is plain to see once quoted.
 pub(crate) fn text_at_error<'a>(text: &'a str, error: &serde_json::Error) -> Option<&'a str> {
@@ -10,4 +16,26 @@ pub(crate) fn text_at_error<'a>(text: &'a str, error: &serde_json::Error) -> Opt
 /// A clause to follow the error's own message. It is empty unless the error is one of syntax.
 pub(crate) fn quote_syntax_error(text: &str, error: &serde_json::Error) -> String {
     text_at_error(text, error).map(|found| format!(", where it has {found:?}")).unwrap_or_default()
+}
+
+/// Parses a whole file, with or without a byte-order mark. An error says where, and quotes what is there.
+pub(crate) fn parse<T: DeserializeOwned>(contents: &[u8]) -> Result<T, String> {
+    let text = as_text(contents).map_err(|cause| cause.to_string())?;
+    serde_json::from_str(text).map_err(|error| {
+        let message: String = error.to_string().chars().take(400).collect();
+        message + &quote_syntax_error(text, &error)
+    })
+}
+
+/// A number or null. People write `7` and `"7"` alike.
+pub(crate) fn optional_number<'de, D: Deserializer<'de>>(json: D) -> Result<Option<f64>, D::Error> {
+    let Some(value) = Option::<Value>::deserialize(json)? else { return Ok(None) };
+    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|it| it.is_finite());
+    number.map(Some).ok_or_else(|| D::Error::custom(format!("{:.40} is not a number", value.to_string())))
+}
+
+/// A whole number from 0 up, however it is written.
+pub(crate) fn whole_number<'de, D: Deserializer<'de>>(json: D) -> Result<u64, D::Error> {
+    let number = optional_number(json)?.filter(|&it| it as u64 as f64 == it);
+    number.map(|it| it as u64).ok_or_else(|| D::Error::custom("a whole number from 0 up is needed"))
 }

@@ -18,6 +18,9 @@
 //! 3. A recorder for each scene reads the world after each frame, and once more when the run ends.
 //! 4. The result is a [`Report`], which a report format only reads.
 
+mod accepted;
+mod client;
+mod deployment;
 mod discover;
 mod exposure;
 mod faults;
@@ -39,6 +42,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+pub use self::accepted::Accepted;
 pub use self::discover::{Target, find_scenes};
 pub use self::exposure::Harmless;
 pub use self::guest::join_guest;
@@ -46,8 +50,8 @@ pub use self::guest::join_guest;
 pub use self::notices::explain_stop;
 pub use self::replay::{Replay, ReplayError, Step, StepKind};
 pub use self::report::{
-    BudgetItem, CheckOutcome, Console, EntityDetails, EntityReport, Fault, Finding, LogEntry, PartFault, PlayerReport,
-    RepeatedError, Report, SceneReport, SceneTest, SceneTests, truncate,
+    BudgetItem, CheckOutcome, Console, Coverage, EntityDetails, EntityReport, Fault, Finding, LogEntry, PartFault,
+    PlayerReport, RepeatedError, Report, SceneReport, SceneTest, SceneTests, Tally, truncate,
 };
 pub use self::run::Run;
 pub use self::settings::CheckSettings;
@@ -80,7 +84,14 @@ pub fn run_targets(targets: &[Target], settings: &CheckSettings, on_frame: impl 
             run.tick();
             on_frame();
         }
-        Ok(run.finish())
+        let mut reports = run.finish();
+        for report in &mut reports {
+            deployment::check(report);
+            if settings.uses_accepted {
+                Accepted::apply_own(report);
+            }
+        }
+        Ok(reports)
     });
     let scenes = reports.into_iter().collect::<io::Result<Vec<_>>>()?.into_iter().flatten().collect();
     Ok(Report { scenes, scenes_per_world })

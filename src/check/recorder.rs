@@ -6,6 +6,7 @@ use super::models::ModelTracker;
 use super::notices::NoticeTracker;
 use super::report::Origins;
 use super::{EntityReport, SceneReport, exposure, unmade};
+use crate::scene::{ChangeKinds, Changes};
 use crate::{Entity, Event, Scene};
 
 #[derive(Default)]
@@ -31,11 +32,20 @@ impl Recorder {
     }
 
     /// Call for each entity that the frame changed, after the frame's events.
-    pub fn on_change(&mut self, scene: &Scene, id: Entity) {
+    fn on_change(&mut self, scene: &Scene, id: Entity) {
         let entity = scene.entity(id);
         self.faults.on_change(id, entity);
         if let Some(entity) = entity {
             self.models.on_change(entity);
+        }
+    }
+
+    /// Call once for each frame that changed the scene.
+    pub fn on_changes(&mut self, changes: Changes, report: &mut SceneReport) {
+        let scene = changes.scene();
+        changes.of(ChangeKinds::all()).for_each(|entity| self.on_change(scene, entity));
+        for entity in changes.of(ChangeKinds::SHAPE | ChangeKinds::MATERIAL | ChangeKinds::COMPONENT) {
+            report.file_uses.on_change(scene, entity);
         }
     }
 

@@ -18,6 +18,8 @@ pub struct CheckSettings {
     pub deny_errors: bool,
     /// Whether going over Decentraland's limits for the parcels is a problem.
     pub deny_budget: bool,
+    /// Whether each scene's [`Accepted`](super::Accepted) file is applied to its report.
+    pub uses_accepted: bool,
 }
 
 impl CheckSettings {
@@ -39,6 +41,7 @@ impl Default for CheckSettings {
             players: None,
             deny_errors: false,
             deny_budget: false,
+            uses_accepted: true,
         }
     }
 }

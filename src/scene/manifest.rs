@@ -22,6 +22,8 @@ pub struct Manifest {
     pub is_sdk7: bool,
     /// The name that players see.
     pub title: Option<String>,
+    /// The path of the picture that the map shows.
+    pub thumbnail: Option<String>,
     /// The path of the built code.
     pub main: Option<String>,
     /// Whether it is a portable experience or a smart wearable. Such a scene has no land, whatever parcels it lists.
@@ -168,6 +170,8 @@ struct JsonLand {
 #[serde(expecting = "an object")]
 struct JsonDisplay {
     title: Option<String>,
+    #[serde(rename = "navmapThumbnail")]
+    thumbnail: Option<Value>,
 }
 
 /// Parsed by serde, so that a bad one is reported with its line.
@@ -221,6 +225,7 @@ impl Manifest {
             base: land.base.0,
             is_world: json.world_configuration.is_some(),
             is_sdk7: json.runtime_version || json.ecs7,
+            thumbnail: json.display.as_ref().and_then(|display| Some(display.thumbnail.as_ref()?.as_str()?.to_owned())),
             title: json.display.and_then(|display| display.title),
             main: json.main,
             is_portable,

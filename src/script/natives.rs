@@ -13,7 +13,7 @@ use super::token_bucket::{OVERHEAD, TokenBucket};
 use super::{Call, CallHandler, Notice, Payload, Stop};
 use crate::{Entity, SceneId};
 
-const PLACES_REPORTED: usize = 3;
+const PLACES_REPORTED: usize = 6;
 /// Parsed JSON takes many times the room of its text.
 const MAX_REQUEST_JSON: usize = 4 << 20;
 const MAX_NAME: usize = 256;

@@ -134,7 +134,8 @@ fn the_guest_starts_on_the_land_or_a_note_says_where() {
         let (land, point) = (json!({"parcels": parcels, "base": "0,0"}), json!({"position": {"x": x, "z": z}}));
         sandbox.write("s/scene.json", json!({"scene": land, "spawnPoints": [point]}).to_string());
         let scene = sandbox.metes("check s --no-script --frames 1 --json").json()["scenes"][0].take();
-        (scene["players"].as_array().unwrap().len(), scene["notes"].clone())
+        let notes = scene["notes"].as_array().unwrap().iter().filter(|note| note.to_string().contains("the guest"));
+        (scene["players"].as_array().unwrap().len(), notes.cloned().collect::<Value>())
     };
     for (x, z) in [(json!([16, 20]), json!(3)), (json!(3), json!(99)), (json!(-5), json!(-5))] {
         assert_eq!(check(json!(["0,0"]), x, z), (1, json!([])));

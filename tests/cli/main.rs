@@ -1,7 +1,9 @@
 //! The `metes` command, run as a user runs it.
 
+mod accepting;
 mod check;
 mod ci;
+mod deployment;
 mod discovery;
 #[cfg(feature = "window")]
 mod drawing;
@@ -10,6 +12,7 @@ mod output;
 mod players;
 mod scripts;
 mod sources;
+mod watching;
 #[cfg(not(feature = "render"))]
 mod without_drawing;
 

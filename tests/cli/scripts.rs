@@ -89,6 +89,9 @@ fn the_budget_is_counted_and_going_over_is_a_note() {
     model.push("images", json!({"uri": "skin.png"}));
     sandbox.write("s/m.glb", model.to_bytes());
     let budget = "entities 212/200, triangles 2522/10000, bodies 212/300, materials 4/20, textures 3/10";
+    for texture in ["s/a.png", "s/b.png"] {
+        sandbox.write(texture, "");
+    }
     sandbox.metes("check s --no-script").assert(0, &[budget, "it has 212 entities, over the 200"]);
 }
 

@@ -2,13 +2,14 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use metes::Settings;
-use metes::check::{self, CheckOutcome, CheckSettings, Replay, Report, SceneReport};
+use metes::check::{self, Accepted, CheckOutcome, CheckSettings, Replay, Report, SceneReport};
 
-use crate::code::CodeFlags;
+use crate::code::{CodeFlags, quantity};
 use crate::output::{self, Output};
+use crate::watcher::{self, Watched};
 use crate::{COULD_NOT_DO_THE_JOB, report, terminal};
 
 /// Check that scenes keep to their land
@@ -47,6 +48,18 @@ pub struct Check {
     /// Make problems of these too, so that they fail the check
     #[arg(long, value_name = "WHAT", value_enum, ignore_case = true, value_delimiter = ',')]
     deny: Vec<Denied>,
+    /// How far past a border or the ceiling a thing may reach, in metres. The default is the official client's
+    #[arg(long, value_name = "METRES", value_parser = tolerance, allow_hyphen_values = true, default_value = "0.05")]
+    tolerance: f32,
+    /// Write today's faults and problems to each scene's .metes-accepted.json. They then fail only if they get worse
+    #[arg(long)]
+    accept: bool,
+    /// Report all that is wrong, whatever .metes-accepted.json says
+    #[arg(long, conflicts_with = "accept")]
+    no_accepted: bool,
+    /// Check again whenever a scene's files change, until Ctrl-C
+    #[arg(long, conflicts_with = "accept")]
+    watch: bool,
     /// After the report, print annotations for GitHub Actions
     #[arg(long, conflicts_with = "json")]
     github: bool,
@@ -64,12 +77,54 @@ enum Denied {
 
 impl Check {
     pub fn run(&self, world: &Settings) -> Result<ExitCode> {
-        let report_file = self.report.as_deref().map(|path| Output { what: "the report", path });
-        let map_file = self.map.as_deref().map(|path| Output { what: "the map", path });
-        let outputs: Vec<_> = report_file.into_iter().chain(map_file).collect();
-        output::check_all(&outputs, self.players.as_slice())?;
+        if !self.watch {
+            return self.run_once(world);
+        }
+        let changes = watcher::watch(self.watched()).context("could not start the threads")?;
+        loop {
+            terminal::clear();
+            // The next save may mend a bad players file.
+            self.run_once(world).map(drop).unwrap_or_else(|error| terminal::print_error(&format!("{error:#}")));
+            terminal::print_error("waiting for a change. Ctrl-C stops");
+            changes.recv()?;
+            changes.try_iter().for_each(drop);
+        }
+    }
 
-        let report = self.check(&self.settings(world)?)?;
+    fn watched(&self) -> Vec<Watched> {
+        let scenes = check::find_scenes(&self.paths).into_iter().map(|target| {
+            let folder = target.folder.unwrap_or(target.label.into());
+            let files = [".dclignore", Accepted::FILE_NAME].map(|name| folder.join(name)).into();
+            let outputs = self.outputs().iter().map(|output| output.path.to_owned()).collect();
+            Watched { files, outputs, ..Watched::folder(Some(folder)) }
+        });
+        scenes.chain([Watched { files: self.inputs(), ..Watched::default() }]).collect()
+    }
+
+    fn inputs(&self) -> Vec<PathBuf> {
+        self.players.iter().cloned().collect()
+    }
+
+    fn outputs(&self) -> Vec<Output<'_>> {
+        self.report_file().into_iter().chain(self.map_file()).collect()
+    }
+
+    fn report_file(&self) -> Option<Output<'_>> {
+        self.report.as_deref().map(|path| Output { what: "the report", path })
+    }
+
+    fn map_file(&self) -> Option<Output<'_>> {
+        self.map.as_deref().map(|path| Output { what: "the map", path })
+    }
+
+    fn run_once(&self, world: &Settings) -> Result<ExitCode> {
+        let outputs = self.outputs();
+        output::check_all(&outputs, &self.inputs())?;
+
+        let mut report = self.check(&self.settings(world)?)?;
+        if self.accept {
+            report.scenes.iter_mut().filter(|scene| scene.manifest.is_some()).try_for_each(accept)?;
+        }
         let json = || report::to_json(&report.scenes, world.simd);
         if self.json {
             terminal::print_json(&json())?;
@@ -86,10 +141,10 @@ impl Check {
         // Only the run shows which files a scene reads.
         let inputs: Vec<_> = report.scenes.iter().flat_map(SceneReport::files_read).collect();
         outputs.iter().try_for_each(|output| output.protect(&inputs))?;
-        if let Some(file) = report_file {
+        if let Some(file) = self.report_file() {
             file.write(|out| terminal::write_json(out, &json()))?;
         }
-        if let Some(file) = map_file {
+        if let Some(file) = self.map_file() {
             file.write(|out| report::write_map(out, report.worlds()))?;
         }
         Ok(ExitCode::from(match report.outcome() {
@@ -101,6 +156,8 @@ impl Check {
 
     fn settings(&self, world: &Settings) -> Result<CheckSettings> {
         let mut settings = self.code.check_settings(world);
+        settings.host.world.tolerance = self.tolerance;
+        settings.uses_accepted = !self.accept && !self.no_accepted;
         settings.frames = self.frames;
         settings.players = self.players.as_ref().map(Replay::read).transpose()?;
         settings.deny_errors = self.deny.contains(&Denied::Errors);
@@ -116,4 +173,21 @@ impl Check {
         progress.finish_and_clear();
         report.context("could not start the threads")
     }
+}
+
+/// Writes the scene's file of what is known, unless there is nothing to put in a new one.
+fn accept(scene: &mut SceneReport) -> Result<()> {
+    let (accepted, path) = (Accepted::of(scene), scene.folder.join(Accepted::FILE_NAME));
+    // A scene from a stranger must not choose where the file goes.
+    ensure!(!path.is_symlink(), "{} is a link, so it was left as it is", path.display());
+    if !accepted.is_empty() || path.exists() {
+        Output { what: "what is accepted", path: &path }.write(|out| out.write_all(accepted.to_json().as_bytes()))?;
+    }
+    accepted.apply_to(scene);
+    Ok(())
+}
+
+fn tolerance(text: &str) -> Result<f32, &'static str> {
+    let metres = quantity(text, &[("", 1.0), ("m", 1.0), ("cm", 0.01), ("mm", 0.001)]).map(|metres| metres as f32);
+    metres.filter(|it| (0.0..8.0).contains(it)).ok_or("it must be from 0 to under 8 metres, such as 0.2 or 20cm")
 }

@@ -49,7 +49,7 @@ fn memory(text: &str) -> Result<usize, &'static str> {
 }
 
 /// A number, times the factor of the unit that follows it.
-fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
+pub fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
     let text = text.trim();
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
     let (_, factor) = units.iter().find(|(name, _)| unit.eq_ignore_ascii_case(name))?;

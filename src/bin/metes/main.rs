@@ -11,6 +11,7 @@ mod output;
 mod report;
 mod stress;
 mod terminal;
+mod watcher;
 
 use std::num::NonZeroUsize;
 use std::path::Path;

@@ -1,7 +1,7 @@
 //! Standard output and standard error.
 
 use std::fmt::{self, Write as _};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -60,6 +60,13 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 pub fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, EscapingFormatter))?;
     writeln!(out)
+}
+
+/// Clears the screen, if the results go to one.
+pub fn clear() {
+    if io::stdout().is_terminal() {
+        let _ = print(|out| write!(out, "\x1b[2J\x1b[H"));
+    }
 }
 
 /// The bar shows on standard error, and only if that is a terminal.

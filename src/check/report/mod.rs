@@ -1,18 +1,22 @@
 //! The report, as data.
 
 mod console;
+mod coverage;
 mod details;
 mod entity;
 mod finding;
+mod groups;
 mod scene;
 mod scene_tests;
 
 pub use self::console::{Console, LogEntry, RepeatedError};
+pub use self::coverage::{Coverage, Tally};
 pub use self::details::EntityDetails;
 pub(super) use self::details::Origins;
 pub(super) use self::entity::label_of;
 pub use self::entity::{EntityReport, Fault};
 pub use self::finding::{Finding, PartFault};
+pub(super) use self::groups::line_of;
 pub(super) use self::scene::FilesRead;
 pub use self::scene::{BudgetItem, PlayerReport, SceneReport};
 pub use self::scene_tests::{SceneTest, SceneTests};

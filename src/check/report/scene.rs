@@ -1,12 +1,13 @@
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::DVec3;
 
-use super::{CheckOutcome, Console, EntityReport, Fault, Finding, SceneTests, truncate};
+use super::{CheckOutcome, Console, Coverage, EntityReport, Fault, Finding, SceneTests, truncate};
 use crate::check::Harmless;
+use crate::check::deployment::FileUses;
 use crate::{Entity, Land, Manifest, Parcel, SceneId, ScenePath, Usage, World};
 
 const MAX_PROBLEMS: usize = 1000;
@@ -30,6 +31,12 @@ pub struct SceneReport {
     pub faults: Vec<Fault>,
     /// What could not be checked, or cannot work once deployed.
     pub problems: Vec<String>,
+    /// The faults that the scene's [`Accepted`](crate::check::Accepted) file allows. They are not among `faults`.
+    pub accepted_faults: Vec<Fault>,
+    /// The problems that it allows. They are not among `problems`.
+    pub accepted_problems: Vec<String>,
+    /// How much of the scene the check reached.
+    pub coverage: Coverage,
     /// What the creator should know, although it does not fail the check.
     pub notes: Vec<String>,
     /// Every judged entity, as of the last frame.
@@ -45,6 +52,11 @@ pub struct SceneReport {
     /// The players who then stand in no scene. Only one report of each world lists them.
     pub players_in_no_scene: Vec<PlayerReport>,
     pub(in crate::check) files_read: FilesRead,
+    pub(in crate::check) file_uses: FileUses,
+    /// How many of the first problems came from loading. They leave too little checked to be accepted.
+    pub(in crate::check) load_problems: usize,
+    /// How bad each problem is that can get worse.
+    problem_amounts: HashMap<String, u64>,
 }
 
 /// A player, as of the last frame.
@@ -80,6 +92,10 @@ impl FilesRead {
     pub fn insert(&self, path: ScenePath) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(path);
     }
+
+    pub fn paths(&self) -> BTreeSet<ScenePath> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
 }
 
 impl SceneReport {
@@ -111,8 +127,7 @@ impl SceneReport {
 
     /// The scene's files that have been read, each within [`folder`](Self::folder).
     pub fn files_read(&self) -> Vec<PathBuf> {
-        let paths = self.files_read.0.lock().unwrap_or_else(PoisonError::into_inner);
-        paths.iter().map(|path| self.folder.join(path.as_str())).collect()
+        self.files_read.paths().iter().map(|path| self.folder.join(path.as_str())).collect()
     }
 
     /// Adds a problem. The report keeps the first 1,000, and 4,000 characters of each.
@@ -122,6 +137,16 @@ impl SceneReport {
             Ordering::Equal => self.problems.push(format!("there are more problems than these {MAX_PROBLEMS}")),
             Ordering::Greater => {}
         }
+    }
+
+    /// Adds a problem that is worse if `amount` is larger.
+    pub(in crate::check) fn add_measured_problem(&mut self, problem: &str, amount: u64) {
+        self.add_problem(problem);
+        self.problem_amounts.insert(problem.to_owned(), amount);
+    }
+
+    pub(in crate::check) fn problem_amount(&self, problem: &str) -> u64 {
+        self.problem_amounts.get(problem).copied().unwrap_or_default()
     }
 
     pub(in crate::check) fn new(path: String) -> Self {
@@ -145,11 +170,11 @@ impl SceneReport {
 
     pub(in crate::check) fn add_denied(&mut self, errors: bool, budget: bool) {
         if errors && self.console.has_errors() {
-            self.add_problem("its code had errors, which --deny forbids");
+            let distinct = self.console.errors.len() + self.console.uncaught.len();
+            self.add_measured_problem("its code had errors, which --deny forbids", distinct as u64);
         }
-        let over: Vec<_> = self.over_budget().map(|item| item.name).collect();
-        if budget && !over.is_empty() {
-            self.add_problem(&format!("it has too many {}, which --deny forbids", over.join(" and ")));
+        for BudgetItem { name, used, .. } in self.over_budget().filter(|_| budget) {
+            self.add_measured_problem(&format!("it has too many {name}, which --deny forbids"), used);
         }
     }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use metes::Manifest;
 use metes::check::SceneReport;
 
-use super::text::describe;
+use super::text::describe_group;
 use crate::terminal::{self, Escaped};
 
 /// How many faults, and how many problems, each scene marks. GitHub shows no more for a whole job.
@@ -24,9 +24,9 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport) -> io::Result<()> {
         let lines: Vec<_> = text.trim_end().split('\n').map(escaped).collect();
         writeln!(out, "::{level} file={file},line={line},title={title}::{}", lines.join("%0A"))
     };
-    for fault in scene.faults.iter().take(MAX_ANNOTATIONS) {
-        let place = fault.details.made_at.first().and_then(|place| file_and_line(place));
-        let lines: Vec<_> = describe(fault, scene.frames).iter().map(|line| Escaped(line).to_string()).collect();
+    for group in scene.fault_groups().iter().take(MAX_ANNOTATIONS) {
+        let place = scene.faults[group[0]].details.made_at.first().and_then(|place| file_and_line(place));
+        let lines: Vec<_> = describe_group(scene, group).iter().map(|line| Escaped(line).to_string()).collect();
         annotate("error", "Outside the land", place, &lines.join("\n"))?;
     }
     for problem in scene.problems.iter().take(MAX_ANNOTATIONS) {

@@ -5,6 +5,8 @@ use metes::glam::Vec3;
 use metes::{Reason, Simd};
 use serde::Serialize;
 
+use super::coverage::CoverageJson;
+
 #[derive(Serialize)]
 struct Report<'a> {
     simd: &'static str,
@@ -16,6 +18,10 @@ struct Scene<'a> {
     path: &'a str,
     title: Option<&'a str>,
     faults: Vec<Fault<'a>>,
+    fault_groups: Vec<Vec<usize>>,
+    accepted_faults: Vec<Fault<'a>>,
+    accepted_problems: &'a [String],
+    coverage: CoverageJson<'a>,
     players: Vec<Player<'a>>,
     entities: Vec<Entity<'a>>,
     problems: &'a [String],
@@ -103,6 +109,10 @@ fn scene(report: &SceneReport) -> Scene<'_> {
         path: &report.path,
         title: report.title(),
         faults: report.faults.iter().map(fault).collect(),
+        fault_groups: report.fault_groups(),
+        accepted_faults: report.accepted_faults.iter().map(fault).collect(),
+        accepted_problems: &report.accepted_problems,
+        coverage: CoverageJson::new(&report.coverage),
         players: report.players.iter().map(player).collect(),
         entities: report.entities.iter().map(entity).collect(),
         problems: &report.problems,

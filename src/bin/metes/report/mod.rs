@@ -1,5 +1,6 @@
 //! The report's formats: text, JSON, GitHub annotations and a map. Each is one module that reads `metes::check`'s data.
 
+mod coverage;
 mod github;
 mod json;
 mod map;

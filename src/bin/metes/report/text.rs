@@ -2,13 +2,15 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style};
-use metes::check::{Console, EntityReport, Fault, SceneReport, seconds, truncate};
+use metes::check::{Accepted, Console, EntityReport, Fault, SceneReport, seconds, truncate};
 use metes::{Land, Parcel};
 
+use super::coverage;
 use crate::terminal::{self, Escaped};
 
 const FAULTS_SHOWN: usize = 500;
 const PARTS_SHOWN: usize = 4;
+const IDS_SHOWN: usize = 8;
 const LOGS_SHOWN: usize = 10;
 const CHARACTERS_IN_A_LINE: usize = 200;
 
@@ -51,15 +53,16 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
     writeln!(out)?;
 
     write_console(out, &scene.console, whole_log)?;
-    for fault in scene.faults.iter().take(FAULTS_SHOWN) {
-        for (index, line) in describe(fault, scene.frames).iter().enumerate() {
+    let groups = scene.fault_groups();
+    for group in groups.iter().take(FAULTS_SHOWN) {
+        for (index, line) in describe_group(scene, group).iter().enumerate() {
             match index {
                 0 => writeln!(out, "  {RED}fault{RED:#}    {}", Escaped(line))?,
                 _ => writeln!(out, "             {}", Escaped(line))?,
             }
         }
     }
-    if let more @ 1.. = scene.faults.len().saturating_sub(FAULTS_SHOWN) {
+    if let more @ 1.. = groups.iter().skip(FAULTS_SHOWN).map(Vec::len).sum::<usize>() {
         write_item(out, RED, "fault", &format!("and {more} more; --json shows them"))?;
     }
     if let Some(land) = scene.land.as_ref().filter(|_| !scene.faults.is_empty()) {
@@ -71,6 +74,12 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
     for note in &scene.notes {
         write_item(out, DIM, "note", note)?;
     }
+    if let Some(accepted) = accepted(scene) {
+        write_item(out, DIM, "accepted", &accepted)?;
+    }
+    for (label, line) in coverage::describe(&scene.coverage) {
+        write_item(out, DIM, label, &line)?;
+    }
     let budget: Vec<_> =
         scene.budget().iter().map(|item| format!("{} {}/{}", item.name, item.used, item.limit)).collect();
     if !budget.is_empty() {
@@ -81,8 +90,12 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
         (0, true) if scene.console.has_errors() => {
             (YELLOW, "Its code had errors, so entities may be missing; no faults".to_owned())
         }
+        (0, true) if !scene.accepted_faults.is_empty() => (GREEN, "No new faults".to_owned()),
         (0, true) => (GREEN, "No faults".to_owned()),
         (0, false) => (YELLOW, "Not fully checked; no faults".to_owned()),
+        (faults, _) if groups.len() < faults => {
+            (RED, format!("{faults} faults, from {},", count(groups.len(), "place", "places")))
+        }
         (faults, _) => (RED, count(faults, "fault", "faults")),
     };
     match scene.frames {
@@ -130,6 +143,27 @@ fn write_console(out: &mut dyn Write, console: &Console, whole: bool) -> io::Res
     labelled
         .into_iter()
         .try_for_each(|(label, error)| write_item(out, YELLOW, label, &format!("{}: {}", error.when(), error.text)))
+}
+
+fn accepted(scene: &SceneReport) -> Option<String> {
+    let (faults, problems) = (scene.accepted_faults.len(), scene.accepted_problems.len());
+    (faults + problems > 0).then(|| {
+        let (faults, problems) = (count(faults, "fault", "faults"), count(problems, "problem", "problems"));
+        format!("{faults} and {problems}, by {}; --no-accepted shows them", Accepted::FILE_NAME)
+    })
+}
+
+/// The worst fault of a group in full, and then the others in one line.
+pub(super) fn describe_group(scene: &SceneReport, group: &[usize]) -> Vec<String> {
+    let (worst, others) = (&scene.faults[group[0]], &group[1..]);
+    let mut lines = describe(worst, scene.frames);
+    if !others.is_empty() {
+        let ids: Vec<_> = others.iter().take(IDS_SHOWN).map(|&it| scene.faults[it].entity.id.to_string()).collect();
+        let (more, rest) =
+            (count(others.len(), "more fault", "more faults"), if others.len() > IDS_SHOWN { ", ..." } else { "" });
+        lines.push(format!("that line makes {more}: entity {}{rest}", ids.join(", ")));
+    }
+    lines
 }
 
 /// A heading, and the lines under it.

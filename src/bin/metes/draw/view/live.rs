@@ -9,11 +9,11 @@ use metes::check::{self, Target};
 use metes::host::{Host, HostSettings};
 use metes::{Camera, Notice, PlayerId, PlayerUpdate, Pose, SceneId, ScriptSettings, Settings, World};
 
-use super::watcher;
 use crate::draw::DrawFlags;
 use crate::draw::framing::{self, EYE_HEIGHT};
 use crate::report::short_line;
 use crate::terminal;
+use crate::watcher::{self, Watched};
 
 pub struct Live {
     host: Host,
@@ -34,7 +34,8 @@ impl Live {
         (settings.world, settings.scripts) = (world.clone(), flags.code.apply_to(scripts));
         let mut host = Host::new(settings).context("could not start the threads")?;
         let targets = check::find_scenes(&flags.paths);
-        let changes = watcher::watch(targets.iter().map(|target| target.folder.clone().ok()).collect());
+        let changes =
+            watcher::watch(targets.iter().map(|target| Watched::folder(target.folder.clone().ok())).collect());
         let mut live = Self {
             guest: check::join_guest(host.world_mut().players_mut(), Pose::at([0.0; 3]))?,
             host,

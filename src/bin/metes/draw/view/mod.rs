@@ -3,7 +3,6 @@
 mod flight;
 mod live;
 mod state;
-mod watcher;
 
 use std::process::ExitCode;
 use std::sync::Arc;

@@ -1,0 +1,97 @@
+//! One copy of the scenes under check: a host, as one guest or the server runs it, and a recorder for each scene.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use super::recorder::Recorder;
+use super::{SceneReport, Target, seconds};
+use crate::host::{Host, HostSettings};
+use crate::{Effect, SceneId, World};
+
+pub struct Client {
+    pub host: Host,
+    /// One for each target, in order, whether it loaded or not.
+    pub reports: Vec<SceneReport>,
+    /// The scene in which the guests start. Its report also holds what concerns the whole world.
+    pub home: Option<SceneId>,
+    /// The recorder of each scene that loaded, with the index of its report.
+    recorders: BTreeMap<SceneId, (usize, Recorder)>,
+}
+
+impl Client {
+    pub fn new(targets: &[Target], mut settings: HostSettings) -> io::Result<Self> {
+        // In a preview, an outside entity's state still says what its scene has turned on.
+        settings.world.effect = Effect::Preview;
+        #[cfg(feature = "script")]
+        if let Some(scripts) = &mut settings.scripts {
+            let useful = settings.world.jobs.threads().min(targets.len());
+            scripts.threads = useful.try_into().unwrap_or(std::num::NonZeroUsize::MIN);
+        }
+        let mut new = Self { host: Host::new(settings)?, reports: Vec::new(), home: None, recorders: BTreeMap::new() };
+        for target in targets {
+            let (id, report) = target.load(&mut new.host, |owner| new.reports[new.recorders[&owner].0].path.clone());
+            new.add(id, report);
+        }
+        let has_land = |id: &SceneId| new.world().scene(*id).is_ok_and(|scene| scene.land().is_some());
+        new.home = new.recorders.keys().copied().min_by_key(|id| !has_land(id));
+        Ok(new)
+    }
+
+    pub fn add(&mut self, id: Option<SceneId>, report: SceneReport) {
+        self.recorders.extend(id.map(|id| (id, (self.reports.len(), Recorder::default()))));
+        self.reports.push(report);
+    }
+
+    pub fn world(&self) -> &World {
+        self.host.world()
+    }
+
+    pub fn report(&self, id: SceneId) -> Option<&SceneReport> {
+        self.reports.get(self.recorders.get(&id)?.0)
+    }
+
+    pub fn home_report(&mut self) -> Option<&mut SceneReport> {
+        self.reports.get_mut(self.recorders.get(&self.home?)?.0)
+    }
+
+    /// The scenes' code updates, the world steps, and the recorders read it.
+    pub fn tick(&mut self, frame: u32) {
+        self.host.tick_lockstep(seconds(frame.min(1)));
+        let world = self.host.world();
+        #[cfg(feature = "script")]
+        for (id, notice) in self.host.notices() {
+            if let Some((index, recorder)) = self.recorders.get_mut(id) {
+                recorder.on_notice(notice, frame, &mut self.reports[*index]);
+            }
+        }
+        for event in world.events() {
+            if let Some((_, recorder)) = self.recorders.get_mut(&event.scene) {
+                recorder.on_event(event);
+            }
+        }
+        for (id, changes) in world.changed_scenes() {
+            if let Some((index, recorder)) = self.recorders.get_mut(&id) {
+                recorder.on_changes(changes, &mut self.reports[*index]);
+            }
+        }
+        for (&id, (index, recorder)) in &mut self.recorders {
+            if let Ok(scene) = world.scene(id) {
+                recorder.end_frame(scene, frame, &mut self.reports[*index]);
+            }
+        }
+    }
+
+    /// Ends the recording after so many frames. The world stays.
+    pub fn finish(&mut self, frames: u32) -> Vec<SceneReport> {
+        let world = self.host.world();
+        for (id, (index, recorder)) in std::mem::take(&mut self.recorders) {
+            let report = &mut self.reports[index];
+            report.frames = frames;
+            if let Ok(scene) = world.scene(id) {
+                recorder.finish(scene, report);
+            }
+            report.list_players(world, id, self.home == Some(id));
+        }
+        std::mem::take(&mut self.reports)
+    }
+}

@@ -1,0 +1,123 @@
+//! Which files `sdk-commands deploy` leaves out: those of `.dclignore`, and those of its own list.
+//!
+//! The syntax is that of `.gitignore`, and letter case is ignored.
+
+use std::collections::HashSet;
+
+use glob::{MatchOptions, Pattern};
+
+use crate::assets::as_text;
+use crate::check::report::short_name;
+use crate::{FileErrorKind, Files, ScenePath};
+
+const FILE_NAME: &str = ".dclignore";
+/// Every file is held against every pattern.
+const MAX_BYTES: usize = 256 << 10;
+/// What `@dcl/sdk-commands` 7.28 puts after the file's own patterns.
+const BUILT_IN: &str = ".* package.json package-lock.json yarn-lock.json build.json export tsconfig.json tslint.json \
+    node_modules dclcontext **/*.ts **/*.tsx Dockerfile thumbnails dist README.md *.blend *.fbx *.zip *.rar *.map \
+    node_modules/** *.md";
+
+pub struct IgnoreRules(Vec<Rule>);
+
+struct Rule {
+    text: String,
+    /// Its line in the file, counting from 1. A built-in rule has none.
+    line: Option<usize>,
+    is_exception: bool,
+    wants_folder: bool,
+    /// One for each name in a path. `None` is `**`, which stands for any number of names.
+    names: Vec<Option<Pattern>>,
+}
+
+impl Default for IgnoreRules {
+    fn default() -> Self {
+        Self::parse("")
+    }
+}
+
+impl IgnoreRules {
+    pub fn read(files: &dyn Files) -> Result<Self, String> {
+        let contents = match ScenePath::new(FILE_NAME).and_then(|path| files.read(&path)) {
+            Err(error) if error.kind == FileErrorKind::Missing => return Ok(Self::default()),
+            read => read.map_err(|error| error.to_string())?,
+        };
+        if contents.len() > MAX_BYTES {
+            return Err(format!("{FILE_NAME}: it is over the limit of {} KiB", MAX_BYTES >> 10));
+        }
+        as_text(&contents).map(Self::parse).map_err(|cause| format!("{FILE_NAME}: {cause}"))
+    }
+
+    fn parse(text: &str) -> Self {
+        let own = text.split('\n').zip(1..).map(|(text, line)| (text, Some(line)));
+        let all = own.chain(BUILT_IN.split(' ').map(|text| (text, None)));
+        // The toolchain keeps the first of equal lines, which decides whether an exception comes after its rule.
+        let mut seen = HashSet::new();
+        Self(all.filter(|(text, _)| seen.insert(*text)).filter_map(|(text, line)| Rule::parse(text, line)).collect())
+    }
+
+    /// Why the file is not deployed, as a clause. No exception brings back a file whose folder is left out.
+    pub fn reason_to_skip(&self, path: &ScenePath) -> Option<String> {
+        let names: Vec<_> = path.as_str().split('/').collect();
+        let rule = (1..=names.len()).find_map(|length| {
+            let last = self.0.iter().rfind(|rule| rule.matches(&names[..length], length < names.len()));
+            last.filter(|rule| !rule.is_exception)
+        })?;
+        let text = short_name(&rule.text);
+        Some(match rule.line {
+            Some(line) => format!("it is not deployed, since {FILE_NAME} has \"{text}\" on line {line}"),
+            None => format!("it is not deployed, since the SDK adds \"{text}\" to every {FILE_NAME}"),
+        })
+    }
+}
+
+impl Rule {
+    fn parse(text: &str, line: Option<usize>) -> Option<Self> {
+        let text = Some(text.trim_end()).filter(|text| !text.is_empty() && !text.starts_with('#'))?;
+        let (is_exception, pattern) = text.strip_prefix('!').map_or((false, text), |rest| (true, rest));
+        let (wants_folder, pattern) = pattern.strip_suffix('/').map_or((false, pattern), |rest| (true, rest));
+        // A pattern with no slash in it matches at any depth.
+        let mut names = if pattern.contains('/') { Vec::new() } else { vec![None] };
+        for name in pattern.strip_prefix('/').unwrap_or(pattern).split('/') {
+            names.push(if name == "**" { None } else { Some(Pattern::new(&to_glob(name)).ok()?) });
+        }
+        // A final `**` means what is in the folder, and not the folder itself.
+        if names.last()?.is_none() {
+            names.push(Pattern::new("*").ok());
+        }
+        Some(Self { text: text.to_owned(), line, is_exception, wants_folder, names })
+    }
+
+    fn matches(&self, path: &[&str], is_folder: bool) -> bool {
+        let options = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
+        let fits =
+            |name: &Option<Pattern>, at: usize| name.as_ref().is_some_and(|it| it.matches_with(path[at], options));
+        if self.wants_folder && !is_folder || !self.names.last().is_some_and(|last| fits(last, path.len() - 1)) {
+            return false;
+        }
+        // Only the latest `**` ever needs to take more names.
+        let (mut next, mut at, mut retry) = (0, 0, None);
+        while at < path.len() {
+            match (self.names.get(next), retry) {
+                (Some(None), _) => (next, retry) = (next + 1, Some((next + 1, at))),
+                (Some(name), _) if fits(name, at) => (next, at) = (next + 1, at + 1),
+                (_, Some((after, from))) => (next, at, retry) = (after, from + 1, Some((after, from + 1))),
+                (_, None) => return false,
+            }
+        }
+        next == self.names.len()
+    }
+}
+
+/// `glob` escapes with brackets and not with a backslash, and refuses two stars within a name.
+fn to_glob(name: &str) -> String {
+    let (mut glob, mut characters) = (String::new(), name.chars());
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => glob += &Pattern::escape(&characters.next().unwrap_or(' ').to_string()),
+            '*' if glob.ends_with('*') => {}
+            _ => glob.push(character),
+        }
+    }
+    glob
+}

@@ -1,0 +1,64 @@
+//! What would break a deployment: files that are missing or left out, sizes, and what `scene.json` promises.
+
+mod ignore;
+mod limits;
+mod manifest;
+mod uses;
+
+use std::collections::BTreeSet;
+
+use self::ignore::IgnoreRules;
+pub use self::uses::FileUses;
+use super::SceneReport;
+use super::report::short_name;
+use crate::assets::src_note;
+use crate::{Files, Folder, ScenePath};
+
+/// Adds the problems and notes of a scene that has run from its folder.
+pub fn check(report: &mut SceneReport) {
+    let (Some(manifest), Ok(folder)) = (report.manifest.clone(), Folder::new(&report.folder)) else { return };
+    let rules = IgnoreRules::read(&folder).unwrap_or_else(|cause| {
+        report.add_problem(&cause);
+        IgnoreRules::default()
+    });
+    let deployed: Vec<_> = folder.list().into_iter().filter(|path| rules.reason_to_skip(path).is_none()).collect();
+    let used = check_uses(report, &folder, &rules);
+    for path in deployed.iter().filter(|path| is_model(path)) {
+        report.coverage.models.add(short_name(path.as_str()), used.contains(path));
+    }
+    limits::check(report, &manifest, &folder, &deployed);
+    manifest::check(report, &manifest, &deployed);
+}
+
+/// Gives the files that the scene used.
+fn check_uses(report: &mut SceneReport, folder: &Folder, rules: &IgnoreRules) -> BTreeSet<ScenePath> {
+    let mut used = BTreeSet::new();
+    for (src, file_use) in std::mem::take(&mut report.file_uses).into_uses() {
+        let found = ScenePath::new(&src).and_then(|path| Ok((folder.resolve(&path)?, path)));
+        match found {
+            Ok((real, path)) => {
+                used.insert(real);
+                if let Some(reason) = rules.reason_to_skip(&path) {
+                    report.add_problem(&format!("{path}: {reason} ({file_use})"));
+                }
+                let note = src_note(&src).filter(|_| !file_use.is_model());
+                report.notes.extend(note.map(|note| format!("{}: {note}", short_name(&src))));
+            }
+            // A model that fails has been reported already, with more detail.
+            Err(_) if file_use.is_model() => {}
+            Err(error) => report.add_problem(&format!("{error} ({file_use})")),
+        }
+    }
+    for path in report.files_read.paths() {
+        if let Some(reason) = rules.reason_to_skip(&path).filter(|_| !used.contains(&path)) {
+            report.add_problem(&format!("{path}: {reason}"));
+        }
+        used.insert(path);
+    }
+    used
+}
+
+fn is_model(path: &ScenePath) -> bool {
+    let extension = path.as_str().rsplit_once('.').unwrap_or_default().1;
+    extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
+}

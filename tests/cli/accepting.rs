@@ -1,0 +1,108 @@
+//! A result that can be kept green: the order of faults, `--accept` and `--tolerance`.
+
+use metes::{ComponentId, Primitive};
+use serde_json::json;
+
+use crate::Sandbox;
+use crate::support::batch::{Batch, at};
+
+const FILE: &str = "s/.metes-accepted.json";
+
+/// Cubes that reach so far past the west border, numbered from `first`, and a model that is missing.
+fn save(sandbox: &Sandbox, first: u32, overhangs: &[f32]) {
+    let mut batch = Batch::default();
+    overhangs.iter().zip(first..).for_each(|(metres, id)| _ = batch.cube(id, at(0.5 - metres, 1.0, 8.0)));
+    sandbox.scene("s", &["0,0"], batch.model(first + 50, "gone1.glb", at(8.0, 1.0, 8.0)));
+}
+
+#[test]
+fn what_is_accepted_fails_only_when_it_gets_worse() {
+    let sandbox = Sandbox::new();
+    save(&sandbox, 512, &[2.0, 1.0]);
+    sandbox.metes("check s --no-script --accept").assert(0, &["accepted 2 faults and 1 problem", "No new faults"]);
+    sandbox.metes("check s --no-script --no-accepted").assert(2, &["2 faults"]);
+    let written = sandbox.read(FILE);
+    for (overhangs, failing) in [
+        (&[-5.0, 1.0, 2.0][..], json!([])),
+        (&[0.5, 1.5], json!([])),
+        (&[2.0, 1.1], json!([701])),
+        (&[2.1], json!([700])),
+        (&[0.3, 1.0, 2.0], json!([700])),
+        (&[2.0, -16.0], json!([701])),
+    ] {
+        save(&sandbox, 700, overhangs);
+        let scene = sandbox.metes("check s --no-script --json").json()["scenes"][0].take();
+        let ids: Vec<_> = scene["faults"].as_array().unwrap().iter().map(|fault| &fault["id"]).collect();
+        assert_eq!((json!(ids), &scene["problems"]), (failing, &json!([])), "{overhangs:?}");
+    }
+    save(&sandbox, 900, &[1.0, 2.0]);
+    sandbox.metes("check s --no-script --accept").assert(0, &[]);
+    assert_eq!(sandbox.read(FILE), written);
+
+    sandbox.scene("s", &["0,0"], Batch::default().model(512, "gone2.glb", at(8.0, 1.0, 8.0)));
+    sandbox.metes("check s --no-script").assert(2, &["gone2.glb", "3 entries match nothing"]);
+}
+
+#[test]
+fn errors_are_known_by_their_words_and_the_budget_may_not_grow() {
+    let sandbox = Sandbox::new();
+    let save = |cubes: u32, code: &str| {
+        let mut batch = Batch::default();
+        (512..512 + cubes).for_each(|id| _ = batch.cube(id, at(8.0, 1.0, 8.0)));
+        sandbox.scene("s", &["0,0"], &mut batch);
+        sandbox.write("s/bin/index.js", code);
+        sandbox.metes("check s --frames 9 --deny budget")
+    };
+    save(210, "exports.onUpdate = () => { throw Error('old') }").assert(2, &[]);
+    sandbox.metes("check s --frames 9 --deny budget --accept").assert(0, &["0 faults and 2 problems"]);
+    let later = "let n = 0\n\nexports.onUpdate = () => { if (n++ == 5) throw Error('old') }";
+    save(205, later).assert(0, &[]);
+    save(211, later).assert(2, &["too many entities"]);
+    save(205, &later.replace("old", "new")).assert(2, &["Error: new"]);
+}
+
+#[test]
+fn a_scene_that_was_not_checked_cannot_be_accepted() {
+    let sandbox = Sandbox::new();
+    save(&sandbox, 512, &[]);
+    sandbox.metes("check s --accept").assert(2, &["bin/index.js", "0 faults and 1 problem"]);
+    sandbox.metes("check s").assert(2, &["bin/index.js"]);
+}
+
+#[test]
+fn the_file_may_be_saved_in_peoples_own_ways() {
+    let sandbox = Sandbox::new();
+    save(&sandbox, 512, &[1.0]);
+    sandbox.metes("check s --no-script --accept").assert(0, &[]);
+    let clean = sandbox.read(FILE);
+    let retyped = clean.replace("1.0", "\" 1 \"").replace("west", " West").replace('\n', "\r\n");
+    sandbox.write(FILE, format!("\u{feff}{retyped}"));
+    sandbox.metes("check s --no-script").assert(0, &[]);
+    for (text, words) in [
+        (clean.replace("metres", "meters"), "unknown field `meters`"),
+        (clean.replace("1.0", "\"1,5\""), "\"1,5\" is not a number at line 3"),
+        (format!("<<<<<<< HEAD\n{clean}"), "where it has \"<<<<<<< HEAD\""),
+    ] {
+        sandbox.write(FILE, text);
+        sandbox.metes("check s --no-script").assert(2, &[".metes-accepted.json: ", words]);
+    }
+}
+
+#[test]
+fn colliders_come_first_and_then_the_furthest_out() {
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
+    batch.cube(512, at(-1.0, 1.0, 8.0)).cube(513, at(-5.0, 1.0, 8.0)).place(514, at(0.0, 1.0, 8.0));
+    sandbox.scene("s", &["0,0"], batch.put(514, ComponentId::MESH_COLLIDER, &Primitive::Box.to_mesh_collider()));
+    assert_eq!(sandbox.metes("check s --no-script --json").json()["scenes"][0]["fault_groups"], json!([[2], [1], [0]]));
+    let out = sandbox.metes("check s --no-script").out;
+    assert!(["entity 514", "entity 513", "entity 512"].map(|label| out.find(label).unwrap()).is_sorted(), "{out}");
+}
+
+#[test]
+fn the_tolerance_is_how_far_a_thing_may_reach() {
+    let sandbox = Sandbox::new();
+    sandbox.scene("s", &["0,0"], Batch::default().cube(512, at(0.2, 1.0, 8.0)));
+    for (tolerance, code) in [("0", 1), ("0.29", 1), ("0.31", 0), ("31cm", 0), ("-1", 2), ("8", 2), ("NaN", 2)] {
+        sandbox.metes(&format!("check s --no-script --tolerance {tolerance}")).assert(code, &[]);
+    }
+}

@@ -1,0 +1,136 @@
+//! What would break a deployment.
+
+use std::fs::File;
+
+use metes::ComponentId;
+use serde_json::{Value, json};
+
+use crate::Sandbox;
+use crate::support::batch::{Batch, at};
+use crate::support::glb::Glb;
+
+/// Wraps `data` in a protobuf field for each tag, the outermost first.
+fn nested(tags: &[u8], data: &str) -> Vec<u8> {
+    tags.iter().rfold(data.into(), |inner: Vec<u8>, tag| [vec![tag << 3 | 2, inner.len() as u8], inner].concat())
+}
+
+fn model() -> Glb {
+    Glb::of_boxes(&[("Box", [0.0; 3], [1.0; 3])])
+}
+
+fn listed(sandbox: &Sandbox, key: &str) -> Value {
+    sandbox.metes("check s --no-script --frames 1 --json").json()["scenes"][0][key].take()
+}
+
+#[test]
+fn every_kind_of_component_that_names_a_missing_file_is_a_problem() {
+    let kinds: [(u32, &[u8], &str); 9] = [
+        (1017, &[2, 1, 1, 1], "a texture"),
+        (1017, &[2, 6, 1, 1], "a texture"),
+        (1017, &[1, 5, 1, 1], "a texture"),
+        (1053, &[2, 1, 1], "a texture"),
+        (1079, &[6, 1, 1], "a texture"),
+        (1099, &[1, 3, 2, 5, 1, 1], "a texture"),
+        (1217, &[14, 1], "a texture"),
+        (1020, &[5], "the sound"),
+        (1043, &[1], "the video"),
+    ];
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
+    sandbox.write("s/Art/Here.png", "");
+    for ((component, tags, _), n) in kinds.iter().zip(0..) {
+        let sources = [&format!("gone{n}"), "art/here.PNG", "https://example.org/a.png", "livekit-video://x", ""];
+        for (src, entity) in sources.into_iter().zip(512 + 10 * n..) {
+            batch.place(entity, at(8.0, 1.0, 8.0)).put(entity, ComponentId(*component), &nested(tags, src));
+        }
+    }
+    sandbox.scene("s", &["0,0"], &mut batch);
+    let problem = |((.., what), n): (&(_, _, &str), u32)| {
+        format!("gone{n}: there is no such file ({what} of entity {})", 512 + 10 * n)
+    };
+    assert_eq!(listed(&sandbox, "problems"), kinds.iter().zip(0..).map(problem).collect::<Value>());
+}
+
+#[test]
+fn a_models_own_images_must_be_there_too() {
+    let (sandbox, mut glb) = (Sandbox::new(), model());
+    glb.push("images", json!({"uri": "old%20bark.png"}));
+    glb.push("textures", json!({"source": 0}));
+    glb.push("materials", json!({"normalTexture": {"index": 0}}));
+    sandbox.scene("s", &["0,0"], Batch::default().model(512, "m/tree.glb", at(8.0, 1.0, 8.0)));
+    sandbox.write("s/m/tree.glb", glb.to_bytes());
+    sandbox.write("s/m/spare.glb", glb.to_bytes());
+    let words =
+        ["m/old bark.png: there is no such file (a texture of m/tree.glb)", "models 1/2", "models: m/spare.glb"];
+    sandbox.metes("check s --no-script").assert(2, &words);
+    sandbox.write("s/m/old bark.png", "");
+    sandbox.metes("check s --no-script").assert(0, &[]);
+}
+
+#[test]
+fn a_file_that_is_left_out_names_the_rule() {
+    let sandbox = Sandbox::new();
+    sandbox.scene("s", &["0,0"], Batch::default().model(512, "art/old/m.glb", at(8.0, 1.0, 8.0)));
+    sandbox.write("s/art/old/m.glb", model().to_bytes());
+    for (rules, is_left_out) in [
+        ("*.glb", true),
+        ("\u{feff}*.GLB \r\n", true),
+        ("old/", true),
+        ("m.glb/", false),
+        ("/old", false),
+        ("old/m.glb", false),
+        ("art/**/m.gl?", true),
+        ("**/old/**", true),
+        ("art/*.glb", false),
+        ("# *.glb", false),
+        ("*.glb\n!m.glb", false),
+        ("art\n!art/old/m.glb", true),
+        ("[k-n]**.glb", true),
+    ] {
+        sandbox.write("s/.dclignore", rules);
+        assert_eq!(listed(&sandbox, "problems") != json!([]), is_left_out, "{rules:?}");
+    }
+    sandbox.write("s/.dclignore", "\nold\nmain.*");
+    let words = [r#"art/old/m.glb: it is not deployed, since .dclignore has "old" on line 2"#, "main.crdt: it is not"];
+    sandbox.metes("check s --no-script").assert(2, &words);
+    sandbox.write("s/.dclignore", b"\xff\xfe*\0");
+    sandbox.metes("check s --no-script").assert(2, &[".dclignore: it is not UTF-8"]);
+
+    sandbox.scene("t", &["0,0"], Batch::default().model(512, "export/m.glb", at(8.0, 1.0, 8.0)));
+    sandbox.write("t/export/m.glb", model().to_bytes());
+    sandbox.metes("check t --no-script").assert(2, &[r#"the SDK adds "export" to every .dclignore"#]);
+}
+
+#[test]
+fn sizes_are_held_to_decentralands_limits() {
+    let sandbox = Sandbox::new();
+    let fill = |name: &str, bytes: u64| File::create(sandbox.0.path().join(name)).unwrap().set_len(bytes).unwrap();
+    sandbox.scene("s", &["0,0"], &mut Batch::default());
+    // Equal files are stored once, and a .zip is never deployed.
+    for name in ["s/a.mp4", "s/b.mp4", "s/c.zip"] {
+        fill(name, if name.ends_with("zip") { 60 << 20 } else { 10 << 20 });
+    }
+    sandbox.metes("check s --no-script").assert(0, &[]);
+    fill("s/b.mp4", 6 << 20);
+    sandbox.metes("check s --no-script").assert(2, &["16.1 MiB, over the 15 MiB", "the largest file is a.mp4"]);
+
+    sandbox.scene("s", &["0,0", "1,0", "2,0", "3,0"], &mut Batch::default());
+    fill("s/a.mp4", 50_000_000);
+    sandbox.metes("check s --no-script").assert(0, &[]);
+    fill("s/a.mp4", 50_000_001);
+    sandbox.metes("check s --no-script").assert(2, &["a.mp4: it is 50.1 MB, and the SDK deploys no file over 50 MB"]);
+}
+
+#[test]
+fn the_thumbnail_must_be_deployed_and_each_spawn_point_on_the_land() {
+    let sandbox = Sandbox::new();
+    let points = [(json!([0, 16]), 3), (json!([10, 20]), 30), (json!([30, 35]), 3)];
+    let points = points.map(|(x, z)| json!({"position": {"x": x, "y": 0, "z": z}}));
+    let (land, display) =
+        (json!({"parcels": ["0,0", "1,0", "0,1"], "base": "0,0"}), json!({"navmapThumbnail": "a.png"}));
+    sandbox.scene("s", &["0,0"], &mut Batch::default());
+    sandbox.write("s/scene.json", json!({"scene": land, "spawnPoints": points, "display": display}).to_string());
+    let notes = ["spawn point 2 is over parcel 1,1", "spawn point 3 reaches 3.00 m past the east border"];
+    sandbox.metes("check s --no-script").assert(2, &["its navmapThumbnail, a.png, is not among", notes[0], notes[1]]);
+    sandbox.write("s/a.png", "");
+    assert_eq!((listed(&sandbox, "problems"), listed(&sandbox, "notes").as_array().unwrap().len()), (json!([]), 2));
+}
