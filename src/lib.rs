@@ -25,6 +25,7 @@
 //!
 //! The kernels also work without a world: see [`Land::test_all`] and [`Boxes::transform`].
 
+pub mod animation;
 pub mod assets;
 pub mod bounds;
 mod bvh;

@@ -18,6 +18,7 @@ pub use error::{FileError, FileErrorKind, ModelError, ModelErrorKind};
 pub(crate) use files::as_text;
 pub use files::{FileReply, Files, MemoryFiles};
 pub use folder::Folder;
+pub(crate) use gltf::bounds_of;
 pub use gltf::{ImageSource, RenderDataReader};
 pub(crate) use loader::{LoadResult, Loader};
 pub use model::{

@@ -61,7 +61,7 @@ impl Record {
         self.longest_interval = self.longest_interval.max(self.latest_interval);
 
         let now = bits(entity.loose_bounds());
-        if std::mem::replace(&mut self.last_box, now) != now {
+        if std::mem::replace(&mut self.last_box, now) != now || entity.layers().next().is_some() {
             let report = EntityReport::new(entity, scene.land());
             let worst = self.fault.finding().worst_metres();
             if report.finding.as_ref().is_some_and(|finding| finding.worst_metres() > worst) {

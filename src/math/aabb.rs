@@ -21,6 +21,12 @@ impl Aabb {
         self.min.is_finite() && self.max.is_finite() && self.min.cmple(self.max).all()
     }
 
+    /// The box with each face moved out by `margin`.
+    #[must_use]
+    pub fn grown(self, margin: f32) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
     /// The smallest box that contains both. It is NaN if either is invalid, so that the fault is not lost.
     pub fn union(self, other: Self) -> Self {
         if self.is_valid() && other.is_valid() {

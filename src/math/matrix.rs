@@ -98,6 +98,26 @@ impl<L: Arithmetic> MatrixLanes<L> {
         Self(rows)
     }
 
+    /// Scale, then rotation, then translation. The quaternion comes with its squared length, and need not be a unit one.
+    #[inline(always)]
+    pub fn compose(
+        lanes: L,
+        [px, py, pz]: [L::Floats; 3],
+        ([x, y, z, w], square): ([L::Floats; 4], L::Floats),
+        [sx, sy, sz]: [L::Floats; 3],
+    ) -> Self {
+        // Dividing the products by the squared length normalises the rotation without a square root.
+        let (one, twice) = (lanes.splat(1.0), lanes.splat(2.0) / square);
+        let (x2, y2, z2) = (x * twice, y * twice, z * twice);
+        let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
+        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+        Self([
+            [(one - (yy + zz)) * sx, (xy - wz) * sy, (xz + wy) * sz, px],
+            [(xy + wz) * sx, (one - (xx + zz)) * sy, (yz - wx) * sz, py],
+            [(xz - wy) * sx, (yz + wx) * sy, (one - (xx + yy)) * sz, pz],
+        ])
+    }
+
     #[inline(always)]
     pub fn load(lanes: L, matrices: &[Matrix]) -> Self {
         Self(lanes.unpack(bytemuck::cast_slice(&matrices[..L::WIDTH])))

@@ -118,12 +118,13 @@ impl<'a> EntityRef<'a> {
     pub fn bounds(self) -> Aabb {
         let (shape, models) = (self.shape(), &self.scene.systems.models);
         match shape.class {
-            Class::Compound => shape.bounds(self.matrix(), models),
+            Class::Compound => shape.bounds(self.matrix(), self.pose()),
             _ => shape.loose_bounds(self.matrix(), models),
         }
     }
 
-    /// A box that holds [`bounds`](Self::bounds). It takes no pass over a model's parts, so it suits culling.
+    /// A box that holds [`bounds`](Self::bounds). It holds every pose of a model and takes no pass over its parts, so
+    /// it suits culling.
     #[inline]
     pub fn loose_bounds(self) -> Aabb {
         self.shape().loose_bounds(self.matrix(), &self.scene.systems.models)
@@ -265,10 +266,10 @@ impl<'a> EntityRef<'a> {
     }
 
     fn part_shape(self, index: usize) -> PartShape<'a> {
-        self.shape().part_shape(index, &self.scene.systems.models)
+        self.shape().part_shape(index, self.pose())
     }
 
     fn part_boxes(self) -> impl Iterator<Item = Aabb> {
-        self.shape().part_boxes(self.matrix(), &self.scene.systems.models)
+        self.shape().part_boxes(self.matrix(), self.pose())
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod feed;
 mod hash;
 mod ingest;
 mod manifest;
+mod poses;
 mod prefetch;
 mod query;
 mod send;

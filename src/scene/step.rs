@@ -10,6 +10,7 @@ use crate::jobs::{Background, Jobs};
 use crate::players::{NumberSet, Players};
 use crate::profile::zone;
 use crate::protocol::{FIRST_PAGE, number_at};
+use crate::protocol::components::{Animator, Component};
 use crate::simd::{Simd, ones};
 use crate::transforms::Scratch;
 
@@ -48,7 +49,8 @@ impl Scene {
     pub(crate) fn workload(&self) -> usize {
         let Systems { tweens, constraints, .. } = &self.systems;
         let tweens = tweens.as_ref().map_or(0, |tweens| tweens.workload());
-        self.transforms.dirty_count() + tweens + constraints.as_ref().map_or(0, |constraints| constraints.len())
+        let posed = self.systems.models.animators.as_ref().map_or(0, |animators| animators.workload);
+        self.transforms.dirty_count() + tweens + posed + constraints.as_ref().map_or(0, |constraints| constraints.len())
     }
 
     /// Takes in the models that have loaded, plays the tweens, and moves the players that entities depend on.
@@ -58,6 +60,11 @@ impl Scene {
         let Self { systems, transforms, state, feed, stale, .. } = self;
         systems.models.update(frame.jobs.background(), stale);
         systems.preloads.iter_mut().for_each(|it| it.update(frame.jobs.background(), &mut systems.models, state));
+        let retest = |page, word| systems.bounds.retest(page, word);
+        systems.models.play((frame.simd, frame.dt.as_secs_f64()), retest, |number, animator| {
+            state.send(number, Animator::ID, Some(&animator.to_data()));
+            feed.mark(number, ChangeKinds::COMPONENT);
+        });
         systems.models.take_finished(|number| {
             feed.mark(number, ChangeKinds::SHAPE);
             feed.push_loaded(state.current(number));
@@ -153,7 +160,7 @@ impl Scene {
         let has_changes = has_lists || !transforms.moved.is_empty();
         let mut outcome = Outcome { has_changes, has_lists, is_busy: bounds.has_queue(), ..Outcome::default() };
         if self.needs_systems {
-            let is_busy = models.is_loading() || systems.tweens.as_ref().is_some_and(|tweens| tweens.is_busy());
+            let is_busy = models.is_busy() || systems.tweens.as_ref().is_some_and(|tweens| tweens.is_busy());
             let is_busy = is_busy || systems.preloads.as_ref().is_some_and(|preloads| preloads.is_busy());
             outcome.is_busy |= is_busy;
             outcome.follows = systems.anchors.followed;

@@ -27,19 +27,9 @@ pub(super) fn matrices<L: Arithmetic>(lanes: L, locals: &[impl Borrow<Local>]) -
         square = length_squared::<L>(&rotation);
     }
 
-    // Dividing the products by the squared length normalises the rotation without a square root.
-    let [x, y, z, w] = rotation;
-    let (one, twice) = (lanes.splat(1.0), lanes.splat(2.0) / square);
-    let (x2, y2, z2) = (x * twice, y * twice, z * twice);
-    let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
-    let (wx, wy, wz) = (w * x2, w * y2, w * z2);
     let [_, sx, sy, sz] = lanes.columns(|lane| four(locals[lane].borrow(), 6));
     let [px, py, pz, _] = lanes.columns(|lane| four(locals[lane].borrow(), 0));
-    MatrixLanes([
-        [(one - (yy + zz)) * sx, (xy - wz) * sy, (xz + wy) * sz, px],
-        [(xy + wz) * sx, (one - (xx + zz)) * sy, (yz - wx) * sz, py],
-        [(xz - wy) * sx, (yz + wx) * sy, (one - (xx + yy)) * sz, pz],
-    ])
+    MatrixLanes::compose(lanes, [px, py, pz], (rotation, square), [sx, sy, sz])
 }
 
 /// The rotations, with those not `in_range` brought to a length that can be squared, or else made the identity.

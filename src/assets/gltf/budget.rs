@@ -38,7 +38,7 @@ impl DecodeBudget {
     pub fn spend(&mut self, numbers: usize) -> Result<()> {
         self.numbers = self.numbers.saturating_add(numbers);
         if self.numbers > self.max_numbers {
-            let what = "vertex numbers, for a file of its size";
+            let what = "vertex numbers and keys, for a file of its size";
             return Err(ModelErrorKind::OverLimit { what, limit: self.max_numbers });
         }
         Ok(())
@@ -60,8 +60,12 @@ impl DecodeBudget {
 
     /// Counts an array that the model will keep.
     pub fn keep<T>(&mut self, array: &[T]) -> Result<()> {
-        self.kept_bytes += size_of_val(array);
-        self.bytes += size_of_val(array);
+        self.keep_bytes(size_of_val(array))
+    }
+
+    pub fn keep_bytes(&mut self, bytes: usize) -> Result<()> {
+        self.kept_bytes += bytes;
+        self.bytes += bytes;
         check_bytes(self.bytes)
     }
 

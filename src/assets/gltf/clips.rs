@@ -12,6 +12,8 @@ use super::{Result, space};
 use crate::assets::error::shortened;
 use crate::assets::{Channel, Clip, Interpolation, KeyValues, ModelErrorKind, Node};
 
+const MAX_CHANNELS: usize = 1 << 19;
+
 /// A clip as the file states it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -74,37 +76,46 @@ impl TryFrom<f64> for Whole {
 
 struct ClipReader<'a, 'b> {
     nodes: &'a [Node],
+    morph_errors: &'a [Option<ModelErrorKind>],
+    /// How many the clips so far have.
+    channels: usize,
     reader: &'a mut AccessorReader<'b>,
     /// Most channels of a clip share their times.
     times: HashMap<Index<Accessor>, Arc<[f32]>>,
 }
 
-/// A broken clip keeps its place, but has no channels, and gets a note.
+/// `morph_errors` says for each mesh why its morph targets could not be read.
 pub(super) fn read_all(
     document: &Document,
     nodes: &[Node],
+    morph_errors: &[Option<ModelErrorKind>],
     reader: &mut AccessorReader,
-    notes: &mut Vec<String>,
-) -> Box<[Clip]> {
-    let mut reader = ClipReader { nodes, reader, times: HashMap::new() };
+) -> Result<Box<[Clip]>> {
+    let mut reader = ClipReader { nodes, morph_errors, reader, times: HashMap::new(), channels: 0 };
     let read = |(index, json): (usize, &RawValue)| {
-        let (name, channels) = match serde_json::from_str::<StatedClip>(json.get()) {
-            Ok(clip) => (clip.name.clone(), reader.channels(&clip, index)),
-            Err(error) => (None, Err(ModelErrorKind::malformed(format!("animations[{index}]"), error))),
-        };
-        let channels = channels.unwrap_or_else(|error| {
-            let label = name.as_deref().map_or_else(|| index.to_string(), |name| format!("\"{}\"", shortened(name)));
-            notes.push(format!("it cannot play its clip {label}: {error}"));
-            Box::default()
-        });
+        let clip = serde_json::from_str::<StatedClip>(json.get());
+        let clip = clip.map_err(|error| ModelErrorKind::malformed(format!("animations[{index}]"), error))?;
+        let channels = reader.channels(&clip, index).map_err(|error| match (error, &clip.name) {
+            (ModelErrorKind::Malformed { place, cause }, Some(name)) => {
+                ModelErrorKind::Malformed { place: format!("clip \"{}\": {place}", shortened(name)), cause }
+            }
+            (ModelErrorKind::Malformed { place, cause }, None) => {
+                ModelErrorKind::Malformed { place: format!("clip {index}: {place}"), cause }
+            }
+            (error, _) => error,
+        })?;
         let duration = channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max);
-        Clip { name, duration, channels }
+        Ok(Clip { name: clip.name, duration, channels })
     };
     document.animations.iter().flatten().map(Box::as_ref).enumerate().map(read).collect()
 }
 
 impl ClipReader<'_, '_> {
     fn channels(&mut self, clip: &StatedClip, index: usize) -> Result<Box<[Channel]>> {
+        self.channels += clip.channels.len();
+        if self.channels > MAX_CHANNELS {
+            return Err(ModelErrorKind::OverLimit { what: "channels in its clips", limit: MAX_CHANNELS });
+        }
         let stated = clip.channels.iter().enumerate();
         let read = |(number, channel)| {
             let refuse = |cause| ModelErrorKind::malformed(format!("animations[{index}].channels[{number}]"), cause);
@@ -139,6 +150,11 @@ impl ClipReader<'_, '_> {
             Property::Rotation => KeyValues::Rotation(self.values(output, count, space::rotation)?),
             Property::Scale => KeyValues::Scale(self.values(output, count, Vec3::from_array)?),
             Property::Weights if morph_targets > 0 => {
+                if let Some(error) =
+                    self.nodes[node as usize].mesh.and_then(|it| self.morph_errors[it as usize].clone())
+                {
+                    return Err(error);
+                }
                 KeyValues::MorphWeights(self.values(output, count.saturating_mul(morph_targets), |[it]| it)?)
             }
             Property::Weights | Property::Unknown => return Ok(None),

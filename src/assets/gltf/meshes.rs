@@ -161,7 +161,7 @@ pub(super) fn read_morph_targets(
 }
 
 /// `None` without points, and NaN if any point is not finite.
-pub(in crate::assets) fn bounds_of(points: &[Vec3]) -> Option<Aabb> {
+pub(crate) fn bounds_of(points: &[Vec3]) -> Option<Aabb> {
     let first = Vec3A::from(*points.first()?);
     // Zero times infinity or NaN is NaN, so the last sum is zero only if every point is finite.
     let (min, max, poison) = points.iter().fold((first, first, Vec3A::ZERO), |(min, max, poison), &point| {

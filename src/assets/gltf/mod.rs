@@ -34,7 +34,7 @@ use self::accessors::AccessorReader;
 use self::budget::DecodeBudget;
 use self::buffers::Buffers;
 use self::document::Document;
-pub(super) use self::meshes::bounds_of;
+pub(crate) use self::meshes::bounds_of;
 #[cfg(not(feature = "decoders"))]
 use self::no_decoders as decoders;
 use self::nodes::NodeTree;
@@ -42,11 +42,12 @@ use self::parts::Parts;
 pub use self::render_data::{ImageSource, RenderDataReader};
 pub(super) use self::render_data::{RenderAttributes, RenderSource};
 use super::{FileError, Model, ModelErrorKind, ModelPart, Node};
+use crate::animation::Rig;
 use crate::math::{Aabb, OrientedBox, PartBlock};
 
 type Result<T> = std::result::Result<T, ModelErrorKind>;
 
-/// A file with thousands of broken clips needs no note for each.
+/// A file with thousands of broken meshes needs no note for each.
 const MAX_NOTES: usize = 8;
 /// Each takes hundreds of bytes in memory, and as few as two in the file.
 const MAX_OBJECTS: usize = 1 << 19;
@@ -90,9 +91,10 @@ impl GltfFile {
         let mut tree = NodeTree::new(&document)?;
         let mut reader = AccessorReader::new(&buffers, DecodeBudget::for_geometry(buffers.stored_bytes()));
         let materials = materials::read_all(&document);
-        let Parts { parts, boxes, meshes, skins, cost } = Parts::read(&document, &mut tree, &mut reader, &mut notes)?;
-        let clips = clips::read_all(&document, &tree.nodes, &mut reader, &mut notes);
-        let decoded_bytes = reader.budget.kept_bytes();
+        let Parts { parts, boxes, meshes, skins, cost, morph_errors } =
+            Parts::read(&document, &mut tree, &mut reader, &mut notes)?;
+        let clips = clips::read_all(&document, &tree.nodes, &morph_errors, &mut reader)?;
+        let mut budget = reader.budget;
 
         let mut seen = HashSet::new();
         notes.retain(|note| seen.len() < MAX_NOTES && seen.insert(note.clone()));
@@ -101,9 +103,9 @@ impl GltfFile {
         // Limits count the buffers even if they are dropped, so that a checker refuses what a client would.
         let source_bytes = buffers.bytes();
         let render_source = RenderSource::new(document.images, keeps_render_data.then_some(buffers));
-        Ok(Model {
-            bytes: decoded_bytes
-                + source_bytes
+        let mut model = Model {
+            rig: None,
+            bytes: source_bytes
                 + objects * BYTES_PER_OBJECT
                 + tree.nodes.len() * size_of::<Node>()
                 + parts.len() * (size_of::<ModelPart>() + size_of::<OrientedBox>()),
@@ -121,7 +123,14 @@ impl GltfFile {
             materials,
             notes,
             render_source,
-        })
+        };
+        if !model.clips.is_empty() {
+            let rig = Rig::new(&model, boxes, |numbers| budget.spend(numbers))?;
+            budget.keep_bytes(rig.bytes())?;
+            model.set_rig(rig);
+        }
+        model.bytes += budget.kept_bytes();
+        Ok(model)
     }
 }
 

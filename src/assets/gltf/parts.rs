@@ -25,6 +25,8 @@ pub(super) struct Parts {
     pub meshes: Vec<Mesh>,
     pub skins: Vec<Skin>,
     pub cost: Cost,
+    /// For each of the meshes, why its morph targets could not be read.
+    pub morph_errors: Vec<Option<ModelErrorKind>>,
 }
 
 struct Builder<'a, 'b> {
@@ -35,8 +37,6 @@ struct Builder<'a, 'b> {
     /// From a mesh's index in the file, and whether its node has a skin, to its index in the model.
     mesh_indices: HashMap<(Index<json::Mesh>, bool), u32>,
     skin_indices: HashMap<Index<json::Skin>, u32>,
-    /// For each of the model's meshes, why its morph targets could not be read.
-    morph_errors: Vec<Option<ModelErrorKind>>,
     visible_materials: HashSet<Option<Index<json::Material>>>,
     /// Counts empty meshes and primitives too, since they also take time.
     part_count: usize,
@@ -49,7 +49,7 @@ impl Parts {
         reader: &mut AccessorReader,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        let (primitives, result, mesh_indices, skin_indices, morph_errors, visible_materials) = Default::default();
+        let (primitives, result, mesh_indices, skin_indices, visible_materials) = Default::default();
         let mut builder = Builder {
             document,
             reader,
@@ -57,7 +57,6 @@ impl Parts {
             result,
             mesh_indices,
             skin_indices,
-            morph_errors,
             visible_materials,
             part_count: 0,
         };
@@ -73,7 +72,7 @@ impl Parts {
         if builder.primitives.has_bad_indices {
             notes.push("it has triangles whose indices name no vertex, and those are left out".to_owned());
         }
-        let morph_errors = builder.morph_errors.iter().flatten();
+        let morph_errors = builder.result.morph_errors.iter().flatten();
         notes.extend(morph_errors.map(|error| format!("it has morph targets that cannot be read: {error}")));
         builder.result.cost.materials = builder.visible_materials.len() as u64;
         builder.result.cost.textures = document.images.len() as u64;
@@ -98,7 +97,7 @@ impl Builder<'_, '_> {
         node.morph_weights = (0..targets.unwrap_or(0)).map(weight).collect();
         self.reader.budget.spend(node.morph_weights.len())?;
         self.reader.budget.keep(&node.morph_weights)?;
-        if let Some(error) = self.morph_errors[mesh as usize].as_ref().filter(|_| is_morphed(node)) {
+        if let Some(error) = self.result.morph_errors[mesh as usize].as_ref().filter(|_| is_morphed(node)) {
             return Err(error.clone());
         }
         if self.result.meshes[mesh as usize].primitives.iter().any(MeshPrimitive::is_skinned) {
@@ -125,7 +124,7 @@ impl Builder<'_, '_> {
         let primitives = stated.primitives.iter().map(read).collect::<Result<_>>()?;
         let new_index = self.result.meshes.len() as u32;
         self.result.meshes.push(Mesh { name: stated.name.clone(), primitives });
-        self.morph_errors.push(morph_error);
+        self.result.morph_errors.push(morph_error);
         self.mesh_indices.insert((index, has_skin), new_index);
         Ok(new_index)
     }
@@ -141,7 +140,7 @@ impl Builder<'_, '_> {
     }
 
     fn add_parts(&mut self, tree: &NodeTree, index: usize, stated: &[Primitive]) -> Result<()> {
-        let (node, Parts { parts, boxes, meshes, skins, cost }) = (&tree.nodes[index], &mut self.result);
+        let (node, Parts { parts, boxes, meshes, skins, cost, .. }) = (&tree.nodes[index], &mut self.result);
         let primitives = node.mesh.map_or(&[][..], |mesh| &meshes[mesh as usize].primitives);
         for (number, (primitive, stated)) in (0..).zip(primitives.iter().zip(stated)) {
             let skin = node.skin.filter(|_| primitive.is_skinned()).map(|skin| &skins[skin as usize]);

@@ -8,8 +8,16 @@ use super::topology::UsedVertices;
 use super::{Result, space};
 use crate::assets::{Influence, ModelErrorKind, Skin};
 
+/// A vertex names its joints by 16 bits, and a greater number is read as this one, which no skin then has.
+const MAX_JOINTS: usize = u16::MAX as usize;
+/// Exporters' rounding leaves weights a little below zero.
+const LEAST_WEIGHT: f32 = -1e-3;
+
 pub(super) fn read(document: &Document, reader: &mut AccessorReader, index: Index<json::Skin>) -> Result<Skin> {
     let skin = item(&document.skins, index, "skins")?;
+    if skin.joints.len() > MAX_JOINTS {
+        return Err(ModelErrorKind::OverLimit { what: "joints in a skin", limit: MAX_JOINTS });
+    }
     let joint = |&joint| item(&document.nodes, joint, "nodes").map(|_| joint.value() as u32);
     let joints: Box<[_]> = skin.joints.iter().map(joint).collect::<Result<_>>()?;
     let inverse_bind_matrices: Box<[_]> = match skin.inverse_bind_matrices {
@@ -18,6 +26,10 @@ pub(super) fn read(document: &Document, reader: &mut AccessorReader, index: Inde
     };
     if inverse_bind_matrices.len() < joints.len() {
         let cause = "it has more joints than inverse bind matrices";
+        return Err(ModelErrorKind::malformed(format!("skins[{index}]"), cause));
+    }
+    if let Some(joint) = inverse_bind_matrices.iter().position(|matrix| !matrix.is_finite()) {
+        let cause = format!("the inverse bind matrix of its joint {joint} is not finite");
         return Err(ModelErrorKind::malformed(format!("skins[{index}]"), cause));
     }
     reader.budget.keep(&inverse_bind_matrices)?;
@@ -37,7 +49,11 @@ pub(super) fn read_influences(
     let (Some(joints), Some(weights)) = (used.select(reader.read(joints)?), used.select(reader.read(weights)?)) else {
         return Err(refuse("the joints, weights and vertices differ in number"));
     };
+    if !weights.iter().all(|four| four.iter().all(|&it| it >= LEAST_WEIGHT) && four.iter().sum::<f32>().is_finite()) {
+        return Err(refuse("one of these joints has a weight that is negative or not finite"));
+    }
     let influence = |(joints, weights): ([f32; 4], [f32; 4])| {
+        let weights = weights.map(|weight| weight.max(0.0));
         let sum: f32 = weights.iter().sum();
         Influence {
             // Exporters leave any number in the place of a joint that has no weight.

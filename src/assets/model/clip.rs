@@ -10,7 +10,7 @@ pub struct Clip {
     pub name: Option<String>,
     /// The time of its last key, in seconds.
     pub duration: f32,
-    /// What it animates. A broken clip has no channels, and the model has a note about it.
+    /// What it animates.
     pub channels: Box<[Channel]>,
 }
 

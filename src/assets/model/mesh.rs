@@ -69,16 +69,20 @@ impl MeshPrimitive {
     /// Panics if the primitive is skinned and `joint_matrices` lacks one of its joints.
     pub fn deformed_positions(&self, morph_weights: &[f32], joint_matrices: &[Affine3A]) -> Cow<'_, [Vec3]> {
         let mut positions = Cow::Borrowed(&*self.positions);
+        if self.is_skinned() || morph_weights.iter().take(self.morph_targets.len()).any(|&weight| weight != 0.0) {
+            self.deform(positions.to_mut(), morph_weights, joint_matrices);
+        }
+        positions
+    }
+
+    /// Morphs and then skins a copy of the positions.
+    pub(crate) fn deform(&self, positions: &mut [Vec3], morph_weights: &[f32], joint_matrices: &[Affine3A]) {
         for (target, &weight) in self.morph_targets.iter().zip(morph_weights).filter(|&(_, &weight)| weight != 0.0) {
-            let positions = positions.to_mut();
             for (&vertex, &offset) in target.vertices.iter().zip(&target.offsets) {
                 positions[vertex as usize] += offset * weight;
             }
         }
-        if self.is_skinned() {
-            self.skin(positions.to_mut(), joint_matrices, Affine3A::transform_point3);
-        }
-        positions
+        self.skin(positions, joint_matrices, Affine3A::transform_point3);
     }
 
     /// Blends a position or a normal of each vertex over its joints.

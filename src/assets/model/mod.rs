@@ -15,6 +15,7 @@ pub use self::material::{AlphaMode, Material, Sampler, TextureRef, Wrap};
 pub use self::mesh::{Influence, Mesh, MeshPrimitive, MorphTarget};
 pub use self::node::{Node, Skin};
 use super::gltf::{RenderDataReader, RenderSource};
+use crate::animation::{ModelPose, Rig};
 use crate::math::{Aabb, PartBlock};
 
 /// A glTF model, in the space of the entity that shows it.
@@ -26,8 +27,10 @@ pub struct Model {
     pub(crate) parts: Box<[ModelPart]>,
     /// The parts' boxes in the rest pose, in the same order.
     pub(crate) blocks: Box<[PartBlock]>,
-    /// A box around every part, if there is any.
+    /// A box around every part in every pose, if there is any part.
     pub(crate) hull: Option<Aabb>,
+    /// It has one if it has any clip.
+    pub(crate) rig: Option<Box<Rig>>,
     pub(crate) has_visible_parts: bool,
     pub(crate) has_colliders: bool,
     pub(crate) cost: Cost,
@@ -118,22 +121,22 @@ impl Model {
     /// A part's vertices in the rest pose, after morphing and skinning. [`rest_matrix`](Self::rest_matrix) takes them
     /// to the entity's space.
     pub fn rest_positions(&self, part: &ModelPart) -> Cow<'_, [Vec3]> {
-        let weights = &self.nodes[part.node as usize].morph_weights;
-        self.primitive(part).deformed_positions(weights, &self.rest_joint_matrices(part))
+        ModelPose::rest(self).part_positions(part)
     }
 
     /// The matrix from a part's [`rest_positions`](Self::rest_positions) to the entity's space.
     pub fn rest_matrix(&self, part: &ModelPart) -> Affine3A {
-        let node = &self.nodes[part.node as usize];
-        let instance = node.instances.get(part.instance as usize).copied().unwrap_or_default();
-        if self.primitive(part).is_skinned() { instance } else { node.rest_matrix * instance }
+        ModelPose::rest(self).part_matrix(part)
+    }
+
+    /// Where a part's copy of its mesh is, in its node's space.
+    pub(crate) fn instance_matrix(&self, part: &ModelPart) -> Affine3A {
+        self.nodes[part.node as usize].instances.get(part.instance as usize).copied().unwrap_or_default()
     }
 
     /// The matrices that skin a part in the rest pose. There are none if the part is not skinned.
     pub fn rest_joint_matrices(&self, part: &ModelPart) -> Vec<Affine3A> {
-        let skin = self.nodes[part.node as usize].skin.filter(|_| self.primitive(part).is_skinned());
-        let rest_matrix = |node: u32| self.nodes[node as usize].rest_matrix;
-        skin.map(|skin| self.skins[skin as usize].joint_matrices(rest_matrix).collect()).unwrap_or_default()
+        ModelPose::rest(self).part_joints(part).collect()
     }
 
     /// A reader of what only drawing needs.

@@ -5,6 +5,7 @@
 
 mod ancestors;
 pub(super) mod anchors;
+pub(super) mod animator;
 pub(super) mod attachments;
 pub(super) mod billboards;
 pub(super) mod bounds;
@@ -39,7 +40,7 @@ use self::visibility::Visibilities;
 use super::ChangeKinds;
 use crate::assets::Loader;
 use crate::protocol::components::{
-    AssetLoad, AvatarAttach, Billboard, Component, GltfContainer, MalformedComponent, MeshCollider, MeshRenderer,
+    Animator, AssetLoad, AvatarAttach, Billboard, Component, GltfContainer, MalformedComponent, MeshCollider, MeshRenderer,
     Tween, TweenSequence, TweenState, Visibility,
 };
 use crate::protocol::{ComponentId, Entity, EntityMap};
@@ -176,6 +177,7 @@ listeners! {
     MeshRenderer => shapes as SHAPE,
     MeshCollider => shapes as SHAPE,
     GltfContainer => models as SHAPE,
+    Animator => models as COMPONENT,
     Visibility => visibility as SHAPE,
     Tween => tweens as COMPONENT,
     TweenSequence => tweens as COMPONENT,

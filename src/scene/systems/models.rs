@@ -4,20 +4,26 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::Listener;
+use super::animator::Animators;
 use super::flags::{ComponentFlags as Flags, DEFAULT_LAYERS};
+use crate::animation::ModelPose;
 use crate::assets::{LoadResult, Loader, Model, ModelError, ModelErrorKind};
 use crate::crdt::Outbox;
 use crate::jobs::Background;
-use crate::protocol::components::{GltfContainer, GltfContainerLoadingState, LoadingState};
+use crate::protocol::components::{Animator, GltfContainer, GltfContainerLoadingState, LoadingState};
 use crate::protocol::{Entity, EntityMap, EntitySet, Keyed, Pool};
+use crate::simd::Simd;
 
 /// Every part of every entity may need testing in one frame, which other scenes share.
 const MAX_PLACED_PARTS: usize = 1 << 23;
+/// A scene whose clips can deform more vertices than this has its deformed parts judged by their joints' boxes.
+const MAX_DEFORMED_VERTICES: usize = 1 << 24;
 /// This many loaded models are kept after their last entity, so that one that returns is there at once.
 const MAX_UNUSED: usize = 500;
 
 pub(in crate::scene) struct Models {
     pub loader: Loader,
+    pub animators: Option<Box<Animators>>,
     /// One more than the entity's handle in `entries`, or 0 if it has no model.
     handles: EntityMap<u16>,
     entries: Pool<Entry>,
@@ -26,6 +32,7 @@ pub(in crate::scene) struct Models {
     /// Whether any entry has a state that its entities have yet to hear of.
     has_results: bool,
     placed_parts: usize,
+    deformed_vertices: usize,
     is_overloaded: bool,
     /// The entities whose models have loaded or failed since the last step.
     finished: EntitySet,
@@ -59,7 +66,11 @@ impl State {
     }
 
     fn parts(&self) -> usize {
-        self.loaded().map_or(0, |model| model.parts.len())
+        self.loaded().map_or(0, |model| model.parts.len() + model.rig.as_ref().map_or(0, |rig| rig.cost()))
+    }
+
+    fn deformed_vertices(&self) -> usize {
+        self.loaded().and_then(|model| model.rig.as_ref()).map_or(0, |rig| rig.deformed_vertices())
     }
 
     fn failed(src: &str, kind: ModelErrorKind) -> Self {
@@ -92,15 +103,42 @@ impl Listener<GltfContainer> for Models {
             }
             let is_finished = self.of(number).is_some_and(|(_, state)| !matches!(state, State::Loading));
             self.finished.set(number, is_finished);
+            self.animators.iter_mut().for_each(|animators| animators.set_model(number, None));
         }
     }
+}
+
+impl Listener<Animator> for Models {
+    fn set(&mut self, entity: Entity, animator: Option<&Animator>, _: &mut Flags) {
+        if animator.is_some() || self.animators.is_some() {
+            let model = model_of(&self.handles, &self.entries, entity.number());
+            self.animators.get_or_insert_default().set_component(entity.number(), animator, model);
+        }
+    }
+}
+
+#[inline]
+fn model_of<'a>(handles: &EntityMap<u16>, entries: &'a Pool<Entry>, number: u16) -> Option<&'a Model> {
+    Some(entries[handles[number].checked_sub(1)?].state.loaded()?)
 }
 
 impl Models {
     pub fn new(loader: Loader) -> Self {
         let (handles, entries, kept, finished, unreported) = Default::default();
-        let (has_results, placed_parts, is_overloaded) = Default::default();
-        Self { loader, handles, entries, kept, has_results, placed_parts, is_overloaded, finished, unreported }
+        let (has_results, placed_parts, is_overloaded, animators, deformed_vertices) = Default::default();
+        Self {
+            loader,
+            animators,
+            deformed_vertices,
+            handles,
+            entries,
+            kept,
+            has_results,
+            placed_parts,
+            is_overloaded,
+            finished,
+            unreported,
+        }
     }
 
     #[inline]
@@ -121,6 +159,40 @@ impl Models {
 
     pub fn state(&self, handle: u16) -> &State {
         &self.entries[handle].state
+    }
+
+    /// The entity's model as its clips pose it. Asking has the next step test the entity again, if its clips play.
+    #[inline]
+    pub fn pose(&self, number: u16) -> Option<ModelPose<'_>> {
+        let model = model_of(&self.handles, &self.entries, number)?;
+        Some(match self.animators.as_ref().filter(|_| model.rig.is_some()) {
+            Some(animators) => animators.pose(number, model, self.deformed_vertices > MAX_DEFORMED_VERTICES),
+            None => ModelPose::rest(model),
+        })
+    }
+
+    /// The entities whose poses changed in this step, or in the last if none is under way.
+    pub fn reposed(&self) -> Option<&EntitySet> {
+        self.animators.as_ref().map(|animators| &animators.reposed)
+    }
+
+    /// Whether the next step has work, although nothing else changes.
+    pub fn is_busy(&self) -> bool {
+        self.is_loading() || self.animators.as_ref().is_some_and(|animators| animators.is_busy())
+    }
+
+    /// Starts the clips of the models that have loaded, and plays all clips on. See [`Animators::play`].
+    pub fn play(&mut self, step: (Simd, f64), retest: impl FnMut(usize, u64), ended: impl FnMut(u16, &Animator)) {
+        let Self { handles, entries, animators, finished, .. } = self;
+        for number in finished.iter() {
+            let model = model_of(handles, entries, number);
+            if animators.is_some() || model.is_some_and(|model| model.rig.is_some()) {
+                animators.get_or_insert_default().set_model(number, model);
+            }
+        }
+        if let Some(animators) = animators.as_mut().filter(|animators| animators.is_busy()) {
+            animators.play(step, |number| model_of(handles, entries, number), retest, ended);
+        }
     }
 
     pub fn is_loading(&self) -> bool {
@@ -193,6 +265,7 @@ impl Models {
         });
         self.entries[handle].entities += 1;
         self.placed_parts += self.entries[handle].result.parts();
+        self.deformed_vertices += self.entries[handle].result.deformed_vertices();
         handle
     }
 
@@ -201,6 +274,7 @@ impl Models {
         let entry = &mut self.entries[handle];
         entry.entities -= 1;
         self.placed_parts -= entry.result.parts();
+        self.deformed_vertices -= entry.result.deformed_vertices();
         if is_last_user && entry.result.loaded().is_some() {
             self.kept.push_back(handle);
             if self.kept.len() <= MAX_UNUSED {
@@ -231,6 +305,7 @@ impl Models {
         if entry.result.loaded().is_none() {
             entry.result = model.map_or_else(|kind| State::failed(&src, kind), State::Loaded);
             self.placed_parts += entry.result.parts() * entry.entities;
+            self.deformed_vertices += entry.result.deformed_vertices() * entry.entities;
             (entry.is_new, self.has_results) = (true, true);
         }
     }

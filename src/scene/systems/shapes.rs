@@ -8,6 +8,7 @@ use super::figures::{AVATAR_BOX, AVATAR_RADIUS, NftShape, TextShape};
 use super::flags::{ComponentFlags, DEFAULT_LAYERS};
 use super::models::Models;
 use crate::bounds::{Fit, PartShape, Surface, largest_scale};
+use crate::animation::ModelPose;
 use crate::math::{Aabb, Matrix, MatrixLanes};
 use crate::protocol::components::{MeshCollider, MeshRenderer};
 use crate::protocol::{Entity, EntityMap, Keyed, Pool, Primitive};
@@ -265,16 +266,30 @@ impl Shape {
         match self.class {
             Class::Cube => world.transform_unit_cube(),
             Class::Point => Aabb::new(world.translation(), world.translation()),
-            Class::Compound if self.has_round_collider() => self.bounds(world, models),
+            Class::Compound if self.has_round_collider() => self.loose_round_bounds(world, models),
             _ => world.transform_aabb(&Aabb::new(Vec3::from_slice(&self.hull[0]), Vec3::from_slice(&self.hull[1]))),
         }
     }
 
+    #[inline(never)]
+    fn loose_round_bounds(&self, world: &Matrix, models: &Models) -> Aabb {
+        let model = self.model().and_then(|handle| models.loaded(handle));
+        let bounds = self.bounds(world, model.map(|model| ModelPose::rest(model)));
+        let of_poses = model.and_then(|model| model.hull.filter(|_| model.rig.is_some()));
+        of_poses.map_or(bounds, |hull| bounds.union(world.transform_aabb(&hull)))
+    }
+
+    /// The pose of the model of an entity that has this shape.
+    #[inline]
+    pub fn pose<'a>(&self, number: u16, models: &'a Models) -> Option<ModelPose<'a>> {
+        self.model().and_then(|_| models.pose(number))
+    }
+
     /// The box around the boxes of the parts.
     #[inline(never)]
-    pub fn bounds(&self, world: &Matrix, models: &Models) -> Aabb {
+    pub fn bounds(&self, world: &Matrix, pose: Option<ModelPose>) -> Aabb {
         let position = || Aabb::new(world.translation(), world.translation());
-        self.part_boxes(world, models).reduce(Aabb::union).unwrap_or_else(position)
+        self.part_boxes(world, pose).reduce(Aabb::union).unwrap_or_else(position)
     }
 
     /// The boxes of the parts that are not a model's.
@@ -289,12 +304,12 @@ impl Shape {
     }
 
     /// The true shape of the part whose box is at `index` among [`part_boxes`](Self::part_boxes).
-    pub fn part_shape<'a>(&self, index: usize, models: &'a Models) -> PartShape<'a> {
+    pub fn part_shape<'a>(&self, index: usize, pose: Option<ModelPose<'a>>) -> PartShape<'a> {
         let boxes = self.own_boxes();
         let Some((slot, bounds)) = (0..OWN_PARTS).filter_map(|slot| Some((slot, boxes[slot]?))).nth(index) else {
-            let model = self.model().and_then(|handle| models.loaded(handle)).expect("the other parts are a model's");
-            let part = &model.parts[index - boxes.iter().flatten().count()];
-            let mut shape = model.part_shape(part);
+            let (pose, index) = (pose.expect("the other parts are a model's"), index - boxes.iter().flatten().count());
+            let (model, mut shape) = (pose.model(), pose.part_shape(index));
+            let part = &model.parts[index];
             shape.needs_box_on_land |= self.key.has_solid_meshes && !model.primitive(part).is_skinned();
             return shape;
         };
@@ -308,9 +323,8 @@ impl Shape {
     }
 
     /// The box of each part: its own, then the model's. They have the bits that the step tested.
-    pub fn part_boxes<'a>(&self, world: &Matrix, models: &'a Models) -> impl Iterator<Item = Aabb> + use<'a> {
-        let model = self.model().and_then(|handle| models.loaded(handle));
-        let (blocks, parts) = model.map_or((&[][..], 0), |model| (&model.blocks[..], model.parts.len()));
+    pub fn part_boxes<'a>(&self, world: &Matrix, pose: Option<ModelPose<'a>>) -> impl Iterator<Item = Aabb> + use<'a> {
+        let (blocks, parts) = pose.map_or((&[][..], 0), |pose| (pose.blocks(), pose.model().parts.len()));
         let matrix = MatrixLanes::splat(Portable, world);
         let turns = blocks.iter().flat_map(|block| block.turns::<Portable>().map(move |first| (block, first)));
         let of_model = turns.flat_map(move |(block, first)| {

@@ -64,10 +64,11 @@ pub(super) fn surfaces_fit(
     undecided: &mut Option<Box<Undecided>>,
 ) -> bool {
     let (shape, world, is_first) = (rules.shapes.get(number), matrix.to_affine(), *budget == Budget::default());
-    let fits = shape.part_boxes(matrix, rules.models).enumerate().all(|(index, aabb)| {
+    let pose = shape.pose(number, rules.models);
+    let fits = shape.part_boxes(matrix, pose).enumerate().all(|(index, aabb)| {
         budget.spend(1)
             && (land.reason_outside(&aabb).is_none() || {
-                let part = shape.part_shape(index, rules.models);
+                let part = shape.part_shape(index, pose);
                 budget.spend(part.cost_of_posing())
                     && land.test_surface(&part, &world, &aabb, 0.0, test, budget).is_none()
             })

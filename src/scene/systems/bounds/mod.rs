@@ -95,6 +95,11 @@ impl Bounds {
         self.reshaped.insert(number);
     }
 
+    /// Has the next step test some of a page's entities, although they have not moved.
+    pub fn retest(&mut self, page: usize, entities: u64) {
+        self.reshaped.insert_word(page, entities);
+    }
+
     /// Takes an entity out of the world. It gives `None` if it was not in it, or else whether it was outside.
     pub fn remove(&mut self, number: u16) -> Option<bool> {
         let (page, offset) = locate(number);
@@ -156,7 +161,7 @@ impl Bounds {
             let (shape, world) = (rules.shapes.get(number), transforms.matrix(number));
             let is_outside = land.reason_outside(&shape.loose_bounds(world, rules.models)).is_some()
                 && (shape.class == Class::Point
-                    || shape.part_boxes(world, rules.models).any(|part| land.reason_outside(&part).is_some()));
+                    || shape.part_boxes(world, shape.pose(number, rules.models)).any(|part| land.reason_outside(&part).is_some()));
             let is_outside = is_outside
                 && (shape.class == Class::Point || rules.fit == Fit::Boxes || {
                     let (entity, undecided) = ((number, world), &mut self.undecided);

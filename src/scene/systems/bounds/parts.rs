@@ -76,9 +76,12 @@ fn parts_fit<L: Arithmetic>(lanes: L, land: &Land, rules: &Rules, number: u16, w
             return false;
         }
     }
-    let Some(model) = shape.model().and_then(|handle| rules.models.loaded(handle)) else { return true };
+    let Some(pose) = shape.pose(number, rules.models) else { return true };
+    if pose.quick_hull().is_some_and(|hull| land.reason_outside(&world.transform_aabb(&hull)).is_none()) {
+        return true;
+    }
     let world = MatrixLanes::splat(lanes, world);
-    for block in model.blocks.iter() {
+    for block in pose.blocks() {
         for first in block.turns::<L>() {
             if land.test_lanes(lanes, &block.transform_aabbs(lanes, first, &world), rules.test) != L::ALL {
                 return false;
