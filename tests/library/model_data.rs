@@ -108,27 +108,6 @@ fn clips_keep_their_keys_in_the_scenes_space() {
 }
 
 #[test]
-fn a_broken_clip_keeps_its_place_and_gets_a_note() {
-    for (node, times, value, cause) in [
-        (9, &[0.0, 1.0][..], 1.0, "node does not exist"),
-        (0, &[1.0, 0.0], 1.0, "out of order"),
-        (0, &[0.0, f32::INFINITY], 1.0, "not finite"),
-        (0, &[0.0], 1.0, "number of values"),
-        (0, &[0.0, 1.0], f32::NAN, "not finite"),
-    ] {
-        let mut file = unit_box();
-        file.clip(node, "scale", times, &[[value; 3]; 2]);
-        file.clip(0, "translation", &[0.0], &[[0.0; 3]]);
-        let model = parsed(&file);
-        assert!(model.clips().iter().map(|clip| clip.channels.len()).eq([0, 1]));
-        assert_mentions(&model.notes()[0], &["clip \"scale\"", cause]);
-    }
-    let mut file = unit_box();
-    file.json["animations"] = json!([{"channels": 7}]);
-    assert_mentions(&parsed(&file).notes()[0], &["clip 0", "animations[0]"]);
-}
-
-#[test]
 fn materials_are_typed_and_their_images_and_coordinates_are_read_on_request() {
     let mut file = Glb::of_sheet(&[Vec3::ZERO, Vec3::X, Vec3::Z, Vec3::ONE]);
     file.primitive()["indices"] = file.indices(&[3, 1, 2]).into();

@@ -1,5 +1,6 @@
 //! Plain references and generators, shared by the tests, the fuzz targets and the benchmarks.
 
+pub mod animated_models;
 pub mod batch;
 pub mod bounds_trial;
 pub mod counting_allocator;
@@ -14,8 +15,10 @@ pub mod motion_trial;
 pub mod packers;
 pub mod players_file_trial;
 pub mod players_trial;
+pub mod pose_trial;
 pub mod reference_crdt;
 pub mod reference_motion;
+pub mod reference_pose;
 pub mod reference_rule;
 pub mod reference_scene;
 pub mod reference_tween;

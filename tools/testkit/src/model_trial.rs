@@ -114,7 +114,7 @@ pub fn sound_model(dice: &mut Dice) -> (Glb, Aabb) {
         points.iter_mut().for_each(|point| *point = *point * scale + offset);
     }
     if dice.below(2) == 1 {
-        model.clip(0, "translation", &[0.0, 1.0], &[[0.0; 3], vector(dice).into()]);
+        model.clip(0, "translation", &[0.0, 1.0], &[offset.into(), vector(dice).into()]);
     }
     if let Some(speed) = draco {
         model.pack_with_draco(speed);
