@@ -9,8 +9,8 @@ use crate::bounds::{Budget, Fit, Test};
 use crate::jobs::{Background, Jobs};
 use crate::players::{NumberSet, Players};
 use crate::profile::zone;
-use crate::protocol::{FIRST_PAGE, number_at};
 use crate::protocol::components::{Animator, Component};
+use crate::protocol::{FIRST_PAGE, number_at};
 use crate::simd::{Simd, ones};
 use crate::transforms::Scratch;
 

@@ -40,8 +40,8 @@ use self::visibility::Visibilities;
 use super::ChangeKinds;
 use crate::assets::Loader;
 use crate::protocol::components::{
-    Animator, AssetLoad, AvatarAttach, Billboard, Component, GltfContainer, MalformedComponent, MeshCollider, MeshRenderer,
-    Tween, TweenSequence, TweenState, Visibility,
+    Animator, AssetLoad, AvatarAttach, Billboard, Component, GltfContainer, MalformedComponent, MeshCollider,
+    MeshRenderer, Tween, TweenSequence, TweenState, Visibility,
 };
 use crate::protocol::{ComponentId, Entity, EntityMap};
 

@@ -161,7 +161,9 @@ impl Bounds {
             let (shape, world) = (rules.shapes.get(number), transforms.matrix(number));
             let is_outside = land.reason_outside(&shape.loose_bounds(world, rules.models)).is_some()
                 && (shape.class == Class::Point
-                    || shape.part_boxes(world, shape.pose(number, rules.models)).any(|part| land.reason_outside(&part).is_some()));
+                    || shape
+                        .part_boxes(world, shape.pose(number, rules.models))
+                        .any(|part| land.reason_outside(&part).is_some()));
             let is_outside = is_outside
                 && (shape.class == Class::Point || rules.fit == Fit::Boxes || {
                     let (entity, undecided) = ((number, world), &mut self.undecided);
