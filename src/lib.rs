@@ -45,6 +45,7 @@ pub mod scene;
 #[cfg(feature = "script")]
 mod script;
 pub mod simd;
+pub mod spatial;
 #[cfg(feature = "stress")]
 pub mod stress;
 pub mod terrain;

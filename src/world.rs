@@ -6,9 +6,12 @@ mod error;
 mod frame;
 mod owners;
 mod presence;
+mod queries;
+mod scene_tree;
 mod scenes;
 mod settings;
 mod timing;
+mod walker;
 
 use std::path::Path;
 use std::time::Duration;
@@ -18,10 +21,13 @@ pub use self::client::SceneClient;
 pub use self::error::WorldError;
 use self::owners::Owners;
 use self::presence::Presence;
+pub use self::queries::{HitTarget, WorldHit};
+use self::scene_tree::SceneTree;
 pub use self::scenes::SceneId;
 use self::scenes::Scenes;
 pub use self::settings::{Policy, Settings};
 pub use self::timing::StageTimes;
+pub use self::walker::Walker;
 use crate::assets::{FileErrorKind, Files, Folder, Loader, ModelCache, ScenePath};
 use crate::bounds::{Land, Parcel};
 use crate::input::InputState;
@@ -38,6 +44,8 @@ pub struct World {
     models: ModelCache,
     owners: Owners,
     global_scenes: Vec<SceneId>,
+    /// Made by the first query.
+    scene_tree: std::sync::OnceLock<SceneTree>,
     players: Players,
     pub(crate) input: InputState,
     presence: Presence,
@@ -68,6 +76,7 @@ impl World {
             models,
             owners,
             global_scenes: Vec::new(),
+            scene_tree: Default::default(),
             players,
             input: InputState::default(),
             presence,
@@ -98,6 +107,9 @@ impl World {
         }
         let id = self.insert_scene(Some(land), files);
         self.owners.insert(id, &manifest.parcels);
+        if let Some((tree, scene)) = self.scene_tree.get_mut().zip(self.scenes.get(id)) {
+            tree.insert(id, scene);
+        }
         self.presence.note_land_changed();
         self.terrains.set_scene_ground(squares(&manifest.parcels), true);
         Ok(id)
@@ -146,6 +158,7 @@ impl World {
         self.global_scenes.retain(|&global| global != id);
         let parcels = scene.land().map_or(&[][..], Land::parcels);
         self.owners.remove(id, parcels);
+        self.scene_tree.get_mut().into_iter().for_each(|tree| tree.remove(id));
         self.terrains.set_scene_ground(squares(parcels), false);
         Ok(())
     }
@@ -215,6 +228,9 @@ impl World {
     /// The first batch is a snapshot. A scene may skip any number of frames, but must get every batch that is collected.
     pub fn collect(&mut self, id: SceneId, out: &mut Vec<u8>) -> Result<(), WorldError> {
         self.presence.update(&mut self.players, &self.owners, &mut self.scenes);
+        if self.global_scenes.contains(&id) {
+            self.cast_global_rays(id);
+        }
         self.scenes.get_mut_asleep(id).ok_or(WorldError::UnknownScene(id))?.collect(&self.players, out);
         Ok(())
     }

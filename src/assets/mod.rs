@@ -25,4 +25,5 @@ pub use model::{
     AlphaMode, Channel, Clip, Influence, Interpolation, KeyValues, Material, Mesh, MeshPrimitive, Model, ModelPart,
     MorphTarget, Node, Sampler, Skin, TextureRef, Wrap,
 };
+pub(crate) use model::{Body, placed_triangles};
 pub use path::{ScenePath, src_note};

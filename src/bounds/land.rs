@@ -106,6 +106,10 @@ impl Land {
         Ok(Self { outer, mask, grid, base, ceiling, parcels: parcels.into() })
     }
 
+    pub(crate) fn outer(&self) -> Aabb {
+        self.outer
+    }
+
     /// The south-west parcel and the size of the outer rectangle, if the parcels are within the limits.
     pub(crate) fn measure(parcels: &[Parcel], base: Parcel) -> Result<(Parcel, [u32; 2]), LandError> {
         let (mut low, mut high) = (base, base);

@@ -138,6 +138,7 @@ impl SceneSession {
 
     /// Appends the answer to `crdtSendToRenderer`: what is new since the last answer, which was `dt` seconds ago.
     pub fn write_reply(&mut self, world: &mut World, dt: f64, out: &mut Vec<u8>) -> Result<(), WorldError> {
+        world.scene_asleep(self.scene)?.tick = self.ticks;
         world.collect(self.scene, out)?;
         self.seconds += dt;
         let info = EngineInfo {

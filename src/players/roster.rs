@@ -144,6 +144,11 @@ impl Players {
         self.occupied.contains(number).then(|| &self.seats[usize::from(number)]).map(|seat| (seat.entity, seat.pose))
     }
 
+    /// The numbers that have a player or the camera.
+    pub(crate) fn occupied(&self) -> NumberSet {
+        self.occupied
+    }
+
     /// Differs after any change other than a move.
     pub(crate) fn roster_version(&self) -> u64 {
         self.roster_version

@@ -55,6 +55,8 @@ known_components! {
     UI_TEXT = 1052 "UiText",
     UI_BACKGROUND = 1053 "UiBackground",
     UI_CANVAS_INFORMATION = 1054 "UiCanvasInformation",
+    TRIGGER_AREA = 1060 "TriggerArea",
+    TRIGGER_AREA_RESULT = 1061 "TriggerAreaResult",
     POINTER_EVENTS = 1062 "PointerEvents",
     POINTER_EVENTS_RESULT = 1063 "PointerEventsResult",
     RAYCAST = 1067 "Raycast",

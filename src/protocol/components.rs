@@ -46,6 +46,25 @@ impl Component for Transform {
     }
 }
 
+impl From<glam::Vec3> for Vector3 {
+    fn from(glam::Vec3 { x, y, z }: glam::Vec3) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<Vector3> for glam::Vec3 {
+    fn from(Vector3 { x, y, z }: Vector3) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<glam::Quat> for Quaternion {
+    fn from(rotation: glam::Quat) -> Self {
+        let [x, y, z, w] = rotation.to_array();
+        Self { x, y, z, w }
+    }
+}
+
 /// An entity's name in the editor.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Name(pub String);
@@ -130,6 +149,8 @@ protobuf_components! {
     RAYCAST_RESULT: RaycastResult = PbRaycastResult,
     REALM_INFO: RealmInfo = PbRealmInfo,
     TEXT_SHAPE: TextShape = PbTextShape,
+    TRIGGER_AREA: TriggerArea = PbTriggerArea,
+    TRIGGER_AREA_RESULT: TriggerAreaResult = PbTriggerAreaResult,
     TWEEN: Tween = PbTween,
     TWEEN_SEQUENCE: TweenSequence = PbTweenSequence,
     TWEEN_STATE: TweenState = PbTweenState,

@@ -14,6 +14,7 @@ mod poses;
 mod prefetch;
 mod query;
 mod send;
+mod spatial;
 mod state;
 mod step;
 mod systems;
@@ -32,6 +33,7 @@ pub use self::feed::{Change, ChangeKinds, Changes};
 pub(crate) use self::hash::StateHasher;
 pub use self::manifest::{Manifest, ManifestError, SpawnPoint};
 pub(crate) use self::prefetch::{Prefetch, Purpose};
+pub use self::spatial::TriggerVolume;
 pub use self::state::{Effect, EffectiveState};
 pub(crate) use self::step::{Frame, Outcome};
 use self::systems::Systems;
@@ -71,6 +73,8 @@ pub struct Scene {
     pub(crate) effect: Effect,
     /// Whether the scene's own code is making entities.
     pub(crate) has_code: bool,
+    /// The tick of its code that the next batch answers.
+    pub(crate) tick: u32,
 }
 
 impl Scene {
@@ -90,6 +94,7 @@ impl Scene {
             known_players,
             effect,
             has_code,
+            tick: 0,
             fit,
             simd,
         }

@@ -93,10 +93,11 @@ impl Scene {
                 self.state.reset(entity, !is_present);
             }
         });
+        self.report_spatial(players);
         let Self { state, systems, transforms, .. } = self;
         let mut outbox = Outbox { state, out };
         if let Some(input) = &mut systems.input {
-            input.report(0, &mut outbox);
+            input.report(self.tick, &mut outbox);
         }
         outbox.write_queued(|number| transforms.get(number));
         if let Some(tweens) = &mut systems.tweens {

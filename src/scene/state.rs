@@ -39,13 +39,18 @@ impl EntityRef<'_> {
         self.state_with(self.scene.effect)
     }
 
+    /// Whether it gets what the scene asked for.
+    pub(super) fn is_on(self, effect: Effect) -> bool {
+        let is_off = matches!((self.verdict(), effect), (Verdict::Pending, _) | (Verdict::Outside, Effect::Production));
+        !is_off && !self.lacks_avatar()
+    }
+
     /// What would be on for the entity if its world had this effect.
     pub(crate) fn state_with(self, effect: Effect) -> EffectiveState {
-        let wireframe = match (self.verdict(), effect) {
-            _ if self.lacks_avatar() => return EffectiveState::default(),
-            (Verdict::Pending, _) | (Verdict::Outside, Effect::Production) => return EffectiveState::default(),
-            (verdict, _) => verdict == Verdict::Outside,
-        };
+        if !self.is_on(effect) {
+            return EffectiveState::default();
+        }
+        let wireframe = self.verdict() == Verdict::Outside;
         let model = self.model();
         let (meshes, colliders) = model.map_or((false, false), |model| (model.has_visible_parts, model.has_colliders));
         let figures = Flags::TEXT | Flags::NFT | Flags::AVATAR;

@@ -168,6 +168,7 @@ impl Scene {
             let is_holding = systems.tweens.as_ref().is_some_and(|tweens| tweens.is_holding());
             self.needs_systems = is_busy || is_holding || outcome.follows_roster || !outcome.follows.is_empty();
         }
+        self.update_spatial(frame.players, &mut outcome);
         outcome
     }
 

@@ -71,6 +71,8 @@ impl Scene {
             self.needs_systems = true;
             self.systems.dispatch(entity, id, value);
             self.refresh(entity);
+        } else if id == ComponentId::RAYCAST {
+            self.note_host_raycast(entity);
         }
     }
 

@@ -37,8 +37,13 @@ impl Presence {
             if land_changed || parcel != spot.map(|(parcel, _)| parcel) {
                 let before = std::mem::replace(spot, parcel.map(|parcel| (parcel, owners.get(parcel))));
                 for (spot, is_present) in [(before, false), (*spot, true)] {
-                    if let Some(scene) = spot.and_then(|(_, owner)| scenes.get_mut_asleep(owner?)) {
+                    if let Some(id) = spot.and_then(|(_, owner)| owner)
+                        && let Some(scene) = scenes.get_mut_asleep(id)
+                    {
                         scene.known_players.present.set(number, is_present);
+                        if scene.has_player_triggers() {
+                            scenes.wake(id.index());
+                        }
                     }
                 }
             }

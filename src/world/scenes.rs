@@ -229,7 +229,7 @@ impl Scenes {
     }
 
     #[inline]
-    fn wake(&mut self, index: u32) {
+    pub fn wake(&mut self, index: u32) {
         if !std::mem::replace(&mut self.slots[index as usize].is_awake, true) {
             self.awake.push(index);
         }

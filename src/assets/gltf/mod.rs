@@ -115,6 +115,7 @@ impl GltfFile {
             has_colliders: parts.iter().any(|part| part.is_collider),
             parts: parts.into(),
             cost,
+            bodies: Default::default(),
             nodes: tree.nodes.into(),
             node_order: tree.order.into(),
             meshes: meshes.into(),

@@ -1,6 +1,7 @@
 //! A model as typed data. Every index in it is valid, so code that poses or queries it needs no checks of its own.
 
 mod clip;
+mod collision;
 mod material;
 mod mesh;
 mod node;
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 use glam::{Affine3A, Vec3};
 
 pub use self::clip::{Channel, Clip, Interpolation, KeyValues};
+pub(crate) use self::collision::{Body, placed_triangles};
 pub use self::material::{AlphaMode, Material, Sampler, TextureRef, Wrap};
 pub use self::mesh::{Influence, Mesh, MeshPrimitive, MorphTarget};
 pub use self::node::{Node, Skin};
@@ -34,6 +36,8 @@ pub struct Model {
     pub(crate) has_visible_parts: bool,
     pub(crate) has_colliders: bool,
     pub(crate) cost: Cost,
+    /// Its colliders, from when a query first needs them.
+    pub(super) bodies: std::sync::OnceLock<Box<[std::sync::Arc<Body>]>>,
     pub(super) nodes: Box<[Node]>,
     pub(super) node_order: Box<[u32]>,
     pub(super) meshes: Box<[Mesh]>,

@@ -9,6 +9,7 @@ pub(super) mod animator;
 pub(super) mod attachments;
 pub(super) mod billboards;
 pub(super) mod bounds;
+pub(super) mod colliders;
 pub(super) mod constraints;
 mod content;
 pub(super) mod figures;
@@ -17,7 +18,9 @@ mod inherited;
 pub(super) mod models;
 pub(super) mod pointer;
 mod preloads;
+pub(super) mod raycasts;
 pub(super) mod shapes;
+mod triggers;
 pub(super) mod tweens;
 pub(super) mod visibility;
 
@@ -25,6 +28,7 @@ use self::anchors::Anchors;
 use self::attachments::Attachments;
 use self::billboards::Billboards;
 use self::bounds::Bounds;
+use self::colliders::SceneColliders;
 use self::constraints::Constraints;
 use self::content::{
     AudioSource, AudioStream, AvatarId, Content, LightSource, ParticleSystem, UiTransform, VideoPlayer,
@@ -34,14 +38,16 @@ use self::flags::ComponentFlags;
 use self::models::Models;
 use self::pointer::{PointerEvents, SceneInput};
 use self::preloads::Preloads;
+use self::raycasts::Raycasts;
 use self::shapes::Shapes;
+use self::triggers::Triggers;
 use self::tweens::Tweens;
 use self::visibility::Visibilities;
 use super::ChangeKinds;
 use crate::assets::Loader;
 use crate::protocol::components::{
     Animator, AssetLoad, AvatarAttach, Billboard, Component, GltfContainer, MalformedComponent, MeshCollider,
-    MeshRenderer, Tween, TweenSequence, TweenState, Visibility,
+    MeshRenderer, Raycast, TriggerArea, Tween, TweenSequence, TweenState, Visibility,
 };
 use crate::protocol::{ComponentId, Entity, EntityMap};
 
@@ -64,6 +70,10 @@ impl<C, S: Listener<C> + Default> Listener<C> for Option<Box<S>> {
 pub(super) struct Systems {
     pub bounds: Bounds,
     pub constraints: Option<Box<Constraints>>,
+    /// Made by the first query, which only reads the scene.
+    pub colliders: std::sync::OnceLock<Box<SceneColliders>>,
+    pub raycasts: Option<Box<Raycasts>>,
+    pub triggers: Option<Box<Triggers>>,
     pub tweens: Option<Box<Tweens>>,
     pub billboards: Option<Box<Billboards>>,
     pub attachments: Option<Box<Attachments>>,
@@ -94,6 +104,9 @@ impl Systems {
             anchors,
             flags,
             content,
+            colliders: Default::default(),
+            raycasts: None,
+            triggers: None,
             input: None,
             preloads: None,
         }
@@ -112,12 +125,15 @@ impl Systems {
             shapes,
             anchors,
             flags,
+            colliders,
+            raycasts,
+            triggers,
             input,
             preloads,
             models,
             content: _,
         } = self;
-        *input = None;
+        (*colliders, *raycasts, *triggers, *input) = Default::default();
         if let Some(preloads) = preloads.take() {
             preloads.release(models);
         }
@@ -193,6 +209,8 @@ listeners! {
     VideoPlayer => content as COMPONENT,
     LightSource => content as COMPONENT,
     PointerEvents => input as COMPONENT,
+    Raycast => raycasts as COMPONENT,
+    TriggerArea => triggers as COMPONENT,
     AssetLoad => preloads as COMPONENT,
     UiTransform => content as COMPONENT,
 }

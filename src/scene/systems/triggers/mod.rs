@@ -1,0 +1,267 @@
+//! Tells a scene what enters and leaves its trigger areas.
+//!
+//! The areas have a tree of their own. A player who moves looks up the areas around them, and an area looks up the
+//! colliders in it when it or any of them changes. Work that a step has no room for stays marked for the next.
+
+mod events;
+
+use self::events::{Events, Party};
+use super::Listener;
+use super::colliders::SceneColliders;
+use super::flags::ComponentFlags;
+use crate::crdt::CrdtState;
+use crate::players::{NumberSet, Players};
+use crate::protocol::components::{TriggerArea, TriggerAreaMeshType};
+use crate::protocol::{Entity, EntityMap, EntitySet, Pose};
+use crate::scene::{ChangeKinds, Changes, Scene};
+use crate::spatial::{Budget, ColliderSet, Colliders, Instance, Layers, Shape, avatar};
+
+const MAX_AREAS: usize = 4096;
+/// The most entities that one area holds, besides players.
+const MAX_OCCUPANTS: usize = 1024;
+/// For the players, and again for the colliders. No look-up starts after so many tests, and none may use more.
+const TESTS_PER_STEP: Budget = Budget(1 << 18);
+
+#[derive(Debug, Default)]
+pub(in crate::scene) struct Triggers {
+    areas: EntityMap<Area>,
+    /// The entities that have the component.
+    members: EntitySet,
+    /// The members that have a place in the world, and so are in `volumes`.
+    active: EntitySet,
+    active_count: usize,
+    pub volumes: ColliderSet,
+    /// The areas that must be read again.
+    stale: EntitySet,
+    /// The areas that must look for colliders again, and the one whose turn is next.
+    dirty: EntitySet,
+    next_area: u16,
+    /// The areas that have a collider in them.
+    occupied: EntitySet,
+    /// By number.
+    visitors: Vec<Visitor>,
+    present: NumberSet,
+    /// The players who must look for areas again even if they stand still, and the one whose turn is next.
+    dirty_players: NumberSet,
+    next_player: u16,
+    found: Vec<(Entity, Layers)>,
+    events: Events,
+}
+
+#[derive(Debug, Default)]
+struct Area {
+    entity: Entity,
+    is_sphere: bool,
+    layers: Layers,
+    /// The entities whose colliders are in it, sorted, with the layers of those.
+    occupants: Vec<(Entity, Layers)>,
+}
+
+#[derive(Debug, Default)]
+struct Visitor {
+    entity: Entity,
+    pose: Pose,
+    /// The areas that they are in, sorted, with the layers by which each met them.
+    areas: Vec<(Entity, Layers)>,
+}
+
+impl Listener<TriggerArea> for Triggers {
+    fn set(&mut self, entity: Entity, value: Option<&TriggerArea>, _: &mut ComponentFlags) {
+        let area = &mut self.areas[entity.number()];
+        if std::mem::replace(&mut area.entity, entity) != entity {
+            area.occupants.clear();
+        }
+        area.is_sphere = value.is_some_and(|value| value.mesh() == TriggerAreaMeshType::TamtSphere);
+        area.layers =
+            value.map_or(Layers::empty(), |it| it.collision_mask.map_or(Layers::PLAYER, Layers::from_bits_retain));
+        self.members.set(entity.number(), !area.layers.is_empty());
+        self.stale.insert(entity.number());
+    }
+}
+
+impl Triggers {
+    /// Whether a player's moves can matter.
+    pub fn follows_players(&self) -> bool {
+        self.volumes.layers().intersects(Layers::PLAYER | Layers::MAIN_PLAYER)
+    }
+
+    /// Whether work is waiting for another step.
+    pub fn is_busy(&self) -> bool {
+        !self.dirty.is_empty() || !self.dirty_players.is_empty()
+    }
+
+    /// Follows the step that has just been published.
+    pub fn update(&mut self, scene: &Scene, players: &Players) {
+        crate::profile::zone!("triggers");
+        self.place_areas(scene);
+        self.find_players(scene, players);
+        if self.active_count > 0 || !self.occupied.is_empty() {
+            self.mark_areas_near_changes(scene.collider_system(), scene);
+            self.find_colliders(scene);
+        }
+    }
+
+    /// Queues for the scene the events that it has room for.
+    pub fn report(&mut self, state: &mut CrdtState) {
+        self.events.report(state);
+    }
+
+    fn place_areas(&mut self, scene: &Scene) {
+        let changed = Changes::new(scene, true).of(ChangeKinds::SHAPE | ChangeKinds::REMOVED).map(Entity::number);
+        changed.filter(|&number| self.members.contains(number)).for_each(|number| _ = self.stale.insert(number));
+        for (page, moved) in scene.transforms.moved.words() {
+            self.stale.insert_word(page, moved & self.members.word(page));
+        }
+        for number in self.stale.iter() {
+            let area = &self.areas[number];
+            let entity = scene.entity(area.entity).filter(|it| self.members.contains(number) && !it.lacks_avatar());
+            let is_same = |it: &Instance| {
+                (it.entity, it.layers, matches!(it.shape, Shape::Sphere)) == (area.entity, area.layers, area.is_sphere)
+            };
+            let is_kept = entity.is_some() && self.volumes.of(number).any(is_same);
+            if !is_kept && self.active.remove(number) {
+                self.volumes.remove(number);
+                self.active_count -= 1;
+            }
+            if !is_kept && entity.is_some() && self.active_count < MAX_AREAS {
+                let shape = if area.is_sphere { Shape::Sphere } else { Shape::Box };
+                self.volumes.add(Instance::new(area.entity, shape, area.layers));
+                self.active.insert(number);
+                self.active_count += 1;
+            }
+            self.volumes.place(number, |_| scene.transforms.affine(number));
+            if self.active.contains(number) || self.occupied.contains(number) {
+                self.dirty.insert(number);
+            }
+        }
+        if !self.stale.is_empty() {
+            self.dirty_players = self.present;
+            self.volumes.commit();
+            self.stale.clear();
+        }
+    }
+
+    fn find_players(&mut self, scene: &Scene, players: &Players) {
+        let mut wanted = scene.known_players.present & players.occupied();
+        wanted.set(Entity::CAMERA.number(), false);
+        let (origin, volumes) = (scene.origin(), Colliders::new(&self.volumes, scene.simd));
+        let (candidates, first, mut budget) = (wanted | self.present, self.next_player, TESTS_PER_STEP);
+        let mut visit = |number: u16| {
+            self.visitors.resize_with(self.visitors.len().max(usize::from(number) + 1), Visitor::default);
+            let visitor = &mut self.visitors[usize::from(number)];
+            let now = players.anchor(number).filter(|_| wanted.contains(number));
+            let is_known = self.present.contains(number) && !self.dirty_players.contains(number);
+            if is_known && now.is_some_and(|now| (now.0, now.1.position) == (visitor.entity, visitor.pose.position)) {
+                return;
+            }
+            let is_put_off = budget.is_spent() || self.events.is_full();
+            self.dirty_players.set(number, is_put_off);
+            if is_put_off {
+                return;
+            }
+            self.found.clear();
+            if now.is_none_or(|(entity, _)| entity != visitor.entity) {
+                visitor.pose =
+                    players.anchor(number).filter(|it| it.0 == visitor.entity).map_or(visitor.pose, |it| it.1);
+                visitor.note(&self.found, scene, &mut self.events);
+            }
+            if let Some((entity, pose)) = now {
+                (visitor.entity, visitor.pose) = (entity, pose);
+                let (capsule, layers) = avatar(entity == Entity::PLAYER, pose.position - origin);
+                let (mut left, found) = (TESTS_PER_STEP, &mut self.found);
+                volumes.touching(&capsule.solid(), layers, &mut left, |area| {
+                    found.push((area.entity, area.layers & layers))
+                });
+                budget.spend(TESTS_PER_STEP.0 - left.0);
+                self.found.sort_unstable_by_key(|&(area, _)| area);
+                visitor.note(&self.found, scene, &mut self.events);
+            }
+            self.present.set(number, now.is_some());
+            self.next_player = number + 1;
+        };
+        candidates.for_each(|number| {
+            if number >= first {
+                visit(number)
+            }
+        });
+        candidates.for_each(|number| {
+            if number < first {
+                visit(number)
+            }
+        });
+        self.dirty_players = self.dirty_players & (wanted | self.present);
+        if self.dirty_players.is_empty() {
+            self.next_player = 0;
+        }
+    }
+
+    fn mark_areas_near_changes(&mut self, colliders: &SceneColliders, scene: &Scene) {
+        if colliders.changed.is_empty() {
+            return;
+        }
+        for number in self.occupied.iter() {
+            if self.areas[number].occupants.iter().any(|(entity, _)| colliders.changed.contains(entity.number())) {
+                self.dirty.insert(number);
+            }
+        }
+        if !self.volumes.layers().intersects(colliders.set.layers()) {
+            return;
+        }
+        // With more changes than areas, it is quicker for the areas to look.
+        let mut budget = if colliders.changed.len() < self.active_count { TESTS_PER_STEP } else { Budget(0) };
+        let volumes = Colliders::new(&self.volumes, scene.simd);
+        let mut changed = colliders.changed.iter().flat_map(|number| colliders.set.of(number));
+        while !budget.is_spent() {
+            let Some(instance) = changed.next() else { return };
+            volumes.touching(&instance.hull(), instance.layers, &mut budget, |area| {
+                _ = self.dirty.insert(area.entity.number())
+            });
+        }
+        self.dirty.union_with(&self.active);
+    }
+
+    fn find_colliders(&mut self, scene: &Scene) {
+        let (colliders, mut budget) = (scene.colliders(), TESTS_PER_STEP);
+        let (mut dirty, first) = (std::mem::take(&mut self.dirty), self.next_area);
+        let turns = dirty.iter().skip_while(|&it| it < first).chain(dirty.iter().take_while(|&it| it < first));
+        for number in turns {
+            if budget.is_spent() || self.events.is_full() {
+                self.stale.insert(number);
+                continue;
+            }
+            let (area, found, mut left) = (&mut self.areas[number], &mut self.found, TESTS_PER_STEP);
+            found.clear();
+            if let Some(volume) = self.volumes.of(number).next() {
+                colliders.touching(&volume.solid(), volume.layers, &mut left, |it| found.push((it.entity, it.layers)));
+            }
+            budget.spend(TESTS_PER_STEP.0 - left.0);
+            found.retain(|&(entity, _)| entity != area.entity);
+            found.sort_unstable_by_key(|&(entity, layers)| (entity, layers.bits()));
+            found.dedup_by(|later, first| (later.0 == first.0).then(|| first.1 |= later.1).is_some());
+            found.truncate(MAX_OCCUPANTS);
+            events::diff(&mut area.occupants, found, |entity, layers, is_enter| {
+                let transform = scene.entity(entity).and_then(|entity| entity.transform()).unwrap_or_default();
+                self.events.push(scene, area.entity, Party { entity, layers, transform }, is_enter);
+            });
+            self.occupied.set(number, !found.is_empty());
+            self.next_area = number.wrapping_add(1);
+        }
+        // `stale` is empty between steps, so it has lent its memory to those that were put off.
+        dirty.clear();
+        self.dirty = std::mem::replace(&mut self.stale, dirty);
+        if self.dirty.is_empty() {
+            self.next_area = 0;
+        }
+    }
+}
+
+impl Visitor {
+    /// Records the areas that the player is now in.
+    #[inline]
+    fn note(&mut self, areas: &[(Entity, Layers)], scene: &Scene, events: &mut Events) {
+        events::diff(&mut self.areas, areas, |area, layers, is_enter| {
+            let transform = self.pose.relative_to(scene.origin());
+            events.push(scene, area, Party { entity: self.entity, layers, transform }, is_enter);
+        });
+    }
+}

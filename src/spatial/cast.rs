@@ -1,0 +1,201 @@
+//! Rays against a scene's colliders. Each is tested in its own space, where distances stay those of the scene.
+
+use glam::{Vec3, Vec3A};
+
+use super::ray::unit;
+use super::{Budget, ColliderId, ColliderSet, Hit, Instance, Ray, Shape};
+use crate::bvh::{ShearedRay, Slabs, Stack, TriangleTree, Walk};
+use crate::simd::{Kernel, Lanes, ones};
+
+/// Casts each ray, with a whole `budget` for each. That is left with what the last did not use.
+pub(super) struct Cast<'a> {
+    pub set: &'a ColliderSet,
+    pub rays: &'a [Ray],
+    pub filter: Option<&'a dyn Fn(ColliderId) -> bool>,
+    pub nearest: &'a mut [Option<Hit>],
+    /// If this is given, it gets every surface that is hit, and `nearest` gets nothing.
+    pub all: Option<&'a mut Vec<Hit>>,
+    pub budget: &'a mut Budget,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    instance: &'a Instance,
+    node: Option<u32>,
+    distance: f32,
+    /// In the instance's space, and of any length.
+    normal: Vec3A,
+}
+
+/// One ray, and what it has found.
+struct Search<'a, 'b> {
+    origin: Vec3A,
+    direction: Vec3A,
+    reach: f32,
+    tests: u32,
+    nearest: Option<Candidate<'a>>,
+    filter: Option<&'a dyn Fn(ColliderId) -> bool>,
+    all: Option<&'b mut Vec<Hit>>,
+}
+
+impl Kernel for Cast<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(mut self, lanes: L) {
+        let (mut stack, mut inner_stack, tree) = (Stack::EMPTY, Stack::EMPTY, self.set.tree());
+        let limit = self.budget.0;
+        for (ray, nearest) in self.rays.iter().zip(self.nearest) {
+            *nearest = None;
+            let Some(direction) = ray.unit_direction().filter(|_| ray.origin.is_finite()) else { continue };
+            let (origin, direction, reach) = (ray.origin.into(), direction.into(), ray.max_distance.min(f32::MAX));
+            let (filter, all) = (self.filter, self.all.as_deref_mut());
+            let mut search = Search { origin, direction, reach, tests: 0, nearest: None, filter, all };
+            let slabs = Slabs::new(lanes, origin, tree.margin(origin), direction);
+            let mut walk = Walk::new(lanes, tree, slabs, ray.layers.bits(), &mut stack);
+            while search.tests < limit
+                && let Some(leaf) = walk.next(lanes, search.reach)
+            {
+                search.tests += 1 + std::mem::take(&mut walk.tests);
+                search.test(lanes, &self.set.instances[leaf], &mut inner_stack, limit);
+            }
+            *nearest = search.nearest.map(|candidate| search.hit(&candidate));
+            self.budget.0 = limit.saturating_sub(search.tests + walk.tests);
+        }
+    }
+}
+
+impl<'a> Search<'a, '_> {
+    #[inline(always)]
+    fn test<L: Lanes>(&mut self, lanes: L, instance: &'a Instance, stack: &mut Stack, limit: u32) {
+        let inverse = instance.inverse();
+        let (origin, direction) = (inverse * (self.origin - instance.translation()), inverse * self.direction);
+        let found = match instance.shape {
+            Shape::Box | Shape::Plane => {
+                // Boxes that share a face may each round it inwards.
+                let rounding = (self.origin.abs() + instance.translation().abs()) * f32::EPSILON;
+                enter_box(origin, direction, inverse.abs() * rounding)
+            }
+            Shape::Sphere => enter_sphere(origin, direction),
+            Shape::Cylinder { top, bottom } => enter_cylinder(origin, direction, top.into(), bottom.into()),
+            Shape::Mesh(ref body) => {
+                return self.test_mesh(lanes, instance, body.tree(), [origin, direction], stack, limit);
+            }
+        };
+        if let Some((distance, normal)) = found.filter(|&(distance, _)| distance <= self.reach) {
+            self.offer(Candidate { instance, node: None, distance, normal });
+        }
+    }
+
+    #[inline(always)]
+    fn test_mesh<L: Lanes>(
+        &mut self,
+        lanes: L,
+        instance: &'a Instance,
+        mesh: &TriangleTree,
+        [origin, direction]: [Vec3A; 2],
+        stack: &mut Stack,
+        limit: u32,
+    ) {
+        if !(origin + direction).is_finite() {
+            return;
+        }
+        let slabs = Slabs::new(lanes, origin, mesh.tree.margin(origin), direction);
+        let mut walk = Walk::new(lanes, &mesh.tree, slabs, 1, stack);
+        let ray = ShearedRay::new(lanes, origin, direction);
+        while self.tests < limit
+            && let Some(leaf) = walk.next(lanes, self.reach)
+        {
+            self.tests += 1;
+            let block = &mesh.blocks[leaf];
+            let (hits, distances) = ray.test(lanes, block, self.reach);
+            for lane in ones(hits.into()) {
+                let [a, b, c] = block.corners(lane);
+                let (distance, normal) = (distances[lane], (b - a).cross(c - a));
+                if distance <= self.reach {
+                    self.offer(Candidate { instance, node: Some(block.tags[lane]), distance, normal });
+                }
+            }
+        }
+        self.tests += walk.tests;
+    }
+
+    /// Takes a candidate that is within reach.
+    #[inline(always)]
+    fn offer(&mut self, candidate: Candidate<'a>) {
+        if self.filter.is_some_and(|filter| !filter(candidate.id())) {
+            return;
+        }
+        if self.all.is_some() {
+            let hit = self.hit(&candidate);
+            // A hit costs more to keep and sort than a test costs to run.
+            self.tests += 4;
+            self.all.iter_mut().for_each(|all| all.push(hit));
+        } else if candidate.distance < self.reach || self.nearest.is_none_or(|held| candidate.id() < held.id()) {
+            (self.reach, self.nearest) = (candidate.distance, Some(candidate));
+        }
+    }
+
+    #[inline]
+    fn hit(&self, &Candidate { instance, node, distance, normal }: &Candidate) -> Hit {
+        let normal = unit(instance.inverse().transpose_mul_vec3a(normal).into()).unwrap_or(-Vec3::from(self.direction));
+        let position = (self.origin + self.direction * distance).into();
+        // Adding zero turns a negative zero positive.
+        Hit { entity: instance.entity, node, distance: distance + 0.0, position, normal: normal + 0.0 }
+    }
+}
+
+impl Candidate<'_> {
+    #[inline(always)]
+    fn id(&self) -> ColliderId {
+        ColliderId { entity: self.instance.entity, node: self.node }
+    }
+}
+
+// Each of these gives the distance and the normal where a ray enters a primitive. One that starts inside never does.
+
+#[inline(always)]
+fn enter_box(origin: Vec3A, direction: Vec3A, slack: Vec3A) -> Option<(f32, Vec3A)> {
+    let (half, speed) = (Vec3A::splat(0.5), direction.abs().max(Vec3A::splat(1e-30)).recip());
+    // Mirrored, so that the ray runs toward the positive end of each axis.
+    let signs = Vec3A::ONE.copysign(direction);
+    let origin = origin * signs;
+    let (loose_entries, exits) = ((-half - slack - origin) * speed, (half + slack - origin) * speed);
+    let (entry, exit) = (loose_entries.max_element(), exits.min_element());
+    if !(entry <= exit && exit >= 0.0) {
+        return None;
+    }
+    let axis = (loose_entries.cmpeq(Vec3A::splat(entry)).bitmask() | 4).trailing_zeros() as usize;
+    let distance = ((-half - origin) * speed)[axis].min(exit);
+    (distance >= 0.0).then(|| (distance, -signs * Vec3A::AXES[axis]))
+}
+
+#[inline(always)]
+fn enter_sphere(origin: Vec3A, direction: Vec3A) -> Option<(f32, Vec3A)> {
+    // Working back from the nearest point keeps precision for a small sphere that is far away.
+    let square = direction.length_squared();
+    let middle = -origin.dot(direction) / square;
+    let nearest = origin + direction * middle;
+    let half_chord = ((0.25 - nearest.length_squared()) / square).sqrt();
+    (middle >= half_chord).then(|| (middle - half_chord, nearest - direction * half_chord))
+}
+
+fn enter_cylinder(origin: Vec3A, direction: Vec3A, top: f64, bottom: f64) -> Option<(f32, Vec3A)> {
+    let (origin, direction, slope) = (origin.as_dvec3(), direction.as_dvec3(), top - bottom);
+    let radius_at = |y: f64| bottom + slope * (y + 0.5);
+    let cap = -0.5_f64.copysign(direction.y);
+    let to_cap = (cap - origin.y) / direction.y;
+    if to_cap >= 0.0 && (origin + direction * to_cap).with_y(0.0).length_squared() <= radius_at(cap).powi(2) {
+        return Some((to_cap as f32, Vec3A::Y * cap as f32));
+    }
+    // The side is where a t² + 2 b t + c is zero, and the ray enters where that falls.
+    let (across, along) = (origin.with_y(0.0), direction.with_y(0.0));
+    let (radius, growth) = (radius_at(origin.y), slope * direction.y);
+    let (a, b) = (along.dot(along) - growth * growth, across.dot(along) - radius * growth);
+    let c = across.dot(across) - radius * radius;
+    let root = (b * b - a * c).sqrt();
+    let distance = if b <= 0.0 { c / (root - b) } else { -(root + b) / a };
+    let point = origin + direction * distance;
+    let is_hit = distance >= 0.0 && point.y.abs() <= 0.5;
+    is_hit.then(|| (distance as f32, point.with_y(-slope * radius_at(point.y)).as_vec3a()))
+}

@@ -1,0 +1,109 @@
+use std::sync::Arc;
+
+use glam::Affine3A;
+use rustc_hash::FxHashMap;
+
+use super::{Instance, Shape};
+use crate::bvh::{Bvh, DynamicBvh};
+use crate::protocol::EntityMap;
+
+const MAX_INSTANCES: usize = 1 << 20;
+/// Over the different bodies of a scene. A triangle takes about 60 bytes in its tree.
+const MAX_TRIANGLES: usize = 1 << 22;
+
+/// A scene's colliders by entity, and their tree.
+#[derive(Debug, Default)]
+pub(crate) struct ColliderSet {
+    tree: DynamicBvh,
+    /// By leaf.
+    pub(super) instances: Vec<Instance>,
+    free: Vec<u32>,
+    /// One more than the index of the entity's first instance, or 0.
+    firsts: EntityMap<u32>,
+    /// How many instances use each body, by its address.
+    body_users: FxHashMap<usize, u32>,
+    triangles: usize,
+}
+
+impl ColliderSet {
+    /// The tree as of the last commit.
+    #[inline(always)]
+    pub(super) fn tree(&self) -> &Bvh {
+        self.tree.tree()
+    }
+
+    /// Gives an entity another collider, which is off until it is placed. Returns false if that would pass a limit.
+    pub fn add(&mut self, mut instance: Instance) -> bool {
+        if self.instances.len() - self.free.len() == MAX_INSTANCES {
+            return false;
+        }
+        if let Shape::Mesh(body) = &instance.shape {
+            let address = Arc::as_ptr(body).addr();
+            let added = if self.body_users.contains_key(&address) { 0 } else { body.triangle_count };
+            if added > MAX_TRIANGLES - self.triangles {
+                return false;
+            }
+            self.triangles += added;
+            *self.body_users.entry(address).or_default() += 1;
+        }
+        let index = self.free.pop().unwrap_or(self.instances.len() as u32);
+        instance.next = std::mem::replace(&mut self.firsts[instance.entity.number()], index + 1);
+        match self.instances.get_mut(index as usize) {
+            Some(unused) => *unused = instance,
+            None => self.instances.push(instance),
+        }
+        true
+    }
+
+    /// Removes all of an entity's colliders. It must not have been placed since the last commit.
+    pub fn remove(&mut self, number: u16) {
+        let mut next = self.firsts.take(number);
+        while let Some(index) = next.checked_sub(1) {
+            let instance = &mut self.instances[index as usize];
+            (next, instance.is_placed) = (instance.next, false);
+            if let Shape::Mesh(body) = std::mem::replace(&mut instance.shape, Shape::Box) {
+                let address = Arc::as_ptr(&body).addr();
+                if *self.body_users.entry(address).and_modify(|users| *users -= 1).or_default() == 0 {
+                    self.body_users.remove(&address);
+                    self.triangles -= body.triangle_count;
+                }
+            }
+            self.tree.remove(index);
+            self.free.push(index);
+        }
+    }
+
+    /// Sets the matrix of each of an entity's colliders, at most once between commits.
+    #[inline]
+    pub fn place(&mut self, number: u16, mut matrix_of: impl FnMut(&Shape) -> Affine3A) {
+        let mut next = self.firsts[number];
+        while let Some(index) = next.checked_sub(1) {
+            let instance = &mut self.instances[index as usize];
+            match instance.place(matrix_of(&instance.shape)) {
+                Some(extent) => self.tree.set(index, extent, instance.layers.bits()),
+                None => self.tree.remove(index),
+            }
+            next = instance.next;
+        }
+    }
+
+    pub fn commit(&mut self) {
+        self.tree.commit();
+    }
+
+    /// The entity's colliders that are on.
+    pub fn of(&self, number: u16) -> impl Iterator<Item = &Instance> {
+        let at = |next: u32| next.checked_sub(1).map(|index| &self.instances[index as usize]);
+        std::iter::successors(at(self.firsts[number]), move |instance| at(instance.next)).filter(|it| it.is_placed)
+    }
+
+    /// The colliders that are on, by entity number.
+    pub fn iter(&self) -> impl Iterator<Item = &Instance> {
+        self.firsts.iter().flat_map(|(number, _)| self.of(number))
+    }
+
+    /// Every layer that some collider is on.
+    pub fn layers(&self) -> super::Layers {
+        super::Layers::from_bits_retain(self.tree().root.layers)
+    }
+}
