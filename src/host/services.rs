@@ -185,6 +185,7 @@ impl Services {
             | "EngineApi.unsubscribe"
             | "RestrictedActions.copyToClipboard"
             | "RestrictedActions.teleportTo"
+            | "Testing.plan"
             | "UserActionModule.requestTeleport"
             | "WebSocket.close" => json!({}),
             _ => return None,
@@ -226,8 +227,7 @@ fn test_notice(name: &str, request: &Value) -> Option<Notice> {
     let text = |value: &Value| value.as_str().map(str::to_owned);
     Some(match name {
         "Testing.plan" => {
-            let tests = request["tests"].as_array().into_iter().flatten();
-            Notice::TestPlan(tests.filter_map(|test| text(&test["name"])).collect())
+            Notice::TestPlan(request["tests"].as_array()?.iter().filter_map(|test| text(&test["name"])).collect())
         }
         "Testing.logTestResult" => Notice::TestResult(TestResult {
             name: text(&request["name"]).unwrap_or_default(),

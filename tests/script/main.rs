@@ -1,5 +1,6 @@
 //! The script host, on small scenes written by hand.
 
+mod comms;
 mod embedding;
 mod hostile;
 mod limits;

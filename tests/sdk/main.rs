@@ -1,6 +1,9 @@
 //! Metes against Decentraland's own packages. `tools/test` installs them.
 
 mod hosting;
+mod input;
+mod interactive;
+mod multiplayer;
 mod players;
 mod proto;
 mod scenes;

@@ -98,14 +98,14 @@ impl SceneInput {
     /// Queues the next events in the outbox, which has yet to write its queue.
     ///
     /// In one update the SDK calls an entity's handlers once each, in the order in which they were added. So a batch
-    /// ends before a second event of one entity and button, and that goes in the next.
+    /// ends before an entity's second event, and that goes in the next. The root has no handlers, and takes one of each key.
     pub(in crate::scene) fn report(&mut self, tick_number: u32, outbox: &mut Outbox) {
         let mut sent = SmallVec::<[_; 8]>::new();
         while let Some((entity, event)) = self.queue.front() {
             let is_gone = !entity.is_host() && outbox.state.live(entity.number()) != Some(*entity);
-            let button = event.button();
             // A key must come up even if its target has gone, or the SDK holds it down for ever.
             let entity = if is_gone && event.is_key() { Entity::ROOT } else { *entity };
+            let button = event.button().filter(|_| entity == Entity::ROOT);
             if sent.contains(&(entity, button)) {
                 break;
             }
