@@ -7,6 +7,8 @@ use crate::{ComponentId, Entity, Scene};
 
 /// The range from the player of an entry that states none.
 const DEFAULT_RANGE: f32 = 10.0;
+/// A target's entries are decoded in each step, and the SDK adds one each time that some handlers are set again.
+const MAX_BYTES_READ: usize = 16 << 10;
 
 /// An entity that has pointer events, and is not part of the UI.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,8 +56,11 @@ pub fn clickables(scene: &Scene) -> Vec<Clickable> {
 
 /// The entries of one entity, as for the hover text of a [`Target`](super::Target).
 pub fn bindings(scene: &Scene, entity: Entity) -> Vec<Binding> {
-    let entries = scene.get::<PointerEvents>(entity).unwrap_or_default().pointer_events;
-    entries.into_iter().filter_map(Binding::new).collect()
+    let data = scene.component(entity, ComponentId::POINTER_EVENTS).unwrap_or_default();
+    let mut events = PointerEvents::default();
+    // Where the data is cut or malformed this fails, and keeps the entries before that.
+    let _ = prost::Message::merge(&mut events, &data[..data.len().min(MAX_BYTES_READ)]);
+    events.pointer_events.into_iter().filter_map(Binding::new).collect()
 }
 
 impl Binding {

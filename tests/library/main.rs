@@ -11,6 +11,7 @@ mod determinism;
 mod effects;
 mod files;
 mod fuzz_seeds;
+mod input;
 mod loading;
 mod loading_async;
 mod manifests;
