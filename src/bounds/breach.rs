@@ -9,8 +9,6 @@ use super::placed::Placed;
 use super::{Budget, Fit, Land, Overhang, PartShape, Reason, Side, Test, Trespass};
 use crate::math::Aabb;
 
-/// Measuring asks many more questions than testing does.
-const MEASURING_BUDGET: usize = 8 * Budget::STEP;
 /// The depth of a surface in a gap is found to this many metres.
 const PRECISION: f64 = 2e-4;
 
@@ -26,6 +24,8 @@ pub struct Breach {
     pub overhangs: Vec<Overhang>,
     /// Where it is over a gap in the land.
     pub trespass: Option<Trespass>,
+    /// Whether it crosses the outer rectangle or the ceiling, where the official client clips a mesh.
+    pub is_clipped: bool,
     /// Whether it is a collider or a text that the official client turns off, because of where its box is.
     pub is_turned_off: bool,
     /// Whether the figures are those of its box, under [`Fit::Geometry`]: either the client goes by that box, or the
@@ -57,29 +57,38 @@ impl Land {
     /// Where a box leaves the land, or `None` if it is inside.
     pub fn breach_of_box(&self, aabb: &Aabb) -> Option<Breach> {
         let (reason, overhangs, trespass) = (self.reason_outside(aabb)?, self.overhangs(aabb), self.trespass(aabb));
-        let breach = Breach { reason, bounds: *aabb, overhangs, trespass, is_turned_off: false, measures_box: false };
+        let (bounds, is_clipped) = (*aabb, !overhangs.is_empty());
+        let breach =
+            Breach { reason, bounds, overhangs, trespass, is_clipped, is_turned_off: false, measures_box: false };
         Some(breach.without_repeats())
     }
 
     /// Where a part leaves the land when its entity has the matrix `world`, or `None` if it is inside.
     /// [`part_fits`](Self::part_fits) is faster.
     pub fn breach(&self, fit: Fit, part: &PartShape, world: &Affine3A) -> Option<Breach> {
-        self.breach_with_box(fit, part, world, &part.world_box(world))
+        self.breach_with_box(fit, part, world, &part.world_box(world), &mut Budget::for_measuring())
     }
 
     /// `aabb` is the part's box, with the bits that a step tested.
-    pub(crate) fn breach_with_box(&self, fit: Fit, part: &PartShape, world: &Affine3A, aabb: &Aabb) -> Option<Breach> {
+    pub(crate) fn breach_with_box(
+        &self,
+        fit: Fit,
+        part: &PartShape,
+        world: &Affine3A,
+        aabb: &Aabb,
+        budget: &mut Budget,
+    ) -> Option<Breach> {
         let mut of_box = self.breach_of_box(aabb)?;
         let is_past_slack = part.needs_box_on_land && self.is_past_client_slack(aabb);
         of_box.is_turned_off = is_past_slack;
         if fit == Fit::Boxes || !aabb.is_valid() {
             return Some(of_box);
         }
-        let budget = &mut Budget::new(MEASURING_BUDGET);
         let reason = self.test_surface(part, world, aabb, 0.0, Test::Whole, budget)?;
         let placed = Placed::new(part, world);
-        let (bounds, trespass) = (placed.bounds(), self.surface_trespass(&placed, aabb, budget));
+        let (bounds, trespass) = (placed.bounds(budget), self.surface_trespass(&placed, aabb, budget));
         let mut breach = Breach { reason, bounds, overhangs: self.overhangs(&bounds), trespass, ..of_box.clone() };
+        breach.is_clipped = !breach.overhangs.is_empty();
         let is_past = |it: &Overhang| is_past_slack && it.side != Side::Top && it.metres > Self::CLIENT_BOX_SLACK;
         for of_box in self.overhangs(aabb).into_iter().filter(is_past) {
             let of_surface = breach.overhangs.iter().position(|overhang| overhang.side == of_box.side);

@@ -145,6 +145,11 @@ impl Land {
         self.ceiling
     }
 
+    /// How far past a border or the ceiling a part may reach, in metres.
+    pub fn tolerance(&self) -> f32 {
+        self.grid.tolerance
+    }
+
     /// Why one box is outside, or `None` if it is inside. [`Land::test_all`] is far faster for many.
     pub fn reason_outside(&self, aabb: &Aabb) -> Option<Reason> {
         if !aabb.is_valid() {

@@ -120,6 +120,11 @@ impl Budget {
         Self { left: Some(units) }
     }
 
+    /// Measuring how far outside a part is asks many more questions than testing it.
+    pub(crate) const fn for_measuring() -> Self {
+        Self::new(8 * Self::STEP)
+    }
+
     /// Whether it ran out. Boxes decided the test in which it did, and every later one.
     pub fn is_spent(&self) -> bool {
         self.left.is_none()

@@ -50,16 +50,11 @@ impl<'a> Placed<'a> {
         Self::Convex(convex, aabb.map_or_else(|| convex.corners(), |aabb| [aabb.min.into(), aabb.max.into()]))
     }
 
-    /// The smallest axis-aligned box around the surface. For a mesh it takes a pass over the vertices.
-    pub fn bounds(&self) -> Aabb {
+    /// The smallest axis-aligned box around the surface. It may be too small if the budget runs out.
+    pub fn bounds(&self, budget: &mut Budget) -> Aabb {
         match self {
             Self::Convex(_, [min, max]) => Aabb::new(min.as_vec3(), max.as_vec3()),
-            Self::Mesh(PlacedMesh { triangles, matrix, .. }) => {
-                let points = triangles.positions.iter().map(|&point| matrix.transform_point3a(point.into()));
-                let start = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
-                let (min, max) = points.fold(start, |(min, max), point| (min.min(point), max.max(point)));
-                Aabb::new(min, max)
-            }
+            Self::Mesh(mesh) => mesh.bounds(budget),
         }
     }
 
@@ -73,6 +68,33 @@ impl<'a> Placed<'a> {
 }
 
 impl PlacedMesh<'_> {
+    fn bounds(&self, budget: &mut Budget) -> Aabb {
+        let Triangles { positions, indices, tree } = self.triangles;
+        let add = |(aabb, budget): &mut (Aabb, &mut Budget), triangle: [u32; 3]| {
+            for corner in triangle.map(|vertex| self.matrix.transform_point3(positions[vertex as usize])) {
+                (aabb.min, aabb.max) = (aabb.min.min(corner), aabb.max.max(corner));
+            }
+            !budget.spend(1)
+        };
+        let state = &mut (Aabb::new(Vec3::INFINITY, Vec3::NEG_INFINITY), budget);
+        // A sample gives most of the box, so that the walk of the tree can skip most nodes.
+        let stride = if tree.is_some() { indices.len().isqrt() } else { 1 };
+        _ = indices.iter().step_by(stride).any(|&triangle| add(state, triangle));
+        let matrix = MatrixLanes::splat(Portable, &Matrix::from(self.matrix));
+        let sticking_out = |(aabb, budget): &mut (Aabb, &mut Budget), node: &BoxBlock| {
+            budget.spend(NODE_COST);
+            let (boxes, mut sticks_out) = (matrix.transform_aabb(Portable, &node.load(Portable)), Portable.mask(0));
+            for axis in 0..3 {
+                sticks_out = sticks_out
+                    | Portable.less(boxes.min[axis], Portable.splat(aabb.min[axis] - self.error[axis]))
+                    | Portable.less(Portable.splat(aabb.max[axis] + self.error[axis]), boxes.max[axis]);
+            }
+            Portable.bits(sticks_out)
+        };
+        tree.inspect(|tree| _ = tree.any(state, sticking_out, |state, index| add(state, indices[index as usize])));
+        state.0
+    }
+
     fn touches(&self, region: &Region, budget: &mut Budget) -> bool {
         let Triangles { positions, indices, tree } = self.triangles;
         let (low, high) = (region.min.as_vec3() - self.error, region.max.as_vec3() + self.error);

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::fixes::WorstFrames;
 use super::report::Origins;
 use super::{EntityDetails, EntityReport, Fault, Harmless, SceneReport};
 use crate::{Aabb, Change, Entity, EntityRef, Event, Scene, Verdict};
@@ -25,6 +26,7 @@ pub struct FaultTracker {
     /// The faults of deleted entities.
     deleted: BTreeMap<Entity, Fault>,
     dropped: usize,
+    pub worst_frames: WorstFrames,
 }
 
 struct Record {
@@ -42,6 +44,7 @@ impl Record {
         let fault = Fault {
             entity: Some(EntityReport::new(entity, scene.land())).filter(|report| report.finding.is_some())?,
             details: EntityDetails::new(entity, origins),
+            fixes: Vec::new(),
             first_frame: frame,
             frames: 1,
             intervals: 1,
@@ -97,7 +100,12 @@ impl FaultTracker {
 
     fn on_delete(&mut self, id: Entity) {
         let was_inside = self.were_inside.remove(&id);
-        let Some(record) = self.records.remove(&id).filter(|record| record.is_fault(!was_inside)) else { return };
+        let Some(record) = self.records.remove(&id).filter(|record| record.is_fault(!was_inside)) else {
+            if !self.deleted.contains_key(&id) {
+                self.worst_frames.forget(id);
+            }
+            return;
+        };
         if self.deleted.len() < MAX_DELETED_FAULTS || self.deleted.contains_key(&id) {
             keep(&mut self.deleted, record.fault);
         } else {
@@ -111,6 +119,9 @@ impl FaultTracker {
             match self.records.get_mut(&entity.id()) {
                 Some(record) => record.add_frame(entity, scene, frame, origins),
                 None => self.records.extend(Record::new(entity, scene, frame, origins).map(|new| (entity.id(), new))),
+            }
+            if let Some(record) = self.records.get(&entity.id()) {
+                self.worst_frames.record(entity, record.fault.finding().worst_metres());
             }
         }
     }

@@ -24,17 +24,21 @@ mod deployment;
 mod discover;
 mod exposure;
 mod faults;
+mod fix;
+mod fixes;
 mod guest;
 mod load;
 mod models;
 #[cfg(feature = "script")]
 mod notices;
+mod outline;
 mod parallel;
 mod recorder;
 mod replay;
 mod report;
 mod run;
 mod settings;
+mod snapshot;
 mod unmade;
 mod workspace;
 
@@ -45,13 +49,15 @@ use std::time::Duration;
 pub use self::accepted::Accepted;
 pub use self::discover::{Target, find_scenes};
 pub use self::exposure::Harmless;
+pub use self::fix::{Edit, Field, Fix};
 pub use self::guest::join_guest;
 #[cfg(feature = "script")]
 pub use self::notices::explain_stop;
+pub use self::outline::{Outline, Outlines};
 pub use self::replay::{Replay, ReplayError, Step, StepKind};
 pub use self::report::{
-    BudgetItem, CheckOutcome, Console, Coverage, EntityDetails, EntityReport, Fault, Finding, LogEntry, PartFault,
-    PlayerReport, RepeatedError, Report, SceneReport, SceneTest, SceneTests, Tally, truncate,
+    BudgetItem, CheckOutcome, ClientEffect, Console, Coverage, EntityDetails, EntityReport, Fault, Finding, LogEntry,
+    PartFault, PlayerReport, RepeatedError, Report, SceneReport, SceneTest, SceneTests, Tally, truncate,
 };
 pub use self::run::Run;
 pub use self::settings::CheckSettings;

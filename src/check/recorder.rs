@@ -54,10 +54,12 @@ impl Recorder {
         report.count_usage(scene.usage());
     }
 
-    pub fn finish(self, scene: &Scene, report: &mut SceneReport) {
+    pub fn finish(mut self, scene: &Scene, report: &mut SceneReport) {
         report.land = scene.land().cloned();
         report.entities = scene.entities().map(|entity| EntityReport::new(entity, scene.land())).collect();
+        let worst_frames = std::mem::take(&mut self.faults.worst_frames);
         self.faults.finish(report);
+        worst_frames.finish(scene, report);
         self.models.finish(report);
         #[cfg(feature = "script")]
         self.notices.finish(report);

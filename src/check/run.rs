@@ -12,6 +12,7 @@ pub struct Run {
     replay: Option<Replay>,
     deny_errors: bool,
     deny_budget: bool,
+    traces_outlines: bool,
     frame: u32,
 }
 
@@ -23,6 +24,7 @@ impl Run {
             replay: settings.players.clone(),
             deny_errors: settings.deny_errors,
             deny_budget: settings.deny_budget,
+            traces_outlines: settings.traces_outlines,
             frame: 0,
         };
         let placed = run.place_guest();
@@ -69,6 +71,7 @@ impl Run {
         if let Some(report) = self.client.home_report() {
             report.notes.extend(leftover);
         }
+        self.client.reports.iter_mut().for_each(|report| report.has_outlines = self.traces_outlines);
         let mut reports = self.client.finish(self.frame);
         reports.iter_mut().for_each(|report| report.add_denied(self.deny_errors, self.deny_budget));
         reports

@@ -20,6 +20,8 @@ pub struct CheckSettings {
     pub deny_budget: bool,
     /// Whether each scene's [`Accepted`](super::Accepted) file is applied to its report.
     pub uses_accepted: bool,
+    /// Whether the report gets the [`Outlines`](super::Outlines) of every entity, for a map.
+    pub traces_outlines: bool,
 }
 
 impl CheckSettings {
@@ -42,6 +44,7 @@ impl Default for CheckSettings {
             deny_errors: false,
             deny_budget: false,
             uses_accepted: true,
+            traces_outlines: false,
         }
     }
 }

@@ -164,9 +164,11 @@ impl<'a> EntityRef<'a> {
 
     /// Each part that is outside, with its index among [`parts`](Self::parts) and where it leaves the land.
     pub fn breaches(self) -> impl Iterator<Item = (usize, Part<'a>, Breach)> {
+        let mut budget = Budget::for_measuring();
         self.parts().enumerate().filter(|(_, part)| part.fault.is_some()).filter_map(move |(index, part)| {
             let (shape, world) = (self.part_shape(index), self.world_matrix());
-            let mut breach = self.scene.land()?.breach_with_box(self.fit(), &shape, &world, &part.bounds)?;
+            let mut breach =
+                self.scene.land()?.breach_with_box(self.fit(), &shape, &world, &part.bounds, &mut budget)?;
             breach.measures_box |= self.is_judged_by_boxes();
             Some((index, part, breach))
         })
@@ -261,7 +263,21 @@ impl<'a> EntityRef<'a> {
         self.scene.transforms.matrix(self.entity.number())
     }
 
-    fn fit(self) -> Fit {
+    /// The world matrix of the parent that it has in effect.
+    pub(crate) fn parent_matrix(self) -> Affine3A {
+        let transforms = &self.scene.transforms;
+        transforms.parent(self.entity.number()).map_or(Affine3A::IDENTITY, |parent| transforms.affine(parent))
+    }
+
+    /// Whether it or a near ancestor is attached to an avatar, or is a child of a player or the camera.
+    pub(crate) fn follows_an_avatar(self) -> bool {
+        let line = std::iter::successors(Some(self.entity.number()), |&number| self.scene.transforms.parent(number));
+        let is_attached = |number: u16| self.scene.systems.flags[number].contains(ComponentFlags::ATTACHED);
+        line.take(256).any(|number| (1..Entity::FIRST_NUMBER).contains(&number) || is_attached(number))
+    }
+
+    /// The fit that gave it its verdict.
+    pub(crate) fn fit(self) -> Fit {
         if self.is_judged_by_boxes() { Fit::Boxes } else { self.scene.fit }
     }
 

@@ -135,13 +135,14 @@ fn a_planes_own_coordinates_choose_and_turn_its_picture() {
 }
 
 #[test]
-fn a_giant_avatar_stays_over_its_own_land() {
+fn an_avatar_that_is_wider_than_its_land_is_not_drawn() {
     let (mut harness, batch) = (Harness::new(|_| ()), &mut Batch::default());
     batch.place(512, at(8.0, 0.0, 8.0).sized(60.0, 5.0, 5.0)).put(512, ComponentId::AVATAR_SHAPE, &[]);
+    batch.place(513, at(2.0, 0.0, 8.0).sized(5.0, 5.0, 5.0)).put(513, ComponentId::AVATAR_SHAPE, &[]);
     add(&mut harness, "0,0", &[], batch);
     let afar = camera([8.0, 6.0, -40.0], [8.0, 6.0, 8.0], DVec3::Y);
     let picture = harness.shoot(afar);
-    assert_eq!([14.0, 18.0].map(|x| color_at(&picture, &afar, [x, 6.0, 8.0]) == BACKGROUND), [false, true]);
+    assert_eq!([2.0, 14.0, 18.0].map(|x| color_at(&picture, &afar, [x, 6.0, 8.0]) == BACKGROUND), [false, true, true]);
 }
 
 #[test]

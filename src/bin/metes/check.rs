@@ -33,7 +33,7 @@ pub struct Check {
     /// Replay player events from a JSON Lines file. The scenes then share one world
     #[arg(long, value_name = "FILE")]
     players: Option<PathBuf>,
-    /// Write a plan of the parcels and the boxes, with the faults in red
+    /// Write a plan and a side view of the land and the entities, with the faults in red
     #[arg(long, value_name = "FILE.svg")]
     map: Option<PathBuf>,
     /// Print all of the console output, and not just its start
@@ -160,6 +160,7 @@ impl Check {
         settings.uses_accepted = !self.accept && !self.no_accepted;
         settings.frames = self.frames;
         settings.players = self.players.as_ref().map(Replay::read).transpose()?;
+        settings.traces_outlines = self.map.is_some();
         settings.deny_errors = self.deny.contains(&Denied::Errors);
         settings.deny_budget = self.deny.contains(&Denied::Budget);
         Ok(settings)

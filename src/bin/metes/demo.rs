@@ -77,6 +77,7 @@ impl Demo {
 
         let mut no_code = CheckSettings::default();
         (no_code.host.world, no_code.host.scripts) = (settings.clone(), None);
+        no_code.traces_outlines = true;
         let (mut run, mut ids) = (Run::new(&[], &no_code)?, Vec::new());
         for lot in &TOWN {
             let id = *ids.push_mut(lot.build(run.world_mut())?);

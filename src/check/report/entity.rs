@@ -1,9 +1,6 @@
 use super::{EntityDetails, Finding, short_name};
-use crate::check::Harmless;
+use crate::check::{Fix, Harmless, Outlines};
 use crate::{Aabb, Entity, EntityRef, Land, Verdict};
-
-/// A model with more parts than this has one footprint.
-const MAX_FOOTPRINTS: usize = 256;
 
 /// An entity as it was in one frame. Its boxes are in scene coordinates.
 #[derive(Clone, Debug)]
@@ -17,8 +14,8 @@ pub struct EntityReport {
     pub model: Option<String>,
     /// The box around all its parts, or its position if it has none.
     pub bounds: Aabb,
-    /// The boxes to draw on a map: those of its parts, or `bounds` if it has none or over 256.
-    pub footprints: Vec<Aabb>,
+    /// What to draw on a map, if [`traces_outlines`](crate::check::CheckSettings::traces_outlines) is on.
+    pub outlines: Option<Box<Outlines>>,
     /// Whether the scene hides it. It may still collide or sound.
     pub is_hidden: bool,
     /// Why it cannot be seen, hit or heard, if it cannot.
@@ -35,6 +32,8 @@ pub struct Fault {
     pub entity: EntityReport,
     /// How to find it in the scene's sources, as of that frame.
     pub details: EntityDetails,
+    /// The ways to mend it, of which any one is enough. There are none if no position or scale was found to fit.
+    pub fixes: Vec<Fix>,
     /// The first frame in which it was outside.
     pub first_frame: u32,
     /// How many frames it was outside in all.
@@ -47,17 +46,12 @@ pub struct Fault {
 
 impl EntityReport {
     pub(in crate::check) fn new(entity: EntityRef, land: Option<&Land>) -> Self {
-        let bounds = entity.bounds();
-        let mut footprints: Vec<Aabb> = entity.parts().map(|part| part.bounds).take(MAX_FOOTPRINTS + 1).collect();
-        if !(1..=MAX_FOOTPRINTS).contains(&footprints.len()) {
-            footprints = vec![bounds];
-        }
         Self {
             id: entity.id(),
             name: name_of(entity),
             model: entity.model_src().map(short_name),
-            bounds,
-            footprints,
+            bounds: entity.bounds(),
+            outlines: None,
             is_hidden: entity.is_hidden(),
             harmless: Harmless::of(entity),
             finding: land.filter(|_| entity.verdict() == Verdict::Outside).and_then(|land| Finding::new(entity, land)),

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::short_name;
+use crate::bounds::Breach;
 use crate::{Aabb, EntityRef, Land, Overhang, PartSource, Reason, Side, Trespass};
 
 const MAX_PARTS_LISTED: usize = 20;
@@ -17,6 +18,10 @@ pub struct Finding {
     pub parts: Vec<PartFault>,
     /// How many parts are outside, listed or not.
     pub part_count: usize,
+    /// What the official client does with them, listed or not. They are sorted.
+    pub client_effects: Vec<ClientEffect>,
+    /// Whether boxes decided under fit by geometry, because the surfaces were too much work for one step.
+    pub is_judged_by_boxes: bool,
 }
 
 /// A part that is outside. It displays as a clause, such as `its mesh is 1.10 m past the north border`.
@@ -25,72 +30,135 @@ pub struct Finding {
 pub struct PartFault {
     /// Such as `its mesh` or `collider "Wall_collider"`.
     pub part: String,
-    /// Its box.
+    /// Whether it is an invisible collider.
+    pub is_collider: bool,
+    /// The box around it.
     pub bounds: Aabb,
     /// Where it crosses the land's outer rectangle or the ceiling.
     pub overhangs: Vec<Overhang>,
     /// Where it is over a gap in the land.
     pub trespass: Option<Trespass>,
+    /// Whether those figures are its box's, although the fit is by geometry.
+    pub measures_box: bool,
+}
+
+/// What the official client does with a part that is outside. It displays as what follows "the official client".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ClientEffect {
+    /// Players pass through the whole collider, and cannot click it.
+    TurnsColliderOff,
+    /// None of the text is drawn.
+    HidesText,
+    /// The pixels past the outer rectangle or above the ceiling are not drawn.
+    ClipsMesh,
+    /// It stays as it is, off the land. The client tests only the rectangle around the land, and not every part.
+    LeavesIt,
 }
 
 impl Finding {
     pub(super) fn new(entity: EntityRef, land: &Land) -> Option<Self> {
-        let reason = entity.fault()?;
-        let at_fault = entity.parts().filter(|part| part.fault.is_some());
-        let mut faults: Vec<_> = at_fault.map(|part| (Some(part.source), PartFault::new(part.bounds, land))).collect();
-        if faults.is_empty() {
-            faults.push((None, PartFault::new(entity.bounds(), land)));
-        }
-        faults.sort_by(|(_, a), (_, b)| b.worst_metres().total_cmp(&a.worst_metres()));
-        let part_count = faults.len();
+        let of_position = || Self::of_parts([(None, land.breach_of_box(&entity.bounds())?)].into_iter());
+        let finding = match entity.parts().next() {
+            Some(_) => Self::of_parts(entity.breaches().map(|(_, part, breach)| (Some(part.source), breach))),
+            None => of_position(),
+        };
+        finding.map(|finding| Self { is_judged_by_boxes: entity.is_judged_by_boxes(), ..finding })
+    }
+
+    /// `None` if there are no parts. A part with no source is an entity's position.
+    pub(in crate::check) fn of_parts<'a>(
+        parts: impl Iterator<Item = (Option<PartSource<'a>>, Breach)>,
+    ) -> Option<Self> {
+        let mut parts: Vec<_> = parts.collect();
+        let (reason, part_count) = (parts.iter().map(|(_, breach)| breach.reason).min()?, parts.len());
+        let mut client_effects: Vec<_> = parts.iter().flat_map(|(source, it)| ClientEffect::on(*source, it)).collect();
+        client_effects.sort_unstable();
+        client_effects.dedup();
+        client_effects.shrink_to_fit();
+        parts.sort_by(|(_, a), (_, b)| b.metres().total_cmp(&a.metres()));
         // Draining makes a new vector. Collecting in place would keep the capacity for all the parts.
-        let listed = faults.drain(..part_count.min(MAX_PARTS_LISTED));
-        let parts = listed.map(|(source, fault)| PartFault { part: describe(source), ..fault }).collect();
-        Some(Self { reason, parts, part_count })
+        let listed = parts.drain(..part_count.min(MAX_PARTS_LISTED));
+        let parts = listed.map(|(source, breach)| PartFault::new(source, breach)).collect();
+        Some(Self { reason, parts, part_count, client_effects, is_judged_by_boxes: false })
     }
 
     /// How far out the worst part is. It is infinite for a box that cannot be measured.
     pub fn worst_metres(&self) -> f32 {
-        self.parts[0].worst_metres()
+        self.parts[0].all_overhangs().map(|overhang| overhang.metres).reduce(f32::max).unwrap_or(f32::INFINITY)
     }
 }
 
+impl ClientEffect {
+    fn on(source: Option<PartSource>, breach: &Breach) -> impl Iterator<Item = Self> + use<> {
+        let is_too_high = breach.overhangs.iter().any(|overhang| overhang.side == Side::Top);
+        let effect = match source {
+            _ if breach.reason == Reason::Invalid => None,
+            None => None,
+            Some(PartSource::Text) if breach.is_turned_off => Some(Self::HidesText),
+            Some(source) if is_collider(source) && (breach.is_turned_off || is_too_high) => {
+                Some(Self::TurnsColliderOff)
+            }
+            Some(PartSource::Mesh | PartSource::Model { is_collider: false, .. }) if breach.is_clipped => {
+                Some(Self::ClipsMesh)
+            }
+            // A visible mesh that collides may be inside, with a box that is not.
+            Some(_) if breach.is_turned_off && breach.trespass.is_none() => None,
+            Some(_) => Some(Self::LeavesIt),
+        };
+        let collides_too = breach.is_turned_off && matches!(source, Some(PartSource::Model { .. }));
+        effect.into_iter().chain(collides_too.then_some(Self::TurnsColliderOff))
+    }
+}
+
+impl fmt::Display for ClientEffect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::TurnsColliderOff => "turns the whole collider off",
+            Self::HidesText => "hides the whole text",
+            Self::ClipsMesh => "clips the mesh",
+            Self::LeavesIt => "leaves it off the land",
+        })
+    }
+}
+
+fn is_collider(source: PartSource) -> bool {
+    matches!(source, PartSource::Collider | PartSource::Model { is_collider: true, .. })
+}
+
 fn describe(source: Option<PartSource>) -> String {
-    match source {
-        None => "its position".to_owned(),
-        Some(PartSource::Mesh) => "its mesh".to_owned(),
-        Some(PartSource::Collider) => "its collider".to_owned(),
-        Some(PartSource::Text) => "its text".to_owned(),
-        Some(PartSource::Nft) => "its NFT frame".to_owned(),
-        Some(PartSource::Avatar) => "its avatar".to_owned(),
+    let name = match source {
+        None => "its position",
+        Some(PartSource::Mesh) => "its mesh",
+        Some(PartSource::Collider) => "its collider",
+        Some(PartSource::Text) => "its text",
+        Some(PartSource::Nft) => "its NFT frame",
+        Some(PartSource::Avatar) => "its avatar",
         Some(PartSource::Model { node, name, primitive, is_collider }) => {
             let kind = if is_collider { "collider" } else { "part" };
             let name = name
                 .filter(|name| !name.is_empty())
                 .map_or_else(|| format!("at node {node}"), |name| format!("\"{}\"", short_name(name)));
-            if primitive == 0 { format!("{kind} {name}") } else { format!("{kind} {name} (primitive {primitive})") }
+            return if primitive == 0 {
+                format!("{kind} {name}")
+            } else {
+                format!("{kind} {name} (primitive {primitive})")
+            };
         }
-    }
+    };
+    name.to_owned()
 }
 
 impl PartFault {
-    fn new(bounds: Aabb, land: &Land) -> Self {
-        let (mut overhangs, trespass) = (land.overhangs(&bounds), land.trespass(&bounds));
-        // A notch on that side begins sooner than the outer rectangle ends, so the creator needs its figure.
-        overhangs.retain(|outer| {
-            trespass.and_then(|trespass| trespass.overhang).is_none_or(|inner| inner.side != outer.side)
-        });
-        Self { part: String::new(), bounds, overhangs, trespass }
+    pub(in crate::check) fn new(source: Option<PartSource>, breach: Breach) -> Self {
+        let Breach { bounds, overhangs, trespass, measures_box, .. } = breach;
+        let (part, is_collider) = (describe(source), source.is_some_and(is_collider));
+        Self { part, is_collider, bounds, overhangs, trespass, measures_box }
     }
 
     /// Every side that the part crosses, with the one by which it enters a gap in the land.
     pub fn all_overhangs(&self) -> impl Iterator<Item = Overhang> {
         self.overhangs.iter().copied().chain(self.trespass.and_then(|trespass| trespass.overhang))
-    }
-
-    /// A box that cannot be measured is the worst of all.
-    fn worst_metres(&self) -> f32 {
-        self.all_overhangs().map(|overhang| overhang.metres).reduce(f32::max).unwrap_or(f32::INFINITY)
     }
 }
 
@@ -104,7 +172,13 @@ impl fmt::Display for PartFault {
             None => format!("over parcel {parcel}, which is not the scene's"),
         });
         let clauses: Vec<String> = self.overhangs.iter().copied().map(past).chain(trespass).collect();
-        write!(f, "{} is {}", self.part, clauses.join(" and "))
+        write!(
+            f,
+            "{}{} is {}",
+            if self.measures_box { "the box around " } else { "" },
+            self.part,
+            clauses.join(" and ")
+        )
     }
 }
 

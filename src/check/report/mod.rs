@@ -15,7 +15,7 @@ pub use self::details::EntityDetails;
 pub(super) use self::details::Origins;
 pub(super) use self::entity::label_of;
 pub use self::entity::{EntityReport, Fault};
-pub use self::finding::{Finding, PartFault};
+pub use self::finding::{ClientEffect, Finding, PartFault};
 pub(super) use self::groups::line_of;
 pub(super) use self::scene::FilesRead;
 pub use self::scene::{BudgetItem, PlayerReport, SceneReport};

@@ -57,6 +57,7 @@ pub struct SceneReport {
     pub(in crate::check) load_problems: usize,
     /// How bad each problem is that can get worse.
     problem_amounts: HashMap<String, u64>,
+    pub(in crate::check) has_outlines: bool,
 }
 
 /// A player, as of the last frame.

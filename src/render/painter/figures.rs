@@ -9,20 +9,9 @@ use super::shapes::Shapes;
 use crate::protocol::unit;
 use crate::{Avatar, ComponentId, EntityRef, Player};
 
-const HEIGHT: f32 = 2.0;
 const SHIRTS: [[f32; 3]; 6] =
     [[0.8, 0.25, 0.2], [0.2, 0.45, 0.8], [0.9, 0.7, 0.2], [0.5, 0.3, 0.7], [0.2, 0.65, 0.6], [0.9, 0.5, 0.6]];
 const TROUSERS: [f32; 3] = [0.2, 0.22, 0.3];
-
-/// How far a figure may reach beyond its entity's box, which holds only its position.
-pub(super) fn reach(entity: EntityRef) -> f32 {
-    if !entity.has_figure() {
-        return 0.0;
-    }
-    let axes = entity.world_matrix().matrix3;
-    let to_pivot = entity.loose_bounds().min.distance(entity.world_matrix().translation.into());
-    HEIGHT * (axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()) + to_pivot
-}
 
 pub(super) fn player(batcher: &mut Batcher, shapes: &Shapes, player: &Player) {
     let (pose, profile) = (player.pose(), player.profile());
@@ -35,7 +24,7 @@ pub(super) fn of_entity(batcher: &mut Batcher, shapes: &Shapes, placement: Place
         person(batcher, shapes, placement, &Avatar::default(), entity.id().number().into());
     }
     if entity.component(ComponentId::NFT_SHAPE).is_some() {
-        for (size, color) in [([0.6, 0.6, 0.02], [0.75, 0.6, 0.25]), ([0.5, 0.5, 0.03], [0.64, 0.61, 0.86])] {
+        for (size, color) in [([0.5, 0.5, 0.01], [0.75, 0.6, 0.25]), ([0.42, 0.42, 0.02], [0.64, 0.61, 0.86])] {
             batcher.add(shapes.cube, &tinted(color), part(placement, [0.0; 3], size));
         }
     }
@@ -59,9 +48,9 @@ fn person(batcher: &mut Batcher, shapes: &Shapes, placement: Placement, avatar: 
     for (mesh, centre, size, color) in [
         (shapes.cube, [-0.1, 0.45, 0.0], [0.16, 0.9, 0.18], TROUSERS),
         (shapes.cube, [0.1, 0.45, 0.0], [0.16, 0.9, 0.18], TROUSERS),
-        (shapes.cube, [0.0, 1.2, 0.0], [0.4, 0.6, 0.22], shirt),
-        (shapes.cube, [-0.27, 1.17, 0.0], [0.11, 0.62, 0.13], shirt),
-        (shapes.cube, [0.27, 1.17, 0.0], [0.11, 0.62, 0.13], shirt),
+        (shapes.cube, [0.0, 1.2, 0.0], [0.36, 0.6, 0.22], shirt),
+        (shapes.cube, [-0.24, 1.17, 0.0], [0.1, 0.62, 0.13], shirt),
+        (shapes.cube, [0.24, 1.17, 0.0], [0.1, 0.62, 0.13], shirt),
         (shapes.sphere, [0.0, 1.64, 0.01], [0.26, 0.28, 0.26], avatar.skin_color),
         (shapes.sphere, [0.0, 1.68, -0.025], [0.28, 0.25, 0.27], avatar.hair_color),
     ] {

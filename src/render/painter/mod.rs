@@ -148,7 +148,7 @@ impl Painter {
                 if (state.drawn || state.wireframe) && bounds.is_valid() {
                     let centre =
                         (scene.origin() - culling.position + bounds.min.midpoint(bounds.max).as_dvec3()).as_vec3();
-                    self.spheres.push(centre, bounds.min.distance(bounds.max) / 2.0 + figures::reach(entity));
+                    self.spheres.push(centre, bounds.min.distance(bounds.max) / 2.0);
                     candidates.push((entity, state));
                 }
             }

@@ -69,13 +69,13 @@ impl ScenePainter {
         self.planes.trim(context.ids);
         for (entity, state) in entities {
             let mut placement = context.batcher.placement(origin, entity.world_matrix());
-            // A figure is judged by its position alone, so at any scale it might reach over the neighbours.
-            let may_overhang = state.wireframe || entity.has_figure();
             if context.outside == Outside::Wireframe {
                 if state.wireframe {
                     frame_faults(entity, origin, context);
                 }
-            } else if may_overhang && let Some(land) = scene.land() {
+            } else if state.wireframe
+                && let Some(land) = scene.land()
+            {
                 placement.clip = *region.get_or_insert_with(|| self.add_region(land, context.batcher, regions));
             }
             if state.drawn {

@@ -62,7 +62,7 @@ fn check_trespass(land: &Land, reference: &ReferenceLand, aabb: &Aabb) {
 }
 
 /// Generates a rectangle with few holes, scattered parcels, or distant islands, to cover each form of the mask.
-fn parcels(dice: &mut Dice) -> Vec<Parcel> {
+pub fn parcels(dice: &mut Dice) -> Vec<Parcel> {
     let corner = Parcel::new(dice.pick(&[0, -3, 150, -90_000]), dice.pick(&[0, -2, -150, 90_000]));
     let (width, depth) = (1 + dice.below(14) as i32, 1 + dice.below(14) as i32);
     let missing = dice.pick(&[0, 4, 20, 80, 128, 220]);

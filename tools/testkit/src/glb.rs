@@ -24,6 +24,16 @@ impl Glb {
         model
     }
 
+    /// One node, with a triangle for each three corners. They are in a scene's frame, not in glTF's.
+    pub fn of_triangles(name: &str, corners: &[impl Copy + Into<[f32; 3]>]) -> Self {
+        let mut model = Self::of_boxes(&[]);
+        let mirrored: Vec<_> = corners.iter().map(|&corner| corner.into()).map(|[x, y, z]| [-x, y, z]).collect();
+        let positions = model.floats("VEC3", &mirrored);
+        model.push("meshes", json!({"primitives": [{"attributes": {"POSITION": positions}}]}));
+        model.json["scenes"][0]["nodes"] = json!([model.push("nodes", json!({"name": name, "mesh": 0}))]);
+        model
+    }
+
     /// A square grid of points, row by row, with indices, normals and one texture's worth of coordinates.
     pub fn of_sheet(points: &[impl Copy + Into<[f32; 3]>]) -> Self {
         let (mut model, side) = (Self::of_boxes(&[]), points.len().isqrt() as u32);

@@ -6,6 +6,7 @@ pub mod bounds_trial;
 pub mod counting_allocator;
 pub mod crdt_trial;
 pub mod dice;
+pub mod geometry_trial;
 pub mod glb;
 pub mod manifest_trial;
 pub mod mirror;
@@ -17,6 +18,7 @@ pub mod players_file_trial;
 pub mod players_trial;
 pub mod pose_trial;
 pub mod reference_crdt;
+pub mod reference_geometry;
 pub mod reference_motion;
 pub mod reference_pose;
 pub mod reference_rule;
@@ -47,6 +49,12 @@ pub fn id(bits: u32) -> Entity {
 pub fn manifest(parcels: &str) -> Manifest {
     let parcels: Vec<Parcel> = parcels.split(' ').map(|parcel| parcel.parse().unwrap()).collect();
     Manifest::new(parcels.clone(), parcels[0])
+}
+
+pub fn one_model(path: &str, model: &glb::Glb) -> MemoryFiles {
+    let mut files = MemoryFiles::default();
+    files.insert(path, model.to_bytes()).unwrap();
+    files
 }
 
 pub fn primary(address: &str) -> Profile {

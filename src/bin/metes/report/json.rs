@@ -46,6 +46,21 @@ struct Fault<'a> {
     position: Option<[f32; 3]>,
     parent: Option<u32>,
     made_at: &'a [String],
+    client: Vec<String>,
+    fixes: Vec<Fix>,
+}
+
+#[derive(Serialize)]
+struct Fix {
+    text: String,
+    edits: Vec<Edit>,
+}
+
+#[derive(Serialize)]
+struct Edit {
+    field: String,
+    from: [f32; 3],
+    to: [f32; 3],
 }
 
 #[derive(Serialize)]
@@ -92,6 +107,8 @@ struct Part<'a> {
     overhangs: Vec<Overhang>,
     #[serde(skip_serializing_if = "Option::is_none")]
     parcel: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    by_box: bool,
 }
 
 #[derive(Serialize)]
@@ -145,7 +162,14 @@ fn fault(fault: &check::Fault) -> Fault<'_> {
         position: fault.details.transform.map(|transform| transform.position.to_array()),
         parent: fault.details.transform.map(|transform| transform.parent.to_bits()),
         made_at: &fault.details.made_at,
+        client: fault.finding().client_effects.iter().map(ToString::to_string).collect(),
+        fixes: fault.fixes.iter().map(fix).collect(),
     }
+}
+
+fn fix(fix: &check::Fix) -> Fix {
+    let edit = |edit: &check::Edit| Edit { field: edit.field.to_string(), from: edit.from.into(), to: edit.to.into() };
+    Fix { text: format!("set {fix}"), edits: fix.edits.iter().map(edit).collect() }
 }
 
 fn player(report: &PlayerReport) -> Player<'_> {
@@ -186,5 +210,6 @@ fn part(fault: &PartFault) -> Part<'_> {
             .map(|over| Overhang { side: over.side.to_string(), metres: over.metres })
             .collect(),
         parcel: fault.trespass.map(|trespass| trespass.parcel.to_string()),
+        by_box: fault.measures_box,
     }
 }

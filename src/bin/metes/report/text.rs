@@ -175,6 +175,13 @@ pub(super) fn describe(fault: &Fault, frames_run: u32) -> Vec<String> {
     if let more @ 1.. = finding.part_count.saturating_sub(PARTS_SHOWN) {
         lines.push(format!("and {} outside", count(more, "more part is", "more parts are")));
     }
+    if finding.is_judged_by_boxes {
+        lines.push("it has too many triangles to test in one frame, so its boxes decided".to_owned());
+    }
+    let effects: Vec<_> = finding.client_effects.iter().map(ToString::to_string).collect();
+    lines.extend((!effects.is_empty()).then(|| format!("the official client {}", effects.join(", and "))));
+    let fixes: Vec<_> = fault.fixes.iter().map(ToString::to_string).collect();
+    lines.extend((!fixes.is_empty()).then(|| format!("to fix it, set {}", fixes.join(", or "))));
     lines.push(fault.details.to_string());
     if !fault.details.made_at.is_empty() {
         lines.push(format!("made at {}", fault.details.made_at.join(", from ")));

@@ -1,7 +1,9 @@
-//! A plan of the parcels and the boxes, seen from above with north up.
+//! A plan of the parcels and the entities, seen from above with north up, and a side view under it.
 
 mod panel;
 mod projection;
+mod shapes;
+mod side;
 
 use std::fmt::{self, Display, Formatter};
 use std::io::{self, Write};
@@ -14,6 +16,10 @@ use crate::terminal::Escaped;
 const LEGEND_HEIGHT: f64 = 36.0;
 const STYLE: &str = "\
 text{font:12px sans-serif;fill:#1f2933}\
+path{stroke-linejoin:round}\
+.inside,.fault,.harmless,.swept,.swept-fault{fill-rule:evenodd}\
+.swept{fill:#3b6ea8;fill-opacity:.05;stroke:#3b6ea8;stroke-width:.7;stroke-dasharray:3 2}\
+.swept-fault{fill:#e01b2b;fill-opacity:.06;stroke:#e01b2b;stroke-width:1;stroke-dasharray:4 3}\
 .title{font-size:15px;font-weight:bold}\
 .parcel-name{font-size:10px;fill:#6b8f62}\
 .fault-name{font-weight:bold;fill:#b3121f;stroke:#fff;stroke-width:3px;paint-order:stroke}\
@@ -24,7 +30,7 @@ text{font:12px sans-serif;fill:#1f2933}\
 .player{fill:#7b3fc4;stroke:#fff;stroke-width:1.2}\
 .player-name{font-size:11px;fill:#5a2a96;stroke:#fff;stroke-width:3px;paint-order:stroke}\
 .fault{fill:#e01b2b;fill-opacity:.16;stroke:#e01b2b;stroke-width:1.3}\
-.harmless{fill:#f2a007;stroke:#8a5a00;stroke-width:.7}";
+.harmless{fill:#f2a007;fill-opacity:.4;stroke:#8a5a00;stroke-width:.7}";
 
 /// Draws a panel for each of `worlds`, with its scenes where they lie in it.
 pub fn write_map<'a>(out: &mut dyn Write, worlds: impl Iterator<Item = &'a [SceneReport]>) -> io::Result<()> {
@@ -44,9 +50,10 @@ impl Display for Map<'_> {
         )?;
         writeln!(f, r##"<style>{STYLE}</style><rect width="100%" height="100%" fill="#fff"/>"##)?;
         let legend = [
-            ("parcels", "the scene's land"),
+            ("parcels", "land"),
             ("inside", "inside"),
             ("fault", "fault"),
+            ("swept-fault", "its motion"),
             ("harmless", "outside, harmless"),
             ("player", "player"),
         ];

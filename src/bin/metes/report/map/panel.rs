@@ -1,15 +1,14 @@
 use std::fmt::{self, Display, Formatter};
 
-use metes::check::{PlayerReport, SceneReport, truncate};
+use metes::check::{EntityReport, PlayerReport, SceneReport, truncate};
 use metes::glam::{DVec2, Vec3Swizzles};
 use metes::{Aabb, Land, Parcel};
 
-use super::escaped;
 use super::projection::{Area, Projection};
+use super::{escaped, shapes, side};
 
 const FRAME: Area = Area { low: DVec2::new(16.0, 46.0), high: DVec2::new(704.0, 734.0) };
-/// The least size of a box, so that points and walls show.
-const MIN_PIXELS: f64 = 3.0;
+const SIDE_FRAME: Area = Area { low: DVec2::new(16.0, 760.0), high: DVec2::new(704.0, 960.0) };
 const PARCEL_NAME_PIXELS: f64 = 44.0;
 const PLAYER_RADIUS: f64 = 4.5;
 const MAX_NAMES: usize = 60;
@@ -20,7 +19,7 @@ pub struct Panel<'a>(pub &'a [SceneReport]);
 
 impl Panel<'_> {
     pub const WIDTH: f64 = FRAME.high.x + 16.0;
-    pub const HEIGHT: f64 = FRAME.high.y + 16.0;
+    pub const HEIGHT: f64 = SIDE_FRAME.high.y + 16.0;
 
     fn scenes(&self) -> impl Iterator<Item = (&SceneReport, &Land)> {
         self.0.iter().filter_map(|scene| Some((scene, scene.land.as_ref()?)))
@@ -30,9 +29,10 @@ impl Panel<'_> {
         let land = self.scenes().flat_map(|(_, land)| land.parcels()).map(|&parcel| Area::of_parcel(parcel));
         let faults = self.scenes().flat_map(|(scene, land)| {
             let visible = scene.faults.iter().filter(|fault| fault.entity.bounds.is_valid());
-            visible.map(move |fault| Area::under(&fault.entity.bounds, land))
+            let parts = visible.flat_map(|fault| &fault.finding().parts).filter(|part| part.bounds.is_valid());
+            parts.map(move |part| Area::under(&part.bounds, land))
         });
-        Some(Projection::new(FRAME, land.reduce(Area::union)?, faults))
+        Some(Projection::plan(FRAME, land.reduce(Area::union)?, faults))
     }
 
     fn heading(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -60,8 +60,7 @@ impl Panel<'_> {
         let faults = self.scenes().flat_map(|(scene, land)| {
             let faults = scene.faults.iter().map(|fault| (&fault.entity, fault.finding()));
             faults.filter(|(_, finding)| finding.parts[0].bounds.is_valid()).map(move |(entity, finding)| {
-                let name = entity.name.clone().unwrap_or_else(|| entity.id.to_string());
-                ("fault-name", name, projection.pixels(Area::under(&finding.parts[0].bounds, land)))
+                ("fault-name", short_label(entity), projection.pixels(Area::under(&finding.parts[0].bounds, land)))
             })
         });
         let players = self.players().map(|player| ("player-name", player.name.clone(), player_dot(projection, player)));
@@ -95,6 +94,12 @@ impl Panel<'_> {
     }
 }
 
+/// An entity's name, or else its model's file, or else its id.
+fn short_label(entity: &EntityReport) -> String {
+    let file = || Some(entity.model.as_ref()?.rsplit(['/', '\\']).next()?.to_owned());
+    entity.name.clone().or_else(file).unwrap_or_else(|| format!("entity {}", entity.id))
+}
+
 fn player_dot(projection: &Projection, player: &PlayerReport) -> Area {
     projection.pixels(Area { low: player.position.xz(), high: player.position.xz() }).grown(DVec2::splat(PLAYER_RADIUS))
 }
@@ -102,33 +107,11 @@ fn player_dot(projection: &Projection, player: &PlayerReport) -> Area {
 impl Display for Panel<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.heading(f)?;
-        writeln!(f, r#"<path class="ground" d="{}"/>"#, Outline(FRAME))?;
+        writeln!(f, r#"<path class="ground" d="{}"/>"#, Rectangle(FRAME))?;
         let Some(projection) = self.projection() else { return Ok(()) };
         self.scenes().try_for_each(|(_, land)| draw_land(f, &projection, land))?;
-        for (scene, land) in self.scenes() {
-            for entity in scene.entities.iter().filter(|entity| !entity.is_pivot()) {
-                let inside = entity
-                    .footprints
-                    .iter()
-                    .filter(|aabb| entity.finding.is_none() || land.reason_outside(aabb).is_none());
-                draw_boxes(f, &projection, land, "inside", inside, &entity.label())?;
-            }
-        }
-        for (scene, land) in self.scenes() {
-            let harmless = scene.harmless_outside().map(|(entity, _, finding)| ("harmless", entity, finding));
-            let faults = scene.faults.iter().map(|fault| ("fault", &fault.entity, fault.finding()));
-            for (class, entity, finding) in harmless.chain(faults) {
-                let tooltip = format!("{}: {}", entity.label(), finding.parts[0]);
-                draw_boxes(
-                    f,
-                    &projection,
-                    land,
-                    class,
-                    entity.footprints.iter().filter(|aabb| land.reason_outside(aabb).is_some()),
-                    &tooltip,
-                )?;
-            }
-        }
+        let scenes: Vec<_> = self.scenes().collect();
+        shapes::draw_entities(f, &projection, &scenes)?;
         // Last, so that a fault over a notch cannot hide where the land ends.
         self.scenes().try_for_each(|(_, land)| draw_border(f, &projection, land))?;
         for player in self.players() {
@@ -139,16 +122,17 @@ impl Display for Panel<'_> {
                 r#"<circle class="player" cx="{x:.1}" cy="{y:.1}" r="{PLAYER_RADIUS}"><title>{tooltip}</title></circle>"#
             )?;
         }
-        self.names(f, &projection)
+        self.names(f, &projection)?;
+        side::draw(f, SIDE_FRAME, &projection, &scenes)
     }
 }
 
 fn draw_land(f: &mut Formatter<'_>, projection: &Projection, land: &Land) -> fmt::Result {
     let parcels = || land.parcels().iter().map(|&parcel| (parcel, projection.pixels(Area::of_parcel(parcel))));
     write!(f, r#"<path class="parcels" d=""#)?;
-    parcels().try_for_each(|(_, area)| write!(f, "{}", Outline(area)))?;
+    parcels().try_for_each(|(_, area)| write!(f, "{}", Rectangle(area)))?;
     writeln!(f, r#""/>"#)?;
-    for (parcel, area) in parcels().filter(|_| projection.scale * f64::from(Parcel::SIZE) >= PARCEL_NAME_PIXELS) {
+    for (parcel, area) in parcels().filter(|_| projection.scale.x * f64::from(Parcel::SIZE) >= PARCEL_NAME_PIXELS) {
         writeln!(
             f,
             r#"<text class="parcel-name" x="{:.1}" y="{:.1}">{parcel}</text>"#,
@@ -168,29 +152,10 @@ fn draw_border(f: &mut Formatter<'_>, projection: &Projection, land: &Land) -> f
     writeln!(f, r#""/>"#)
 }
 
-fn draw_boxes<'a>(
-    f: &mut Formatter<'_>,
-    projection: &Projection,
-    land: &Land,
-    class: &str,
-    boxes: impl Iterator<Item = &'a Aabb>,
-    tooltip: &str,
-) -> fmt::Result {
-    let mut boxes = boxes.filter(|aabb| aabb.is_valid()).peekable();
-    if boxes.peek().is_none() {
-        return Ok(());
-    }
-    write!(f, r#"<path class="{class}" d=""#)?;
-    for area in boxes.map(|aabb| projection.pixels(Area::under(aabb, land))) {
-        write!(f, "{}", Outline(area.grown((MIN_PIXELS - area.size()).max(DVec2::ZERO) / 2.0)))?;
-    }
-    writeln!(f, r#""><title>{}</title></path>"#, escaped(tooltip))
-}
-
 /// A rectangle as path data.
-struct Outline(Area);
+pub struct Rectangle(pub Area);
 
-impl Display for Outline {
+impl Display for Rectangle {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Area { low, high } = self.0;
         write!(f, "M{:.2} {:.2}H{:.2}V{:.2}H{:.2}Z", low.x, low.y, high.x, high.y, low.x)

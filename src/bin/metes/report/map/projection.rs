@@ -3,7 +3,7 @@
 use metes::glam::{DVec2, Vec3Swizzles};
 use metes::{Aabb, Land, Parcel};
 
-/// A rectangle: of the world, in X and Z, or of the picture.
+/// A rectangle: of the world, in the two axes of a view, or of the picture.
 #[derive(Clone, Copy)]
 pub struct Area {
     pub low: DVec2,
@@ -19,6 +19,10 @@ impl Area {
     pub fn under(aabb: &Aabb, land: &Land) -> Self {
         let origin = land.base().corner().xz();
         Self { low: origin + aabb.min.xz().as_dvec2(), high: origin + aabb.max.xz().as_dvec2() }
+    }
+
+    pub fn around(points: impl Iterator<Item = DVec2>) -> Option<Self> {
+        points.map(|point| Self { low: point, high: point }).reduce(Self::union)
     }
 
     pub fn union(self, other: Self) -> Self {
@@ -40,32 +44,46 @@ impl Area {
     pub fn size(self) -> DVec2 {
         self.high - self.low
     }
+
+    pub fn centre(self) -> DVec2 {
+        self.low.midpoint(self.high)
+    }
 }
 
-/// Where a panel shows each place in the world.
+/// Where one view of a panel shows each place in the world.
+#[derive(Clone, Copy)]
 pub struct Projection {
     centre: DVec2,
-    /// Pixels to a metre.
-    pub scale: f64,
+    /// Pixels to a metre, across and up.
+    pub scale: DVec2,
     pub frame: Area,
+    /// It is seen from the south, and not from above.
+    pub is_side_view: bool,
 }
 
 impl Projection {
     /// Fits the land into the square `frame`, with as much of the faults as leaves the land easy to see.
-    pub fn new(frame: Area, land: Area, faults: impl Iterator<Item = Area>) -> Self {
+    pub fn plan(frame: Area, land: Area, faults: impl Iterator<Item = Area>) -> Self {
         let reach = land.grown(DVec2::splat(land.size().max_element() * 0.4));
         let shown = faults.map(|fault| fault.clamped(reach)).fold(land, Area::union);
-        Self {
-            centre: shown.low.midpoint(shown.high),
-            scale: frame.size().x / (shown.size().max_element() * 1.12),
-            frame,
-        }
+        let scale = DVec2::splat(frame.size().x / (shown.size().max_element() * 1.12));
+        Self { centre: shown.centre(), scale, frame, is_side_view: false }
+    }
+
+    /// A view that lines up with this plan, and shows from the ground to `top`. It squeezes heights if it must.
+    pub fn side(&self, frame: Area, top: f64) -> Self {
+        let up = self.scale.x.min(frame.size().y / (top * 1.2));
+        let middle = frame.size().y * 0.42 / up;
+        Self { centre: self.centre.with_y(middle), scale: self.scale.with_y(up), frame, is_side_view: true }
+    }
+
+    pub fn pixel(&self, place: DVec2) -> DVec2 {
+        self.frame.centre() + (place - self.centre) * self.scale * DVec2::new(1.0, -1.0)
     }
 
     /// What lies beyond the frame is drawn at its edge, so that nothing goes missing.
     pub fn pixels(&self, area: Area) -> Area {
-        let middle = self.frame.low.midpoint(self.frame.high);
-        let pixel = |x: f64, z: f64| middle + DVec2::new(x - self.centre.x, self.centre.y - z) * self.scale;
-        Area { low: pixel(area.low.x, area.high.y), high: pixel(area.high.x, area.low.y) }.clamped(self.frame)
+        let [a, b] = [area.low, area.high].map(|corner| self.pixel(corner));
+        Area { low: a.min(b), high: a.max(b) }.clamped(self.frame)
     }
 }

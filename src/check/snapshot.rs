@@ -1,0 +1,78 @@
+//! An entity's parts and matrix, kept from one frame, so that its fix and its outline are worked out only once.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use glam::{Affine3A, Mat3A};
+
+use super::fix::Knobs;
+use crate::assets::Model;
+use crate::bounds::{Fit, PartShape, Surface, Triangles};
+use crate::{Aabb, EntityRef};
+
+/// Past so many deformed vertices, a snapshot keeps the boxes of the remaining parts.
+const MAX_VERTICES: usize = 1 << 16;
+
+pub struct Snapshot {
+    pub world: Affine3A,
+    /// Where its parent's axes point in the scene.
+    pub parent_axes: Mat3A,
+    /// `None` if it follows an avatar or the camera, and so has no place to change.
+    pub knobs: Option<Knobs>,
+    /// The fit that judged it.
+    pub fit: Fit,
+    vertices: usize,
+    own: Vec<PartShape<'static>>,
+    model: Option<Arc<Model>>,
+    /// One for each of the model's parts. Each mesh is without the arrays that the model has.
+    of_model: Vec<PartShape<'static>>,
+}
+
+impl Snapshot {
+    pub fn new(entity: EntityRef) -> Self {
+        let (model, mut vertices) = (entity.model().cloned(), 0);
+        let detach = |part: PartShape| {
+            let surface = match part.surface {
+                Surface::Box => Surface::Box,
+                Surface::Sphere => Surface::Sphere,
+                Surface::RoundSphere => Surface::RoundSphere,
+                Surface::Cylinder { top, bottom } => Surface::Cylinder { top, bottom },
+                Surface::Triangles(Triangles { positions, .. }) => {
+                    let is_rigid = matches!(positions, Cow::Borrowed(_));
+                    vertices += if is_rigid { 0 } else { positions.len() };
+                    let positions = Cow::Owned(if is_rigid { Vec::new() } else { positions.into_owned() });
+                    let mesh = Surface::Triangles(Triangles { positions, indices: &[], tree: None });
+                    if is_rigid || vertices <= MAX_VERTICES { mesh } else { Surface::Box }
+                }
+            };
+            PartShape { surface, bounds: part.bounds, matrix: part.matrix, needs_box_on_land: part.needs_box_on_land }
+        };
+        let mut own: Vec<_> = entity.part_shapes().map(detach).collect();
+        let of_model = own.split_off(own.len() - model.as_ref().map_or(0, |model| model.parts().len()));
+        if own.is_empty() && of_model.is_empty() {
+            own.push(PartShape::new(Surface::Box, Aabb::default()));
+        }
+        let (world, parent_axes) = (entity.world_matrix(), entity.parent_matrix().matrix3);
+        let (knobs, vertices) = ((!entity.follows_an_avatar()).then(|| Knobs::new(entity)), vertices.min(MAX_VERTICES));
+        Self { world, parent_axes, knobs, fit: entity.fit(), vertices, own, model, of_model }
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let steps = self.knobs.as_ref().map_or(0, |knobs| size_of_val(&knobs.steps[..]));
+        size_of::<Self>() + size_of_val(&self.own[..]) + size_of_val(&self.of_model[..]) + 12 * self.vertices + steps
+    }
+
+    /// An entity with no parts has one of no size, at its position.
+    pub fn parts(&self) -> Vec<PartShape<'_>> {
+        let of_model = self.model.iter().flat_map(|model| {
+            model.parts().iter().zip(&self.of_model).map(|(part, kept)| {
+                let Surface::Triangles(Triangles { positions, .. }) = &kept.surface else { return kept.clone() };
+                let positions = if positions.is_empty() { &model.primitive(part).positions[..] } else { positions };
+                let shape = model.posed_part_shape(part, kept.matrix, Cow::Borrowed(positions));
+                PartShape { needs_box_on_land: kept.needs_box_on_land, ..shape }
+            })
+        });
+        self.own.iter().cloned().chain(of_model).collect()
+    }
+}
