@@ -10,7 +10,7 @@ use std::sync::Arc;
 use glam::Vec4;
 
 use crate::assets::Interpolation;
-use crate::simd::LANES;
+use crate::simd::{LANES, ones};
 
 pub(super) type Row = [f32; 4];
 
@@ -178,6 +178,24 @@ impl ClipBuilder {
 }
 
 impl Track {
+    /// Each lane that has a curve, and that curve.
+    pub fn curves(&self) -> impl Iterator<Item = (usize, Curve)> {
+        ones(self.driven.into()).map(|lane| {
+            let (target, is_cubic, is_rotation) =
+                (self.block * LANES as u32 + lane as u32, self.is_cubic, self.is_rotation);
+            (
+                lane,
+                Curve {
+                    target,
+                    timeline: self.timelines[lane],
+                    first_row: self.first_rows[lane],
+                    is_cubic,
+                    is_rotation,
+                },
+            )
+        })
+    }
+
     fn new(keys: &ClipKeys, curves: &[Curve], is_cubic: bool) -> Self {
         let (block, is_rotation) = (curves[0].target / LANES as u32, curves[0].is_rotation);
         let (timelines, first_rows) = Default::default();

@@ -8,6 +8,7 @@
 // ozz-animation: eight nodes at a time are sampled and blended, and then each is multiplied by its parent.
 
 mod buffer;
+mod drift;
 mod keys;
 mod pose;
 mod reach;
@@ -15,7 +16,9 @@ mod rig;
 mod sample;
 
 pub use buffer::{PoseBuffer, PoseKind};
+pub(crate) use drift::{Drift, LayerRange, PoseDrift};
 pub use pose::{ModelPose, Poser};
+pub(crate) use reach::stretch_of;
 pub(crate) use rig::Rig;
 
 /// One clip's share of a pose.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
 
 use super::rig::{NONE, Rig};
-use crate::assets::{MeshPrimitive, Model, ModelErrorKind, ModelPart};
+use crate::assets::{MeshPrimitive, Model, ModelErrorKind, ModelPart, MorphTarget};
 use crate::math::{Aabb, Matrix, OrientedBox};
 use crate::simd::LANES;
 
@@ -35,6 +35,8 @@ pub(super) struct PartReach {
     pub bounds: Aabb,
     /// Its entries in `joints`, if it is skinned. A skinned vertex lies between the places where its joints put it.
     pub joints: Range<usize>,
+    /// How far a change of unit length in one quad of morph weights can move a vertex, in the space of any of its joints.
+    pub morph_reach: f32,
     pub is_moving: bool,
     /// Whether clips skin or morph it.
     pub is_deformed: bool,
@@ -123,7 +125,11 @@ impl Reach {
         }
         let moves = |node: u32| rig.slots.get(node as usize).is_some_and(|&slot| slot != NONE);
         let is_deformed = is_morphed || self.joints[first_joint..].iter().any(|&(node, _)| moves(node));
+        let longest = |target: &MorphTarget| target.offsets.iter().map(|it| it.length_squared()).fold(0.0, f32::max);
+        let quads = primitive.morph_targets.chunks(4).map(|quad| quad.iter().map(longest).sum::<f32>().sqrt());
+        let binds = skin.map_or(&[Affine3A::IDENTITY][..], |skin| &skin.inverse_bind_matrices);
         PartReach {
+            morph_reach: quads.fold(0.0, f32::max) * binds.iter().map(|it| stretch_of(&it.matrix3)).fold(0.0, f32::max),
             bounds: vertices.into_iter().reduce(Aabb::union).unwrap_or_default(),
             joints: first_joint..self.joints.len(),
             is_moving: is_deformed || skin.is_none() && moves(part.node),
@@ -250,7 +256,7 @@ pub(super) fn transformed(matrix: Affine3A, bounds: &Aabb) -> Aabb {
 }
 
 /// The distance from the origin to the furthest corner.
-pub(crate) fn radius_of(bounds: &Aabb) -> f32 {
+pub(super) fn radius_of(bounds: &Aabb) -> f32 {
     bounds.max.abs().max(bounds.min.abs()).length()
 }
 

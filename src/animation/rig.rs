@@ -84,6 +84,19 @@ impl Rig {
         self.reach.deformed_vertices
     }
 
+    /// Whether any clip can move or deform a part, by its index.
+    pub fn moves_part(&self, index: usize) -> bool {
+        self.reach.parts[index].is_moving
+    }
+
+    pub fn deforms_part(&self, index: usize) -> bool {
+        self.reach.parts[index].is_deformed
+    }
+
+    pub fn joints_of_part(&self, index: usize) -> usize {
+        self.reach.parts[index].joints.len()
+    }
+
     /// The slots, rounded up to whole blocks.
     #[inline]
     pub(super) fn padded_slots(&self) -> usize {

@@ -9,7 +9,7 @@ use crate::math::{Matrix, MatrixLanes};
 use crate::simd::{Kernel, LANES, Lanes, Simd};
 
 /// A cubic rotation whose squared length is below this counts as none.
-pub(super) const LEAST_SQUARE: f32 = 1e-20;
+const LEAST_SQUARE: f32 = 1e-20;
 
 /// `1 / (i * (2i + 1))` and `i / (2i + 1)`, for the terms of the slerp's series from `i = 1`.
 const SERIES: [[f32; 2]; MAX_SLERP_TERMS] = {
@@ -112,7 +112,7 @@ impl Kernel for Sample<'_> {
 }
 
 #[inline(always)]
-fn sample<L: Lanes>(lanes: L, track: &Track, cursors: &[Cursor], rows: &[Row]) -> Values<L> {
+pub(super) fn sample<L: Lanes>(lanes: L, track: &Track, cursors: &[Cursor], rows: &[Row]) -> Values<L> {
     if track.is_cubic {
         return sample_cubic(lanes, track, cursors, rows);
     }

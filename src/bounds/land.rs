@@ -150,6 +150,11 @@ impl Land {
         self.grid.tolerance
     }
 
+    /// The distance from a corner of the outer rectangle to the ceiling above the opposite one, or to a World's if lower.
+    pub(crate) fn diagonal(&self) -> f32 {
+        (self.outer.max - self.outer.min).with_y(self.ceiling.clamp(0.0, Self::WORLD_CEILING)).length()
+    }
+
     /// Why one box is outside, or `None` if it is inside. [`Land::test_all`] is far faster for many.
     pub fn reason_outside(&self, aabb: &Aabb) -> Option<Reason> {
         if !aabb.is_valid() {

@@ -254,7 +254,7 @@ impl<'a> EntityRef<'a> {
     }
 
     #[inline(always)]
-    fn shape(self) -> &'a Shape {
+    pub(super) fn shape(self) -> &'a Shape {
         self.scene.systems.shapes.get(self.entity.number())
     }
 

@@ -149,7 +149,7 @@ impl WideKernel for &mut Turns {
 }
 
 /// The part of a rotation that is about its own +Z.
-pub(super) fn roll_of(rotation: Quat) -> Quat {
+pub(in crate::scene) fn roll_of(rotation: Quat) -> Quat {
     let (sine, cosine) = ((rotation * Vec3::X).y, (rotation * Vec3::Y).y);
     let [sine, cosine] = half_angle(Portable, Portable.splat(sine), Portable.splat(cosine)).map(|it| it.to_array()[0]);
     Quat::from_xyzw(0.0, 0.0, sine, cosine)

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
 
-use super::easing::{cosine, ease, sine};
+use super::easing::{cosine, ease, overshoot_slope, sine};
 use crate::protocol::components::pb_tween::Mode;
 use crate::protocol::components::{self, TextureMovementType, Tween};
 use crate::protocol::{Transform, unit};
@@ -172,16 +172,30 @@ impl Curve {
         self.is_continuous && self.rotation.is_some()
     }
 
-    /// Sets what the curve moves to its value `seconds` after the start.
-    pub fn sample(&self, seconds: f64, transform: &mut Transform, texture: &mut TextureMotion) {
-        let share = match seconds * self.rate {
+    /// How far the share can be from the one at `seconds`, between two times on either side of that.
+    pub fn share_spread(&self, seconds: f64, ends: [f64; 2]) -> f32 {
+        let linear = ((ends[1] - ends[0]) / 2.0 * self.rate).abs() as f32;
+        if self.easing == 0 || ends[0] == ends[1] {
+            return if ends[0] == ends[1] { 0.0 } else { linear };
+        }
+        let of_ends = ends.map(|end| (self.share(end) - self.share(seconds)).abs());
+        of_ends[0].max(of_ends[1]).max(linear * overshoot_slope(self.easing))
+    }
+
+    fn share(&self, seconds: f64) -> f32 {
+        match seconds * self.rate {
             share if self.wraps() => (share - share.floor()) as f32,
             share if self.is_continuous => share as f32,
             _ if seconds >= self.seconds => 1.0,
             _ if seconds <= 0.0 => 0.0,
             share if self.easing == 0 => share as f32,
             share => ease(Portable, self.easing, Portable.splat(share as f32)).to_array()[0],
-        };
+        }
+    }
+
+    /// Sets what the curve moves to its value `seconds` after the start.
+    pub fn sample(&self, seconds: f64, transform: &mut Transform, texture: &mut TextureMotion) {
+        let share = self.share(seconds);
         transform.position = self.position.map_or(transform.position, |line| line.at(share));
         transform.rotation = self.rotation.map_or(transform.rotation, |turn| turn.at(share));
         transform.scale = self.scale.map_or(transform.scale, |line| line.at(share));

@@ -32,6 +32,15 @@ pub(super) fn ease<L: Arithmetic>(lanes: L, easing: u8, t: L::Floats) -> L::Floa
     lanes.select(lanes.at_most(t, zero), zero, lanes.select(lanes.at_most(one, t), one, eased))
 }
 
+/// The steepest slope of a curve that turns back on its way. It is 0 for the others, which stay between their ends.
+pub(super) fn overshoot_slope(easing: u8) -> f32 {
+    match (easing - 1) / 3 {
+        3 => 23.0,
+        4 | 9 => 6.0,
+        _ => 0.0,
+    }
+}
+
 /// Two curves have other constants when each is half of an ease in and out.
 #[inline(always)]
 fn ease_in<L: Arithmetic>(lanes: L, curve: u8, t: L::Floats, is_half: bool) -> L::Floats {

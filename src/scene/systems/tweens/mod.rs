@@ -6,11 +6,13 @@
 mod clock;
 mod curve;
 mod easing;
+mod path;
 mod running;
 mod timeline;
 
 use self::clock::{Clock, Phase};
 pub(in crate::scene) use self::curve::TextureMotion;
+pub(in crate::scene) use self::path::{Path, Plan};
 use self::running::{Running, Sample};
 use self::timeline::{SLACK, Timeline};
 use super::Listener;

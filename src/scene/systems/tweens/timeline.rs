@@ -11,7 +11,7 @@ pub(super) const SLACK: f64 = 1e-6;
 /// A sequence that is shorter than this, in seconds, does not loop.
 const SHORTEST_LOOP: f64 = 1e-3;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Timeline {
     pub tween: Option<Tween>,
     /// The state to go on from, until the timeline begins.
@@ -154,7 +154,11 @@ impl Timeline {
         }
     }
 
-    fn len(&self) -> usize {
+    pub fn step_under_way(&self) -> usize {
+        self.step
+    }
+
+    pub fn len(&self) -> usize {
         self.steps().0.len() + self.steps().1.len()
     }
 
