@@ -2,6 +2,7 @@
 
 mod animator;
 mod poses;
+mod sweeps;
 
 use metes::Transform;
 use metes::glam::Vec3;

@@ -19,7 +19,9 @@ fn run_trial(target: &str, bytes: &[u8]) {
         "motion" => _ = motion_trial::run(&mut Dice(bytes)),
         "players" => players_trial::run::<PlainListener>(&mut Dice(bytes)),
         "players_file" => players_file_trial::run(bytes),
+        "pose" => crate::support::pose_trial::run(&mut Dice(bytes)),
         "store" => store_trial::run(&mut Dice(bytes)),
+        "sweep" => _ = crate::support::sweep_trial::run(&mut Dice(bytes)),
         "terrain" => terrain::trial::run(&mut Dice(bytes)),
         _ => panic!("add the fuzz target {target:?} to this list"),
     }

@@ -5,6 +5,6 @@ const { configs } = require('typescript-eslint')
 module.exports = [
   js.configs.recommended,
   ...configs.recommended.map((config) => ({ ...config, files: ['**/*.ts'] })),
-  { files: ['**/*.cjs'], languageOptions: { globals: { console: 'readonly', process: 'readonly' } } },
+  { files: ['**/*.cjs'], languageOptions: { globals: { Buffer: 'readonly', console: 'readonly', process: 'readonly' } } },
   { files: ['src/script/js/*.js'], languageOptions: { sourceType: 'script' } }
 ]

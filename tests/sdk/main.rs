@@ -7,6 +7,7 @@ mod multiplayer;
 mod players;
 mod proto;
 mod scenes;
+mod three;
 
 use metes_testkit as support;
 

@@ -25,6 +25,7 @@ pub mod reference_rule;
 pub mod reference_scene;
 pub mod reference_tween;
 pub mod store_trial;
+pub mod sweep_trial;
 pub mod terrain;
 pub mod tweens;
 pub mod two_corners;

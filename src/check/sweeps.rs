@@ -1,0 +1,250 @@
+//! Judges where each entity is bound to go when the run ends: over its clips, tweens and billboards.
+
+use std::collections::{BTreeMap, HashMap};
+
+use glam::Affine3A;
+
+use super::exposure::{self, GROUND};
+use super::faults::FRAMES_FORGIVEN_IN_A_ROW;
+use super::report::{Origins, first_notes, label_of};
+use super::{EntityDetails, EntityReport, Fault, Finding, Harmless, MotionReport, SceneReport};
+use crate::animation::Poser;
+use crate::bounds::Budget;
+use crate::scene::{Motion, OutOfBudget, Sweep, SweptBreach};
+use crate::{Aabb, ComponentId, Entity, EntityRef, Scene};
+
+/// The work that all of a scene's sweeps may take, which is a few seconds.
+const SCENE_BUDGET: usize = 1 << 27;
+/// A sweep that comes this near to the worst frame of a fault takes its place, since it can name the clip and the time.
+const SAME_METRES: f32 = 0.01;
+/// How many moments are tried, to see whether an entity that is scaled to nothing ever grows.
+const MOMENTS_FOR_SIZE: usize = 64;
+
+#[derive(Default)]
+pub struct SweepTracker {
+    /// The frame that is being recorded.
+    frame: u32,
+    /// By entity number.
+    histories: HashMap<u16, History>,
+}
+
+#[derive(Default)]
+struct History {
+    entity: Entity,
+    /// When it got its tween or its billboard.
+    moves_since: Option<u32>,
+    src: String,
+    clips: BTreeMap<u32, PlayedClip>,
+}
+
+struct PlayedClip {
+    first_frame: u32,
+    /// For how many frames it played by itself at full weight, with the entity shown at `place`.
+    frames_alone: u32,
+    place: Affine3A,
+}
+
+impl SweepTracker {
+    /// Call for each entity whose components changed.
+    pub fn on_change(&mut self, entity: EntityRef) {
+        let moves = [ComponentId::TWEEN, ComponentId::BILLBOARD].iter().any(|&id| entity.component(id).is_some());
+        if moves || self.histories.contains_key(&entity.id().number()) {
+            let (frame, history) = (self.frame, self.history_mut(entity));
+            history.moves_since = history.moves_since.or(Some(frame)).filter(|_| moves);
+        }
+    }
+
+    pub fn end_frame(&mut self, scene: &Scene, frame: u32) {
+        for entity in scene.reposed().filter_map(|id| scene.entity(id)) {
+            let (history, place) = (self.history_mut(entity), entity.world_matrix());
+            let is_alone = entity.layers().map(|layer| layer.weight >= 1.0).eq([true]) && !entity.is_hidden();
+            for clip in entity.playing_clips() {
+                let played = history.clips.entry(clip).or_insert(PlayedClip { first_frame: frame, frames_alone: 0, place });
+                if std::mem::replace(&mut played.place, place) != place {
+                    played.frames_alone = 0;
+                }
+                played.frames_alone += u32::from(is_alone);
+            }
+        }
+        self.frame = frame + 1;
+    }
+
+    /// Call it once the report has the faults that frames showed.
+    pub fn finish(self, scene: &Scene, origins: &Origins, report: &mut SceneReport) {
+        let (mut budget, mut undecided) = (SceneBudget(SCENE_BUDGET), BTreeMap::new());
+        let has_motion = self.histories.values().any(|history| history.moves_since.is_some());
+        let movable = scene.entities().filter(|it| has_motion || it.model().is_some_and(|it| !it.clips().is_empty()));
+        let (mut leaving, mut staying) = (Vec::new(), Vec::new());
+        // Every verdict comes before any figure or note, so that those cannot use up the budget.
+        for entity in movable.filter(|_| scene.land().is_some()) {
+            match self.sweeps_that_leave(entity, &mut budget) {
+                Ok(Some(sweeps)) if sweeps.is_empty() => staying.push(entity),
+                Ok(Some(sweeps)) => leaving.push((entity, sweeps)),
+                Ok(None) => {}
+                Err(OutOfBudget) => _ = undecided.insert(entity.id(), entity),
+            }
+        }
+        let mut faults: BTreeMap<_, _> = report.faults.drain(..).map(|fault| (fault.entity.id, fault)).collect();
+        for (entity, sweeps) in leaving {
+            let found = sweeps.into_iter().map(|(sweep, first)| (budget.worst_or(&sweep, first), sweep));
+            let worst = found.max_by(|(a, _), (b, _)| a.breach.metres().total_cmp(&b.breach.metres()));
+            if let Some(fault) = worst.and_then(|(found, sweep)| self.fault(entity, &sweep, &found, origins, &mut budget)) {
+                let fault = merged(faults.remove(&entity.id()), fault);
+                faults.insert(entity.id(), fault);
+            }
+        }
+        let notes = staying.into_iter().filter(|entity| !faults.contains_key(&entity.id()));
+        let notes = notes.filter_map(|entity| note_on_idle_clips(entity, &mut budget));
+        report.notes.extend(first_notes(notes, "inside, with a clip that would not be"));
+        let notes = undecided.into_values().filter(|entity| !faults.contains_key(&entity.id())).map(|entity| {
+            format!("{} has too much motion to sweep, so it was judged only in the frames of the run", label_of(entity))
+        });
+        report.notes.extend(first_notes(notes, "not swept"));
+        report.faults = faults.into_values().collect();
+    }
+
+    fn history_mut(&mut self, entity: EntityRef) -> &mut History {
+        let (history, src) = (self.histories.entry(entity.id().number()).or_default(), entity.model_src().unwrap_or(""));
+        if history.entity != entity.id() {
+            *history = History { entity: entity.id(), ..History::default() };
+        }
+        if history.src != src {
+            (history.src, history.clips) = (src.to_owned(), BTreeMap::new());
+        }
+        history
+    }
+
+    fn history(&self, entity: Entity) -> Option<&History> {
+        self.histories.get(&entity.number()).filter(|history| history.entity == entity)
+    }
+
+    /// Of its present motion, and of each clip that it played earlier where it is now. `None` if it can do no harm.
+    fn sweeps_that_leave<'a>(
+        &self,
+        entity: EntityRef<'a>,
+        budget: &mut SceneBudget,
+    ) -> Result<Option<Vec<(Sweep<'a>, SweptBreach)>>, OutOfBudget> {
+        let Some(present) = budget.sweep(entity)? else { return Ok(None) };
+        let earlier = self.history(entity.id()).into_iter().flat_map(|history| &history.clips).filter(|&(&clip, played)| {
+            played.frames_alone > FRAMES_FORGIVEN_IN_A_ROW
+                && played.place == entity.world_matrix()
+                && entity.played_clips().any(|other| other == clip)
+                && entity.playing_clips().all(|other| other != clip)
+        });
+        let earlier = earlier.map(|(&clip, _)| present.clone().with_clip(clip));
+        let mut leaving = Vec::new();
+        for sweep in earlier.chain([present.clone()]).filter(|sweep| !sweep.is_still()) {
+            let found = budget.run(|budget| sweep.first_breach(budget));
+            if let Some(found) = if leaving.is_empty() { found? } else { found.unwrap_or(None) } {
+                leaving.push((sweep, found));
+            }
+        }
+        Ok(Some(leaving))
+    }
+
+    fn fault(
+        &self,
+        entity: EntityRef,
+        sweep: &Sweep,
+        found: &SweptBreach,
+        origins: &Origins,
+        budget: &mut SceneBudget,
+    ) -> Option<Fault> {
+        let (finding, bounds) = budget.run(|budget| finding_at(entity, sweep, found, budget))?;
+        let began = |motion: &Motion| match *motion {
+            Motion::Clip { clip, .. } => Some(self.history(entity.id())?.clips.get(&clip)?.first_frame),
+            Motion::Tween { entity, .. } | Motion::Billboard { entity, .. } => self.history(entity)?.moves_since,
+        };
+        let report = EntityReport { bounds, finding: Some(finding), harmless: None, ..EntityReport::new(entity, None) };
+        let first_frame = found.motions.iter().filter_map(began).max().unwrap_or(0);
+        Some(Fault::new(report, EntityDetails::new(entity, origins), first_frame))
+    }
+}
+
+/// What is left of a scene's budget. One sweep may take only a share of it.
+struct SceneBudget(usize);
+
+impl SceneBudget {
+    fn run<T>(&mut self, work: impl FnOnce(&mut Budget) -> T) -> T {
+        let share = self.0.min(Sweep::BUDGET.left());
+        let mut budget = Budget::new(share);
+        let result = work(&mut budget);
+        self.0 -= share - budget.left();
+        result
+    }
+
+    /// `None` if the entity can do no harm wherever it goes, or goes wherever a player takes it.
+    fn sweep<'a>(&mut self, entity: EntityRef<'a>) -> Result<Option<Sweep<'a>>, OutOfBudget> {
+        let harmless = Harmless::of(entity);
+        if harmless.is_some_and(|why| !matches!(why, Harmless::NoSize | Harmless::Underground)) {
+            return Ok(None);
+        }
+        if self.0 == 0 {
+            return Err(OutOfBudget);
+        }
+        let (sweep, state) = (entity.sweep(), entity.state());
+        self.0 = self.0.saturating_sub(sweep.cost());
+        let grows = || sweep.moments(MOMENTS_FOR_SIZE).any(|moment| exposure::has_size(&moment.world_matrix));
+        if sweep.follows_player() || harmless == Some(Harmless::NoSize) && !grows() {
+            return Ok(None);
+        }
+        Ok(Some(if state.audible || state.collides || state.stops_pointer { sweep } else { sweep.above(GROUND) }))
+    }
+
+    fn worst_or(&mut self, sweep: &Sweep, first: SweptBreach) -> SweptBreach {
+        self.run(|budget| sweep.worst(budget)).ok().flatten().unwrap_or(first)
+    }
+}
+
+/// Every part that is outside at the sweep's worst moment, and the box around all the parts.
+fn finding_at(entity: EntityRef, sweep: &Sweep, found: &SweptBreach, budget: &mut Budget) -> Option<(Finding, Aabb)> {
+    let (scene, world, mut poser) = (entity.scene(), &found.moment.world_matrix, Poser::default());
+    let (land, mut bounds) = (scene.land()?, found.breach.bounds);
+    let sources = entity.parts().map(|part| Some(part.source)).chain([None]);
+    let parts = sweep.part_shapes(&found.moment, &mut poser).zip(sources).enumerate();
+    let outside = parts.filter_map(|(index, (shape, source))| {
+        let aabb = shape.world_box(world);
+        bounds = bounds.union(aabb);
+        match index == found.part {
+            true => Some((source, found.breach.clone())),
+            false if budget.is_spent() => None,
+            false => Some((source, land.breach_with_box(scene.fit(), &shape, world, &aabb, budget)?)),
+        }
+    });
+    let motions = found.motions.iter().map(|&motion| MotionReport::new(entity, motion)).collect();
+    Some((Finding { motions, ..Finding::of_parts(outside)? }, bounds))
+}
+
+fn merged(of_frames: Option<Fault>, of_sweep: Fault) -> Fault {
+    let Some(mut fault) = of_frames else { return of_sweep };
+    if of_sweep.finding().worst_metres() + SAME_METRES >= fault.finding().worst_metres() {
+        (fault.entity, fault.details) = (of_sweep.entity, of_sweep.details);
+    }
+    fault
+}
+
+/// A note on the clips that an entity does not play, and that would take it outside.
+fn note_on_idle_clips(entity: EntityRef, budget: &mut SceneBudget) -> Option<String> {
+    let clips = Some(entity.model()?.clips().len() as u32).filter(|&clips| clips > 0)?;
+    let present = budget.sweep(entity).ok()??;
+    let mut leaving = Vec::new();
+    for clip in (0..clips).filter(|&clip| entity.playing_clips().all(|other| other != clip)) {
+        let sweep = present.clone().with_clip(clip);
+        // What is outside whatever it plays does no harm, and has a note of its own.
+        match budget.run(|budget| sweep.worst(budget)) {
+            Ok(found) => leaving.extend(found.filter(|it| matches!(it.motions.first(), Some(Motion::Clip { .. })))),
+            Err(OutOfBudget) => break,
+        }
+    }
+    leaving.sort_by(|a, b| b.breach.metres().total_cmp(&a.breach.metres()));
+    let (worst, others) = leaving.split_first()?;
+    let part = super::PartFault::new(entity.parts().nth(worst.part).map(|part| part.source), worst.breach.clone());
+    let motions: Vec<_> = worst.motions.iter().map(|&motion| MotionReport::new(entity, motion).to_string()).collect();
+    let others = match others.len() {
+        0 => String::new(),
+        1 => "; so would 1 more of its clips".to_owned(),
+        more => format!("; so would {more} more of its clips"),
+    };
+    let (label, src) = (label_of(entity), super::report::short_name(entity.model_src()?));
+    Some(format!("{label}, model {src}, has a clip that would take it outside if it played: {}, {part}{others}", motions.join(" and ")))
+}
