@@ -130,6 +130,10 @@ impl Budget {
         self.left.is_none()
     }
 
+    pub(crate) const fn left(&self) -> usize {
+        if let Some(left) = self.left { left } else { 0 }
+    }
+
     /// Says whether the work may be done.
     #[inline]
     pub(crate) fn spend(&mut self, units: usize) -> bool {

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use glam::Vec3A;
+use glam::{Affine3A, Vec3A};
 
 use super::SceneReport;
 use crate::EntityRef;
 
 /// The official client discards every pixel at or below this height.
-const GROUND: f32 = -0.01;
+pub(super) const GROUND: f32 = -0.01;
 
 /// Why an entity cannot be seen, hit or heard, and so does no harm outside its land.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,13 +40,11 @@ impl Harmless {
         if state.audible || (state.collides || state.stops_pointer) && loose.min != loose.max {
             return None;
         }
-        let axes = entity.world_matrix().matrix3;
-        let faces = [axes.x_axis.cross(axes.y_axis), axes.y_axis.cross(axes.z_axis), axes.z_axis.cross(axes.x_axis)];
         if entity.lacks_avatar() || entity.lacks_transform() && !state.drawn && !state.lit {
             Some(Self::NotMade)
         } else if entity.is_hidden() {
             Some(Self::Hidden)
-        } else if faces == [Vec3A::ZERO; 3] {
+        } else if !has_size(&entity.world_matrix()) {
             Some(Self::NoSize)
         } else if !state.drawn && !state.lit && entity.model_error().is_none() {
             // A model that failed to load would have been drawn.
@@ -57,6 +55,11 @@ impl Harmless {
             (is_below && loose.is_valid()).then_some(Self::Underground)
         }
     }
+}
+
+/// Whether a world matrix leaves its entity any surface.
+pub(super) fn has_size(Affine3A { matrix3: axes, .. }: &Affine3A) -> bool {
+    [axes.x_axis.cross(axes.y_axis), axes.y_axis.cross(axes.z_axis), axes.z_axis.cross(axes.x_axis)] != [Vec3A::ZERO; 3]
 }
 
 /// The words that follow "it is".

@@ -11,7 +11,7 @@ use super::{EntityDetails, EntityReport, Fault, Harmless, SceneReport};
 use crate::{Aabb, Change, Entity, EntityRef, Event, Scene, Verdict};
 
 /// An entity often spends its first frames at the origin, before the scene has placed it.
-const FRAMES_FORGIVEN_IN_A_ROW: u32 = 3;
+pub(super) const FRAMES_FORGIVEN_IN_A_ROW: u32 = 3;
 const FRAMES_FORGIVEN_IN_ALL: u32 = 9;
 /// How many faults of deleted entities are kept. A scene can make new entities without end.
 const MAX_DELETED_FAULTS: usize = 65_536;
@@ -41,15 +41,8 @@ struct Record {
 
 impl Record {
     fn new(entity: EntityRef, scene: &Scene, frame: u32, origins: &Origins) -> Option<Self> {
-        let fault = Fault {
-            entity: Some(EntityReport::new(entity, scene.land())).filter(|report| report.finding.is_some())?,
-            details: EntityDetails::new(entity, origins),
-            fixes: Vec::new(),
-            first_frame: frame,
-            frames: 1,
-            intervals: 1,
-            lasts_to_the_end: false,
-        };
+        let report = Some(EntityReport::new(entity, scene.land())).filter(|report| report.finding.is_some())?;
+        let fault = Fault { frames: 1, intervals: 1, ..Fault::new(report, EntityDetails::new(entity, origins), frame) };
         let last_box = bits(entity.loose_bounds());
         Some(Self { fault, last_frame: frame, latest_interval: 1, longest_interval: 1, last_box })
     }

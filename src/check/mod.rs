@@ -39,6 +39,7 @@ mod report;
 mod run;
 mod settings;
 mod snapshot;
+mod sweeps;
 mod unmade;
 mod workspace;
 
@@ -57,7 +58,7 @@ pub use self::outline::{Outline, Outlines};
 pub use self::replay::{Replay, ReplayError, Step, StepKind};
 pub use self::report::{
     BudgetItem, CheckOutcome, ClientEffect, Console, Coverage, EntityDetails, EntityReport, Fault, Finding, LogEntry,
-    PartFault, PlayerReport, RepeatedError, Report, SceneReport, SceneTest, SceneTests, Tally, truncate,
+    MotionReport, PartFault, PlayerReport, RepeatedError, Report, SceneReport, SceneTest, SceneTests, Tally, truncate,
 };
 pub use self::run::Run;
 pub use self::settings::CheckSettings;

@@ -5,6 +5,7 @@ use super::models::ModelTracker;
 #[cfg(feature = "script")]
 use super::notices::NoticeTracker;
 use super::report::Origins;
+use super::sweeps::SweepTracker;
 use super::{EntityReport, SceneReport, exposure, unmade};
 use crate::scene::{ChangeKinds, Changes};
 use crate::{Entity, Event, Scene};
@@ -13,6 +14,7 @@ use crate::{Entity, Event, Scene};
 pub struct Recorder {
     faults: FaultTracker,
     models: ModelTracker,
+    sweeps: SweepTracker,
     #[cfg(feature = "script")]
     notices: NoticeTracker,
     origins: Origins,
@@ -46,11 +48,13 @@ impl Recorder {
         changes.of(ChangeKinds::all()).for_each(|entity| self.on_change(scene, entity));
         for entity in changes.of(ChangeKinds::SHAPE | ChangeKinds::MATERIAL | ChangeKinds::COMPONENT) {
             report.file_uses.on_change(scene, entity);
+            scene.entity(entity).into_iter().for_each(|entity| self.sweeps.on_change(entity));
         }
     }
 
     pub fn end_frame(&mut self, scene: &Scene, frame: u32, report: &mut SceneReport) {
         self.faults.end_frame(scene, frame, &self.origins);
+        self.sweeps.end_frame(scene, frame);
         report.count_usage(scene.usage());
     }
 
@@ -59,6 +63,7 @@ impl Recorder {
         report.entities = scene.entities().map(|entity| EntityReport::new(entity, scene.land())).collect();
         let worst_frames = std::mem::take(&mut self.faults.worst_frames);
         self.faults.finish(report);
+        self.sweeps.finish(scene, &self.origins, report);
         worst_frames.finish(scene, report);
         self.models.finish(report);
         #[cfg(feature = "script")]

@@ -59,7 +59,8 @@ impl SweepTracker {
             let (history, place) = (self.history_mut(entity), entity.world_matrix());
             let is_alone = entity.layers().map(|layer| layer.weight >= 1.0).eq([true]) && !entity.is_hidden();
             for clip in entity.playing_clips() {
-                let played = history.clips.entry(clip).or_insert(PlayedClip { first_frame: frame, frames_alone: 0, place });
+                let played =
+                    history.clips.entry(clip).or_insert(PlayedClip { first_frame: frame, frames_alone: 0, place });
                 if std::mem::replace(&mut played.place, place) != place {
                     played.frames_alone = 0;
                 }
@@ -88,7 +89,9 @@ impl SweepTracker {
         for (entity, sweeps) in leaving {
             let found = sweeps.into_iter().map(|(sweep, first)| (budget.worst_or(&sweep, first), sweep));
             let worst = found.max_by(|(a, _), (b, _)| a.breach.metres().total_cmp(&b.breach.metres()));
-            if let Some(fault) = worst.and_then(|(found, sweep)| self.fault(entity, &sweep, &found, origins, &mut budget)) {
+            if let Some(fault) =
+                worst.and_then(|(found, sweep)| self.fault(entity, &sweep, &found, origins, &mut budget))
+            {
                 let fault = merged(faults.remove(&entity.id()), fault);
                 faults.insert(entity.id(), fault);
             }
@@ -104,7 +107,8 @@ impl SweepTracker {
     }
 
     fn history_mut(&mut self, entity: EntityRef) -> &mut History {
-        let (history, src) = (self.histories.entry(entity.id().number()).or_default(), entity.model_src().unwrap_or(""));
+        let (history, src) =
+            (self.histories.entry(entity.id().number()).or_default(), entity.model_src().unwrap_or(""));
         if history.entity != entity.id() {
             *history = History { entity: entity.id(), ..History::default() };
         }
@@ -125,12 +129,13 @@ impl SweepTracker {
         budget: &mut SceneBudget,
     ) -> Result<Option<Vec<(Sweep<'a>, SweptBreach)>>, OutOfBudget> {
         let Some(present) = budget.sweep(entity)? else { return Ok(None) };
-        let earlier = self.history(entity.id()).into_iter().flat_map(|history| &history.clips).filter(|&(&clip, played)| {
-            played.frames_alone > FRAMES_FORGIVEN_IN_A_ROW
-                && played.place == entity.world_matrix()
-                && entity.played_clips().any(|other| other == clip)
-                && entity.playing_clips().all(|other| other != clip)
-        });
+        let earlier =
+            self.history(entity.id()).into_iter().flat_map(|history| &history.clips).filter(|&(&clip, played)| {
+                played.frames_alone > FRAMES_FORGIVEN_IN_A_ROW
+                    && played.place == entity.world_matrix()
+                    && entity.played_clips().any(|other| other == clip)
+                    && entity.playing_clips().all(|other| other != clip)
+            });
         let earlier = earlier.map(|(&clip, _)| present.clone().with_clip(clip));
         let mut leaving = Vec::new();
         for sweep in earlier.chain([present.clone()]).filter(|sweep| !sweep.is_still()) {
@@ -246,5 +251,8 @@ fn note_on_idle_clips(entity: EntityRef, budget: &mut SceneBudget) -> Option<Str
         more => format!("; so would {more} more of its clips"),
     };
     let (label, src) = (label_of(entity), super::report::short_name(entity.model_src()?));
-    Some(format!("{label}, model {src}, has a clip that would take it outside if it played: {}, {part}{others}", motions.join(" and ")))
+    Some(format!(
+        "{label}, model {src}, has a clip that would take it outside if it played: {}, {part}{others}",
+        motions.join(" and ")
+    ))
 }

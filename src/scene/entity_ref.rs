@@ -77,6 +77,10 @@ impl<'a> EntityRef<'a> {
         self.entity
     }
 
+    pub(crate) fn scene(self) -> &'a Scene {
+        self.scene
+    }
+
     /// Its name in the editor.
     pub fn name(self) -> Option<Cow<'a, str>> {
         Name::text(self.component(ComponentId::NAME)?)

@@ -1,6 +1,7 @@
 //! Clips, the Animator and sweeps, through the public API.
 
 mod animator;
+mod check;
 mod poses;
 mod sweeps;
 

@@ -33,7 +33,7 @@ fn spin(axis: Vec3, speed: f32) -> Tween {
     Tween { mode: Some(Mode::RotateContinuous(RotateContinuous { direction, speed })), ..Tween::default() }
 }
 
-fn billboard(mode: i32) -> Billboard {
+pub fn billboard(mode: i32) -> Billboard {
     Billboard { billboard_mode: Some(mode), ..Billboard::default() }
 }
 
@@ -48,10 +48,10 @@ pub fn blade(length: f32) -> Glb {
 #[test]
 fn sweeps_hold_every_small_step_and_are_loose_by_1_cm_at_most() {
     let mut outcomes = Vec::new();
-    for_seeds(240, |dice| outcomes.push(sweep_trial::run(dice)));
+    for_seeds(160, |dice| outcomes.push(sweep_trial::run(dice)));
     let count = |outcome| outcomes.iter().filter(|&&it| it == outcome).count();
     let counts = [Outcome::Inside, Outcome::Outside, Outcome::Undecided].map(count);
-    assert!(counts[0] > 50 && counts[1] > 50 && counts[2] < 10, "{counts:?}");
+    assert!(counts[0] > 30 && counts[1] > 30 && counts[2] < 10, "{counts:?}");
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod output;
 mod players;
 mod scripts;
 mod sources;
+mod sweeps;
 mod watching;
 #[cfg(not(feature = "render"))]
 mod without_drawing;

@@ -28,15 +28,15 @@ pub struct EntityReport {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Fault {
-    /// The entity, in the frame in which it was furthest out.
+    /// The entity, in the frame or at the moment of its sweep in which it was furthest out.
     pub entity: EntityReport,
     /// How to find it in the scene's sources, as of that frame.
     pub details: EntityDetails,
     /// The ways to mend it, of which any one is enough. There are none if no position or scale was found to fit.
     pub fixes: Vec<Fix>,
-    /// The first frame in which it was outside.
+    /// The first frame in which it was outside, or else the one in which the motion that takes it outside began.
     pub first_frame: u32,
-    /// How many frames it was outside in all.
+    /// How many frames it was outside in all. It is 0 if only its sweep shows the fault.
     pub frames: u32,
     /// How many separate times it was outside.
     pub intervals: u32,
@@ -70,6 +70,11 @@ impl EntityReport {
 }
 
 impl Fault {
+    /// One that no frame has shown yet.
+    pub(in crate::check) fn new(entity: EntityReport, details: EntityDetails, first_frame: u32) -> Self {
+        Self { entity, details, fixes: Vec::new(), first_frame, frames: 0, intervals: 0, lasts_to_the_end: false }
+    }
+
     /// What was outside, at the worst.
     pub fn finding(&self) -> &Finding {
         self.entity.finding.as_ref().expect("a fault is recorded only with a finding")

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::short_name;
+use super::{MotionReport, short_name};
 use crate::bounds::Breach;
 use crate::{Aabb, EntityRef, Land, Overhang, PartSource, Reason, Side, Trespass};
 
@@ -22,6 +22,8 @@ pub struct Finding {
     pub client_effects: Vec<ClientEffect>,
     /// Whether boxes decided under fit by geometry, because the surfaces were too much work for one step.
     pub is_judged_by_boxes: bool,
+    /// The clips, tweens and billboards that take the worst part there, if a sweep found it.
+    pub motions: Vec<MotionReport>,
 }
 
 /// A part that is outside. It displays as a clause, such as `its mesh is 1.10 m past the north border`.
@@ -80,7 +82,7 @@ impl Finding {
         // Draining makes a new vector. Collecting in place would keep the capacity for all the parts.
         let listed = parts.drain(..part_count.min(MAX_PARTS_LISTED));
         let parts = listed.map(|(source, breach)| PartFault::new(source, breach)).collect();
-        Some(Self { reason, parts, part_count, client_effects, is_judged_by_boxes: false })
+        Some(Self { reason, parts, part_count, client_effects, is_judged_by_boxes: false, motions: Vec::new() })
     }
 
     /// How far out the worst part is. It is infinite for a box that cannot be measured.

@@ -6,6 +6,7 @@ mod details;
 mod entity;
 mod finding;
 mod groups;
+mod motion;
 mod scene;
 mod scene_tests;
 
@@ -17,6 +18,7 @@ pub(super) use self::entity::label_of;
 pub use self::entity::{EntityReport, Fault};
 pub use self::finding::{ClientEffect, Finding, PartFault};
 pub(super) use self::groups::line_of;
+pub use self::motion::MotionReport;
 pub(super) use self::scene::FilesRead;
 pub use self::scene::{BudgetItem, PlayerReport, SceneReport};
 pub use self::scene_tests::{SceneTest, SceneTests};

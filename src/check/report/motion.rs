@@ -24,7 +24,9 @@ pub struct MotionReport {
 impl MotionReport {
     pub(in crate::check) fn new(entity: EntityRef, motion: Motion) -> Self {
         let (clip_name, owner) = match motion {
-            Motion::Clip { clip, .. } => (entity.model().and_then(|it| it.clips()[clip as usize].name.as_deref()), None),
+            Motion::Clip { clip, .. } => {
+                (entity.model().and_then(|it| it.clips()[clip as usize].name.as_deref()), None)
+            }
             Motion::Tween { entity, .. } | Motion::Billboard { entity, .. } => (None, Some(entity)),
         };
         Self { motion, clip_name: clip_name.map(short_name), is_inherited: owner.is_some_and(|it| it != entity.id()) }
@@ -49,7 +51,8 @@ impl fmt::Display for MotionReport {
 }
 
 fn direction(towards: Vec3) -> String {
-    const POINTS: [&str; 8] = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
+    const POINTS: [&str; 8] =
+        ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
     let eighths = libm::atan2f(towards.x, towards.z) / std::f32::consts::FRAC_PI_4;
     let point = POINTS[(eighths.round() as i32).rem_euclid(8) as usize];
     let slope = if towards.y > 0.0 { "up" } else { "down" };

@@ -19,7 +19,6 @@ pub struct Moment {
 
 /// One of the things that move an entity, and how far it is at some moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Motion {
     /// A clip of its model.
     Clip {

@@ -48,6 +48,18 @@ struct Fault<'a> {
     made_at: &'a [String],
     client: Vec<String>,
     fixes: Vec<Fix>,
+    motions: Vec<Motion<'a>>,
+}
+
+#[derive(Default, Serialize)]
+struct Motion<'a> {
+    kind: &'static str,
+    text: String,
+    entity: Option<u32>,
+    clip: Option<&'a str>,
+    step: Option<usize>,
+    time_s: Option<f32>,
+    towards: Option<[f32; 3]>,
 }
 
 #[derive(Serialize)]
@@ -163,7 +175,26 @@ fn fault(fault: &check::Fault) -> Fault<'_> {
         parent: fault.details.transform.map(|transform| transform.parent.to_bits()),
         made_at: &fault.details.made_at,
         client: fault.finding().client_effects.iter().map(ToString::to_string).collect(),
+        motions: fault.finding().motions.iter().map(motion).collect(),
         fixes: fault.fixes.iter().map(fix).collect(),
+    }
+}
+
+fn motion(report: &check::MotionReport) -> Motion<'_> {
+    use metes::scene::Motion::{Billboard, Clip, Tween};
+    let base = Motion { text: report.to_string(), clip: report.clip_name.as_deref(), ..Motion::default() };
+    match report.motion {
+        Clip { time, .. } => Motion { kind: "clip", time_s: Some(time), ..base },
+        Tween { entity, step, time } => Motion {
+            kind: "tween",
+            entity: Some(entity.to_bits()),
+            step: step.map(|it| it + 1),
+            time_s: Some(time),
+            ..base
+        },
+        Billboard { entity, towards } => {
+            Motion { kind: "billboard", entity: Some(entity.to_bits()), towards: Some(towards.into()), ..base }
+        }
     }
 }
 

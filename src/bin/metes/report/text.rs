@@ -170,7 +170,13 @@ pub(super) fn describe_group(scene: &SceneReport, group: &[usize]) -> Vec<String
 pub(super) fn describe(fault: &Fault, frames_run: u32) -> Vec<String> {
     let mut lines = vec![heading(&fault.entity)];
     let finding = fault.finding();
-    lines.extend((fault.frames < frames_run).then(|| format!("{}; at its worst:", when(fault))));
+    let motions = finding.motions.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ");
+    lines.extend(match (fault.frames, motions.is_empty()) {
+        (0, _) => Some(format!("no frame of the run showed it, but {motions}:")),
+        (frames, true) => (frames < frames_run).then(|| format!("{}; at its worst:", when(fault))),
+        (frames, false) if frames < frames_run => Some(format!("{}; at its worst, {motions}:", when(fault))),
+        (_, false) => Some(format!("at its worst, {motions}:")),
+    });
     lines.extend(finding.parts.iter().take(PARTS_SHOWN).map(ToString::to_string));
     if let more @ 1.. = finding.part_count.saturating_sub(PARTS_SHOWN) {
         lines.push(format!("and {} outside", count(more, "more part is", "more parts are")));
