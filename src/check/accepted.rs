@@ -184,7 +184,7 @@ fn without_details(problem: &str) -> &str {
 }
 
 /// What is left of a problem without its times, counts and sizes.
-fn words_of(problem: &str) -> Vec<String> {
+pub(super) fn words_of(problem: &str) -> Vec<String> {
     let words = without_details(problem).split_whitespace().map(|word| word.trim_end_matches([',', ':']));
     let is_number = |word: &str| word.chars().all(|it| it.is_ascii_digit() || it == '.');
     words.filter(|word| !is_number(word) && *word != "times").map(str::to_lowercase).collect()

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::recorder::Recorder;
-use super::{SceneReport, Target, seconds};
+use super::report::{Actions, Origins};
+use super::{SceneReport, Target, guest, seconds};
 use crate::host::{Host, HostSettings};
-use crate::{Effect, SceneId, World};
+use crate::{Effect, Pose, Scene, SceneId, World};
 
 pub struct Client {
     pub host: Host,
@@ -14,6 +15,12 @@ pub struct Client {
     pub reports: Vec<SceneReport>,
     /// The scene in which the guests start. Its report also holds what concerns the whole world.
     pub home: Option<SceneId>,
+    /// Its primary player's address. The server has none.
+    pub address: Option<String>,
+    /// Such as `Guest 2`.
+    pub name: String,
+    /// Whether what the guest carries is excused.
+    pub excuses_carried: bool,
     /// The recorder of each scene that loaded, with the index of its report.
     recorders: BTreeMap<SceneId, (usize, Recorder)>,
 }
@@ -27,7 +34,15 @@ impl Client {
             let useful = settings.world.jobs.threads().min(targets.len());
             scripts.threads = useful.try_into().unwrap_or(std::num::NonZeroUsize::MIN);
         }
-        let mut new = Self { host: Host::new(settings)?, reports: Vec::new(), home: None, recorders: BTreeMap::new() };
+        let mut new = Self {
+            host: Host::new(settings)?,
+            reports: Vec::new(),
+            home: None,
+            address: None,
+            name: String::new(),
+            excuses_carried: false,
+            recorders: BTreeMap::new(),
+        };
         for target in targets {
             let (id, report) = target.load(&mut new.host, |owner| new.reports[new.recorders[&owner].0].path.clone());
             new.add(id, report);
@@ -50,8 +65,40 @@ impl Client {
         self.reports.get(self.recorders.get(&id)?.0)
     }
 
+    pub fn report_mut(&mut self, id: SceneId) -> Option<&mut SceneReport> {
+        self.reports.get_mut(self.recorders.get(&id)?.0)
+    }
+
     pub fn home_report(&mut self) -> Option<&mut SceneReport> {
-        self.reports.get_mut(self.recorders.get(&self.home?)?.0)
+        self.report_mut(self.home?)
+    }
+
+    pub fn report_refusal(&mut self, result: Result<(), impl ToString>) {
+        if let (Err(error), Some(report)) = (result, self.home_report()) {
+            report.add_problem(&error.to_string());
+        }
+    }
+
+    /// The scenes that loaded, each with the index of its report.
+    #[cfg(feature = "script")]
+    pub fn scenes(&self) -> impl Iterator<Item = (SceneId, usize)> {
+        self.recorders.iter().map(|(id, (index, _))| (*id, *index))
+    }
+
+    /// The scenes whose code is running.
+    pub fn running_scenes(&self) -> impl Iterator<Item = SceneId> {
+        #[cfg(feature = "script")]
+        return self.host.scripts().into_iter().flat_map(|scripts| scripts.stats()).map(|(id, _)| id);
+        #[cfg(not(feature = "script"))]
+        std::iter::empty()
+    }
+
+    pub fn scene_and_origins(&self, id: SceneId) -> Option<(&Scene, &Origins)> {
+        Some((self.world().scene(id).ok()?, self.recorders.get(&id)?.1.origins()))
+    }
+
+    pub fn start_pose(&self, id: SceneId) -> Option<Pose> {
+        Some(guest::start_pose(self.world().scene(id).ok()?, self.report(id)?.manifest.as_ref()?))
     }
 
     /// The scenes' code updates, the world steps, and the recorders read it.
@@ -76,17 +123,18 @@ impl Client {
         }
         for (&id, (index, recorder)) in &mut self.recorders {
             if let Ok(scene) = world.scene(id) {
+                recorder.carried.is_on = self.excuses_carried;
                 recorder.end_frame(scene, frame, &mut self.reports[*index]);
             }
         }
     }
 
     /// Ends the recording after so many frames. The world stays.
-    pub fn finish(&mut self, frames: u32) -> Vec<SceneReport> {
+    pub fn finish(&mut self, frames: u32, actions: &Actions) -> Vec<SceneReport> {
         let world = self.host.world();
         for (id, (index, recorder)) in std::mem::take(&mut self.recorders) {
             let report = &mut self.reports[index];
-            report.frames = frames;
+            (report.frames, report.actions) = (frames, actions.clone());
             if let Ok(scene) = world.scene(id) {
                 recorder.finish(scene, report);
             }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::carried::CarriedTracker;
 use super::fixes::WorstFrames;
 use super::report::Origins;
 use super::{EntityDetails, EntityReport, Fault, Harmless, SceneReport};
@@ -106,9 +107,10 @@ impl FaultTracker {
         }
     }
 
-    pub fn end_frame(&mut self, scene: &Scene, frame: u32, origins: &Origins) {
+    pub fn end_frame(&mut self, scene: &Scene, frame: u32, origins: &Origins, carried: &mut CarriedTracker) {
         let outside = self.outside.iter().filter_map(|&id| scene.entity(id));
-        for entity in outside.filter(|&it| it.verdict() == Verdict::Outside && Harmless::of(it).is_none()) {
+        let exposed = outside.filter(|&it| it.verdict() == Verdict::Outside && Harmless::of(it).is_none());
+        for entity in exposed.filter(|&it| !carried.excuses(scene, it)) {
             match self.records.get_mut(&entity.id()) {
                 Some(record) => record.add_frame(entity, scene, frame, origins),
                 None => self.records.extend(Record::new(entity, scene, frame, origins).map(|new| (entity.id(), new))),

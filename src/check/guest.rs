@@ -4,7 +4,8 @@ use glam::{DVec3, Vec3Swizzles};
 
 use crate::{Manifest, Parcel, PlayerError, PlayerId, Players, Pose, Profile, Scene};
 
-const ADDRESS: &str = "0x0000000000000000000000000000000000000000";
+/// A guest's address is this, and then their index as two hexadecimal digits.
+const ADDRESS_START: &str = "0x00000000000000000000000000000000000000";
 /// Where the guest starts in a scene that has no spawn point.
 const DEFAULT_START: DVec3 = DVec3::new(8.0, 0.0, 8.0);
 const MAX_START_HEIGHT: f64 = 1e6;
@@ -13,9 +14,27 @@ const BORDER_MARGIN: f64 = 0.01;
 
 /// Adds the guest, as the primary player.
 pub fn join_guest(players: &mut Players, pose: Pose) -> Result<PlayerId, PlayerError> {
-    let mut guest = Profile::new(ADDRESS, "Guest");
-    (guest.is_guest, guest.is_primary) = (true, true);
+    join(players, 0, true, pose)
+}
+
+pub(super) fn join(players: &mut Players, index: usize, is_primary: bool, pose: Pose) -> Result<PlayerId, PlayerError> {
+    let mut guest = Profile::new(&address(index), &name(index));
+    (guest.is_guest, guest.is_primary) = (true, is_primary);
     players.join(guest, pose)
+}
+
+pub(super) fn address(index: usize) -> String {
+    format!("{ADDRESS_START}{index:02x}")
+}
+
+pub(super) fn name(index: usize) -> String {
+    if index == 0 { "Guest".to_owned() } else { format!("Guest {}", index + 1) }
+}
+
+/// Which guest has this address, if any has.
+pub(super) fn index_of(address: &str) -> Option<usize> {
+    let digits = address.trim().strip_prefix(ADDRESS_START).filter(|digits| digits.len() == 2)?;
+    usize::from_str_radix(digits, 16).ok().filter(|&index| index < super::CheckSettings::MAX_GUESTS)
 }
 
 /// The middle of the scene's default spawn point. Like the official client, this first cuts the spawn point's area to

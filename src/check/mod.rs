@@ -13,13 +13,17 @@
 //! A check has four stages:
 //!
 //! 1. [`find_scenes`] turns paths into [`Target`]s.
-//! 2. A [`Run`] loads targets into a [`Host`](crate::host::Host) and ticks it. The guest and a [`Replay`] act before
-//!    each frame.
+//! 2. A [`Run`] loads targets into a [`Host`](crate::host::Host) and ticks it. A [`Replay`] acts before each
+//!    frame, and so do the guests once the opening frames are over.
 //! 3. A recorder for each scene reads the world after each frame, and once more when the run ends.
 //! 4. The result is a [`Report`], which a report format only reads.
 
 mod accepted;
+mod carried;
+mod causes;
 mod client;
+mod clients;
+mod clips;
 mod deployment;
 mod discover;
 mod exposure;
@@ -33,8 +37,11 @@ mod models;
 mod notices;
 mod outline;
 mod parallel;
+mod play;
 mod recorder;
 mod replay;
+#[cfg(feature = "script")]
+mod replies;
 mod report;
 mod run;
 mod settings;
@@ -56,6 +63,8 @@ pub use self::guest::join_guest;
 pub use self::notices::explain_stop;
 pub use self::outline::{Outline, Outlines};
 pub use self::replay::{Replay, ReplayError, Step, StepKind};
+#[cfg(feature = "script")]
+pub use self::replies::{Replies, RepliesError};
 pub use self::report::{
     BudgetItem, CheckOutcome, ClientEffect, Console, Coverage, EntityDetails, EntityReport, Fault, Finding, LogEntry,
     MotionReport, PartFault, PlayerReport, RepeatedError, Report, SceneReport, SceneTest, SceneTests, Tally, truncate,
@@ -76,28 +85,53 @@ pub fn seconds(frames: u32) -> f64 {
 ///
 /// Whatever is wrong with a scene or a path is in the report. The call fails only if the system refuses a thread.
 pub fn run(paths: &[impl AsRef<Path>], settings: &CheckSettings) -> io::Result<Report> {
-    run_targets(&find_scenes(paths), settings, || ())
+    run_targets(&find_scenes(paths), settings, |_| ())
 }
 
-/// Checks `targets`, several at a time. It calls `on_frame` after each frame of each world.
-pub fn run_targets(targets: &[Target], settings: &CheckSettings, on_frame: impl Fn() + Sync) -> io::Result<Report> {
+/// How far [`run_targets`] has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// A world has run a frame.
+    Frame {
+        /// The path of its first scene.
+        scene: &'a str,
+        /// The frame, counting from 0.
+        frame: u32,
+        /// What the guest is doing, or what the frame is for.
+        doing: &'a str,
+    },
+    /// A world is done with.
+    WorldDone,
+}
+
+/// Checks `targets`, several at a time.
+pub fn run_targets(
+    targets: &[Target],
+    settings: &CheckSettings,
+    on_progress: impl Fn(Progress) + Sync,
+) -> io::Result<Report> {
     let mut settings = settings.clone();
     settings.host.world.keeps_render_data = false;
     let scenes_per_world = settings.scenes_per_world(targets.len());
     let worlds: Vec<_> = targets.chunks(scenes_per_world).collect();
     let reports = parallel::map_in_order(&worlds, settings.host.world.jobs.threads(), |targets| {
         let mut run = Run::new(targets, &settings)?;
-        for _ in 0..settings.frames.get() {
+        while !run.is_over() {
             run.tick();
-            on_frame();
+            let doing = run.last_action().unwrap_or("standing still");
+            on_progress(Progress::Frame { scene: &targets[0].label, frame: run.frames() - 1, doing });
         }
         let mut reports = run.finish();
+        causes::CauseFinder { targets, settings: &settings, run: &run, on_progress: &on_progress }
+            .add_causes(&mut reports)?;
         for report in &mut reports {
             deployment::check(report);
             if settings.uses_accepted {
                 Accepted::apply_own(report);
             }
         }
+        on_progress(Progress::WorldDone);
         Ok(reports)
     });
     let scenes = reports.into_iter().collect::<io::Result<Vec<_>>>()?.into_iter().flatten().collect();

@@ -35,6 +35,7 @@ impl NoticeTracker {
             Notice::Offline(call) => {
                 report.notes.push(format!("it uses {call}, which failed since the check is offline"));
             }
+            Notice::OfflineRequest(call) => report.coverage.failed_calls.push(short_name(call)),
             Notice::Undelivered(cause) => report.notes.push(format!("a message to other players was dropped: {cause}")),
             Notice::TestPlan(names) => report.tests.plan(names),
             Notice::TestResult(result) => report.tests.add_result(result),
@@ -55,7 +56,8 @@ impl NoticeTracker {
         let start_errors = report.console.start_errors.clone();
         for (stage, errors) in [("main or onStart", start_errors), ("onUpdate", self.update_errors)] {
             for error in errors {
-                report.add_problem(&format!("{file}: an error escaped {stage} {}: {}", error.when(), error.text));
+                let (when, text) = (error.when(), error.text_in(report));
+                report.add_problem(&format!("{file}: an error escaped {stage} {when}: {text}"));
             }
         }
     }

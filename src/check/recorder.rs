@@ -1,5 +1,7 @@
 //! Gathers one scene's report while it runs. Each kind of finding has a tracker of its own, and a line here.
 
+use super::carried::CarriedTracker;
+use super::clips::ClipTracker;
 use super::faults::FaultTracker;
 use super::models::ModelTracker;
 #[cfg(feature = "script")]
@@ -13,6 +15,8 @@ use crate::{Entity, Event, Scene};
 #[derive(Default)]
 pub struct Recorder {
     faults: FaultTracker,
+    pub carried: CarriedTracker,
+    clips: ClipTracker,
     models: ModelTracker,
     sweeps: SweepTracker,
     #[cfg(feature = "script")]
@@ -25,8 +29,13 @@ impl Recorder {
     pub fn on_notice(&mut self, notice: &crate::Notice, frame: u32, report: &mut SceneReport) {
         match notice {
             crate::Notice::Made(entity, places) => self.origins.insert(*entity, places),
+            crate::Notice::Handler(entity, place) => self.origins.insert_handler(*entity, place),
             _ => self.notices.on_notice(notice, frame, report),
         }
+    }
+
+    pub fn origins(&self) -> &Origins {
+        &self.origins
     }
 
     pub fn on_event(&mut self, event: Event) {
@@ -48,12 +57,15 @@ impl Recorder {
         changes.of(ChangeKinds::all()).for_each(|entity| self.on_change(scene, entity));
         for entity in changes.of(ChangeKinds::SHAPE | ChangeKinds::MATERIAL | ChangeKinds::COMPONENT) {
             report.file_uses.on_change(scene, entity);
-            scene.entity(entity).into_iter().for_each(|entity| self.sweeps.on_change(entity));
+            if let Some(entity) = scene.entity(entity) {
+                self.clips.on_change(entity);
+                self.sweeps.on_change(entity);
+            }
         }
     }
 
     pub fn end_frame(&mut self, scene: &Scene, frame: u32, report: &mut SceneReport) {
-        self.faults.end_frame(scene, frame, &self.origins);
+        self.faults.end_frame(scene, frame, &self.origins, &mut self.carried);
         self.sweeps.end_frame(scene, frame);
         report.count_usage(scene.usage());
     }
@@ -65,7 +77,9 @@ impl Recorder {
         self.faults.finish(report);
         self.sweeps.finish(scene, &self.origins, report);
         worst_frames.finish(scene, report);
+        self.carried.finish(report);
         self.models.finish(report);
+        self.clips.finish(report);
         #[cfg(feature = "script")]
         self.notices.finish(report);
         exposure::add_notes(report);

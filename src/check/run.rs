@@ -2,104 +2,134 @@
 
 use std::io;
 
-use super::client::Client;
-use super::{CheckSettings, Replay, SceneReport, Target, guest};
-use crate::{PlayerError, SceneId, World};
+use super::clients::Clients;
+use super::play::{self, Play, TakenTurn};
+use super::{CheckSettings, Replay, SceneReport, Step, Target};
+use crate::{SceneId, World};
 
 /// One world under check. [`run`](super::run()) uses it; use it yourself to change the world between frames.
+///
+/// With several guests or a server, each has a copy of the world. These methods give the first guest's.
 pub struct Run {
-    client: Client,
+    clients: Clients,
+    settings: CheckSettings,
     replay: Option<Replay>,
-    deny_errors: bool,
-    deny_budget: bool,
-    traces_outlines: bool,
+    play: Option<Play>,
     frame: u32,
 }
 
 impl Run {
-    /// Loads `targets` into a new world, and puts the guest and the camera in the first that has land.
+    /// Loads `targets` into a new world, and puts the guests and the camera in the first that has land.
     pub fn new(targets: &[Target], settings: &CheckSettings) -> io::Result<Self> {
-        let mut run = Self {
-            client: Client::new(targets, settings.host.clone())?,
-            replay: settings.players.clone(),
-            deny_errors: settings.deny_errors,
-            deny_budget: settings.deny_budget,
-            traces_outlines: settings.traces_outlines,
-            frame: 0,
-        };
-        let placed = run.place_guest();
-        run.report_refusal(placed);
-        Ok(run)
+        let (clients, replay) = (Clients::new(targets, settings)?, settings.players.clone());
+        Ok(Self { clients, settings: settings.clone(), replay, play: None, frame: 0 })
     }
 
     /// Reports on a scene that you added to the world yourself. Call it before the scene's first frame.
     pub fn record(&mut self, id: SceneId, label: &str) {
-        self.client.add(Some(id), SceneReport::new(label.to_owned()));
-        self.client.home.get_or_insert(id);
+        self.clients[0].add(Some(id), SceneReport::new(label.to_owned()));
+        self.clients[0].home.get_or_insert(id);
     }
 
     /// Runs one frame: the players act, the scenes' code updates, the world steps, and the recorders read it.
     pub fn tick(&mut self) {
-        self.move_players();
-        self.client.tick(self.frame);
+        if let Some(replay) = &mut self.replay {
+            for refusal in replay.play_with(self.frame, |step| self.clients.apply(step)) {
+                self.clients[0].report_refusal(Err(refusal));
+            }
+        }
+        if let Some(play) = &mut self.play {
+            play.act(self.frame, &mut self.clients);
+        }
+        self.clients.tick(self.frame);
+        if let Some(play) = &mut self.play {
+            play.observe(self.frame, &self.clients);
+        }
         self.frame += 1;
+        if self.play.is_none() && self.settings.plays() && self.is_opening_over() {
+            self.play = Some(Play::new(&self.clients, self.frame, self.settings.play_frames, self.settings.seed()));
+        }
+    }
+
+    /// Whether the opening frames have run, and the guests have finished playing.
+    pub fn is_over(&self) -> bool {
+        match &self.play {
+            Some(play) => play.is_over(self.frame, &self.clients),
+            None => !self.settings.plays() && self.frame >= self.settings.frames.get(),
+        }
+    }
+
+    /// How many frames have run.
+    pub fn frames(&self) -> u32 {
+        self.frame
+    }
+
+    /// What a guest did last, such as `clicking 'Open' (src/gate.ts:12)`.
+    pub fn last_action(&self) -> Option<&str> {
+        self.turns().last().map(|turn| turn.action.as_str())
     }
 
     /// The world, to read.
     pub fn world(&self) -> &World {
-        self.client.host.world()
+        self.clients[0].world()
     }
 
     /// The world, to change before the next frame.
     pub fn world_mut(&mut self) -> &mut World {
-        self.client.host.world_mut()
+        self.clients[0].host.world_mut()
     }
 
     /// The reports so far. They have the problems of loading and of stopped code, and get the rest when the run ends.
     pub fn reports(&self) -> &[SceneReport] {
-        &self.client.reports
+        &self.clients[0].reports
     }
 
     /// A scene's report so far.
     pub fn report(&self, id: SceneId) -> Option<&SceneReport> {
-        self.client.report(id)
+        self.clients[0].report(id)
     }
 
     /// Ends the recording, and gives a report for each scene in the order in which they were added. The world stays.
     pub fn finish(&mut self) -> Vec<SceneReport> {
-        let leftover = self.replay.as_ref().and_then(Replay::leftover);
-        if let Some(report) = self.client.home_report() {
-            report.notes.extend(leftover);
+        match &mut self.play {
+            Some(play) => play.finish(self.frame, &mut self.clients),
+            None => play::list_unplayed(&mut self.clients[0], self.replay.is_none()),
         }
-        self.client.reports.iter_mut().for_each(|report| report.has_outlines = self.traces_outlines);
-        let mut reports = self.client.finish(self.frame);
-        reports.iter_mut().for_each(|report| report.add_denied(self.deny_errors, self.deny_budget));
+        let leftover = self.replay.as_ref().and_then(Replay::leftover);
+        let recording = self.recording(self.turns().len(), self.frame);
+        if let Some(report) = self.clients[0].home_report() {
+            report.notes.extend(leftover);
+            report.recording = recording;
+        }
+        let actions: Vec<_> = self.turns().iter().map(|turn| (turn.frame, turn.action.clone())).collect();
+        let reports = self.clients.iter_mut().flat_map(|client| &mut client.reports);
+        reports.for_each(|report| report.has_outlines = self.settings.traces_outlines);
+        let mut reports = self.clients.finish(self.frame, &actions.into());
+        reports.iter_mut().for_each(|report| report.add_denied(self.settings.deny_errors, self.settings.deny_budget));
         reports
     }
 
-    fn place_guest(&mut self) -> Result<(), PlayerError> {
-        let pose_in = |id| Some(guest::start_pose(self.world().scene(id).ok()?, self.report(id)?.manifest.as_ref()?));
-        let Some(pose) = self.client.home.and_then(pose_in) else { return Ok(()) };
-        if !self.replay.as_ref().is_some_and(Replay::has_primary) {
-            guest::join_guest(self.world_mut().players_mut(), pose)?;
-            let note = self.client.home.and_then(|id| guest::note_if_off_land(self.world().scene(id).ok()?, pose));
-            if let Some(report) = self.client.home_report() {
-                report.notes.extend(note);
-            }
-        }
-        self.world_mut().players_mut().set_camera(pose)
+    pub(super) fn turns(&self) -> &[TakenTurn] {
+        self.play.as_ref().map_or(&[], |play| &play.turns)
     }
 
-    fn move_players(&mut self) {
-        let Some(replay) = &mut self.replay else { return };
-        for refusal in replay.play(self.frame, self.client.host.world_mut()) {
-            self.report_refusal(Err(refusal));
+    /// The players file for a run of so many frames, in which the guests take only their first `turns`.
+    pub(super) fn recording(&self, turns: usize, frames: u32) -> Vec<Step> {
+        let mut steps: Vec<_> = self.settings.players.iter().flat_map(Replay::steps).cloned().collect();
+        if let Some(play) = &self.play {
+            steps.extend_from_slice(&play.steps[..play.turns.get(turns).map_or(play.steps.len(), |it| it.first_step)]);
+            steps.sort_by_key(|step| step.frame);
+            let last = steps.last().map_or(0, |step| step.frame.saturating_add(1));
+            steps.extend(self.clients.closing_steps(last.max(frames.saturating_sub(Replay::FRAMES_AFTER))));
         }
+        steps
     }
 
-    fn report_refusal(&mut self, result: Result<(), impl ToString>) {
-        if let (Err(error), Some(report)) = (result, self.client.home_report()) {
-            report.add_problem(&error.to_string());
-        }
+    /// A scene's own tests may move the player, so the guests let them end first.
+    fn is_opening_over(&self) -> bool {
+        let (opening, client) = (self.settings.frames.get(), &self.clients[0]);
+        let is_testing = |id| client.report(id).is_some_and(|report| !report.tests.is_finished());
+        self.frame >= opening
+            && (self.frame - opening >= self.settings.play_frames || !client.running_scenes().any(is_testing))
     }
 }

@@ -1,4 +1,4 @@
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use super::Replay;
 use crate::host::HostSettings;
@@ -10,8 +10,12 @@ pub struct CheckSettings {
     /// The world and the limits on scenes' code. By default the code gets what the official client allows, and a fixed
     /// date and random seed.
     pub host: HostSettings,
-    /// How many frames to run. No time passes in the first.
+    /// How many frames to run before the guests play. No time passes in the first.
     pub frames: NonZeroU32,
+    /// The most frames for which the guests then play. With 0 they stand still.
+    pub play_frames: u32,
+    /// How many guests there are, up to [`MAX_GUESTS`](Self::MAX_GUESTS). Each runs their own copy of the scenes' code.
+    pub guests: NonZeroUsize,
     /// Player events to replay. With them all scenes share one world. Without them each scene has its own.
     pub players: Option<Replay>,
     /// Whether an error that the code logs, or leaves uncaught, is a problem.
@@ -25,9 +29,38 @@ pub struct CheckSettings {
 }
 
 impl CheckSettings {
+    /// The most guests that a check has.
+    pub const MAX_GUESTS: usize = 16;
+
     /// How many of so many scenes share each world.
     pub fn scenes_per_world(&self, scenes: usize) -> usize {
         if self.players.is_some() { scenes.max(1) } else { 1 }
+    }
+
+    pub(super) fn plays(&self) -> bool {
+        #[cfg(feature = "script")]
+        return self.play_frames > 0 && self.host.scripts.is_some();
+        #[cfg(not(feature = "script"))]
+        false
+    }
+
+    pub(super) fn seed(&self) -> u32 {
+        #[cfg(feature = "script")]
+        return self.host.scripts.as_ref().map_or(0, |scripts| scripts.seed);
+        #[cfg(not(feature = "script"))]
+        0
+    }
+
+    /// Each copy of a scene draws other random numbers, as it would on another machine.
+    #[cfg_attr(not(feature = "script"), expect(unused))]
+    pub(super) fn host_for(&self, copy: usize, is_server: bool) -> HostSettings {
+        let mut host = self.host.clone();
+        #[cfg(feature = "script")]
+        if let Some(scripts) = &mut host.scripts {
+            scripts.seed = scripts.seed.wrapping_add((copy as u32).wrapping_mul(0x9E37_79B9));
+            scripts.is_server |= is_server;
+        }
+        host
     }
 }
 
@@ -40,6 +73,8 @@ impl Default for CheckSettings {
                 scripts: Some(repeatable_scripts()),
             },
             frames: const { NonZeroU32::new(300).unwrap() },
+            play_frames: 3600,
+            guests: NonZeroUsize::MIN,
             players: None,
             deny_errors: false,
             deny_budget: false,

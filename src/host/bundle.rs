@@ -10,6 +10,15 @@ const MAX_MATCHES: usize = 16;
 /// How `engine.addEntity` gets its number, in a build that is not minified.
 const NEW_ENTITY: &str = "entityContainer.generateEntity()";
 
+/// Where such a build keeps the handler of a click, in the world and in React's UI.
+const HANDLERS: [(&str, &str); 2] = [
+    ("(EventType.Down, { cb, opts", "(EventType.Down, { cb: __metes.handler(entity, cb), opts"),
+    (
+        "const pointerEventSystem = update.",
+        "__metes.handler(arguments[0].entity, update.props); const pointerEventSystem = update.",
+    ),
+];
+
 /// A change that adds no line and removes no text.
 struct Edit {
     /// The literal text to search for.
@@ -68,9 +77,12 @@ impl Bundle {
         Ok(Self { path, code, insertions, has_server: manifest.has_server })
     }
 
-    /// Makes a development build report where each entity is made.
+    /// Makes a development build report where each entity is made, and where its handler is written.
     pub fn trace_entities(&mut self) {
         self.code = self.code.replace(&format!("= {NEW_ENTITY};"), &format!("= __metes.made({NEW_ENTITY});"));
+        for (plain, traced) in HANDLERS {
+            self.code = self.code.replacen(plain, traced, MAX_MATCHES);
+        }
     }
 }
 

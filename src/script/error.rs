@@ -55,9 +55,11 @@ pub enum Notice {
     TestPlan(Vec<String>),
     /// One of its tests has ended.
     TestResult(TestResult),
-    /// It made this entity, by calls at these places in the creator's own files: up to three, the innermost first, each
+    /// It made this entity, by calls at these places in the creator's own files: up to six, the innermost first, each
     /// as `file:line:column`. It needs [`traces_entities`](crate::ScriptSettings::traces_entities).
     Made(Entity, Vec<String>),
+    /// It gave this entity a click handler, which is written at this place. It is traced as [`Made`](Self::Made) is.
+    Handler(Entity, String),
     /// It logged too much, so this many notices were left out. Logs and each kind of error have separate allowances.
     Dropped(usize),
     /// It will not run again. Its entities stay.

@@ -54,6 +54,7 @@ impl Natives {
         export!(notify(kind: String, text: String));
         export!(translate(frame: String));
         export!(made(entity: u32, stack: String));
+        export!(handler(entity: u32, place: String));
         let encode = |ctx: Ctx<'js>, text: String| Bytes::new_copy(ctx, text);
         object.set("encode", Function::new(ctx.clone(), encode)?)?;
         object.set("decode", Function::new(ctx.clone(), decode)?)?;
@@ -137,6 +138,12 @@ impl Natives {
 
     fn translate(&self, frame: String) -> String {
         lock(&self.sources).translate(&frame).unwrap_or(frame)
+    }
+
+    fn handler(&self, entity: u32, place: String) {
+        if let Some(place) = lock(&self.sources).own_places(&place).next() {
+            self.status.notify(Notice::Handler(Entity::from_bits(entity), place));
+        }
     }
 
     fn made(&self, entity: u32, stack: String) {

@@ -56,6 +56,12 @@ impl NoticeQueue {
                 }
                 return;
             }
+            Notice::Handler(_, place) => {
+                if self.allowances[4].spend(place.len()) {
+                    self.notices.push(notice);
+                }
+                return;
+            }
             Notice::Made(_, places) => {
                 // The scene did not ask for traces, so too many are no fault of its own.
                 if self.allowances[4].spend(places.iter().map(String::len).sum()) {

@@ -112,7 +112,7 @@ fn a_file_that_is_empty_too_large_or_not_utf8_says_so() {
 fn a_refused_event_is_a_problem_and_the_rest_is_played() {
     let (stranger, giant) = (step(1, 1.0).replace("0xab", "0xcd"), JOIN.replace("one", &"x".repeat(600)));
     let outcome =
-        sandbox_with(&[JOIN, &stranger, &giant, &step(2, 1e30), &step(3, 20.0), &step(999, 8.0)]).metes(CHECK);
+        sandbox_with(&[JOIN, &stranger, &giant, &step(2, 1e30), &step(3, 20.0), &step(999_999, 8.0)]).metes(CHECK);
     outcome.assert(
         2,
         &["line 2: unknown player 0xcd", "line 3: the name is over", "line 4: the pose", "4.50 m", "raise --frames"],

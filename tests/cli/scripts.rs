@@ -44,17 +44,17 @@ fn the_report_has_the_console_errors_with_stacks_and_what_was_not_served() {
     let code = "let frame = 0; function tick() { if (frame++ == 3) require('~system/Players').teleportAll({}); console.log('frame', frame) }
         exports.onStart = () => console.error(new Error('in main\\n  No faults')); exports.onUpdate = tick";
     add_scene(&sandbox, "s", code);
-    let outcome = sandbox.metes("check s");
+    let outcome = sandbox.metes("check s --no-play");
     outcome.assert(
         0,
         &["0.30 s: frame 10", "and 290 more", "at 0.00 s: Error: in main", "|   No faults", "(bin/index.js:2:"],
     );
     outcome.assert(0, &["uncaught at 0.10 s", "it calls ~system/Players.teleportAll"]);
-    sandbox.metes("check s --log").assert(0, &["frame 300"]);
+    sandbox.metes("check s --no-play --log").assert(0, &["frame 300"]);
 
     add_scene(&sandbox, "s", "exports.onUpdate = function update() { null.x }");
     sandbox
-        .metes("check s")
+        .metes("check s --no-play")
         .assert(2, &["an error escaped onUpdate at 0.00 s, 300 times: TypeError", "at update (bin/index.js:1:"]);
 }
 
@@ -101,7 +101,7 @@ fn an_error_is_shown_even_when_the_log_is_full() {
     let code = "exports.onStart = () => { for (let n = 0; n < 10050; n++) console.log(n) }
         exports.onUpdate = () => console.error('late')";
     add_scene(&sandbox, "s", code);
-    sandbox.metes("check s").assert(0, &["at 0.00 s, 300 times: late", "and 10040 more"]);
+    sandbox.metes("check s --no-play").assert(0, &["at 0.00 s, 300 times: late", "and 10040 more"]);
     sandbox.metes("check s --log").assert(0, &["0.00 s: late", "and 349 more"]);
     assert_eq!(sandbox.metes("check s --json").json()["scenes"][0]["errors"], json!(["late"]));
 }
@@ -142,7 +142,7 @@ fn the_guest_stays_where_the_scene_moves_them_and_the_camera_where_it_turns_it()
     let code = "exports.onStart = () => void require('~system/RestrictedActions').movePlayerTo({
         newRelativePosition: {x: 15.75, y: 0, z: 2}, cameraTarget: {x: 15.75, y: 9, z: 2.001}})";
     sandbox.write("s/bin/index.js", code);
-    let outcome = sandbox.metes("check s --json");
+    let outcome = sandbox.metes("check s --no-play --json");
     let entities = &outcome.json()["scenes"][0]["entities"];
     assert_eq!((outcome.code, &entities[0]["max"]), (1, &json!([16.25, 1.5, 2.5])));
     assert!((entities[1]["max"][1].as_f64().unwrap() - 2.0).abs() < 0.01, "{entities}");

@@ -4,7 +4,7 @@ const { configs } = require('typescript-eslint')
 
 module.exports = [
   js.configs.recommended,
-  ...configs.recommended.map((config) => ({ ...config, files: ['**/*.ts'] })),
+  ...configs.recommended.map((config) => ({ ...config, files: ['**/*.{ts,tsx}'] })),
   { files: ['**/*.cjs'], languageOptions: { globals: { Buffer: 'readonly', console: 'readonly', process: 'readonly' } } },
   { files: ['src/script/js/*.js'], languageOptions: { sourceType: 'script' } }
 ]

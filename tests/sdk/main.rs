@@ -4,6 +4,7 @@ mod hosting;
 mod input;
 mod interactive;
 mod multiplayer;
+mod play;
 mod players;
 mod proto;
 mod scenes;

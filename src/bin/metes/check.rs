@@ -5,14 +5,16 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use metes::Settings;
-use metes::check::{self, Accepted, CheckOutcome, CheckSettings, Replay, Report, SceneReport};
+use metes::check::{self, Accepted, CheckOutcome, CheckSettings, Progress, Report, SceneReport, seconds};
 
 use crate::code::{CodeFlags, quantity};
 use crate::output::{self, Output};
+use crate::players::PlayerFlags;
+use crate::terminal::Escaped;
 use crate::watcher::{self, Watched};
 use crate::{COULD_NOT_DO_THE_JOB, report, terminal};
 
-/// Check that scenes keep to their land
+/// Play scenes, and check that they keep to their land and will deploy
 #[derive(Args)]
 #[command(after_help = "\
 Exit 0: nothing is wrong. Exit 1: something that can be seen, hit or heard is outside.
@@ -20,19 +22,30 @@ Exit 2: something could not be checked, the code failed, or --deny forbids it; t
 
 Examples:
   metes check .
-  metes check --map plan.svg --frames 900 my-scene
+  metes check --watch --map plan.svg my-scene
+  metes check --guests 2 --replies replies.json --record visit.jsonl my-scene
+  metes check --accept my-scene
   metes check --json --players walk.jsonl scenes/
   metes check --deny errors,budget --github --report metes.json .")]
 pub struct Check {
     /// A scene's folder, its scene.json, a workspace, or a folder with scenes below it
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Frames of 1/30 s to run
-    #[arg(long, value_name = "N", default_value = "300")]
-    frames: NonZeroU32,
-    /// Replay player events from a JSON Lines file. The scenes then share one world
-    #[arg(long, value_name = "FILE")]
-    players: Option<PathBuf>,
+    /// Frames of 1/30 s to run, before any play [default: 300, or as many as a players file needs]
+    #[arg(long, value_name = "N")]
+    frames: Option<NonZeroU32>,
+    /// Have the guest use the scene. They do by default, unless --frames, --players or --no-script is given
+    #[arg(long, overrides_with = "no_play")]
+    play: bool,
+    /// Have the guest stand still
+    #[arg(long, overrides_with = "play")]
+    no_play: bool,
+    /// The most frames for which the guest plays. It implies --play [default: 3600]
+    #[arg(long, value_name = "N")]
+    play_frames: Option<u32>,
+    /// Write what the guests did as a players file, for `check --players` and `render --players`
+    #[arg(long, value_name = "FILE.jsonl")]
+    record: Option<PathBuf>,
     /// Write a plan and a side view of the land and the entities, with the faults in red
     #[arg(long, value_name = "FILE.svg")]
     map: Option<PathBuf>,
@@ -63,6 +76,8 @@ pub struct Check {
     /// After the report, print annotations for GitHub Actions
     #[arg(long, conflicts_with = "json")]
     github: bool,
+    #[command(flatten)]
+    players: PlayerFlags,
     #[command(flatten)]
     code: CodeFlags,
 }
@@ -102,11 +117,15 @@ impl Check {
     }
 
     fn inputs(&self) -> Vec<PathBuf> {
-        self.players.iter().cloned().collect()
+        self.players.players.iter().chain(&self.code.replies).cloned().collect()
     }
 
     fn outputs(&self) -> Vec<Output<'_>> {
-        self.report_file().into_iter().chain(self.map_file()).collect()
+        self.report_file().into_iter().chain(self.map_file()).chain(self.record_file()).collect()
+    }
+
+    fn record_file(&self) -> Option<Output<'_>> {
+        self.record.as_deref().map(|path| Output { what: output::RECORDING, path })
     }
 
     fn report_file(&self) -> Option<Output<'_>> {
@@ -147,6 +166,10 @@ impl Check {
         if let Some(file) = self.map_file() {
             file.write(|out| report::write_map(out, report.worlds()))?;
         }
+        if let Some(file) = self.record_file() {
+            let mut steps = report.scenes.iter().flat_map(|scene| &scene.recording);
+            file.write(|out| steps.try_for_each(|step| writeln!(out, "{step}")))?;
+        }
         Ok(ExitCode::from(match report.outcome() {
             CheckOutcome::Clean => 0,
             CheckOutcome::Faults => 1,
@@ -155,11 +178,13 @@ impl Check {
     }
 
     fn settings(&self, world: &Settings) -> Result<CheckSettings> {
-        let mut settings = self.code.check_settings(world);
+        let mut settings = self.code.check_settings(world)?;
         settings.host.world.tolerance = self.tolerance;
         settings.uses_accepted = !self.accept && !self.no_accepted;
-        settings.frames = self.frames;
-        settings.players = self.players.as_ref().map(Replay::read).transpose()?;
+        self.players.apply_to(&mut settings, self.frames)?;
+        let is_asked = self.play || self.play_frames.is_some();
+        let plays = !self.no_play && (is_asked || self.frames.is_none() && settings.players.is_none());
+        settings.play_frames = if plays { self.play_frames.unwrap_or(settings.play_frames) } else { 0 };
         settings.traces_outlines = self.map.is_some();
         settings.deny_errors = self.deny.contains(&Denied::Errors);
         settings.deny_budget = self.deny.contains(&Denied::Budget);
@@ -169,8 +194,15 @@ impl Check {
     fn check(&self, settings: &CheckSettings) -> Result<Report> {
         let targets = check::find_scenes(&self.paths);
         let worlds = targets.len() / settings.scenes_per_world(targets.len());
-        let progress = terminal::progress_bar(worlds as u64 * u64::from(self.frames.get()));
-        let report = check::run_targets(&targets, settings, || progress.inc(1));
+        ensure!(worlds == 1 || self.record.is_none(), "--record takes one scene, and there are {worlds}");
+        let progress = terminal::progress_spinner(worlds as u64);
+        let report = check::run_targets(&targets, settings, |event| match event {
+            Progress::Frame { scene, frame, doing } if !progress.is_hidden() => {
+                progress.set_message(format!("{}, at {:.0} s: {}", Escaped(scene), seconds(frame), Escaped(doing)));
+            }
+            Progress::WorldDone => progress.inc(1),
+            _ => {}
+        });
         progress.finish_and_clear();
         report.context("could not start the threads")
     }

@@ -1,9 +1,12 @@
 //! The flags that say whether scenes' code runs, and within what limits.
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Result;
 use clap::Args;
-use metes::check::CheckSettings;
+use metes::check::{CheckSettings, Replies};
 use metes::{ScriptSettings, Settings};
 
 #[derive(Args)]
@@ -18,22 +21,28 @@ pub struct CodeFlags {
     /// The memory that a scene's code may hold [default: 1024]
     #[arg(long, value_name = "MIB", value_parser = memory)]
     memory: Option<usize>,
+    /// Answer fetch and signedFetch from a JSON file. Without it they fail, as if offline
+    #[arg(long, value_name = "FILE.json")]
+    pub replies: Option<PathBuf>,
 }
 
 impl CodeFlags {
     /// The settings of a run in lockstep.
-    pub fn check_settings(&self, world: &Settings) -> CheckSettings {
+    pub fn check_settings(&self, world: &Settings) -> Result<CheckSettings> {
         let mut settings = CheckSettings::default();
         settings.host.world = world.clone();
-        settings.host.scripts = settings.host.scripts.and_then(|scripts| self.apply_to(scripts));
-        settings
+        settings.host.scripts = settings.host.scripts.map(|scripts| self.apply_to(scripts)).transpose()?.flatten();
+        Ok(settings)
     }
 
     /// `None` if no code is to run.
-    pub fn apply_to(&self, mut scripts: ScriptSettings) -> Option<ScriptSettings> {
+    pub fn apply_to(&self, mut scripts: ScriptSettings) -> Result<Option<ScriptSettings>> {
         scripts.tick_time = self.tick_time.unwrap_or(scripts.tick_time);
         scripts.memory = self.memory.unwrap_or(scripts.memory);
-        (!self.no_script).then_some(scripts)
+        if let Some(path) = &self.replies {
+            scripts.call_handler = Some(Arc::new(Replies::read(path)?));
+        }
+        Ok((!self.no_script).then_some(scripts))
     }
 }
 

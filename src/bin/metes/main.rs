@@ -8,6 +8,7 @@ mod draw;
 #[cfg(not(feature = "window"))]
 mod missing;
 mod output;
+mod players;
 mod report;
 mod stress;
 mod terminal;

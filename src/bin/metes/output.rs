@@ -19,6 +19,8 @@ const PROJECT_FILES: [&str; 7] = [
 ];
 /// The kinds of file that scenes and worlds are made from, and that Metes never writes. None is replaced.
 const SOURCE_EXTENSIONS: [&str; 10] = ["js", "ts", "tsx", "crdt", "composite", "glb", "gltf", "bin", "jsonl", "toml"];
+/// What errors call the file of `--record`. It is the one output that may replace a `.jsonl` file.
+pub const RECORDING: &str = "the recording";
 /// Linux gives up after as many.
 const MAX_LINKS: usize = 40;
 
@@ -73,7 +75,8 @@ impl Output<'_> {
         let real = real_path(self.path)?;
         for path in [self.path, &real] {
             let is_project_file = path.file_name().is_some_and(|name| is_among(name, &PROJECT_FILES));
-            let is_source = found.is_some() && path.extension().is_some_and(|kind| is_among(kind, &SOURCE_EXTENSIONS));
+            let kind = path.extension().filter(|kind| self.what != RECORDING || !is_among(kind, &["jsonl"]));
+            let is_source = found.is_some() && kind.is_some_and(|kind| is_among(kind, &SOURCE_EXTENSIONS));
             ensure!(!is_project_file && !is_source, "scenes are made from such files: give the output another name");
         }
         for other in others {

@@ -75,6 +75,14 @@ pub fn progress_bar(frames: u64) -> ProgressBar {
     ProgressBar::new(frames).with_style(style.expect("the template is well formed"))
 }
 
+/// The same, for worlds that take an unknown number of frames each.
+pub fn progress_spinner(worlds: u64) -> ProgressBar {
+    let template = if worlds > 1 { "{spinner} {pos}/{len} done; {wide_msg}" } else { "{spinner} {wide_msg}" };
+    let bar = ProgressBar::new(worlds).with_style(ProgressStyle::with_template(template).expect("it is well formed"));
+    bar.enable_steady_tick(std::time::Duration::from_millis(100));
+    bar
+}
+
 /// Writes to standard error. Each line after the first starts with a bar, so that a scene cannot pass them off as messages.
 pub fn print_error(message: &str) {
     let lines: Vec<_> = message.trim_end().split('\n').map(|line| Escaped(line).to_string()).collect();

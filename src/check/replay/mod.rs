@@ -41,14 +41,22 @@ impl ReplayError {
 }
 
 impl Replay {
+    /// The frames that the last event is given to have its effects.
+    pub const FRAMES_AFTER: u32 = 30;
+
     /// Reads a players file, which may be a pipe.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, ReplayError> {
-        let (name, mut bytes) = (path.as_ref().display().to_string(), Vec::new());
-        let read = File::open(path).and_then(|file| file.take(Folder::MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| ReplayError::new(&name, None, error))? as u64 > Folder::MAX_FILE_BYTES {
-            return Err(ReplayError::new(&name, None, format!("it is over {} MiB", Folder::MAX_FILE_BYTES >> 20)));
-        }
-        Self::parse(&name, &bytes)
+        let name = path.as_ref().display().to_string();
+        Self::parse(&name, &read_input(path.as_ref()).map_err(|cause| ReplayError::new(&name, None, cause))?)
+    }
+
+    pub(super) fn of_steps(steps: Vec<Step>) -> Self {
+        Self { name: "the recording".to_owned(), steps: (1..).zip(steps).collect(), has_played: false }
+    }
+
+    /// How many frames a run needs to play every event, and then [`FRAMES_AFTER`](Self::FRAMES_AFTER) more.
+    pub fn frames(&self) -> u32 {
+        self.steps.back().map_or(0, |(_, last)| last.frame.saturating_add(Self::FRAMES_AFTER))
     }
 
     /// Parses the contents of a players file. Errors call it `name`.
@@ -96,4 +104,14 @@ impl Replay {
             None => (!self.has_played).then(|| "the players file has no events".to_owned()),
         }
     }
+}
+
+/// The contents of a file that a flag names, which may be a pipe.
+pub(super) fn read_input(path: &Path) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(Folder::MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| error.to_string())? as u64 > Folder::MAX_FILE_BYTES {
+        return Err(format!("it is over {} MiB", Folder::MAX_FILE_BYTES >> 20));
+    }
+    Ok(bytes)
 }

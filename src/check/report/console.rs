@@ -78,6 +78,12 @@ impl RepeatedError {
         format!("at {:.2} s{times}", seconds(self.first_frame))
     }
 
+    /// Its text, and then a line that says what a guest did just before it first came.
+    pub fn text_in(&self, report: &super::SceneReport) -> String {
+        let after = report.action_before(self.first_frame).map(|action| format!("\nfirst seen after {action}"));
+        self.text.trim_end().to_owned() + &after.unwrap_or_default()
+    }
+
     /// Counts an error in `list`, and says whether it became a new entry there.
     #[cfg(feature = "script")]
     pub(in crate::check) fn count(list: &mut Vec<Self>, frame: u32, text: &str) -> bool {

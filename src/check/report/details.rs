@@ -23,14 +23,32 @@ const REPORTED_COMPONENTS: [ComponentId; 14] = [
     ComponentId::AVATAR_ATTACH,
 ];
 
-/// Where the code made the latest entity of each number.
+/// Places in the creator's files, for the latest entity of each number.
 #[derive(Default)]
-pub struct Origins(HashMap<u16, (Entity, Vec<String>)>);
+pub struct Origins {
+    made: HashMap<u16, (Entity, Vec<String>)>,
+    handlers: HashMap<u16, (Entity, String)>,
+}
 
 impl Origins {
     #[cfg(feature = "script")]
     pub fn insert(&mut self, entity: Entity, places: &[String]) {
-        self.0.insert(entity.number(), (entity, places.iter().map(|place| super::short_name(place)).collect()));
+        self.made.insert(entity.number(), (entity, places.iter().map(|place| super::short_name(place)).collect()));
+    }
+
+    #[cfg(feature = "script")]
+    pub fn insert_handler(&mut self, entity: Entity, place: &str) {
+        self.handlers.insert(entity.number(), (entity, super::short_name(place)));
+    }
+
+    /// As `file:line`: where its pointer handler is written, and then the calls that made it.
+    pub fn lines_of(&self, entity: Entity) -> Vec<String> {
+        let handler = self.handlers.get(&entity.number()).filter(|(id, _)| *id == entity).map(|(_, place)| place);
+        handler.into_iter().chain(self.made_at(entity)).map(|place| super::line_of(place).to_owned()).collect()
+    }
+
+    fn made_at(&self, entity: Entity) -> &[String] {
+        self.made.get(&entity.number()).filter(|(id, _)| *id == entity).map_or(&[], |(_, places)| places)
     }
 }
 
@@ -48,14 +66,13 @@ pub struct EntityDetails {
 
 impl EntityDetails {
     pub(in crate::check) fn new(entity: EntityRef, origins: &Origins) -> Self {
-        let origin = origins.0.get(&entity.id().number()).filter(|(id, _)| *id == entity.id());
         Self {
             components: REPORTED_COMPONENTS
                 .into_iter()
                 .filter(|&component| entity.component(component).is_some())
                 .collect(),
             transform: entity.transform(),
-            made_at: origin.map(|(_, places)| places.clone()).unwrap_or_default(),
+            made_at: origins.made_at(entity.id()).to_vec(),
         }
     }
 }

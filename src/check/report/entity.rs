@@ -42,6 +42,10 @@ pub struct Fault {
     pub intervals: u32,
     /// Whether it is still outside at the last frame.
     pub lasts_to_the_end: bool,
+    /// What a guest did to bring it about, such as `clicking 'Open' (src/gate.ts:12)`. It is `None` if it needs no input.
+    pub after: Option<String>,
+    /// The guest in whose copy of the scene it is, if it is not in the first guest's.
+    pub seen_by: Option<String>,
 }
 
 impl EntityReport {
@@ -72,7 +76,17 @@ impl EntityReport {
 impl Fault {
     /// One that no frame has shown yet.
     pub(in crate::check) fn new(entity: EntityReport, details: EntityDetails, first_frame: u32) -> Self {
-        Self { entity, details, fixes: Vec::new(), first_frame, frames: 0, intervals: 0, lasts_to_the_end: false }
+        Self {
+            entity,
+            details,
+            fixes: Vec::new(),
+            first_frame,
+            frames: 0,
+            intervals: 0,
+            lasts_to_the_end: false,
+            after: None,
+            seen_by: None,
+        }
     }
 
     /// What was outside, at the worst.

@@ -8,13 +8,18 @@ use crate::ComponentId;
 impl Fault {
     /// Whether something that stops players or the pointer is outside.
     pub fn is_collider(&self) -> bool {
-        self.details.components.contains(&ComponentId::MESH_COLLIDER)
+        self.finding().parts.iter().any(|part| part.is_collider)
     }
 
     /// The calls that made its entity, as `file:line`. A helper's own line is the same for all its callers, so the
     /// whole list is needed to tell them apart.
     pub(in crate::check) fn lines(&self) -> Vec<&str> {
         self.details.made_at.iter().map(|place| line_of(place)).collect()
+    }
+
+    /// What it has in common with the same fault in another run, where its entity may have another id.
+    pub(in crate::check) fn signature(&self) -> (&[String], [&Option<String>; 2], &[ComponentId]) {
+        (&self.details.made_at, [&self.entity.name, &self.entity.model], &self.details.components)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The report, as data.
 
 mod console;
+mod copies;
 mod coverage;
 mod details;
 mod entity;
@@ -19,7 +20,7 @@ pub use self::entity::{EntityReport, Fault};
 pub use self::finding::{ClientEffect, Finding, PartFault};
 pub(super) use self::groups::line_of;
 pub use self::motion::MotionReport;
-pub(super) use self::scene::FilesRead;
+pub(super) use self::scene::{Actions, FilesRead};
 pub use self::scene::{BudgetItem, PlayerReport, SceneReport};
 pub use self::scene_tests::{SceneTest, SceneTests};
 

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::DVec3;
 
 use super::{CheckOutcome, Console, Coverage, EntityReport, Fault, Finding, SceneTests, truncate};
-use crate::check::Harmless;
 use crate::check::deployment::FileUses;
+use crate::check::{Harmless, Step};
 use crate::{Entity, Land, Manifest, Parcel, SceneId, ScenePath, Usage, World};
 
 const MAX_PROBLEMS: usize = 1000;
@@ -51,6 +51,9 @@ pub struct SceneReport {
     pub players: Vec<PlayerReport>,
     /// The players who then stand in no scene. Only one report of each world lists them.
     pub players_in_no_scene: Vec<PlayerReport>,
+    /// All that the players did, as the steps of a players file. Only one report of each world has them.
+    pub recording: Vec<Step>,
+    pub(in crate::check) actions: Actions,
     pub(in crate::check) files_read: FilesRead,
     pub(in crate::check) file_uses: FileUses,
     /// How many of the first problems came from loading. They leave too little checked to be accepted.
@@ -59,6 +62,9 @@ pub struct SceneReport {
     problem_amounts: HashMap<String, u64>,
     pub(in crate::check) has_outlines: bool,
 }
+
+/// What the guests did in each turn, after the frame in which it began.
+pub type Actions = Arc<[(u32, String)]>;
 
 /// A player, as of the last frame.
 #[derive(Clone, Debug)]
@@ -124,6 +130,11 @@ impl SceneReport {
         let limits = self.land.iter().flat_map(|land| Usage::limits(land.parcels().len()).counts());
         let counts = self.usage.counts().into_iter().zip(limits);
         counts.map(|((name, used), (_, limit))| BudgetItem { name, used, limit }).collect()
+    }
+
+    /// What a guest did last, up to a frame. It is such as `clicking 'Open' (src/gate.ts:12)`.
+    pub fn action_before(&self, frame: u32) -> Option<&str> {
+        self.actions[..self.actions.partition_point(|(start, _)| *start <= frame)].last().map(|(_, action)| &**action)
     }
 
     /// The scene's files that have been read, each within [`folder`](Self::folder).

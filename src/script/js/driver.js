@@ -118,7 +118,7 @@ const driver = {
     reportUnsupported(error)
     return describe(error).toWellFormed()
   },
-  // The host rewrites a bundle to call these two: see host/bundle.rs.
+  // The host rewrites a bundle to call these three: see host/bundle.rs.
   fatal: (/** @type {unknown} */ error) => report('start', [error]),
   made(/** @type {number} */ entity) {
     try {
@@ -127,6 +127,14 @@ const driver = {
       // The scene may have changed what an Error is, and must get its entity all the same.
     }
     return entity
+  },
+  handler(/** @type {number} */ entity, /** @type {any} */ callback) {
+    try {
+      native.handler(entity, `${callback.fileName}:${callback.lineNumber}:${callback.columnNumber}`)
+    } catch {
+      // It need not be a function.
+    }
+    return callback
   },
   /** @param {Function} code */
   set module(code) {

@@ -12,6 +12,7 @@ declare const native: {
   notify(kind: Kind, text: string): void
   translate(frame: string): string
   made(entity: number, stack: string): void
+  handler(entity: number, place: string): void
   encode(text: string): Uint8Array
   decode(bytes: Uint8Array, isStrict: boolean): string | undefined
 }

@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::{DrawFlags, check_validation, draw_settled, write_png};
 use crate::output::{self, Output};
+use crate::players::PlayerFlags;
 use crate::terminal::{self, Escaped};
 use crate::{COULD_NOT_DO_THE_JOB, terrain_named};
 
@@ -27,14 +28,16 @@ pub struct Render {
     /// Where to write the picture
     #[arg(short, long, value_name = "FILE.png")]
     output: PathBuf,
-    /// Frames of 1/30 s to run before the picture
-    #[arg(long, value_name = "N", default_value = "30")]
-    frames: NonZeroU32,
+    /// Frames of 1/30 s to run before the picture [default: 30, or as many as a players file needs]
+    #[arg(long, value_name = "N")]
+    frames: Option<NonZeroU32>,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     flags: DrawFlags,
+    #[command(flatten)]
+    players: PlayerFlags,
 }
 
 #[derive(Serialize)]
@@ -53,9 +56,10 @@ struct Figures {
 
 impl Render {
     pub fn run(&self, settings: &Settings) -> Result<ExitCode> {
-        let mut terrain_files = TerrainSettings::heightmap_paths(&self.flags.terrain);
-        terrain_files.push(self.flags.terrain.clone());
-        output::check_all(&[self.file()], &terrain_files)?;
+        let mut inputs = TerrainSettings::heightmap_paths(&self.flags.terrain);
+        inputs.push(self.flags.terrain.clone());
+        inputs.extend(self.players.players.iter().chain(&self.flags.code.replies).cloned());
+        output::check_all(&[self.file()], &inputs)?;
         let render_settings = self.flags.render_settings();
         let figures = self.draw(settings, Submitter::new(&render_settings)?)?;
         check_validation(&render_settings)?;
@@ -76,10 +80,12 @@ impl Render {
     fn draw(&self, settings: &Settings, mut submitter: Submitter) -> Result<Figures> {
         submitter.check_size(self.flags.size)?;
         let (terrain, targets) = (terrain_named(&self.flags.terrain)?, check::find_scenes(&self.flags.paths));
-        let mut run =
-            Run::new(&targets, &self.flags.code.check_settings(settings)).context("could not start the threads")?;
-        let progress = terminal::progress_bar(self.frames.get().into());
-        progress.wrap_iter(0..self.frames.get()).for_each(|_| run.tick());
+        let mut settings = self.flags.code.check_settings(settings)?;
+        (settings.frames, settings.play_frames) = (const { NonZeroU32::new(30).unwrap() }, 0);
+        self.players.apply_to(&mut settings, self.frames)?;
+        let mut run = Run::new(&targets, &settings).context("could not start the threads")?;
+        let progress = terminal::progress_bar(settings.frames.get().into());
+        progress.wrap_iter(0..settings.frames.get()).for_each(|_| run.tick());
         progress.finish_and_clear();
 
         let world = run.world_mut();

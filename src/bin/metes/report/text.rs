@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style};
-use metes::check::{Accepted, Console, EntityReport, Fault, SceneReport, seconds, truncate};
+use metes::check::{Accepted, EntityReport, Fault, SceneReport, seconds, truncate};
 use metes::{Land, Parcel};
 
 use super::coverage;
@@ -52,7 +52,7 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
     }
     writeln!(out)?;
 
-    write_console(out, &scene.console, whole_log)?;
+    write_console(out, scene, whole_log)?;
     let groups = scene.fault_groups();
     for group in groups.iter().take(FAULTS_SHOWN) {
         for (index, line) in describe_group(scene, group).iter().enumerate() {
@@ -116,7 +116,8 @@ fn write_item(out: &mut dyn Write, style: Style, label: &str, text: &str) -> io:
     lines.try_for_each(|line| writeln!(out, "           {DIM}|{DIM:#} {}", Escaped(line)))
 }
 
-fn write_console(out: &mut dyn Write, console: &Console, whole: bool) -> io::Result<()> {
+fn write_console(out: &mut dyn Write, scene: &SceneReport, whole: bool) -> io::Result<()> {
+    let console = &scene.console;
     let (errors, mut shown) = (if whole { &[][..] } else { &console.errors }, 0);
     for entry in &console.entries {
         if whole || !entry.is_error && shown < LOGS_SHOWN {
@@ -140,9 +141,9 @@ fn write_console(out: &mut dyn Write, console: &Console, whole: bool) -> io::Res
     }
     let labelled =
         errors.iter().map(|error| ("error", error)).chain(console.uncaught.iter().map(|error| ("uncaught", error)));
-    labelled
-        .into_iter()
-        .try_for_each(|(label, error)| write_item(out, YELLOW, label, &format!("{}: {}", error.when(), error.text)))
+    labelled.into_iter().try_for_each(|(label, error)| {
+        write_item(out, YELLOW, label, &format!("{}: {}", error.when(), error.text_in(scene)))
+    })
 }
 
 fn accepted(scene: &SceneReport) -> Option<String> {
@@ -157,6 +158,8 @@ fn accepted(scene: &SceneReport) -> Option<String> {
 pub(super) fn describe_group(scene: &SceneReport, group: &[usize]) -> Vec<String> {
     let (worst, others) = (&scene.faults[group[0]], &group[1..]);
     let mut lines = describe(worst, scene.frames);
+    lines.extend(worst.after.as_ref().map(|action| format!("seen after {action}")));
+    lines.extend(worst.seen_by.as_ref().map(|guest| format!("seen by {guest}, and not by the first guest")));
     if !others.is_empty() {
         let ids: Vec<_> = others.iter().take(IDS_SHOWN).map(|&it| scene.faults[it].entity.id.to_string()).collect();
         let (more, rest) =

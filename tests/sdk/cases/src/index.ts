@@ -3,6 +3,7 @@ import * as ecs from '@dcl/sdk/ecs'
 import { Quaternion, Vector3 } from '@dcl/sdk/math'
 import ReactEcs, { ReactEcsRenderer, UiEntity } from '@dcl/sdk/react-ecs'
 import { movePlayerTo } from '~system/RestrictedActions'
+import { playCases } from './play'
 
 declare const CASE: string
 
@@ -16,6 +17,7 @@ function cube(x: number, z: number, parent?: ecs.Entity) {
 }
 
 const cases: Record<string, () => unknown> = {
+  ...playCases,
   throws() {
     cube(8, 8)
     console.error(new Error('only logged'))

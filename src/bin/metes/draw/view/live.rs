@@ -31,7 +31,7 @@ impl Live {
     pub fn new(flags: &DrawFlags, world: &Settings) -> Result<Self> {
         let (mut settings, mut scripts) = (HostSettings::default(), ScriptSettings::client_limits());
         scripts.is_preview = true;
-        (settings.world, settings.scripts) = (world.clone(), flags.code.apply_to(scripts));
+        (settings.world, settings.scripts) = (world.clone(), flags.code.apply_to(scripts)?);
         let mut host = Host::new(settings).context("could not start the threads")?;
         let targets = check::find_scenes(&flags.paths);
         let changes =

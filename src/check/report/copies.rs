@@ -1,0 +1,45 @@
+//! Adds to the first guest's report what only another guest's copy of the scene, or the server's, found.
+
+use std::collections::HashSet;
+
+use super::{Console, Fault, RepeatedError, SceneReport};
+use crate::check::accepted::words_of;
+
+impl SceneReport {
+    /// Nobody sees the server's entities, so only a guest's copy has faults.
+    pub(in crate::check) fn add_copy(&mut self, mut copy: Self, name: &str, is_guest: bool) {
+        let known: HashSet<_> = self.faults.iter().map(Fault::signature).collect();
+        copy.faults.retain(|fault| is_guest && !known.contains(&fault.signature()));
+        self.faults.extend(copy.faults.into_iter().map(|fault| Fault { seen_by: Some(name.to_owned()), ..fault }));
+        self.faults.sort_by_key(|fault| fault.entity.id);
+
+        let known: HashSet<_> = self.problems.iter().map(|problem| words_of(problem)).collect();
+        for problem in copy.problems.iter().filter(|problem| !known.contains(&words_of(problem))) {
+            self.add_problem(&format!("{problem}\nin the copy of {name}"));
+        }
+        self.console.add_copy(copy.console, name);
+        self.file_uses.merge(copy.file_uses);
+        copy.files_read.paths().into_iter().for_each(|path| self.files_read.insert(path));
+        copy.coverage.failed_calls.retain(|call| !self.coverage.failed_calls.contains(call));
+        self.coverage.failed_calls.append(&mut copy.coverage.failed_calls);
+    }
+}
+
+impl Console {
+    fn add_copy(&mut self, mut copy: Self, name: &str) {
+        let tag = format!("[{name}] ");
+        copy.entries.iter_mut().for_each(|entry| entry.text.insert_str(0, &tag));
+        self.entries.append(&mut copy.entries);
+        self.entries.sort_by_key(|entry| entry.frame);
+        self.entries_dropped += copy.entries_dropped;
+        let lists = [&mut self.errors, &mut self.start_errors, &mut self.uncaught];
+        for (list, errors) in lists.into_iter().zip([copy.errors, copy.start_errors, copy.uncaught]) {
+            for error in errors {
+                match list.iter_mut().find(|known| known.text == error.text) {
+                    Some(known) => known.times += error.times,
+                    None => list.push(RepeatedError { text: format!("{tag}{}", error.text), ..error }),
+                }
+            }
+        }
+    }
+}
