@@ -180,9 +180,12 @@ impl ScriptHost {
                     }
                     self.batches.push((scene, batch));
                 }
-                let outgoing = lock(&run.services.mailbox).take_outgoing();
-                if let Some(transport) = self.transports.get_mut(&scene) {
-                    outgoing.iter().for_each(|(to, data)| transport.send(to, data));
+                // A tick that is still running may hold the mailbox for long, and the frame must not wait for it.
+                if matches!(run.phase, Phase::Idle(_)) {
+                    let outgoing = lock(&run.services.mailbox).take_outgoing();
+                    if let Some(transport) = self.transports.get_mut(&scene) {
+                        outgoing.iter().for_each(|(to, data)| transport.send(to, data));
+                    }
                 }
                 let actions = std::mem::take(&mut *lock(&run.services.actions));
                 for (action, call) in actions {

@@ -104,13 +104,17 @@ impl SceneInput {
         while let Some((entity, event)) = self.queue.front() {
             let is_gone = !entity.is_host() && outbox.state.live(entity.number()) != Some(*entity);
             // A key must come up even if its target has gone, or the SDK holds it down for ever.
-            let entity = if is_gone && event.is_key() { Entity::ROOT } else { *entity };
+            if is_gone && !event.is_key() {
+                self.queue.pop_front();
+                continue;
+            }
+            let entity = if is_gone { Entity::ROOT } else { *entity };
             let button = event.button().filter(|_| entity == Entity::ROOT);
             if sent.contains(&(entity, button)) {
                 break;
             }
             sent.push((entity, button));
-            match self.queue.pop_front().map(|(_, event)| event).filter(|event| !is_gone || event.is_key()) {
+            match self.queue.pop_front().map(|(_, event)| event) {
                 Some(InputEvent::Pointer { button, state, hit }) => {
                     self.timestamp = self.timestamp.saturating_add(1);
                     let (button, state, hit) = (button.into(), state.into(), hit.filter(|_| !is_gone));
