@@ -34,6 +34,12 @@ fn cost(component: ComponentId, data: &[u8]) -> usize {
     VALUE_OVERHEAD + data.len() + if component == ComponentId::TWEEN_SEQUENCE { STEP_BYTES * steps(data) } else { 0 }
 }
 
+/// The most that one write can add, which is quicker to work out than an estimate.
+#[inline]
+pub(crate) fn greatest_cost(component: ComponentId, data: &[u8]) -> usize {
+    cost(component, data) + PAGE_BYTES
+}
+
 /// Counts a sequence's steps without allocating. Malformed data counts as the most that it could hold.
 fn steps(sequence: &[u8]) -> usize {
     #[derive(prost::Message)]
@@ -87,6 +93,12 @@ impl CrdtState {
             return Err(CrdtErrorKind::OverLimit { what: "bytes of components", limit: MAX_BYTES });
         }
         Ok(())
+    }
+
+    /// Whether this many more bytes and kinds of component are within the limits.
+    #[inline]
+    pub fn has_room_for(&self, bytes: usize, kinds: usize) -> bool {
+        self.budget.bytes + bytes <= MAX_BYTES && self.columns.len() + kinds <= MAX_KINDS
     }
 
     /// Counts the estimate's kinds of component against the limit, including those that are only appended to.

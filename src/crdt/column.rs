@@ -4,7 +4,8 @@ use super::budget::Budget;
 use super::export::Edits;
 use super::link::Link;
 use super::{ComponentId, tie_break};
-use crate::protocol::{EntityMap, EntitySet, Keyed, Pool, locate};
+use crate::protocol::{EntityMap, EntitySet, Keyed, PAGE, Pool, locate};
+use crate::simd::ones;
 
 // The bits of a cell's state.
 const EXISTS: u8 = 1;
@@ -55,6 +56,39 @@ impl Value {
     }
 }
 
+impl Cell {
+    #[inline(always)]
+    fn value<'a>(&self, values: &'a Pool<Value>) -> Option<&'a [u8]> {
+        (self.link.state() & HAS_VALUE != 0).then(|| values[self.value].key())
+    }
+
+    #[inline(always)]
+    fn set_value(
+        &mut self,
+        data: Option<&[u8]>,
+        is_shared: bool,
+        values: &mut Pool<Value>,
+        component: ComponentId,
+        budget: &mut Budget,
+    ) {
+        let mut released = None;
+        if self.link.state() & HAS_VALUE != 0 {
+            budget.release(component, &values[self.value].0);
+            released = values.release(self.value).map(|_| self.value);
+        }
+        self.link.set_state(self.link.state() & !HAS_VALUE | if data.is_some() { HAS_VALUE } else { 0 });
+        if let Some(data) = data {
+            budget.hold(component, data);
+            let fill = |value: &mut Value| value.set(data);
+            self.value = if is_shared { values.acquire(data, fill) } else { values.acquire_unshared(fill) };
+        }
+        // A new value takes the buffer of the one just released. Otherwise that buffer is freed.
+        if let Some(released) = released.filter(|&released| data.is_none() || released != self.value) {
+            values[released] = Value::default();
+        }
+    }
+}
+
 impl Column {
     pub fn new(component: ComponentId) -> Self {
         let (cells, values, edits, unsent) = Default::default();
@@ -85,7 +119,7 @@ impl Column {
 
     #[inline]
     pub fn value(&self, number: u16) -> Option<&[u8]> {
-        self.value_of(&self.cells[number])
+        self.cells[number].value(&self.values)
     }
 
     pub fn timestamp(&self, number: u16) -> u32 {
@@ -93,7 +127,7 @@ impl Column {
     }
 
     pub fn values(&self) -> impl Iterator<Item = (u16, u16, &[u8])> {
-        self.cells.iter().filter_map(|(number, cell)| Some((number, cell.value, self.value_of(cell)?)))
+        self.cells.iter().filter_map(|(number, cell)| Some((number, cell.value, cell.value(&self.values)?)))
     }
 
     /// Every cell's number, deletes included.
@@ -101,19 +135,28 @@ impl Column {
         self.cells.iter().filter(|(_, cell)| cell.link.state() & EXISTS != 0).map(|(number, _)| number)
     }
 
-    #[inline]
-    pub fn merge(&mut self, number: u16, timestamp: u32, data: Option<&[u8]>, budget: &mut Budget) -> bool {
-        let cell = self.cells[number];
+    #[inline(always)]
+    pub fn merge(
+        &mut self,
+        number: u16,
+        timestamp: u32,
+        data: Option<&[u8]>,
+        hint: &mut u16,
+        budget: &mut Budget,
+    ) -> bool {
+        let cell = &mut self.cells[number];
         // The host's write is ordered after all that the scene sends before it collects.
         if self.unsent.contains(number) {
-            self.cells[number].timestamp = cell.timestamp.max(timestamp);
+            cell.timestamp = cell.timestamp.max(timestamp);
             return false;
         }
         // A tie with the host's write is settled by the bytes too, since the scene settles it so in its own copy.
-        let wins = timestamp.cmp(&cell.timestamp).then_with(|| tie_break(data, self.value_of(&cell))).is_gt();
+        let wins = timestamp.cmp(&cell.timestamp).then_with(|| tie_break(data, cell.value(&self.values))).is_gt();
         if wins {
-            self.set_value(number, data, true, budget);
-            self.stamp(number, timestamp);
+            cell.timestamp = timestamp;
+            self.values.look_first_at(*hint);
+            cell.set_value(data, true, &mut self.values, self.component, budget);
+            *hint = cell.value;
         }
         wins
     }
@@ -125,30 +168,38 @@ impl Column {
 
     #[inline]
     pub fn set_value(&mut self, number: u16, data: Option<&[u8]>, is_shared: bool, budget: &mut Budget) {
-        let cell = &mut self.cells[number];
-        let mut released = None;
-        if cell.link.state() & HAS_VALUE != 0 {
-            budget.release(self.component, &self.values[cell.value].0);
-            released = self.values.release(cell.value).map(|_| cell.value);
-        }
-        cell.link.set_state(cell.link.state() & !HAS_VALUE | if data.is_some() { HAS_VALUE } else { 0 });
-        if let Some(data) = data {
-            budget.hold(self.component, data);
-            let fill = |value: &mut Value| value.set(data);
-            cell.value = if is_shared { self.values.acquire(data, fill) } else { self.values.acquire_unshared(fill) };
-        }
-        // A new value takes the buffer of the one just released. Otherwise that buffer is freed.
-        if let Some(released) = released.filter(|&released| data.is_none() || released != cell.value) {
-            self.values[released] = Value::default();
-        }
+        self.cells[number].set_value(data, is_shared, &mut self.values, self.component, budget);
     }
 
-    /// Sets a value in place, if the entity has an unshared one of the same length. It says whether it did.
+    /// Sets a page's `chosen` values in place where they are unshared and as long as the new ones, and gives the
+    /// others. `changed` gets the offset, the timestamp and the data of each that is different.
     #[inline(always)]
-    pub fn overwrite_unshared(&mut self, number: u16, data: &[u8]) -> bool {
-        let cell = self.cells[number];
-        let held = (cell.link.state() & HAS_VALUE != 0).then(|| self.values.unshared_mut(cell.value)).flatten();
-        held.filter(|held| held.0.len() == data.len()).map(|held| held.0.copy_from_slice(data)).is_some()
+    pub fn overwrite_page<const N: usize>(
+        &mut self,
+        page: usize,
+        chosen: u64,
+        data_at: impl Fn(usize) -> Option<[u8; N]>,
+        mut changed: impl FnMut(usize, &mut u32, &[u8; N]),
+    ) -> u64 {
+        let (cells, mut left, mut written) = (self.cells.existing_page_mut(page), chosen, 0);
+        let Some(cells) = cells else { return chosen };
+        for offset in ones(chosen) {
+            let cell = &mut cells[offset % PAGE];
+            if cell.link.state() & HAS_VALUE != 0
+                && let Some(held) = self.values.unshared_mut(cell.value)
+                && let Some(held) = held.0.as_mut_array::<N>()
+                && let Some(data) = data_at(offset)
+            {
+                left ^= 1 << offset;
+                if *held != data {
+                    *held = data;
+                    written |= 1 << offset;
+                    changed(offset, &mut cell.timestamp, &data);
+                }
+            }
+        }
+        self.edits.take_word(page, written);
+        left
     }
 
     /// Removes an entity's cell, and gives the column of its next.
@@ -157,10 +208,5 @@ impl Column {
         self.unsent.remove(number);
         self.edits.take(number);
         self.cells.take(number).link.column()
-    }
-
-    #[inline]
-    fn value_of(&self, cell: &Cell) -> Option<&[u8]> {
-        (cell.link.state() & HAS_VALUE != 0).then(|| self.values[cell.value].key())
     }
 }

@@ -5,8 +5,8 @@
 //! the component's lead, to its timestamp.
 
 use std::collections::BTreeMap;
-use std::sync::PoisonError;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use super::{ComponentId, CrdtState, Entity, Message, life};
 use crate::protocol::{EntityMap, EntitySet, FIRST_PAGE, Transform, locate, number_at};
@@ -37,8 +37,13 @@ impl Edits {
     #[inline(always)]
     pub fn take(&mut self, number: u16) {
         let (page, offset) = locate(number);
+        self.take_word(page, 1 << offset);
+    }
+
+    #[inline(always)]
+    pub fn take_word(&mut self, page: usize, bits: u64) {
         if let Some(word) = self.0.get_mut(page) {
-            *word.get_mut() &= !(1 << offset);
+            *word.get_mut() &= !bits;
         }
     }
 
@@ -75,6 +80,13 @@ impl CrdtState {
     #[inline(always)]
     pub fn prefetch_edits(&self, lanes: impl Arithmetic) {
         lanes.prefetch_item(&self.transform_edits.0, FIRST_PAGE);
+        lanes.prefetch_item(self.records.pages().table(), FIRST_PAGE);
+    }
+
+    /// Requests what a message to the entity reads.
+    #[inline(always)]
+    pub fn prefetch_record(&self, lanes: impl Arithmetic, number: u16) {
+        lanes.prefetch_line(std::ptr::from_ref(&self.records[number]).cast());
     }
 
     pub fn edit_transforms(&mut self, numbers: &EntitySet) {
@@ -127,7 +139,11 @@ impl CrdtState {
     /// Clears a component's lead, which the caller adds to its timestamp.
     #[inline(always)]
     pub(super) fn take_lead(&mut self, number: u16, component: ComponentId) -> u32 {
-        let counts = self.edit_counts.get_mut().unwrap_or_else(PoisonError::into_inner);
-        if counts.is_empty() { 0 } else { counts.get_mut(&component).map_or(0, |leads| leads.take(number)) }
+        leads_of(&mut self.edit_counts, component).map_or(0, |leads| leads.take(number))
     }
+}
+
+#[inline(always)]
+pub(super) fn leads_of(counts: &mut Mutex<EditCounts>, component: ComponentId) -> Option<&mut EntityMap<u32>> {
+    counts.get_mut().unwrap_or_else(PoisonError::into_inner).get_mut(&component)
 }

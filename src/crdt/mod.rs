@@ -20,7 +20,7 @@ use std::cmp::Ordering;
 use std::sync::Mutex;
 
 use self::budget::Budget;
-pub(crate) use self::budget::CostEstimate;
+pub(crate) use self::budget::{CostEstimate, greatest_cost};
 use self::column::Column;
 use self::export::{EditCounts, Edits};
 use self::link::Link;
@@ -192,11 +192,13 @@ impl CrdtState {
         wins
     }
 
-    /// Records the scene's write to any other component, and says whether it wins.
-    #[inline]
-    pub fn merge(&mut self, number: u16, component: ComponentId, timestamp: u32, data: Option<&[u8]>) -> bool {
-        let (column, budget) = self.column_for(number, component);
-        column.merge(number, timestamp, data, budget)
+    /// Records the scene's write to any other component, and says whether it wins. `column` is from `add_column`.
+    ///
+    /// `hint` is the handle that the same data last got, if it has been merged before.
+    #[inline(always)]
+    pub fn merge(&mut self, number: u16, column: usize, timestamp: u32, data: Option<&[u8]>, hint: &mut u16) -> bool {
+        let (column, budget) = self.column_at(number, column);
+        column.merge(number, timestamp, data, hint, budget)
     }
 
     /// Records a direct edit, which always wins and leaves the timestamp alone.
@@ -235,13 +237,23 @@ impl CrdtState {
 
     #[inline]
     fn column(&self, component: ComponentId) -> Option<&Column> {
-        Some(&self.columns[usize::from(self.column_indices[self.search(component).ok()?].1)])
+        Some(&self.columns[self.column_index(component)?])
+    }
+
+    #[inline]
+    fn column_index(&self, component: ComponentId) -> Option<usize> {
+        Some(self.column_indices[self.search(component).ok()?].1.into())
     }
 
     /// The component's column, with a cell for the entity. Both are added if they are missing.
     #[inline]
     fn column_for(&mut self, number: u16, component: ComponentId) -> (&mut Column, &mut Budget) {
         let index = self.add_column(component);
+        self.column_at(number, index)
+    }
+
+    #[inline(always)]
+    fn column_at(&mut self, number: u16, index: usize) -> (&mut Column, &mut Budget) {
         let column = &mut self.columns[index];
         if !column.has_cell(number) {
             let link = &mut self.records[number].link;
@@ -252,7 +264,7 @@ impl CrdtState {
     }
 
     #[inline]
-    fn add_column(&mut self, component: ComponentId) -> usize {
+    pub fn add_column(&mut self, component: ComponentId) -> usize {
         let position = self.search(component).unwrap_or_else(|position| {
             self.column_indices.insert(position, (component, self.columns.len() as u16));
             if self.columns.len() < 4 {

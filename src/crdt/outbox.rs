@@ -5,9 +5,10 @@
 
 use std::borrow::Borrow;
 
+use super::export::leads_of;
 use super::{ComponentId, CrdtState, Entity, Message, life};
-use crate::protocol::Transform;
 use crate::protocol::components::Component;
+use crate::protocol::{PAGE, Transform, locate, number_at};
 
 impl CrdtState {
     /// Sets or deletes any component but the Transform, and queues that for the scene.
@@ -42,7 +43,7 @@ impl Outbox<'_> {
     #[inline]
     pub fn write_queued(&mut self, transform_of: impl Fn(u16) -> Option<Transform>) {
         while let Some(number) = self.state.unsent_transforms.pop_first() {
-            self.put_transform(number, transform_of(number).as_ref());
+            self.put_transform(number, transform_of(number));
         }
         if !std::mem::take(&mut self.state.has_unsent) {
             return;
@@ -59,22 +60,52 @@ impl Outbox<'_> {
         });
     }
 
-    /// Tells the scene of the value that the transform store holds.
+    /// Tells the scene of the value that the transform store holds. `None` is a delete.
+    pub fn put_transform(&mut self, number: u16, transform: Option<Transform>) {
+        let (page, offset) = locate(number);
+        self.put_transforms(page, std::iter::once((offset, transform)));
+    }
+
+    /// The same for some entities of one page, by their offsets.
     #[inline(always)]
-    pub fn put_transform(&mut self, number: u16, transform: Option<&Transform>) {
-        let lead = self.state.take_lead(number, ComponentId::TRANSFORM);
-        self.state.transform_edits.take(number);
-        let record = &mut self.state.records[number];
-        record.transform_timestamp = record.transform_timestamp.saturating_add(lead).saturating_add(1);
-        record.link.set_state(life::TRANSFORM_BY_HOST);
-        let (entity, timestamp) = (Entity::new(number, record.generation), record.transform_timestamp);
-        match transform {
-            Some(transform) => {
-                Message::Put { entity, component: Transform::ID, timestamp, data: &transform.to_bytes() }
-                    .write(self.out);
+    pub fn put_transforms(&mut self, page: usize, transforms: impl Iterator<Item = (usize, Option<Transform>)>) {
+        let CrdtState { records, edit_counts, transform_edits, .. } = self.state;
+        let (records, mut leads) = (records.page_mut(page), leads_of(edit_counts, Transform::ID));
+        let (component, mut written) = (Transform::ID, 0);
+        for (offset, transform) in transforms {
+            let (number, record) = (number_at(page, offset), &mut records[offset % PAGE]);
+            let lead = leads.as_mut().map_or(0, |leads| leads.take(number));
+            record.transform_timestamp = record.transform_timestamp.saturating_add(lead).saturating_add(1);
+            record.link.set_state(life::TRANSFORM_BY_HOST);
+            let (entity, timestamp) = (Entity::new(number, record.generation), record.transform_timestamp);
+            match transform {
+                Some(it) => Message::Put { entity, component, timestamp, data: &it.to_bytes() }.write(self.out),
+                None => Message::DeleteComponent { entity, component, timestamp }.write(self.out),
             }
-            None => Message::DeleteComponent { entity, component: Transform::ID, timestamp }.write(self.out),
+            written |= 1 << offset;
         }
+        transform_edits.take_word(page, written);
+    }
+
+    /// The fast path of [`put_all`](Self::put_all), for values that change in every frame and keep their length.
+    ///
+    /// It overwrites what it can of one page's `chosen` values in place, and gives the others.
+    #[inline(always)]
+    pub fn overwrite<const N: usize>(
+        &mut self,
+        component: ComponentId,
+        (page, chosen): (usize, u64),
+        data_at: impl Fn(usize) -> Option<[u8; N]>,
+    ) -> u64 {
+        let Some(index) = self.state.column_index(component) else { return chosen };
+        let CrdtState { records, edit_counts, columns, .. } = self.state;
+        let (records, mut leads) = (records.page_mut(page), leads_of(edit_counts, component));
+        columns[index].overwrite_page(page, chosen, data_at, |offset, timestamp, data| {
+            let entity = Entity::new(number_at(page, offset), records[offset % PAGE].generation);
+            let lead = leads.as_mut().map_or(0, |leads| leads.take(entity.number()));
+            *timestamp = timestamp.saturating_add(lead).saturating_add(1);
+            Message::Put { entity, component, timestamp: *timestamp, data }.write(self.out);
+        })
     }
 
     /// Sets a component that the engine owns, unless the scene already has that value.
@@ -107,14 +138,11 @@ impl Outbox<'_> {
                 return;
             }
             let index = *index.get_or_insert_with(|| self.state.add_column(C::ID));
-            let column = &mut self.state.columns[index];
-            if column.value(number) == data {
+            if self.state.columns[index].value(number) == data {
                 return;
             }
-            if !data.is_some_and(|data| column.overwrite_unshared(number, data)) {
-                let (column, budget) = self.state.column_for(number, C::ID);
-                column.set_value(number, data, are_shared, budget);
-            }
+            let (column, budget) = self.state.column_at(number, index);
+            column.set_value(number, data, are_shared, budget);
             self.write_cell(number, index);
         });
     }

@@ -17,31 +17,37 @@ impl Entity {
     pub const FIRST_NUMBER: u16 = 512;
 
     /// The id of `number` in its `generation`.
+    #[inline]
     pub const fn new(number: u16, generation: u16) -> Self {
         Self(number as u32 | (generation as u32) << 16)
     }
 
     /// The id as it is on the wire.
+    #[inline]
     pub const fn from_bits(bits: u32) -> Self {
         Self(bits)
     }
 
     /// The id as it is on the wire.
+    #[inline]
     pub const fn to_bits(self) -> u32 {
         self.0
     }
 
     /// The number, which later generations use again.
+    #[inline]
     pub const fn number(self) -> u16 {
         self.0 as u16
     }
 
     /// How many times the number was used before.
+    #[inline]
     pub const fn generation(self) -> u16 {
         (self.0 >> 16) as u16
     }
 
     /// Whether the number is one of the host's.
+    #[inline]
     pub const fn is_host(self) -> bool {
         self.number() < Self::FIRST_NUMBER
     }

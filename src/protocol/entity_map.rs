@@ -94,6 +94,17 @@ impl<T: Default> EntityMap<T> {
         self.pages.get(index)
     }
 
+    /// Adds the page if it is missing.
+    #[inline(always)]
+    pub fn page_mut(&mut self, index: usize) -> &mut [T; PAGE] {
+        self.pages.get_or_add(index, || std::array::from_fn(|_| T::default()))
+    }
+
+    #[inline(always)]
+    pub fn existing_page_mut(&mut self, index: usize) -> Option<&mut [T; PAGE]> {
+        self.pages.get_mut(index)
+    }
+
     #[inline(always)]
     pub fn pages(&self) -> &Pages<[T; PAGE]> {
         &self.pages
@@ -126,6 +137,6 @@ impl<T: Default> IndexMut<u16> for EntityMap<T> {
     #[inline(always)]
     fn index_mut(&mut self, number: u16) -> &mut T {
         let (page, offset) = locate(number);
-        &mut self.pages.get_or_add(page, || std::array::from_fn(|_| T::default()))[offset]
+        &mut self.page_mut(page)[offset]
     }
 }

@@ -28,26 +28,42 @@ struct Entry<T> {
     is_indexed: bool,
 }
 
+impl<T: Keyed> Entry<T> {
+    #[inline(always)]
+    fn has_key(&self, key: &T::Key) -> bool {
+        self.is_indexed && self.value.key() == key
+    }
+}
+
 impl<T: Keyed> Pool<T> {
     /// Adds a user to the value with this key. If there is none, `fill` makes it out of a value that was released.
-    #[inline]
+    #[inline(always)]
     pub fn acquire(&mut self, key: &T::Key, fill: impl FnOnce(&mut T)) -> u16 {
-        let has_key = |entry: &Entry<T>| entry.is_indexed && entry.value.key() == key;
-        if !self.entries.get(usize::from(self.last)).is_some_and(has_key) {
-            let hash = self.hasher.hash_one(key);
-            match self.index.find(hash, |&handle| has_key(&self.entries[usize::from(handle)])) {
-                Some(&handle) => self.last = handle,
-                None => {
-                    self.last = self.acquire_unshared(fill);
-                    self.entries[usize::from(self.last)].is_indexed = true;
-                    let rehash = |&handle: &u16| self.hasher.hash_one(self.entries[usize::from(handle)].value.key());
-                    self.index.insert_unique(hash, self.last, rehash);
-                    return self.last;
-                }
-            }
+        match self.entries.get_mut(usize::from(self.last)) {
+            Some(entry) if entry.has_key(key) => entry.users += 1,
+            _ => self.last = self.acquire_by_hash(key, fill),
         }
-        self.entries[usize::from(self.last)].users += 1;
         self.last
+    }
+
+    /// Has the next [`acquire`](Self::acquire) try this handle first. Any number will do.
+    #[inline(always)]
+    pub fn look_first_at(&mut self, handle: u16) {
+        self.last = handle;
+    }
+
+    #[inline(never)]
+    fn acquire_by_hash(&mut self, key: &T::Key, fill: impl FnOnce(&mut T)) -> u16 {
+        let hash = self.hasher.hash_one(key);
+        if let Some(&handle) = self.index.find(hash, |&handle| self.entries[usize::from(handle)].has_key(key)) {
+            self.entries[usize::from(handle)].users += 1;
+            return handle;
+        }
+        let handle = self.acquire_unshared(fill);
+        self.entries[usize::from(handle)].is_indexed = true;
+        let rehash = |&handle: &u16| self.hasher.hash_one(self.entries[usize::from(handle)].value.key());
+        self.index.insert_unique(hash, handle, rehash);
+        handle
     }
 
     /// Adds a value that is never looked up, which is faster for one that changes in every frame.
@@ -64,20 +80,23 @@ impl<T: Keyed> Pool<T> {
     }
 
     /// Removes a user. After the last, it gives the value so that the caller can free what that holds.
-    #[inline]
+    #[inline(always)]
     pub fn release(&mut self, handle: u16) -> Option<&mut T> {
         let entry = &mut self.entries[usize::from(handle)];
         entry.users -= 1;
-        if entry.users > 0 {
-            return None;
-        }
+        (entry.users == 0).then(|| self.free(handle))
+    }
+
+    #[inline(never)]
+    fn free(&mut self, handle: u16) -> &mut T {
+        let entry = &mut self.entries[usize::from(handle)];
         if std::mem::take(&mut entry.is_indexed)
             && let Ok(found) = self.index.find_entry(self.hasher.hash_one(entry.value.key()), |&held| held == handle)
         {
             found.remove();
         }
         self.free.push(handle);
-        Some(&mut entry.value)
+        &mut entry.value
     }
 
     /// The value, if it came from [`acquire_unshared`](Self::acquire_unshared).

@@ -6,6 +6,7 @@ use super::{Changes, EditError, Scene};
 use crate::math::{Aabb, Matrix};
 use crate::protocol::{Entity, PAGE, Transform, locate, number_at};
 use crate::simd::{Arithmetic, WideKernel, ones};
+use crate::transforms::Page;
 
 /// Scattered entities' memory is requested this many entities before their turn.
 const AHEAD: usize = 16;
@@ -133,12 +134,12 @@ impl<'a> Changes<'a> {
 
     /// Copies the world matrix of each entity that moved to `out[number - 512]`. The list grows if it must.
     pub fn copy_matrices(self, out: &mut Vec<Affine3A>) {
-        self.copy(out, Affine3A::IDENTITY, |_, matrix| matrix.to_affine());
+        self.copy(out, Affine3A::IDENTITY, |_, _, matrix| matrix.to_affine());
     }
 
     /// The same, with each matrix as three rows.
     pub fn copy_matrix_rows(self, out: &mut Vec<[[f32; 4]; 3]>) {
-        self.copy(out, Matrix::IDENTITY.0, |_, matrix| matrix.0);
+        self.copy(out, Matrix::IDENTITY.0, |_, _, matrix| matrix.0);
     }
 
     /// Copies the [`loose_bounds`](crate::EntityRef::loose_bounds) of each entity that moved or changed its shape to
@@ -146,7 +147,12 @@ impl<'a> Changes<'a> {
     pub fn copy_bounds(self, out: &mut Vec<Aabb>) {
         let Scene { systems, transforms, .. } = self.scene();
         let bounds = |number, matrix: &Matrix| systems.shapes.get(number).loose_bounds(matrix, &systems.models);
-        self.copy(out, Aabb::default(), bounds);
+        self.copy(
+            out,
+            Aabb::default(),
+            #[inline(always)]
+            |number, is_cube, matrix| if is_cube { matrix.transform_unit_cube() } else { bounds(number, matrix) },
+        );
         for (page, word) in self.words(super::ChangeKinds::SHAPE) {
             let reshaped = word & systems.bounds.page(page).in_world & !transforms.moved.word(page);
             for number in ones(reshaped).map(|offset| number_at(page, offset)) {
@@ -155,8 +161,9 @@ impl<'a> Changes<'a> {
         }
     }
 
+    /// `convert` gets each entity's number, whether its box is the metre cube, and its matrix.
     #[inline(always)]
-    fn copy<T: Copy>(self, out: &mut Vec<T>, unused: T, convert: impl Fn(u16, &Matrix) -> T) {
+    fn copy<T: Copy>(self, out: &mut Vec<T>, unused: T, convert: impl Fn(u16, bool, &Matrix) -> T) {
         let pages = self.scene().systems.bounds.pages();
         let end = pages.iter().rposition(|flags| flags.in_world != 0).map_or(0, |page| {
             (page + 1) * PAGE - pages[page].in_world.leading_zeros() as usize - usize::from(Entity::FIRST_NUMBER)
@@ -174,7 +181,7 @@ struct CopyMoved<'a, T, F> {
     convert: F,
 }
 
-impl<T, F: Fn(u16, &Matrix) -> T> WideKernel for CopyMoved<'_, T, F> {
+impl<T, F: Fn(u16, bool, &Matrix) -> T> WideKernel for CopyMoved<'_, T, F> {
     type Output = ();
 
     #[inline(always)]
@@ -184,14 +191,17 @@ impl<T, F: Fn(u16, &Matrix) -> T> WideKernel for CopyMoved<'_, T, F> {
         let mut later = moved.words().skip(PAGES_AHEAD);
         let pages = scene.transforms.pages();
         for (page, word) in moved.words() {
-            let Some(run) = scene.matrix_run(page, word) else { continue };
+            let (Some(run), Some(Page { matrices, .. })) = (scene.matrix_run(page, word), pages.get(page)) else {
+                continue;
+            };
             let first = usize::from(run.first_number - Entity::FIRST_NUMBER);
+            let cubes = scene.systems.bounds.page(page).cubes();
             let ahead = later.next().and_then(|(page, word)| Some((page, word, pages.get(page)?)));
             if let (u64::MAX, Some(out)) = (run.selected, out[first..].first_chunk_mut::<PAGE>()) {
                 let ahead = ahead.map_or(&[][..], |(.., ahead)| &ahead.matrices);
-                for (offset, (out, &rows)) in out.iter_mut().zip(run.rows).enumerate() {
+                for (offset, (out, matrix)) in out.iter_mut().zip(matrices).enumerate() {
                     lanes.prefetch_line(ahead.as_ptr().wrapping_add(offset).cast());
-                    *out = convert(number_at(page, offset), &Matrix(rows));
+                    *out = convert(number_at(page, offset), cubes >> offset & 1 == 1, matrix);
                 }
                 continue;
             }
@@ -202,7 +212,8 @@ impl<T, F: Fn(u16, &Matrix) -> T> WideKernel for CopyMoved<'_, T, F> {
                 }
             }
             for offset in ones(run.selected) {
-                out[first + offset] = convert(number_at(page, offset), &Matrix(run.rows[offset % PAGE]));
+                out[first + offset] =
+                    convert(number_at(page, offset), cubes >> offset & 1 == 1, &matrices[offset % PAGE]);
             }
         }
     }

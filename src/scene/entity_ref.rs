@@ -118,8 +118,14 @@ impl<'a> EntityRef<'a> {
     }
 
     /// The box around all its parts, or its position if it has none.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(self) -> Aabb {
+        let is_cube = self.scene.systems.bounds.is_cube(self.entity.number());
+        if is_cube { self.matrix().transform_unit_cube() } else { self.bounds_of_shape() }
+    }
+
+    #[inline(never)]
+    fn bounds_of_shape(self) -> Aabb {
         let (shape, models) = (self.shape(), &self.scene.systems.models);
         match shape.class {
             Class::Compound => shape.bounds(self.matrix(), self.pose()),

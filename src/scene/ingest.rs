@@ -1,42 +1,12 @@
 //! Merges a scene's CRDT messages into its state.
 //!
-//! A batch is read twice. The first pass checks every message, so that a bad batch changes nothing. It keeps the
-//! components that it decodes, so the second pass decodes none.
+//! A batch is read twice: `checked_batch` checks every message first, so that a bad batch changes nothing.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
-
-use super::systems::{DecodedComponent, Systems};
+use super::checked_batch::{CheckedBatch, DistinctWrite};
 use super::{ChangeKinds, Scene};
-use crate::crdt::{Admission, CostEstimate, tie_break};
+use crate::crdt::{Admission, tie_break};
 use crate::protocol::components::{Component, MalformedComponent};
 use crate::protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages, Transform};
-
-/// How many of a batch's distinct values are remembered, so that their repeats are not decoded.
-const RECENT: usize = 64;
-
-/// The components of a batch that systems listen to.
-struct Decoded<'a> {
-    distinct: SmallVec<[(ComponentId, &'a [u8], DecodedComponent); 4]>,
-    /// An index in `distinct` for each put, in order.
-    order: SmallVec<[u32; 32]>,
-    /// Indices in `distinct`, by hash.
-    recent: [u32; RECENT],
-}
-
-impl<'a> Decoded<'a> {
-    fn push(&mut self, id: ComponentId, data: &'a [u8]) -> Result<(), MalformedComponent> {
-        let recent = &mut self.recent[FxBuildHasher.hash_one((id, data)) as usize % RECENT];
-        if self.distinct.get(*recent as usize).is_none_or(|known| (known.0, known.1) != (id, data)) {
-            *recent = self.distinct.len() as u32;
-            self.distinct.extend(DecodedComponent::read(id, data).transpose()?.map(|value| (id, data, value)));
-        }
-        self.order.push(*recent);
-        Ok(())
-    }
-}
 
 pub(super) fn malformed(entity: Entity, component: ComponentId) -> impl FnOnce(MalformedComponent) -> CrdtErrorKind {
     move |MalformedComponent(cause)| CrdtErrorKind::BadComponent { entity, component, cause }
@@ -46,15 +16,9 @@ impl Scene {
     /// Merges a batch of CRDT messages. If any is malformed, none is applied.
     pub fn apply(&mut self, batch: &[u8]) -> Result<(), CrdtError> {
         crate::profile::zone!("ingest");
-        let (mut messages, mut estimate) = (Messages::new(batch), CostEstimate::default());
-        let mut decoded = Decoded { distinct: SmallVec::new(), order: SmallVec::new(), recent: [u32::MAX; RECENT] };
-        while let Some(message) = messages.next() {
-            let checked = self.check(message?, &mut estimate, &mut decoded);
-            checked.map_err(|kind| CrdtError { offset: messages.offset(), kind })?;
-        }
-        self.state.accept(estimate);
-
-        let mut values = decoded.order.iter().map(|&index| &decoded.distinct[index as usize].2);
+        let mut checked = CheckedBatch::default();
+        checked.check(batch, self)?;
+        checked.add_columns(&mut self.state);
         for message in Messages::new(batch).flatten() {
             match message {
                 Message::Put { entity, component: Transform::ID, timestamp, data } => {
@@ -63,41 +27,19 @@ impl Scene {
                 Message::DeleteComponent { entity, component: Transform::ID, timestamp } => {
                     self.merge_transform(entity, timestamp, None);
                 }
-                Message::Put { component, .. } if Systems::listens_to(component) => self.merge(message, values.next()),
-                _ => self.merge(message, None),
+                Message::Put { entity, timestamp, .. } | Message::DeleteComponent { entity, timestamp, .. } => {
+                    self.merge(entity, timestamp, checked.next_write());
+                }
+                Message::Append { entity, timestamp, .. } => self.append(entity, timestamp, checked.next_write()),
+                Message::DeleteEntity { entity } => {
+                    if !entity.is_host() && self.state.admission(entity) != Admission::Dropped {
+                        self.reset(entity, true);
+                    }
+                }
             }
         }
         self.systems.tweens.iter_mut().for_each(|tweens| tweens.is_overwritten |= !batch.is_empty());
         Ok(())
-    }
-
-    #[inline(always)]
-    fn check<'a>(
-        &self,
-        message: Message<'a>,
-        estimate: &mut CostEstimate,
-        decoded: &mut Decoded<'a>,
-    ) -> Result<(), CrdtErrorKind> {
-        match message {
-            Message::Put { component: Transform::ID, data, .. } if data.len() == Transform::BYTES => Ok(()),
-            Message::DeleteEntity { .. } | Message::DeleteComponent { component: Transform::ID, .. } => Ok(()),
-            Message::Put { entity, component: component @ Transform::ID, data, .. } => {
-                Transform::read(data).map(drop).map_err(malformed(entity, component))
-            }
-            Message::Put { entity, component, data, .. } => {
-                self.state.estimate(estimate, entity.number(), component, data)?;
-                if Systems::listens_to(component) {
-                    decoded.push(component, data).map_err(malformed(entity, component))?;
-                }
-                Ok(())
-            }
-            Message::Append { entity, component, data, .. } => {
-                self.state.estimate(estimate, entity.number(), component, data)
-            }
-            Message::DeleteComponent { entity, component, .. } => {
-                self.state.estimate(estimate, entity.number(), component, &[])
-            }
-        }
     }
 
     #[inline(always)]
@@ -115,28 +57,20 @@ impl Scene {
     }
 
     #[inline(never)]
-    fn merge(&mut self, message: Message, value: Option<&DecodedComponent>) {
-        let (entity, component, timestamp, data) = match message {
-            Message::Put { entity, component, timestamp, data } => (entity, component, timestamp, Some(data)),
-            Message::DeleteComponent { entity, component, timestamp } => (entity, component, timestamp, None),
-            Message::DeleteEntity { entity } => {
-                if !entity.is_host() && self.state.admission(entity) != Admission::Dropped {
-                    self.reset(entity, true);
-                }
-                return;
-            }
-            Message::Append { entity, component, timestamp, data } => {
-                if self.may_write(entity, component, timestamp)
-                    && self.state.append(entity.number(), component, timestamp, data)
-                {
-                    self.feed.mark(entity.number(), ChangeKinds::COMPONENT);
-                }
-                return;
-            }
-        };
-        if self.may_write(entity, component, timestamp) && self.state.merge(entity.number(), component, timestamp, data)
+    fn merge(&mut self, entity: Entity, timestamp: u32, write: &mut DistinctWrite) {
+        if self.may_write(entity, write.component, timestamp)
+            && self.state.merge(entity.number(), write.column, timestamp, write.data, &mut write.handle)
         {
-            self.write_component(entity, component, value);
+            self.write_component(entity, write.component, write.decoded.as_ref());
+        }
+    }
+
+    #[inline(never)]
+    fn append(&mut self, entity: Entity, timestamp: u32, write: &DistinctWrite) {
+        if self.may_write(entity, write.component, timestamp)
+            && self.state.append(entity.number(), write.component, timestamp, write.data.unwrap_or_default())
+        {
+            self.feed.mark(entity.number(), ChangeKinds::COMPONENT);
         }
     }
 

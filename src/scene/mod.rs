@@ -3,6 +3,7 @@
 // A scene is its CRDT state, its transforms and its systems. The files here only pass data between those three.
 
 mod bulk;
+mod checked_batch;
 mod edit;
 mod entity_iter;
 mod entity_ref;

@@ -52,6 +52,8 @@ bitflags! {
         const ON_CYCLE = 1 << 4;
         /// The search for a cycle has passed it.
         const VISITED = 1 << 5;
+        /// It had no children when it was placed, so any that it has now are marked too.
+        const NEW_LEAF = 1 << 6;
     }
 }
 
@@ -59,6 +61,11 @@ impl Node {
     #[inline(always)]
     fn is(&self, flags: Flags) -> bool {
         self.flags.contains(flags)
+    }
+
+    #[inline(always)]
+    pub fn named_parent(&self) -> Option<Entity> {
+        self.is(Flags::HAS_TRANSFORM).then_some(self.parent)
     }
 
     #[inline(always)]
@@ -78,8 +85,7 @@ impl Hierarchy {
     /// The parent that the Transform of the entity with this number names, if it has one.
     #[inline(always)]
     pub fn named_parent(&self, number: u16) -> Option<Entity> {
-        let node = &self.nodes[number];
-        node.is(Flags::HAS_TRANSFORM).then_some(node.parent)
+        self.nodes[number].named_parent()
     }
 
     /// The same, but only if the number has this generation.
@@ -129,6 +135,7 @@ impl Hierarchy {
         if is_new {
             node.generation = entity.generation();
             node.flags.insert(Flags::PLACED);
+            node.flags.set(Flags::NEW_LEAF, self.links[entity.number()].first_child == NONE);
             self.mark(entity.number());
         }
         is_new
@@ -168,10 +175,12 @@ impl Hierarchy {
     }
 
     /// Visits each marked entity and its descendants, parents first, with its parent and whether it is placed.
+    /// One may be visited twice.
     pub fn settle(&mut self, mut visit: impl FnMut(u16, Option<u16>, bool)) {
         if self.marked.is_empty() {
             return;
         }
+        self.settle_new_leaves(&mut visit);
         self.mark_descendants();
         for index in 0..self.marked.len() {
             let number = self.marked[index];
@@ -198,6 +207,28 @@ impl Hierarchy {
         std::iter::successors(listed(self.links[number].first_child), move |&child| {
             listed(self.links[child].next_sibling)
         })
+    }
+
+    /// Entities that came after their parents, as nearly all do, are settled in that order without following a link.
+    ///
+    /// If an ancestor has changed too, they are marked again as its descendants.
+    fn settle_new_leaves(&mut self, visit: &mut impl FnMut(u16, Option<u16>, bool)) {
+        let mut marked = std::mem::take(&mut self.marked);
+        marked.retain(|&number| {
+            let flags = &mut self.nodes[number].flags;
+            if !flags.contains(Flags::NEW_LEAF) {
+                return true;
+            }
+            flags.remove(Flags::NEW_LEAF);
+            let parent = self.parent(number);
+            let must_wait = parent.is_some_and(|parent| self.nodes[parent].is(Flags::MARKED));
+            if !must_wait {
+                self.nodes[number].flags.remove(Flags::MARKED);
+                visit(number, parent, true);
+            }
+            must_wait
+        });
+        self.marked = marked;
     }
 
     fn mark_descendants(&mut self) {

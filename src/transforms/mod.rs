@@ -32,7 +32,7 @@ pub(crate) use self::local::Local;
 use self::parents::Parents;
 use crate::math::Matrix;
 use crate::protocol::{Entity, EntityMap, EntitySet, PAGE, Pages, Transform, locate};
-use crate::simd::Simd;
+use crate::simd::{Simd, ones};
 
 #[derive(Debug, Default)]
 #[repr(C)]
@@ -112,6 +112,16 @@ impl Transforms {
     pub fn get(&self, number: u16) -> Option<Transform> {
         let parent = self.hierarchy.named_parent(number)?;
         Some(Transform::from_floats(*self.local(number), parent))
+    }
+
+    /// The Transforms that one page's `chosen` entities have, with their offsets.
+    #[inline(always)]
+    pub fn in_page(&self, page: usize, chosen: u64) -> impl Iterator<Item = (usize, Transform)> {
+        let columns = self.hierarchy.node_pages().get(page).zip(self.pages.get(page));
+        ones(chosen).filter_map(move |offset| {
+            let (nodes, page) = columns?;
+            Some((offset, Transform::from_floats(page.locals[offset % PAGE], nodes[offset % PAGE].named_parent()?)))
+        })
     }
 
     /// The values of the entity's Transform, or of the identity if it has none.

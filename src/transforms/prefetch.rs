@@ -26,7 +26,17 @@ impl Transforms {
         }
     }
 
-    /// The same for all the entities of a page.
+    /// Requests what posing a constrained entity reads and writes.
+    #[inline(always)]
+    pub fn prefetch_pose(&self, lanes: impl Arithmetic, number: u16) {
+        self.prefetch_local(lanes, number);
+        lanes.prefetch_item(std::slice::from_ref(&self.poses[number]), 0);
+        if let Some(parent) = self.parent(number) {
+            lanes.prefetch_item(std::slice::from_ref(self.matrix(parent)), 0);
+        }
+    }
+
+    /// Requests what writes to all the Transforms of a page read.
     #[inline(always)]
     pub fn prefetch_page_of_transforms(&self, lanes: impl Arithmetic, page: usize) {
         if let (Some(page), Some(nodes)) = (self.pages.get(page), self.hierarchy.node_pages().get(page)) {

@@ -11,8 +11,15 @@ pub(super) struct AncestorCache<T> {
 
 impl<T: Copy + Default> AncestorCache<T> {
     /// `fold` makes an entity's value from its parent's. The root, which is `None`, has the default.
+    /// Nothing is kept unless it `is_cached`.
     #[inline]
-    pub fn get(&mut self, transforms: &Transforms, number: Option<u16>, fold: impl Fn(T, u16) -> T) -> T {
+    pub fn get(
+        &mut self,
+        transforms: &Transforms,
+        number: Option<u16>,
+        is_cached: bool,
+        fold: impl Fn(T, u16) -> T,
+    ) -> T {
         let mut value = T::default();
         for number in std::iter::successors(number, |&number| transforms.parent(number)) {
             if self.known.contains(number) {
@@ -23,8 +30,10 @@ impl<T: Copy + Default> AncestorCache<T> {
         }
         while let Some(number) = self.path.pop() {
             value = fold(value, number);
-            self.known.insert(number);
-            self.values[number] = value;
+            if is_cached {
+                self.known.insert(number);
+                self.values[number] = value;
+            }
         }
         value
     }

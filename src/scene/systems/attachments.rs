@@ -128,7 +128,7 @@ impl Attachments {
             if written.to_bytes() != held.to_bytes() {
                 // The pose does not depend on these values, so the entity is not dirty.
                 *transforms.local_mut(number) = written.floats();
-                outbox.put_transform(number, Some(&written));
+                outbox.put_transform(number, Some(written));
             }
         }
     }

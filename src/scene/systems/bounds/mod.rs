@@ -50,6 +50,11 @@ impl Flags {
     pub fn decided(&self) -> u64 {
         self.judged & !self.untested
     }
+
+    #[inline(always)]
+    pub fn cubes(&self) -> u64 {
+        self.has_parts & !self.has_hull
+    }
 }
 
 impl Bounds {
@@ -66,6 +71,13 @@ impl Bounds {
     pub fn is_in_world(&self, number: u16) -> bool {
         let (page, offset) = locate(number);
         self.flags.get(page).is_some_and(|flags| flags.in_world >> offset & 1 == 1)
+    }
+
+    /// Whether the box around the entity's parts is the metre cube. It is quicker than looking up the shape.
+    #[inline(always)]
+    pub fn is_cube(&self, number: u16) -> bool {
+        let (page, offset) = locate(number);
+        self.flags.get(page).is_some_and(|flags| flags.cubes() >> offset & 1 == 1)
     }
 
     /// `None` if it has no verdict yet.

@@ -12,8 +12,13 @@ use super::ancestors::AncestorCache;
 use super::attachments::Attachments;
 use super::billboards::{Billboards, Turns, roll_of};
 use crate::protocol::{Entity, EntitySet, Transform, unit};
-use crate::simd::Simd;
+use crate::simd::{Arithmetic, Simd, WideKernel};
 use crate::transforms::{Local, Transforms};
+
+/// For this few, walking up from each costs less than a cache of their ancestors.
+const FEW_CONSTRAINTS: usize = 16;
+/// A wave's memory is requested this many constraints before their turn.
+const AHEAD: usize = 16;
 
 #[derive(Default)]
 pub(in crate::scene) struct Constraints {
@@ -28,7 +33,6 @@ pub(in crate::scene) struct Constraints {
     is_new: bool,
     rotations: AncestorCache<Quat>,
     rest_placements: AncestorCache<Placement>,
-    turns: Turns,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -132,10 +136,19 @@ impl Constraints {
         if !is_new && !transforms.has_changed() {
             return;
         }
-        let Self { all, attached, rotations, rest_placements, turns, .. } = self;
-        let mut placements = Placements { attached, rotations, rest_placements, last: None };
+        let Self { all, attached, rotations, rest_placements, .. } = self;
+        let (mut turns, is_cached) = (Turns::default(), all.len() > FEW_CONSTRAINTS);
+        let mut placements = Placements { attached, is_cached, rotations, rest_placements, last: None };
         for wave in all.chunk_by_mut(|one, next| one.wave == next.wave) {
-            for constraint in wave {
+            for index in 0..wave.len() {
+                if index % AHEAD == 0 {
+                    let later = wave.get(if index == 0 { 0 } else { index + AHEAD }..).unwrap_or_default();
+                    simd.run_wide(Prefetch(
+                        &later[..later.len().min(if index == 0 { 2 } else { 1 } * AHEAD)],
+                        transforms,
+                    ));
+                }
+                let constraint = &mut wave[index];
                 let Constraint { number, avatar, faced, mode, .. } = *constraint;
                 let has_moved = |target: Option<Target>| {
                     target.is_some_and(|target| target.is_at_rest || transforms.moved.contains(target.number))
@@ -175,9 +188,23 @@ impl Constraints {
     }
 }
 
+struct Prefetch<'a>(&'a [Constraint], &'a Transforms);
+
+impl WideKernel for Prefetch<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Arithmetic>(self, lanes: L) {
+        for constraint in self.0 {
+            self.1.prefetch_pose(lanes, constraint.number);
+        }
+    }
+}
+
 /// Where targets are, within one step.
 struct Placements<'a> {
     attached: &'a EntitySet,
+    is_cached: bool,
     rotations: &'a mut AncestorCache<Quat>,
     rest_placements: &'a mut AncestorCache<Placement>,
     /// Nearly all billboards face the camera, so the last answer is kept.
@@ -187,7 +214,7 @@ struct Placements<'a> {
 impl Placements<'_> {
     fn rotation(&mut self, transforms: &Transforms, number: u16) -> Quat {
         let fold = |parent: Quat, number| parent * unit(transform_of(transforms.posed_local(number)).rotation);
-        self.rotations.get(transforms, Some(number), fold)
+        self.rotations.get(transforms, Some(number), self.is_cached, fold)
     }
 
     /// The target's placement, and its roll.
@@ -205,7 +232,7 @@ impl Placements<'_> {
         if !is_at_rest {
             return Placement { matrix: transforms.affine(number), rotation: self.rotation(transforms, number) };
         }
-        self.rest_placements.get(transforms, Some(number), |parent, number| {
+        self.rest_placements.get(transforms, Some(number), self.is_cached, |parent, number| {
             let Transform { position, rotation, scale, .. } = transform_of(transforms.local(number));
             // An attachment's position and rotation are written back from its pose, so no pose may depend on them.
             let (position, rotation) =

@@ -13,7 +13,7 @@ pub(super) fn sort(constraints: &mut [Constraint], transforms: &Transforms) {
     let mut nearest = AncestorCache::<Option<u16>>::default();
     let mut nearest_constraint = |number: Option<u16>| {
         // A player or the camera has no constraint above it.
-        nearest.get(transforms, number.filter(|&number| number >= Entity::FIRST_NUMBER), |above, number| {
+        nearest.get(transforms, number.filter(|&number| number >= Entity::FIRST_NUMBER), true, |above, number| {
             constraints.binary_search_by_key(&number, |it| it.number).map_or(above, |index| Some(index as u16))
         })
     };

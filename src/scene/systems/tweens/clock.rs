@@ -30,12 +30,12 @@ impl Clock {
         if self.pass.is_finite() { self.period() * f64::from(progress).clamp(0.0, 1.0).max(0.0) } else { 0.0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn elapsed(&self, now: f64) -> f64 {
         if self.phase == Phase::Playing { now - self.time } else { self.time }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn progress(&self, now: f64) -> f32 {
         let periods = self.elapsed(now) / self.period();
         let progress = if self.repeat.is_some() { periods.fract() } else { periods };
@@ -43,7 +43,7 @@ impl Clock {
     }
 
     /// A yoyo's progress covers the way there and back, so that saved state keeps its direction.
-    #[inline]
+    #[inline(always)]
     fn period(&self) -> f64 {
         if self.repeat == Some(TweenLoop::TlYoyo) { 2.0 * self.pass } else { self.pass }
     }

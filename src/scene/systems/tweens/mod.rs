@@ -7,12 +7,14 @@ mod clock;
 mod curve;
 mod easing;
 mod path;
+mod report;
 mod running;
 mod timeline;
 
 use self::clock::{Clock, Phase};
 pub(in crate::scene) use self::curve::TextureMotion;
 pub(in crate::scene) use self::path::{Path, Plan};
+use self::report::Report;
 use self::running::{Running, Sample};
 use self::timeline::{SLACK, Timeline};
 use super::Listener;
@@ -176,12 +178,7 @@ impl Tweens {
             self.restore_ends(transforms, outbox.state);
             self.sample(simd, transforms, outbox.state);
         }
-        self.unreported_transforms.iter().for_each(|number| {
-            if let Some(transform) = transforms.get(number) {
-                outbox.put_transform(number, Some(&transform));
-            }
-        });
-        outbox.put_all::<TweenState>(self.unreported_states.iter().map(|number| (number, self.state(number))), false);
+        simd.run_wide(Report(self, transforms, outbox));
         self.unreported_transforms.clear();
         self.unreported_states.clear();
         self.holding.clear();
