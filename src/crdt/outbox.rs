@@ -75,9 +75,11 @@ impl Outbox<'_> {
         for (offset, transform) in transforms {
             let (number, record) = (number_at(page, offset), &mut records[offset % PAGE]);
             let lead = leads.as_mut().map_or(0, |leads| leads.take(number));
-            record.transform_timestamp = record.transform_timestamp.saturating_add(lead).saturating_add(1);
+            let timestamp = record.transform_timestamp.saturating_add(lead).saturating_add(1);
+            // This is read first, since a wide load just after a narrow store stalls.
+            let entity = Entity::new(number, record.generation);
+            record.transform_timestamp = timestamp;
             record.link.set_state(life::TRANSFORM_BY_HOST);
-            let (entity, timestamp) = (Entity::new(number, record.generation), record.transform_timestamp);
             match transform {
                 Some(it) => Message::Put { entity, component, timestamp, data: &it.to_bytes() }.write(self.out),
                 None => Message::DeleteComponent { entity, component, timestamp }.write(self.out),

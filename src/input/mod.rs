@@ -103,6 +103,16 @@ impl World {
         Input { world: self }
     }
 
+    /// The scenes that [`update_input`](Self::update_input) may write to, some perhaps twice.
+    pub(crate) fn scenes_that_hear_input(&mut self) -> Listeners {
+        if !self.input.is_in_use {
+            return Listeners::new();
+        }
+        let mut scenes = self.input().listeners();
+        scenes.extend([&self.input.hovered, &self.input.near].into_iter().flatten().map(|focus| focus.target.scene));
+        scenes
+    }
+
     /// The last stage of a step.
     #[inline]
     pub(crate) fn update_input(&mut self) {

@@ -45,9 +45,23 @@ impl Matrix {
     /// The scalar form of [`MatrixLanes::transform_unit_cube`], which gives the same bits.
     #[inline(always)]
     pub fn transform_unit_cube(&self) -> Aabb {
-        let Affine3A { matrix3: axes, translation } = self.to_affine();
-        let radius = axes.x_axis.abs() * 0.5 + axes.y_axis.abs() * 0.5 + axes.z_axis.abs() * 0.5;
-        Aabb::new(translation - radius, translation + radius)
+        self.unit_cube_or(true, Aabb::default)
+    }
+
+    /// That box if the shape `is_cube`, and otherwise `other`'s.
+    ///
+    /// The two are joined as vectors. As boxes they would be joined in memory, where reading one back stalls.
+    #[inline(always)]
+    pub fn unit_cube_or(&self, is_cube: bool, other: impl FnOnce() -> Aabb) -> Aabb {
+        let (min, max) = if is_cube {
+            let Affine3A { matrix3: axes, translation } = self.to_affine();
+            let radius = axes.x_axis.abs() * 0.5 + axes.y_axis.abs() * 0.5 + axes.z_axis.abs() * 0.5;
+            (translation - radius, translation + radius)
+        } else {
+            let Aabb { min, max } = other();
+            (min.into(), max.into())
+        };
+        Aabb::new(min, max)
     }
 
     #[inline(always)]

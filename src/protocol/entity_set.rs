@@ -10,7 +10,7 @@ pub(crate) struct EntitySet {
     /// A bit for each span that has a member, so that a sparse set is quick to visit and to clear.
     spans: u64,
     /// Whole spans.
-    words: Vec<u64>,
+    words: Box<[u64]>,
 }
 
 impl EntitySet {
@@ -25,7 +25,8 @@ impl EntitySet {
 
     #[inline(always)]
     pub fn word(&self, page: usize) -> u64 {
-        self.words.get(page).copied().unwrap_or(0)
+        // An empty set often has words, which are not worth a cache miss.
+        if self.is_empty() { 0 } else { self.words.get(page).copied().unwrap_or(0) }
     }
 
     #[inline(always)]
@@ -94,7 +95,7 @@ impl EntitySet {
     #[inline]
     pub fn union_with(&mut self, other: &Self) {
         if self.words.len() < other.words.len() && !other.is_empty() {
-            self.words.resize(other.words.len(), 0);
+            self.grow(other.words.len() - 1, 0);
         }
         for span in ones(other.spans) {
             self.words[span * SPAN..].iter_mut().zip(other.span(span)).for_each(|(word, other)| *word |= other);
@@ -147,7 +148,9 @@ impl EntitySet {
     #[cold]
     #[inline(never)]
     fn grow(&mut self, page: usize, bits: u64) {
-        self.words.resize((page + 1).next_multiple_of(SPAN), 0);
+        let mut words = std::mem::take(&mut self.words).into_vec();
+        words.resize((page + 1).next_multiple_of(SPAN), 0);
+        self.words = words.into();
         self.words[page] = bits;
     }
 }

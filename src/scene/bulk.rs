@@ -151,7 +151,7 @@ impl<'a> Changes<'a> {
             out,
             Aabb::default(),
             #[inline(always)]
-            |number, is_cube, matrix| if is_cube { matrix.transform_unit_cube() } else { bounds(number, matrix) },
+            |number, is_cube, matrix| matrix.unit_cube_or(is_cube, || bounds(number, matrix)),
         );
         for (page, word) in self.words(super::ChangeKinds::SHAPE) {
             let reshaped = word & systems.bounds.page(page).in_world & !transforms.moved.word(page);

@@ -17,6 +17,7 @@ use crate::simd::{Arithmetic, WideKernel};
 const RECENT: usize = 64;
 /// What a longer batch prefetched would leave the cache before it was merged.
 const MAX_PREFETCHED_BYTES: usize = 256 << 10;
+const BYTES_AHEAD: usize = 1024;
 
 /// A batch's writes to components other than the Transform.
 pub(super) struct CheckedBatch<'a> {
@@ -152,7 +153,10 @@ impl WideKernel for Check<'_, '_> {
     fn run<L: Arithmetic>(self, lanes: L) -> Self::Output {
         let Self { checked, batch, scene } = self;
         let mut messages = Messages::new(batch);
+        lanes.prefetch(&batch[..batch.len().min(BYTES_AHEAD)]);
         while let Some(message) = messages.next() {
+            // Each message's place depends on the last one's length, so misses could not otherwise overlap.
+            lanes.prefetch_lines(batch.as_ptr().wrapping_add(messages.offset() + BYTES_AHEAD), 2);
             let message = message?;
             if let Message::Put { entity, component: Transform::ID, data, .. } = message {
                 if data.len() != Transform::BYTES {

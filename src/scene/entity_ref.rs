@@ -121,7 +121,7 @@ impl<'a> EntityRef<'a> {
     #[inline(always)]
     pub fn bounds(self) -> Aabb {
         let is_cube = self.scene.systems.bounds.is_cube(self.entity.number());
-        if is_cube { self.matrix().transform_unit_cube() } else { self.bounds_of_shape() }
+        self.matrix().unit_cube_or(is_cube, || self.bounds_of_shape())
     }
 
     #[inline(never)]

@@ -47,6 +47,9 @@ impl WideKernel for Prefetch<'_> {
             }
             if let (Some(land), Purpose::Step { .. }) = (&scene.land, &purpose) {
                 land.prefetch(lanes);
+                scene.systems.shapes.prefetch_handles(lanes, FIRST_PAGE);
+                scene.systems.shapes.prefetch_hulls(lanes);
+                scene.systems.prefetch_motion(lanes);
             }
         }
         match (next, purpose) {

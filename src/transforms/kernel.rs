@@ -24,6 +24,9 @@ pub(crate) type Run = (usize, u64);
 
 /// Gets the new matrices while they are still in the cache.
 pub(crate) trait Visitor {
+    /// Requests what it will read of a page that is in the next batch.
+    fn prefetch(&self, lanes: impl Arithmetic, page: usize);
+
     /// The matrices of a page, by offset. Only those in `dirty` are new.
     fn visit_page<L: Arithmetic>(&mut self, lanes: L, page: usize, dirty: u64, matrices: &[Matrix; PAGE]);
 
@@ -211,6 +214,10 @@ impl<V: Visitor> Pass<'_, V> {
         }
         for run in requests {
             request(lanes, pages, Some(run), |page| &page.locals);
+        }
+
+        for &(index, _) in ahead {
+            visitor.prefetch(lanes, index);
         }
 
         let mut requests = ahead.iter();

@@ -2,7 +2,7 @@ use crate::scene::{Changes, Scene};
 
 /// Your own side of one scene's frame, for [`World::step_with`](crate::World::step_with).
 ///
-/// The methods are called in this order, on the thread that steps the scene.
+/// It writes before the scene is stepped, and the other methods are called afterwards. Other scenes run in parallel.
 pub trait SceneClient: Send {
     /// Whether [`write`](Self::write) has anything to do. If not, an idle scene is not woken.
     fn has_writes(&self) -> bool {

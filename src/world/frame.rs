@@ -35,12 +35,20 @@ impl World {
     pub fn step_with<C: SceneClient>(&mut self, dt: Duration, clients: &mut [(SceneId, C)]) {
         profile::mark_frame();
         zone!("step");
-        let Self { settings, scenes, players, terrains, stage_times: times, .. } = self;
-        times.players = stage!("players", {
-            players.drain_feed();
-            self.presence.update(players, &self.owners, scenes);
+        self.stage_times.players = stage!("players", {
+            self.players.drain_feed();
+            self.presence.update(&mut self.players, &self.owners, &mut self.scenes);
         });
 
+        // Input and global scenes' rays depend on other scenes, so those scenes are collected after all have stepped.
+        let mut late = Default::default();
+        if !clients.is_empty() {
+            late = self.scenes_that_hear_input();
+            late.extend_from_slice(&self.global_scenes);
+            late.sort_unstable();
+            late.dedup();
+        }
+        let Self { settings, scenes, players, terrains, stage_times: times, .. } = self;
         let (simd, jobs) = (settings.simd, &settings.jobs);
         let parcel_tests = settings.policy.parcel_tests(&mut self.since_parcel_tests, dt);
         let frame = Frame { dt, simd, jobs, players, parcel_tests };
@@ -48,7 +56,7 @@ impl World {
         let shared = (was_long || scenes.workload_exceeds(WORKLOAD_WORTH_SHARING)).then_some(jobs);
         self.was_step_shared = shared.is_some();
         let has_terrain = !terrains.is_empty();
-        let mut step_scenes = || step_scenes(scenes, clients, shared, &frame, times);
+        let mut step_scenes = || step_scenes(scenes, clients, &late, shared, &frame, times);
         let mut step_terrains = || stage!("terrain", terrains.update(dt));
         (self.thread_time, times.terrain) = match shared {
             Some(jobs) if has_terrain => jobs.join(step_scenes, step_terrains),
@@ -64,6 +72,13 @@ impl World {
             (0..MESHES_IN_A_LONE_STEP).for_each(|_| _ = terrains.run_job(0));
         }
         self.update_input();
+        for id in late {
+            if let Ok(index) = clients.binary_search_by_key(&id, |&(id, _)| id)
+                && let Some(out) = clients[index].1.replies()
+            {
+                self.collect(id, out).expect("no scene is removed in a step");
+            }
+        }
     }
 
     /// How long each stage of the last step took.
@@ -76,6 +91,7 @@ impl World {
 fn step_scenes<C: SceneClient>(
     scenes: &mut Scenes,
     clients: &mut [(SceneId, C)],
+    late: &[SceneId],
     jobs: Option<&Jobs>,
     frame: &Frame,
     times: &mut StageTimes,
@@ -85,7 +101,8 @@ fn step_scenes<C: SceneClient>(
         scenes.step(clients, jobs, &|mut turns| {
             let (mut scratch, mut stopwatch) = (Scratch::default(), Stopwatch::start());
             while let Some(turn) = turns.next(frame.simd, &mut scratch.prefetches) {
-                take_turn(turn, frame, &mut scratch, &mut stopwatch, &workload);
+                let collects = late.binary_search(&turn.id).is_err();
+                take_turn(turn, collects, frame, &mut scratch, &mut stopwatch, &workload);
             }
             stopwatch.stop(&thread_times);
         });
@@ -97,7 +114,8 @@ fn step_scenes<C: SceneClient>(
 
 #[inline]
 fn take_turn<C: SceneClient>(
-    Turn { scene, outcome, mut is_awake, mut client }: Turn<C>,
+    Turn { scene, outcome, mut is_awake, mut client, .. }: Turn<C>,
+    collects: bool,
     frame: &Frame,
     scratch: &mut Scratch,
     stopwatch: &mut Stopwatch,
@@ -122,7 +140,7 @@ fn take_turn<C: SceneClient>(
         *outcome = scene.judge(frame, scratch);
     }
     let Some(client) = client else { return };
-    if let Some(out) = client.replies() {
+    if collects && let Some(out) = client.replies() {
         stopwatch.enter(Stage::Replies);
         scene.collect(frame.players, out);
     }

@@ -245,6 +245,7 @@ pub(super) struct Turns<'a, C> {
 
 /// One scene in a frame.
 pub(super) struct Turn<'a, C> {
+    pub id: SceneId,
     pub scene: &'a mut Scene,
     pub outcome: &'a mut Outcome,
     pub is_awake: bool,
@@ -269,7 +270,7 @@ impl<C> Turns<'_, C> {
         let passed = self.clients.iter().take_while(|client| client.0 < *id).count();
         self.clients = &mut std::mem::take(&mut self.clients)[passed..];
         let client = self.clients.first_mut().filter(|client| client.0 == *id).map(|(_, client)| client);
-        Some(Turn { scene, outcome, is_awake: *is_awake, client })
+        Some(Turn { id: *id, scene, outcome, is_awake: *is_awake, client })
     }
 }
 

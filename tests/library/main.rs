@@ -5,6 +5,7 @@ mod bulk;
 mod cases;
 mod changes;
 mod check;
+mod clients;
 mod constraints;
 mod crdt;
 mod determinism;

@@ -50,6 +50,7 @@ use crate::protocol::components::{
     MeshRenderer, Raycast, TriggerArea, Tween, TweenSequence, TweenState, Visibility,
 };
 use crate::protocol::{ComponentId, Entity, EntityMap};
+use crate::simd::Arithmetic;
 
 /// A system that hears of the component `C`.
 pub(super) trait Listener<C> {
@@ -110,6 +111,14 @@ impl Systems {
             input: None,
             preloads: None,
         }
+    }
+
+    /// Requests the systems that run in every frame, if the scene has them.
+    #[inline(always)]
+    pub fn prefetch_motion(&self, lanes: impl Arithmetic) {
+        lanes.prefetch(self.constraints.as_deref().map_or(&[], std::slice::from_ref));
+        lanes.prefetch(self.billboards.as_deref().map_or(&[], std::slice::from_ref));
+        lanes.prefetch(self.tweens.as_deref().map_or(&[], std::slice::from_ref));
     }
 
     /// Drops what is left once every entity has been deleted. Models that have loaded are kept.

@@ -1,6 +1,8 @@
 //! Each entity's parts: its mesh, collider, text, NFT and avatar, and its model's.
 //! Entities with the same parts share one [`Shape`].
 
+use std::sync::LazyLock;
+
 use glam::Vec3;
 
 use super::Listener;
@@ -11,8 +13,8 @@ use crate::animation::ModelPose;
 use crate::bounds::{Fit, PartShape, Surface, largest_scale};
 use crate::math::{Aabb, Matrix, MatrixLanes};
 use crate::protocol::components::{MeshCollider, MeshRenderer};
-use crate::protocol::{Entity, EntityMap, Keyed, Pool, Primitive};
-use crate::simd::{LANES, Portable};
+use crate::protocol::{Entity, Keyed, PAGE, Pool, Primitive, number_at};
+use crate::simd::{Arithmetic, LANES, Portable};
 
 const PLANE_COLLIDER_DEPTH: f32 = 0.01;
 const HALF_CUBE: Vec3 = Vec3::splat(0.5);
@@ -22,13 +24,20 @@ const OWN_PARTS: usize = 5;
 
 #[derive(Debug, Default)]
 pub(in crate::scene) struct Shapes {
-    /// One more than the entity's handle in `shapes`, or 0 if it has no parts.
-    handles: EntityMap<u16>,
+    /// For each of the scene's own numbers, one more than its handle in `shapes`, or 0 if it has no parts.
+    /// This and `hulls` are single arrays, so that the step can prefetch them.
+    handles: Vec<u16>,
+    /// Each shape's hull, by handle.
+    hulls: Vec<Hull>,
     shapes: Pool<Shape>,
-    none: Shape,
     /// The change that a listener has heard of, until `resolve` has the rest of what decides the shape.
     incoming: Option<(u16, Key)>,
 }
+
+/// The corners of a box around all a shape's parts, as rows for the kernels.
+pub(in crate::scene) type Hull = [[f32; 4]; 2];
+
+static NO_SHAPE: LazyLock<Shape> = LazyLock::new(Shape::default);
 
 /// How the bounds test treats a shape.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,9 +54,10 @@ pub(in crate::scene) enum Class {
 
 #[derive(Debug, Default)]
 pub(in crate::scene) struct Shape {
-    /// The corners of a box around all the parts, as rows for the kernels.
-    pub hull: [[f32; 4]; 2],
+    pub hull: Hull,
     pub class: Class,
+    /// It has some part that is not a model's.
+    pub has_own_parts: bool,
     key: Key,
 }
 
@@ -167,10 +177,40 @@ impl Listener<NftShape> for Shapes {
     }
 }
 
+/// The host's entities, which have no shapes, come out beyond all others.
+#[inline(always)]
+fn index_of(number: u16) -> usize {
+    number.wrapping_sub(Entity::FIRST_NUMBER).into()
+}
+
 impl Shapes {
     #[inline(always)]
     pub fn get(&self, number: u16) -> &Shape {
-        self.handles[number].checked_sub(1).map_or(&self.none, |handle| &self.shapes[handle])
+        self.handle(number).map_or_else(|| &*NO_SHAPE, |handle| &self.shapes[handle])
+    }
+
+    #[inline(always)]
+    pub fn hull(&self, number: u16) -> &Hull {
+        self.handle(number).and_then(|handle| self.hulls.get(usize::from(handle))).unwrap_or(&[[0.0; 4]; 2])
+    }
+
+    /// Requests the handles of a page, unless the scene is all of one shape.
+    #[inline(always)]
+    pub fn prefetch_handles(&self, lanes: impl Arithmetic, page: usize) {
+        if self.hulls.len() > 1 {
+            lanes.prefetch_lines(self.handles.as_ptr().wrapping_add(index_of(number_at(page, 0))).cast(), 3);
+        }
+    }
+
+    /// Requests as many hulls as a small scene has.
+    #[inline(always)]
+    pub fn prefetch_hulls(&self, lanes: impl Arithmetic) {
+        lanes.prefetch(self.hulls.get(..32).unwrap_or(&self.hulls));
+    }
+
+    #[inline(always)]
+    fn handle(&self, number: u16) -> Option<u16> {
+        self.handles.get(index_of(number))?.checked_sub(1)
     }
 
     /// Every shape in use, and how many entities have it.
@@ -199,14 +239,18 @@ impl Shapes {
         if key == self.get(number).key {
             return false;
         }
-        let handle = &mut self.handles[number];
-        if let Some(before) = handle.checked_sub(1) {
+        if let Some(before) = self.handle(number) {
             self.shapes.release(before);
         }
-        *handle = match key == Key::default() {
-            true => 0,
-            false => 1 + self.shapes.acquire(&key, |shape| *shape = Shape::new(key, models)),
-        };
+        let handle = (key != Key::default()).then(|| self.shapes.acquire(&key, |it| *it = Shape::new(key, models)));
+        if let Some(handle) = handle {
+            self.hulls.resize(self.hulls.len().max(usize::from(handle) + 1), Hull::default());
+            self.hulls[usize::from(handle)] = self.shapes[handle].hull;
+        }
+        if self.handles.len() <= index_of(number) {
+            self.handles.resize((index_of(number) + 1).next_multiple_of(PAGE), 0);
+        }
+        self.handles[index_of(number)] = handle.map_or(0, |handle| handle + 1);
         true
     }
 
@@ -220,6 +264,7 @@ impl Shape {
         let mut shape = Self { key, ..Self::default() };
         let model = key.model.and_then(|handle| models.loaded(handle)?.hull);
         let own = shape.own_boxes();
+        shape.has_own_parts = own.iter().any(Option::is_some);
         let Some(hull) = own.into_iter().chain([model]).flatten().reduce(Aabb::union) else { return shape };
         shape.hull = [hull.min.extend(0.0).into(), hull.max.extend(0.0).into()];
         shape.class = if model.is_some() || shape.has_round_collider() || !own.contains(&Some(hull)) {
@@ -282,7 +327,8 @@ impl Shape {
     /// The pose of the model of an entity that has this shape.
     #[inline]
     pub fn pose<'a>(&self, number: u16, models: &'a Models) -> Option<ModelPose<'a>> {
-        self.model().and_then(|_| models.pose(number))
+        let model = models.loaded(self.model()?)?;
+        if model.rig.is_some() { models.pose(number) } else { Some(ModelPose::rest(model)) }
     }
 
     /// The box around the boxes of the parts.

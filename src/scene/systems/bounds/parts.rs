@@ -2,8 +2,9 @@
 
 use super::{Flags, Rules};
 use crate::bounds::Land;
-use crate::math::{BoxLanes, Matrix, MatrixLanes};
+use crate::math::{Aabb, BoxLanes, Matrix, MatrixLanes};
 use crate::protocol::{EntitySet, number_at};
+use crate::scene::systems::shapes::Shape;
 use crate::simd::{Arithmetic, WideKernel, ones};
 use crate::transforms::Transforms;
 
@@ -55,9 +56,7 @@ impl WideKernel for TestParts<'_> {
             }
             for offset in ones(tested & flags.failed & flags.is_compound & flags.judged) {
                 let number = number_at(page, offset);
-                if parts_fit(lanes, land, rules, number, transforms.matrix(number)) {
-                    flags.failed ^= 1 << offset;
-                }
+                flags.failed ^= u64::from(parts_fit(lanes, land, rules, number, transforms.matrix(number))) << offset;
             }
         }
     }
@@ -66,26 +65,36 @@ impl WideKernel for TestParts<'_> {
 #[inline(always)]
 fn parts_fit<L: Arithmetic>(lanes: L, land: &Land, rules: &Rules, number: u16, world: &Matrix) -> bool {
     let shape = rules.shapes.get(number);
-    for part in shape.primitive_boxes(world).into_iter().flatten() {
-        let (min, max) = (part.min, part.max);
-        let boxes = BoxLanes {
-            min: [lanes.splat(min.x), lanes.splat(min.y), lanes.splat(min.z)],
-            max: [lanes.splat(max.x), lanes.splat(max.y), lanes.splat(max.z)],
-        };
-        if land.test_lanes(lanes, &boxes, rules.test) != L::ALL {
-            return false;
-        }
+    if shape.has_own_parts && !own_parts_fit(lanes, land, rules, shape, world) {
+        return false;
     }
     let Some(pose) = shape.pose(number, rules.models) else { return true };
     if pose.quick_hull().is_some_and(|hull| land.reason_outside(&world.transform_aabb(&hull)).is_none()) {
         return true;
     }
     let world = MatrixLanes::splat(lanes, world);
-    for block in pose.blocks() {
+    // A branch after each block would be mispredicted so often that it costs more than the next block.
+    let mut inside = L::ALL;
+    for (index, block) in pose.blocks().iter().enumerate() {
+        if index % 2 == 0 && inside != L::ALL {
+            break;
+        }
         for first in block.turns::<L>() {
-            if land.test_lanes(lanes, &block.transform_aabbs(lanes, first, &world), rules.test) != L::ALL {
-                return false;
-            }
+            inside &= land.test_lanes(lanes, &block.transform_aabbs(lanes, first, &world), rules.test);
+        }
+    }
+    inside == L::ALL
+}
+
+#[inline(always)]
+fn own_parts_fit<L: Arithmetic>(lanes: L, land: &Land, rules: &Rules, shape: &Shape, world: &Matrix) -> bool {
+    for Aabb { min, max } in shape.primitive_boxes(world).iter().flatten() {
+        let boxes = BoxLanes {
+            min: [lanes.splat(min.x), lanes.splat(min.y), lanes.splat(min.z)],
+            max: [lanes.splat(max.x), lanes.splat(max.y), lanes.splat(max.z)],
+        };
+        if land.test_lanes(lanes, &boxes, rules.test) != L::ALL {
+            return false;
         }
     }
     true

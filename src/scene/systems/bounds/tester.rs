@@ -71,7 +71,7 @@ impl<'a> Tester<'a> {
             if has_hull != 0 {
                 let mut hulls = [&[[0.0; 4]; 2]; WIDEST];
                 for lane in ones(has_hull.into()) {
-                    hulls[lane % WIDEST] = &self.rules.shapes.get(number_of(first + lane)).hull;
+                    hulls[lane % WIDEST] = self.rules.shapes.hull(number_of(first + lane));
                 }
                 let [west, bottom, south, _] = lanes.columns(|lane| &hulls[lane][0]);
                 let [east, top, north, _] = lanes.columns(|lane| &hulls[lane][1]);
@@ -95,8 +95,14 @@ impl<'a> Tester<'a> {
 
 impl Visitor for Tester<'_> {
     #[inline(always)]
+    fn prefetch(&self, lanes: impl Arithmetic, page: usize) {
+        lanes.prefetch_line(self.flags.as_ptr().wrapping_add(page).cast());
+        self.rules.shapes.prefetch_handles(lanes, page);
+    }
+
+    #[inline(always)]
     fn visit_page<L: Arithmetic>(&mut self, lanes: L, page: usize, dirty: u64, matrices: &[Matrix; PAGE]) {
-        lanes.prefetch_line(self.flags.as_ptr().wrapping_add(page + 4).cast());
+        self.prefetch(lanes, page + 4);
         let Some(flags) = self.flags.get(page) else { return };
         let masks = [dirty & flags.judged, flags.has_parts, flags.has_hull];
         let failed = self.test(lanes, masks, |offset| number_at(page, offset), matrices);
