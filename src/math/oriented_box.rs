@@ -52,7 +52,9 @@ impl PartBlock {
     /// The first lane of each turn that a back end needs to cover the boxes.
     #[inline(always)]
     pub fn turns<L: Arithmetic>(&self) -> impl Iterator<Item = usize> + use<L> {
-        (0..self.len.min(WIDEST)).step_by(L::WIDTH)
+        // A block is never empty, so sixteen lanes need no loop.
+        let turns = if L::WIDTH == WIDEST { 1 } else { self.len.min(WIDEST).div_ceil(L::WIDTH) };
+        (0..turns).map(|turn| turn * L::WIDTH)
     }
 
     /// Transforms the parts from `first` on by `world`, and returns their axis-aligned bounds.

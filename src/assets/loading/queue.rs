@@ -30,7 +30,7 @@ type Finished<K, T> = (K, Result<T, Panicked>);
 /// gets through.
 pub(crate) struct LoadQueue<K, T> {
     files: Arc<dyn Files>,
-    /// Made by the first request, since many scenes load nothing.
+    /// It exists only while there are loads, so that a frame need not fetch it otherwise.
     state: Option<Box<State<K, T>>>,
 }
 
@@ -124,6 +124,9 @@ impl<K: Ord + Clone + Send + 'static, T: Send + 'static> LoadQueue<K, T> {
 
     /// Starts the loads and retries that are due. Call it once in each frame.
     pub fn start(&mut self, background: &Background) {
+        if self.is_idle() {
+            self.state.take_if(|state| state.in_flight == 0);
+        }
         if let Some(state) = &mut self.state {
             state.advance_frame();
             state.start_queued(&self.files, background);

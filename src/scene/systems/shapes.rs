@@ -30,8 +30,9 @@ pub(in crate::scene) struct Shapes {
     /// Each shape's hull, by handle.
     hulls: Vec<Hull>,
     shapes: Pool<Shape>,
-    /// The change that a listener has heard of, until `resolve` has the rest of what decides the shape.
-    incoming: Option<(u16, Key)>,
+    /// The key of the entity with this number, from when a listener hears of a change until it is resolved.
+    /// It is changed in place, because copying a key just after changing a field stalls.
+    draft: (Option<u16>, Key),
 }
 
 /// The corners of a box around all a shape's parts, as rows for the kernels.
@@ -84,10 +85,14 @@ struct Figures {
 
 impl Key {
     #[inline]
-    fn with_figures(self, change: impl FnOnce(&mut Figures)) -> Self {
-        let mut figures = self.figures.unwrap_or_default();
-        change(&mut figures);
-        Self { figures: Some(figures).filter(|&figures| figures != Figures::default()), ..self }
+    fn change_figures(&mut self, change: impl FnOnce(&mut Figures)) {
+        change(self.figures.get_or_insert_default());
+        self.figures.take_if(|figures| *figures == Figures::default());
+    }
+
+    #[inline]
+    fn has_primitives(&self) -> bool {
+        self.mesh.is_some() || self.collider.is_some() || self.figures.is_some()
     }
 }
 
@@ -147,7 +152,7 @@ impl Listener<MeshRenderer> for Shapes {
     fn set(&mut self, entity: Entity, renderer: Option<&MeshRenderer>, flags: &mut ComponentFlags) {
         let mesh = renderer.and_then(|renderer| renderer.mesh.as_ref()).map(|mesh| Primitive::from(mesh).into());
         flags.set(ComponentFlags::MESH, mesh.is_some());
-        self.incoming = Some((entity.number(), Key { mesh, ..self.latest_key(entity.number()) }));
+        self.draft(entity.number()).mesh = mesh;
     }
 }
 
@@ -157,23 +162,21 @@ impl Listener<MeshCollider> for Shapes {
         let layers = collider.and(value).map_or(0, |value| value.collision_mask.unwrap_or(DEFAULT_LAYERS));
         flags.set(ComponentFlags::COLLIDER, collider.is_some());
         flags.set_layers(layers, ComponentFlags::COLLIDER_BLOCKS, ComponentFlags::COLLIDER_TAKES_POINTER);
-        self.incoming = Some((entity.number(), Key { collider, ..self.latest_key(entity.number()) }));
+        self.draft(entity.number()).collider = collider;
     }
 }
 
 impl Listener<TextShape> for Shapes {
     fn set(&mut self, entity: Entity, text: Option<&TextShape>, flags: &mut ComponentFlags) {
         flags.set(ComponentFlags::TEXT, text.is_some());
-        let key = self.latest_key(entity.number()).with_figures(|it| it.text = text.copied().unwrap_or_default());
-        self.incoming = Some((entity.number(), key));
+        self.draft(entity.number()).change_figures(|it| it.text = text.copied().unwrap_or_default());
     }
 }
 
 impl Listener<NftShape> for Shapes {
     fn set(&mut self, entity: Entity, nft: Option<&NftShape>, flags: &mut ComponentFlags) {
         flags.set(ComponentFlags::NFT, nft.is_some());
-        let key = self.latest_key(entity.number()).with_figures(|it| it.nft = nft.copied());
-        self.incoming = Some((entity.number(), key));
+        self.draft(entity.number()).change_figures(|it| it.nft = nft.copied());
     }
 }
 
@@ -228,21 +231,31 @@ impl Shapes {
         model: Option<u16>,
         models: &Models,
     ) -> bool {
-        let mut key = Key { model, ..self.latest_key(number) };
-        if key.figures.is_some() || flags.contains(ComponentFlags::AVATAR) {
-            key = key.with_figures(|it| it.has_avatar = flags.contains(ComponentFlags::AVATAR));
-        }
-        key.omits_primitives = !has_primitives && (key.mesh.or(key.collider).is_some() || key.figures.is_some());
-        let solid = ComponentFlags::MODEL_MESHES_BLOCK | ComponentFlags::MODEL_MESHES_TAKE_POINTER;
-        key.has_solid_meshes = model.is_some() && flags.intersects(solid);
-        self.incoming = None;
-        if key == self.get(number).key {
+        if self.draft.0.is_none()
+            && model.is_none()
+            && self.handle(number).is_none()
+            && !flags.contains(ComponentFlags::AVATAR)
+        {
             return false;
         }
-        if let Some(before) = self.handle(number) {
+        let key = self.draft(number);
+        if key.figures.is_some() || flags.contains(ComponentFlags::AVATAR) {
+            key.change_figures(|it| it.has_avatar = flags.contains(ComponentFlags::AVATAR));
+        }
+        let solid = ComponentFlags::MODEL_MESHES_BLOCK | ComponentFlags::MODEL_MESHES_TAKE_POINTER;
+        key.omits_primitives = !has_primitives && key.has_primitives();
+        (key.model, key.has_solid_meshes) = (model, model.is_some() && flags.intersects(solid));
+        self.draft.0 = None;
+
+        let (key, before) = (&self.draft.1, self.handle(number));
+        let has_parts = key.has_primitives() || model.is_some();
+        if before.map_or(!has_parts, |before| self.shapes[before].key == *key) {
+            return false;
+        }
+        if let Some(before) = before {
             self.shapes.release(before);
         }
-        let handle = (key != Key::default()).then(|| self.shapes.acquire(&key, |it| *it = Shape::new(key, models)));
+        let handle = has_parts.then(|| self.shapes.acquire(key, |it| *it = Shape::new(*key, models)));
         if let Some(handle) = handle {
             self.hulls.resize(self.hulls.len().max(usize::from(handle) + 1), Hull::default());
             self.hulls[usize::from(handle)] = self.shapes[handle].hull;
@@ -254,8 +267,15 @@ impl Shapes {
         true
     }
 
-    fn latest_key(&self, number: u16) -> Key {
-        self.incoming.filter(|&(changed, _)| changed == number).map_or_else(|| self.get(number).key, |(_, key)| key)
+    #[inline(always)]
+    fn draft(&mut self, number: u16) -> &mut Key {
+        if self.draft.0.replace(number) != Some(number) {
+            match self.handle(number) {
+                Some(handle) => self.draft.1 = self.shapes[handle].key,
+                None => self.draft.1 = Key::default(),
+            }
+        }
+        &mut self.draft.1
     }
 }
 
@@ -327,8 +347,7 @@ impl Shape {
     /// The pose of the model of an entity that has this shape.
     #[inline]
     pub fn pose<'a>(&self, number: u16, models: &'a Models) -> Option<ModelPose<'a>> {
-        let model = models.loaded(self.model()?)?;
-        if model.rig.is_some() { models.pose(number) } else { Some(ModelPose::rest(model)) }
+        self.model().and_then(|_| models.pose(number))
     }
 
     /// The box around the boxes of the parts.

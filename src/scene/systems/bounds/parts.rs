@@ -2,7 +2,7 @@
 
 use super::{Flags, Rules};
 use crate::bounds::Land;
-use crate::math::{Aabb, BoxLanes, Matrix, MatrixLanes};
+use crate::math::{Aabb, BoxLanes, Matrix, MatrixLanes, PartBlock};
 use crate::protocol::{EntitySet, number_at};
 use crate::scene::systems::shapes::Shape;
 use crate::simd::{Arithmetic, WideKernel, ones};
@@ -68,14 +68,12 @@ fn parts_fit<L: Arithmetic>(lanes: L, land: &Land, rules: &Rules, number: u16, w
     if shape.has_own_parts && !own_parts_fit(lanes, land, rules, shape, world) {
         return false;
     }
-    let Some(pose) = shape.pose(number, rules.models) else { return true };
-    if pose.quick_hull().is_some_and(|hull| land.reason_outside(&world.transform_aabb(&hull)).is_none()) {
-        return true;
-    }
+    let Some(model) = shape.model().and_then(|handle| rules.models.loaded(handle)) else { return true };
+    let blocks = if model.rig.is_some() { posed_blocks(land, rules, number, world) } else { &model.blocks };
     let world = MatrixLanes::splat(lanes, world);
     // A branch after each block would be mispredicted so often that it costs more than the next block.
     let mut inside = L::ALL;
-    for (index, block) in pose.blocks().iter().enumerate() {
+    for (index, block) in blocks.iter().enumerate() {
         if index % 2 == 0 && inside != L::ALL {
             break;
         }
@@ -84,6 +82,13 @@ fn parts_fit<L: Arithmetic>(lanes: L, land: &Land, rules: &Rules, number: u16, w
         }
     }
     inside == L::ALL
+}
+
+/// The boxes of an animated model's parts, or none if a quicker box around them all fits.
+#[inline(never)]
+fn posed_blocks<'a>(land: &Land, rules: &Rules<'a>, number: u16, world: &Matrix) -> &'a [PartBlock] {
+    let fits = |hull: Aabb| land.reason_outside(&world.transform_aabb(&hull)).is_none();
+    rules.models.pose(number).filter(|pose| !pose.quick_hull().is_some_and(fits)).map_or(&[], |pose| pose.blocks())
 }
 
 #[inline(always)]

@@ -62,17 +62,17 @@ fn run_all(programs: &[(&str, String)]) -> Result<Vec<Runs>, Failure> {
     Ok(all)
 }
 
-pub fn compare_with_peers(metes: &str, bevy: &str, plain: &str) -> Result<Vec<Comparison>, Failure> {
+pub fn compare_with_peers(metes: &str, [bevy, plain, flecs]: [&str; 3]) -> Result<Vec<Comparison>, Failure> {
     println!("Whole frames of a million entities on two threads: the peer's time, Metes's, and their ratio");
     let (mut comparisons, mut worst_difference) = (Vec::new(), 0.0f64);
     for (name, world, scenes, moving, bevy_target, plain_target) in [
-        ("All moving", "standard", 20, 1.0, 4.0, Some(Target::AtLeast(2.0))),
-        ("10% moving", "standard", 20, 0.1, 5.0, Some(Target::AtLeast(1.5))),
-        ("1% moving", "standard", 20, 0.01, 8.0, Some(Target::AtLeast(1.5))),
-        ("None moving", "standard", 20, 0.0, 50.0, None),
-        ("City of 10,000 scenes", "city", 10_000, 1.0, 4.0, Some(Target::None)),
-        ("Chains 1,000 deep", "chains", 20, 1.0, 3.0, Some(Target::None)),
-        ("1% churn", "churn", 20, 0.0, 3.0, None),
+        ("All moving", "standard", 20, 1.0, 4.0, Target::AtLeast(2.0)),
+        ("10% moving", "standard", 20, 0.1, 5.0, Target::AtLeast(1.5)),
+        ("1% moving", "standard", 20, 0.01, 8.0, Target::AtLeast(1.5)),
+        ("None moving", "standard", 20, 0.0, 50.0, Target::None),
+        ("City of 10,000 scenes", "city", 10_000, 1.0, 4.0, Target::None),
+        ("Chains 1,000 deep", "chains", 20, 1.0, 3.0, Target::None),
+        ("1% churn", "churn", 20, 0.0, 3.0, Target::None),
     ] {
         let flags = format!("--world {world} --scenes {scenes} --moving {moving} --frames {FRAMES}");
         let job = format!("{world} 1000000 {scenes} {moving} {FRAMES}");
@@ -81,10 +81,13 @@ pub fn compare_with_peers(metes: &str, bevy: &str, plain: &str) -> Result<Vec<Co
             (bevy, format!("on {job}")),
             (bevy, format!("off {job}")),
         ];
-        programs.extend(plain_target.map(|_| (plain, job)));
+        programs.push((metes, format!("stress --json --threads 2 --separate-calls {flags}")));
+        // Neither of these can change its hierarchy.
+        programs.extend([plain, flecs].into_iter().filter(|_| world != "churn").map(|peer| (peer, job.clone())));
         let all = run_all(&programs)?;
-        let [ours, on, off, plain @ ..] = &all[..] else { unreachable!() };
-        for run in all[1..].iter().flat_map(|runs| &runs.0) {
+        let [ours, on, off, separate, others @ ..] = &all[..] else { unreachable!() };
+        assert_eq!(separate.0[0]["state_hash"], ours.0[0]["state_hash"]);
+        for run in [on, off].into_iter().chain(others).flat_map(|runs| &runs.0) {
             assert_eq!(run["state_hash"], ours.0[0]["state_hash"], "Metes was timed on other work");
             worst_difference = worst_difference.max(run["worst_difference"].as_f64().ok_or("nothing was compared")?);
         }
@@ -93,9 +96,11 @@ pub fn compare_with_peers(metes: &str, bevy: &str, plain: &str) -> Result<Vec<Co
         let (bevy, setting) = if on.frame() < off.frame() { (on, "on") } else { (off, "off") };
         let label = format!("Bevy, static optimisation {setting}");
         print_ratio(&label, "ms", bevy.frame(), ours.frame(), Target::AtLeast(bevy_target));
-        if let (Some(plain), Some(target)) = (plain.first(), plain_target) {
-            print_ratio("The plain loop", "ms", plain.frame(), ours.frame(), target);
+        if let [plain, flecs] = others {
+            print_ratio("flecs", "ms", flecs.frame(), ours.frame(), Target::None);
+            print_ratio("The plain loop", "ms", plain.frame(), ours.frame(), plain_target);
         }
+        print_ratio("Metes, in separate calls", "ms", separate.frame(), ours.frame(), Target::None);
         if moving == 1.0 {
             let target = if world == "standard" { Target::AtMost(0.45) } else { Target::None };
             print_ratio("Memory: Metes's, and Bevy's", "MiB", ours.memory(), bevy.memory(), target);
