@@ -149,7 +149,7 @@ impl EntitySet {
     #[inline(never)]
     fn grow(&mut self, page: usize, bits: u64) {
         let mut words = std::mem::take(&mut self.words).into_vec();
-        words.resize((page + 1).next_multiple_of(SPAN), 0);
+        words.resize((page + 1).next_power_of_two().max(SPAN), 0);
         self.words = words.into();
         self.words[page] = bits;
     }
