@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use metes::check::{Replay, Step, StepKind};
 use metes::components::pb_pointer_events::{Entry, Info};
 use metes::components::{
     AssetLoad, AssetLoadLoadingState, Component, InteractionType, LoadingState, PointerEventType, PointerEvents,
@@ -158,6 +159,19 @@ fn proximity_takes_the_highest_priority_and_then_the_nearest_of_what_is_ahead_an
     let pointed_at = stage.add(home, [2.0, 1.0, 8.0], &[down(Info::default())]);
     stage.world.input().set_pointer(Pointer::Ray { origin: DVec3::new(8.0, 1.0, 8.0), direction: Vec3::NEG_X });
     assert_eq!(stage.target(), Some((home, pointed_at)));
+}
+
+#[test]
+fn a_step_clicks_the_entity_in_reach_that_has_its_text_however_that_is_encoded() {
+    let mut stage = Stage::new();
+    let entry = |max_distance| [down(Info { hover_text: Some("Café".to_owned()), max_distance, ..Info::default() })];
+    stage.add(stage.home, [2.0, 1.0, 2.0], &entry(Some(1.0)));
+    let in_reach = stage.add(stage.home, [12.0, 1.0, 4.0], &entry(None));
+    let text = Some(" CAFE\u{301}".to_owned());
+    let kind = StepKind::Click { action: Action::Pointer, at: None, entity: None, text };
+    let step = Step { frame: 3, address: "0xA".to_owned(), kind };
+    assert_eq!(step.apply(&mut stage.world).unwrap().map(|target| target.entity), Some(in_reach));
+    assert!(Replay::parse("p", step.to_string().as_bytes()).unwrap().steps().eq([&step]));
 }
 
 /// What the SDK needs of any run: timestamps rise, no batch repeats an entity, and every key that went down comes up.

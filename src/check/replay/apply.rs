@@ -4,6 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use glam::DVec3;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Step, StepKind};
 use crate::check::report::short_name;
@@ -90,7 +91,7 @@ impl Name {
     where
         I: Iterator<Item = (Entity, Vec<String>)>,
     {
-        let tidy = |text: &String| text.trim().to_lowercase();
+        let tidy = |text: &String| text.trim().to_lowercase().nfc().collect::<String>();
         let (wanted, mut found) = (self.text.as_ref().map(tidy), Vec::new());
         for id in world.input().scenes() {
             for (entity, texts) in list(world.scene(id)?) {
