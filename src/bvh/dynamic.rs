@@ -6,7 +6,7 @@
 
 use super::build::halve;
 use super::{Bvh, Child, Entry, Extent, MAX_DEPTH, Node};
-use crate::simd::{LANES, ones};
+use crate::simd::{Arithmetic, LANES, ones};
 
 /// The slot of the root, and of a leaf that is not in the tree. Any other is a node's index times eight, plus a lane.
 const NOWHERE: u32 = u32::MAX;
@@ -78,6 +78,17 @@ impl DynamicBvh {
             self.remove(leaf);
         }
         self.pending.push(entry);
+    }
+
+    /// Prefetches what moving a leaf reads.
+    #[inline(always)]
+    pub fn prefetch(&self, lanes: impl Arithmetic, leaf: u32) {
+        if let Some((node, _)) =
+            self.slots.get(leaf as usize).filter(|&&slot| slot != NOWHERE).map(|&slot| locate(slot))
+        {
+            lanes.prefetch(&self.tree.nodes[node..=node]);
+            lanes.prefetch_item(&self.links, node);
+        }
     }
 
     /// Removes a leaf, if the last commit had it.

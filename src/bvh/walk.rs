@@ -8,6 +8,8 @@ use super::{Bvh, Child, MAX_DEPTH, Node};
 use crate::simd::{LANES, Lanes};
 
 const STACK: usize = (MAX_DEPTH * (LANES - 1) + 1).next_power_of_two();
+/// A smaller tree is likely to be in the cache.
+const NODES_WORTH_PREFETCHING: usize = 1024;
 /// Stands in for a direction's zeros, whose reciprocals would make NaNs.
 const NEARLY_ZERO: f32 = 1e-30;
 
@@ -72,8 +74,10 @@ impl Bvh {
 /// One traversal of a tree.
 pub(crate) struct Walk<'a, L: Lanes> {
     nodes: &'a [Node],
-    pub slabs: Slabs<L>,
-    layers: L::Words,
+    /// Where the caller's leaves are, and the size of one, for prefetching.
+    leaves: (*const u8, usize),
+    slabs: Slabs<L>,
+    layers: Option<L::Words>,
     stack: &'a mut [u64; STACK],
     len: usize,
     /// How many nodes it has tested.
@@ -81,10 +85,23 @@ pub(crate) struct Walk<'a, L: Lanes> {
 }
 
 impl<'a, L: Lanes> Walk<'a, L> {
+    /// With no `layers`, it visits leaves on any.
     #[inline(always)]
-    pub fn new(lanes: L, tree: &'a Bvh, slabs: Slabs<L>, layers: u32, stack: &'a mut Stack) -> Self {
+    pub fn new<T>(
+        lanes: L,
+        tree: &'a Bvh,
+        leaves: &[T],
+        slabs: Slabs<L>,
+        layers: Option<u32>,
+        stack: &'a mut Stack,
+    ) -> Self {
         stack.0[0] = tree.root.child.0.into();
-        Self { nodes: &tree.nodes, slabs, layers: lanes.splat_word(layers), stack: &mut stack.0, len: 1, tests: 0 }
+        let leaves = (leaves.as_ptr().cast(), size_of::<T>());
+        let layers = layers.map(
+            #[inline(always)]
+            |layers| lanes.splat_word(layers),
+        );
+        Self { nodes: &tree.nodes, leaves, slabs, layers, stack: &mut stack.0, len: 1, tests: 0 }
     }
 
     /// The next leaf on one of the layers whose box is touched within `reach`, which may shrink between calls.
@@ -107,9 +124,12 @@ impl<'a, L: Lanes> Walk<'a, L> {
         while !child.is_leaf() {
             let node = &self.nodes[child.0 as usize];
             self.tests += 1;
-            let (entries, is_touched) = self.slabs.test(lanes, &node.planes, reach);
-            let shared = lanes.abs(lanes.signed_to_floats(lanes.load_words(&node.layers) & self.layers));
-            let mut touched = u32::from(lanes.bits(is_touched & lanes.less(lanes.splat(0.0), shared)));
+            let (entries, mut is_touched) = self.slabs.test(lanes, &node.planes, reach);
+            if let Some(layers) = self.layers {
+                let shared = lanes.abs(lanes.signed_to_floats(lanes.load_words(&node.layers) & layers));
+                is_touched = is_touched & lanes.less(lanes.splat(0.0), shared);
+            }
+            let mut touched = u32::from(lanes.bits(is_touched));
             if touched == 0 {
                 return None;
             }
@@ -128,6 +148,9 @@ impl<'a, L: Lanes> Walk<'a, L> {
                 touched &= touched - 1;
                 let mut farther = nearest.max(other);
                 nearest = nearest.min(other);
+                if self.nodes.len() > NODES_WORTH_PREFETCHING {
+                    self.prefetch(lanes, Child(farther as u32));
+                }
                 // An insertion sort with no branch on the distances.
                 for index in base..self.len {
                     let held = &mut self.stack[index % STACK];
@@ -139,5 +162,14 @@ impl<'a, L: Lanes> Walk<'a, L> {
             child = Child(nearest as u32);
         }
         Some(child.index())
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, lanes: L, child: Child) {
+        let nodes = (self.nodes.as_ptr().cast(), size_of::<Node>());
+        let (first, size) = std::hint::select_unpredictable(child.is_leaf(), self.leaves, nodes);
+        for line in 0..4 {
+            lanes.prefetch_line(first.wrapping_add(child.index() * size + (64 * line).min(size - 1)));
+        }
     }
 }

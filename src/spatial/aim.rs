@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Collider, ColliderShape, Colliders, Hit, Layers, Ray};
+use super::{Capsule, Collider, ColliderShape, Colliders, Hit, Layers, Ray};
 use crate::protocol::Entity;
 
 /// How many spots of an entity are tried, largest first.
@@ -34,7 +34,17 @@ impl Colliders<'_> {
             spots.iter().map(move |it| Ray::new(it.point + it.outward * standoff, -it.outward, max_distance, layers))
         });
         let (above, below): (Vec<Ray>, Vec<Ray>) = rays.partition(|ray| ray.origin.y >= 0.0);
-        above.into_iter().chain(below).find_map(|ray| Some((ray, self.raycast(&ray).filter(|it| it.entity == entity)?)))
+        // A ray that starts inside a primitive would pass out through it.
+        let mut around = Vec::new();
+        let is_in_the_open = |ray: &Ray| {
+            self.overlap(Capsule::sphere(ray.origin, 0.0), layers, &mut around);
+            around.is_empty()
+        };
+        above
+            .into_iter()
+            .chain(below)
+            .filter(is_in_the_open)
+            .find_map(|ray| Some((ray, self.raycast(&ray).filter(|it| it.entity == entity)?)))
     }
 }
 

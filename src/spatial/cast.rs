@@ -7,13 +7,11 @@ use super::{Budget, ColliderId, ColliderSet, Hit, Instance, Ray, Shape};
 use crate::bvh::{ShearedRay, Slabs, Stack, TriangleTree, Walk};
 use crate::simd::{Kernel, Lanes, ones};
 
-/// Casts each ray, with a whole `budget` for each. That is left with what the last did not use.
 pub(super) struct Cast<'a> {
     pub set: &'a ColliderSet,
-    pub rays: &'a [Ray],
+    pub ray: &'a Ray,
     pub filter: Option<&'a dyn Fn(ColliderId) -> bool>,
-    pub nearest: &'a mut [Option<Hit>],
-    /// If this is given, it gets every surface that is hit, and `nearest` gets nothing.
+    /// If this is given, it gets every surface that is hit, and there is no nearest hit.
     pub all: Option<&'a mut Vec<Hit>>,
     pub budget: &'a mut Budget,
 }
@@ -39,35 +37,31 @@ struct Search<'a, 'b> {
 }
 
 impl Kernel for Cast<'_> {
-    type Output = ();
+    type Output = Option<Hit>;
 
     #[inline(always)]
-    fn run<L: Lanes>(mut self, lanes: L) {
-        let (mut stack, mut inner_stack, tree) = (Stack::EMPTY, Stack::EMPTY, self.set.tree());
-        let limit = self.budget.0;
-        for (ray, nearest) in self.rays.iter().zip(self.nearest) {
-            *nearest = None;
-            let Some(direction) = ray.unit_direction().filter(|_| ray.origin.is_finite()) else { continue };
-            let (origin, direction, reach) = (ray.origin.into(), direction.into(), ray.max_distance.min(f32::MAX));
-            let (filter, all) = (self.filter, self.all.as_deref_mut());
-            let mut search = Search { origin, direction, reach, tests: 0, nearest: None, filter, all };
-            let slabs = Slabs::new(lanes, origin, tree.margin(origin), direction);
-            let mut walk = Walk::new(lanes, tree, slabs, ray.layers.bits(), &mut stack);
-            while search.tests < limit
-                && let Some(leaf) = walk.next(lanes, search.reach)
-            {
-                search.tests += 1 + std::mem::take(&mut walk.tests);
-                search.test(lanes, &self.set.instances[leaf], &mut inner_stack, limit);
-            }
-            *nearest = search.nearest.map(|candidate| search.hit(&candidate));
-            self.budget.0 = limit.saturating_sub(search.tests + walk.tests);
+    fn run<L: Lanes>(self, lanes: L) -> Option<Hit> {
+        let Self { set, ray, filter, all, budget } = self;
+        let direction = ray.unit_direction().filter(|_| ray.origin.is_finite())?.into();
+        let (origin, reach, limit) = (ray.origin.into(), ray.max_distance.min(f32::MAX), budget.0);
+        let mut search = Search { origin, direction, reach, tests: 0, nearest: None, filter, all };
+        let (mut stack, mut inner_stack, tree) = (Stack::EMPTY, None, set.tree());
+        let slabs = Slabs::new(lanes, origin, tree.margin(origin), direction);
+        let mut walk = Walk::new(lanes, tree, &set.instances, slabs, Some(ray.layers.bits()), &mut stack);
+        while search.tests < limit
+            && let Some(leaf) = walk.next(lanes, search.reach)
+        {
+            search.tests += 1 + std::mem::take(&mut walk.tests);
+            search.test(lanes, &set.instances[leaf], &mut inner_stack, limit);
         }
+        budget.spend(search.tests + walk.tests);
+        Some(search.hit(&search.nearest?))
     }
 }
 
 impl<'a> Search<'a, '_> {
     #[inline(always)]
-    fn test<L: Lanes>(&mut self, lanes: L, instance: &'a Instance, stack: &mut Stack, limit: u32) {
+    fn test<L: Lanes>(&mut self, lanes: L, instance: &'a Instance, stack: &mut Option<Stack>, limit: u32) {
         let inverse = instance.inverse();
         let (origin, direction) = (inverse * (self.origin - instance.translation()), inverse * self.direction);
         let found = match instance.shape {
@@ -79,6 +73,7 @@ impl<'a> Search<'a, '_> {
             Shape::Sphere => enter_sphere(origin, direction),
             Shape::Cylinder { top, bottom } => enter_cylinder(origin, direction, top.into(), bottom.into()),
             Shape::Mesh(ref body) => {
+                let stack = stack.get_or_insert_with(|| Stack::EMPTY);
                 return self.test_mesh(lanes, instance, body.tree(), [origin, direction], stack, limit);
             }
         };
@@ -101,7 +96,7 @@ impl<'a> Search<'a, '_> {
             return;
         }
         let slabs = Slabs::new(lanes, origin, mesh.tree.margin(origin), direction);
-        let mut walk = Walk::new(lanes, &mesh.tree, slabs, 1, stack);
+        let mut walk = Walk::new(lanes, &mesh.tree, &mesh.blocks, slabs, None, stack);
         let ray = ShearedRay::new(lanes, origin, direction);
         while self.tests < limit
             && let Some(leaf) = walk.next(lanes, self.reach)

@@ -115,6 +115,25 @@ impl Solid {
         separation(&self.core, &other.core, |least, most| least > reach || most <= reach).most <= reach
     }
 
+    /// Whether they overlap, and a distance that either can move without changing that.
+    #[inline]
+    pub fn overlaps_with_leeway(&self, other: &Self) -> (bool, f64) {
+        let reach = self.radius + other.radius + TOUCHING;
+        let is_known = |least: f64, most: f64| least > reach || most <= reach;
+        let (least, most) = match (self.core, other.core) {
+            (Convex::Segment(ends), Convex::Box(matrix)) => segment_to_box(ends, &matrix),
+            (Convex::Segment(ends), Convex::Segment([a, b])) if a == b => [nearest_on(ends, a).distance(a); 2].into(),
+            _ => (0.0, f64::INFINITY),
+        };
+        let (least, most) = if is_known(least, most) {
+            (least, most)
+        } else {
+            let gap = separation(&self.core, &other.core, is_known);
+            (gap.least, gap.most)
+        };
+        (most <= reach, (least - reach).max(reach - most))
+    }
+
     /// Its point that is nearest to `point`, which is `point` itself if that is inside.
     pub fn closest_point(&self, point: DVec3) -> DVec3 {
         let gap = separation(&Self::point(point).core, &self.core, |_, _| false);
@@ -128,8 +147,13 @@ impl Solid {
         let (mut distance, mut last_normal) = (0.0, None);
         for iteration in 1.. {
             let gap = separation(&self.moved(direction * distance).core, &other.core, |_, _| false);
-            // Once the cores meet, the vector between them is only rounding.
-            let normal = if gap.most > TOUCHING { gap.vector / gap.most } else { last_normal? };
+            // Once its core is in the other, the vector between them says nothing of where it went in.
+            let is_clear = gap.most > other.radius + TOUCHING;
+            let normal = if is_clear || last_normal.is_some() && gap.most > TOUCHING {
+                gap.vector / gap.most
+            } else {
+                last_normal?
+            };
             let (speed, clearance) = (-normal.dot(direction), gap.least - self.radius - other.radius);
             if speed <= MIN_CLOSING_SPEED {
                 break;
@@ -144,6 +168,32 @@ impl Solid {
         }
         None
     }
+}
+
+#[inline]
+fn nearest_on([a, b]: [DVec3; 2], point: DVec3) -> DVec3 {
+    // A segment of no length gives NaN, which `max` drops.
+    a.lerp(b, ((point - a).dot(b - a) / a.distance_squared(b)).max(0.0).min(1.0))
+}
+
+/// The least and the most that the distance can be. Inside the box it is negative. For an upright capsule and an upright
+/// box, which are most pairs, these nearly always decide.
+#[inline]
+fn segment_to_box(ends: [DVec3; 2], matrix: &DAffine3) -> (f64, f64) {
+    let (inverse, inner) = (matrix.matrix3.inverse(), nearest_on(ends, matrix.translation));
+    let [a, b, local] = [ends[0], ends[1], inner].map(|point| inverse * (point - matrix.translation));
+    let squares = [inverse.x_axis, inverse.y_axis, inverse.z_axis].map(|column| column * column);
+    let thickness = (squares[0] + squares[1] + squares[2]).map(f64::sqrt).recip();
+    let beyond_faces = ((a.min(b).max(-a.max(b)) - 0.5) * thickness).max_element();
+    let depth = ((local.abs() - 0.5) * thickness).max_element();
+    if depth <= 0.0 {
+        return (beyond_faces, depth);
+    }
+    let on_box = matrix.transform_point3(local.clamp(DVec3::splat(-0.5), DVec3::splat(0.5)));
+    let gap = nearest_on(ends, on_box) - on_box;
+    let nearest_end = gap.dot(ends[0] - matrix.translation).min(gap.dot(ends[1] - matrix.translation));
+    let beyond_corner = (nearest_end - matrix.matrix3.transpose_mul_vec3(gap).abs().element_sum() * 0.5) / gap.length();
+    (beyond_faces.max(beyond_corner), gap.length())
 }
 
 /// How far apart two shapes are.

@@ -8,6 +8,7 @@
 
 mod aim;
 mod avatars;
+mod batch;
 mod cast;
 mod collider;
 mod convex;
@@ -19,11 +20,12 @@ mod set;
 mod volume;
 
 pub(crate) use self::avatars::avatar;
+pub(crate) use self::batch::cast_batch;
 pub use self::collider::{Collider, ColliderId, ColliderShape};
 pub(crate) use self::convex::{Contact, Convex, Solid};
 pub(crate) use self::instance::{Instance, Shape};
+pub(crate) use self::queries::Budget;
 pub use self::queries::Colliders;
-pub(crate) use self::queries::{Budget, for_each_batch};
 pub use self::ray::{Hit, Layers, Ray};
 pub(crate) use self::set::ColliderSet;
 pub use self::volume::{Capsule, Volume};

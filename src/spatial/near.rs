@@ -60,7 +60,7 @@ impl Kernel for Near<'_> {
             return;
         }
         let slabs = Slabs::new(lanes, centre, half + tree.margin(centre), direction);
-        let mut walk = Walk::new(lanes, tree, slabs, layers.bits(), &mut stack);
+        let mut walk = Walk::new(lanes, tree, &self.set.instances, slabs, Some(layers.bits()), &mut stack);
         while !self.budget.is_spent()
             && let Some(leaf) = walk.next(lanes, self.probe.reach)
         {
@@ -86,7 +86,7 @@ impl Near<'_> {
             return;
         }
         let slabs = Slabs::new(lanes, centre, half.min(Vec3A::splat(1e30)), direction);
-        let mut walk = Walk::new(lanes, &mesh.tree, slabs, 1, &mut stack);
+        let mut walk = Walk::new(lanes, &mesh.tree, &mesh.blocks, slabs, None, &mut stack);
         while !self.budget.is_spent()
             && let Some(leaf) = walk.next(lanes, self.probe.reach)
         {

@@ -3,13 +3,15 @@ use glam::Vec3;
 use super::cast::Cast;
 use super::near::{Near, Next, Probe};
 use super::ray::unit;
-use super::{Capsule, Collider, ColliderId, ColliderSet, Hit, Instance, Layers, Ray, Solid, Volume};
+use super::{Capsule, Collider, ColliderId, ColliderSet, Hit, Instance, Layers, Ray, Solid, Volume, cast_batch};
 use crate::jobs::Jobs;
 use crate::protocol::Entity;
 use crate::simd::Simd;
 
 /// Fewer rays than this are cast sooner than another thread wakes.
 const RAYS_PER_JOB: usize = 128;
+/// In metres. With more, each look-up measures more shapes. With less, it is repeated sooner.
+const MAX_LEEWAY: f64 = 1.0;
 
 /// How many more nodes and shapes may be tested. It counts work and not time, so results never depend on the machine.
 #[derive(Clone, Copy, Debug)]
@@ -72,11 +74,7 @@ impl<'a> Colliders<'a> {
 
     /// Overwrites `hits` with the nearest hit of each ray, on all of the frame's threads.
     pub fn raycast_batch(self, jobs: &Jobs, rays: &[Ray], hits: &mut Vec<Option<Hit>>) {
-        hits.resize(rays.len(), None);
-        for_each_batch(jobs, rays, hits, &|rays, nearest| {
-            let budget = &mut { Budget::QUERY };
-            self.simd.run(Cast { set: self.set, rays, filter: None, nearest, all: None, budget });
-        });
+        cast_batch(jobs, rays, hits, &|ray| self.raycast(ray));
     }
 
     /// Where a capsule first touches a collider, as it moves by `motion`.
@@ -116,15 +114,12 @@ impl<'a> Colliders<'a> {
         filter: Option<&dyn Fn(ColliderId) -> bool>,
         budget: &mut Budget,
     ) -> Option<Hit> {
-        let (rays, mut nearest) = (std::slice::from_ref(ray), [None]);
-        self.simd.run(Cast { set: self.set, rays, filter, nearest: &mut nearest, all: None, budget });
-        nearest[0]
+        self.simd.run(Cast { set: self.set, ray, filter, all: None, budget })
     }
 
     pub(crate) fn cast_all(self, ray: &Ray, hits: &mut Vec<Hit>, budget: &mut Budget) {
         hits.clear();
-        let rays = std::slice::from_ref(ray);
-        self.simd.run(Cast { set: self.set, rays, filter: None, nearest: &mut [None], all: Some(hits), budget });
+        self.simd.run(Cast { set: self.set, ray, filter: None, all: Some(hits), budget });
         hits.sort_unstable_by(|a, b| a.id().cmp(&b.id()).then(a.distance.total_cmp(&b.distance)));
         hits.dedup_by_key(|hit| hit.id());
         hits.sort_unstable_by(Hit::order);
@@ -163,6 +158,28 @@ impl<'a> Colliders<'a> {
         found.dedup();
     }
 
+    /// Visits each primitive that touches a solid. It returns a distance that the solid can move without changing those.
+    pub(crate) fn touching_with_leeway(
+        self,
+        solid: &Solid,
+        layers: Layers,
+        budget: &mut Budget,
+        mut found: impl FnMut(&Instance),
+    ) -> f64 {
+        let mut leeway = MAX_LEEWAY;
+        let visit = &mut |_, instance: &Instance, piece: &Solid| {
+            let (overlaps, own_leeway) = solid.overlaps_with_leeway(piece);
+            leeway = leeway.min(own_leeway.max(0.0));
+            if overlaps {
+                found(instance);
+            }
+            Next::Piece
+        };
+        let probe = Probe::around(&Solid { radius: solid.radius + MAX_LEEWAY, ..*solid }, layers);
+        self.simd.run(Near { set: self.set, probe, filter: &|_| true, visit, budget });
+        leeway
+    }
+
     /// Visits each instance that touches a solid, once.
     pub(crate) fn touching(self, solid: &Solid, layers: Layers, budget: &mut Budget, mut found: impl FnMut(&Instance)) {
         let visit = &mut |_, instance: &Instance, piece: &Solid| {
@@ -174,19 +191,4 @@ impl<'a> Colliders<'a> {
         };
         self.simd.run(Near { set: self.set, probe: Probe::around(solid, layers), filter: &|_| true, visit, budget });
     }
-}
-
-/// Splits the queries and their results alike, and calls `work` on the parts in parallel.
-pub(crate) fn for_each_batch<Q: Sync, R: Send>(
-    jobs: &Jobs,
-    queries: &[Q],
-    results: &mut [R],
-    work: &(dyn Fn(&[Q], &mut [R]) + Sync),
-) {
-    if queries.len() < 2 * RAYS_PER_JOB || jobs.threads() == 1 {
-        return work(queries, results);
-    }
-    let middle = queries.len() / 2;
-    let ((low, high), (low_results, high_results)) = (queries.split_at(middle), results.split_at_mut(middle));
-    jobs.join(|| for_each_batch(jobs, low, low_results, work), || for_each_batch(jobs, high, high_results, work));
 }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Instance, Shape};
 use crate::bvh::{Bvh, DynamicBvh};
 use crate::protocol::EntityMap;
+use crate::simd::{Kernel, Lanes, Simd};
 
 const MAX_INSTANCES: usize = 1 << 20;
 /// Over the different bodies of a scene. A triangle takes about 60 bytes in its tree.
@@ -87,6 +88,11 @@ impl ColliderSet {
         }
     }
 
+    /// Prefetches what placing these entities' first colliders reads. In a large scene, waiting for that is most of the work.
+    pub fn prefetch(&self, simd: Simd, numbers: &[u16]) {
+        simd.run(Prefetch(self, numbers));
+    }
+
     pub fn commit(&mut self) {
         self.tree.commit();
     }
@@ -105,5 +111,22 @@ impl ColliderSet {
     /// Every layer that some collider is on.
     pub fn layers(&self) -> super::Layers {
         super::Layers::from_bits_retain(self.tree().root.layers)
+    }
+}
+
+struct Prefetch<'a>(&'a ColliderSet, &'a [u16]);
+
+impl Kernel for Prefetch<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self(set, numbers) = self;
+        for &number in numbers {
+            if let Some(index) = set.firsts[number].checked_sub(1) {
+                lanes.prefetch(std::slice::from_ref(&set.instances[index as usize]));
+                set.tree.prefetch(lanes, index);
+            }
+        }
     }
 }

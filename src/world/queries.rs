@@ -8,7 +8,7 @@ use super::scene_tree::Path;
 use super::{SceneId, World};
 use crate::protocol::Entity;
 use crate::scene::Scene;
-use crate::spatial::{Budget, Capsule, ColliderId, Contact, Convex, Hit, Layers, Ray, Solid, Volume, for_each_batch};
+use crate::spatial::{Budget, Capsule, ColliderId, Contact, Convex, Hit, Layers, Ray, Solid, Volume, cast_batch};
 use crate::terrain::TerrainId;
 
 /// What a query met in the world.
@@ -116,10 +116,7 @@ impl World {
 
     /// Overwrites `hits` with the nearest hit of each ray, on all of the frame's threads.
     pub fn raycast_batch(&self, rays: &[Ray<DVec3>], hits: &mut Vec<Option<WorldHit>>) {
-        hits.resize(rays.len(), None);
-        for_each_batch(&self.settings.jobs, rays, hits, &|rays, hits| {
-            rays.iter().zip(hits).for_each(|(ray, hit)| *hit = self.raycast(ray));
-        });
+        cast_batch(&self.settings.jobs, rays, hits, &|ray| self.raycast(ray));
     }
 
     /// Where a capsule first touches something, as it moves by `motion`.

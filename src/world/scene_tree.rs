@@ -87,7 +87,8 @@ impl Kernel for Search<'_> {
             return;
         }
         let half = self.path.half.as_vec3a().min(Vec3A::splat(1e30)) + tree.margin(centre);
-        let mut walk = Walk::new(lanes, tree, Slabs::new(lanes, centre, half, direction), 1, &mut stack);
+        let mut walk =
+            Walk::new(lanes, tree, &self.scenes.ids, Slabs::new(lanes, centre, half, direction), None, &mut stack);
         while let Some(index) = walk.next(lanes, reach) {
             reach = reach.min((self.visit)(self.scenes.ids[index]));
         }

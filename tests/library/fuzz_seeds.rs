@@ -20,6 +20,7 @@ fn run_trial(target: &str, bytes: &[u8]) {
         "players" => players_trial::run::<PlainListener>(&mut Dice(bytes)),
         "players_file" => players_file_trial::run(bytes),
         "pose" => crate::support::pose_trial::run(&mut Dice(bytes)),
+        "spatial" => _ = crate::support::spatial_trial::run(&mut Dice(bytes)),
         "store" => store_trial::run(&mut Dice(bytes)),
         "sweep" => _ = crate::support::sweep_trial::run(&mut Dice(bytes)),
         "terrain" => terrain::trial::run(&mut Dice(bytes)),

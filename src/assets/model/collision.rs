@@ -91,9 +91,10 @@ impl Body {
     pub fn tree(&self) -> &TriangleTree {
         self.tree.get_or_init(|| {
             crate::profile::zone!("build triangle tree");
-            TriangleTree::new(self.parts.iter().flat_map(|part| {
+            let triangles = self.parts.iter().flat_map(|part| {
                 placed_triangles(&part.positions, &part.triangles, part.matrix).map(|corners| (corners, part.node))
-            }))
+            });
+            TriangleTree::new(triangles.filter(|&([a, b, c], _)| (b - a).cross(c - a) != Vec3::ZERO))
         })
     }
 }

@@ -4,10 +4,12 @@
 //! scene as an embedder would.
 
 use crate::protocol::components::{Component, MalformedComponent, MeshCollider, protobuf_component};
-use crate::protocol::{ComponentId, EntitySet, Primitive, number_at};
+use crate::protocol::{ComponentId, EntitySet, Primitive};
 use crate::scene::{ChangeKinds, Changes, Effect, EntityRef, Scene};
-use crate::simd::ones;
 use crate::spatial::{ColliderSet, Instance, Layers, Shape};
+
+/// How many entities' colliders are prefetched at a time, one turn before they are placed.
+const PREFETCHED: usize = 4;
 
 /// A `GltfContainer` without its `src`, which decoding would copy.
 #[derive(prost::Message)]
@@ -33,6 +35,8 @@ pub(in crate::scene) struct SceneColliders {
     animated: EntitySet,
     /// The entities whose colliders must be read again.
     stale: EntitySet,
+    /// `changed` as a list.
+    numbers: Vec<u16>,
     effect: Effect,
 }
 
@@ -83,8 +87,11 @@ impl SceneColliders {
         stale.clear();
         self.stale = stale;
 
-        for (page, changed) in self.changed.words() {
-            for number in ones(changed).map(|offset| number_at(page, offset)) {
+        self.numbers.clear();
+        self.numbers.extend(self.changed.iter());
+        for (turn, numbers) in self.numbers.chunks(PREFETCHED).enumerate() {
+            self.set.prefetch(scene.simd, self.numbers.chunks(PREFETCHED).nth(turn + 1).unwrap_or_default());
+            for &number in numbers {
                 let matrix = scene.transforms.affine(number);
                 let pose = self.animated.contains(number).then(|| scene.systems.models.pose(number)).flatten();
                 self.set.place(number, |shape| match (shape, pose) {

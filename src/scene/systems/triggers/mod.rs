@@ -4,17 +4,19 @@
 //! colliders in it when it or any of them changes. Work that a step has no room for stays marked for the next.
 
 mod events;
+mod visitors;
 
 use self::events::{Events, Party};
+use self::visitors::Visitors;
 use super::Listener;
 use super::colliders::SceneColliders;
 use super::flags::ComponentFlags;
 use crate::crdt::CrdtState;
-use crate::players::{NumberSet, Players};
+use crate::players::Players;
 use crate::protocol::components::{TriggerArea, TriggerAreaMeshType};
-use crate::protocol::{Entity, EntityMap, EntitySet, Pose};
+use crate::protocol::{Entity, EntityMap, EntitySet};
 use crate::scene::{ChangeKinds, Changes, Scene};
-use crate::spatial::{Budget, ColliderSet, Colliders, Instance, Layers, Shape, avatar};
+use crate::spatial::{Budget, ColliderSet, Colliders, Instance, Layers, Shape};
 
 const MAX_AREAS: usize = 4096;
 /// The most entities that one area holds, besides players.
@@ -38,12 +40,7 @@ pub(in crate::scene) struct Triggers {
     next_area: u16,
     /// The areas that have a collider in them.
     occupied: EntitySet,
-    /// By number.
-    visitors: Vec<Visitor>,
-    present: NumberSet,
-    /// The players who must look for areas again even if they stand still, and the one whose turn is next.
-    dirty_players: NumberSet,
-    next_player: u16,
+    visitors: Visitors,
     found: Vec<(Entity, Layers)>,
     events: Events,
 }
@@ -55,14 +52,6 @@ struct Area {
     layers: Layers,
     /// The entities whose colliders are in it, sorted, with the layers of those.
     occupants: Vec<(Entity, Layers)>,
-}
-
-#[derive(Debug, Default)]
-struct Visitor {
-    entity: Entity,
-    pose: Pose,
-    /// The areas that they are in, sorted, with the layers by which each met them.
-    areas: Vec<(Entity, Layers)>,
 }
 
 impl Listener<TriggerArea> for Triggers {
@@ -87,15 +76,15 @@ impl Triggers {
 
     /// Whether work is waiting for another step.
     pub fn is_busy(&self) -> bool {
-        !self.dirty.is_empty() || !self.dirty_players.is_empty()
+        !self.dirty.is_empty() || self.visitors.is_busy()
     }
 
     /// Follows the step that has just been published.
     pub fn update(&mut self, scene: &Scene, players: &Players) {
         crate::profile::zone!("triggers");
         self.place_areas(scene);
-        self.find_players(scene, players);
-        if self.active_count > 0 || !self.occupied.is_empty() {
+        self.visitors.update(scene, players, Colliders::new(&self.volumes, scene.simd), &mut self.events);
+        if self.active_count > 0 || !self.dirty.is_empty() {
             self.mark_areas_near_changes(scene.collider_system(), scene);
             self.find_colliders(scene);
         }
@@ -135,63 +124,9 @@ impl Triggers {
             }
         }
         if !self.stale.is_empty() {
-            self.dirty_players = self.present;
+            self.visitors.mark_all_dirty();
             self.volumes.commit();
             self.stale.clear();
-        }
-    }
-
-    fn find_players(&mut self, scene: &Scene, players: &Players) {
-        let mut wanted = scene.known_players.present & players.occupied();
-        wanted.set(Entity::CAMERA.number(), false);
-        let (origin, volumes) = (scene.origin(), Colliders::new(&self.volumes, scene.simd));
-        let (candidates, first, mut budget) = (wanted | self.present, self.next_player, TESTS_PER_STEP);
-        let mut visit = |number: u16| {
-            self.visitors.resize_with(self.visitors.len().max(usize::from(number) + 1), Visitor::default);
-            let visitor = &mut self.visitors[usize::from(number)];
-            let now = players.anchor(number).filter(|_| wanted.contains(number));
-            let is_known = self.present.contains(number) && !self.dirty_players.contains(number);
-            if is_known && now.is_some_and(|now| (now.0, now.1.position) == (visitor.entity, visitor.pose.position)) {
-                return;
-            }
-            let is_put_off = budget.is_spent() || self.events.is_full();
-            self.dirty_players.set(number, is_put_off);
-            if is_put_off {
-                return;
-            }
-            self.found.clear();
-            if now.is_none_or(|(entity, _)| entity != visitor.entity) {
-                visitor.pose =
-                    players.anchor(number).filter(|it| it.0 == visitor.entity).map_or(visitor.pose, |it| it.1);
-                visitor.note(&self.found, scene, &mut self.events);
-            }
-            if let Some((entity, pose)) = now {
-                (visitor.entity, visitor.pose) = (entity, pose);
-                let (capsule, layers) = avatar(entity == Entity::PLAYER, pose.position - origin);
-                let (mut left, found) = (TESTS_PER_STEP, &mut self.found);
-                volumes.touching(&capsule.solid(), layers, &mut left, |area| {
-                    found.push((area.entity, area.layers & layers))
-                });
-                budget.spend(TESTS_PER_STEP.0 - left.0);
-                self.found.sort_unstable_by_key(|&(area, _)| area);
-                visitor.note(&self.found, scene, &mut self.events);
-            }
-            self.present.set(number, now.is_some());
-            self.next_player = number + 1;
-        };
-        candidates.for_each(|number| {
-            if number >= first {
-                visit(number)
-            }
-        });
-        candidates.for_each(|number| {
-            if number < first {
-                visit(number)
-            }
-        });
-        self.dirty_players = self.dirty_players & (wanted | self.present);
-        if self.dirty_players.is_empty() {
-            self.next_player = 0;
         }
     }
 
@@ -252,16 +187,5 @@ impl Triggers {
         if self.dirty.is_empty() {
             self.next_area = 0;
         }
-    }
-}
-
-impl Visitor {
-    /// Records the areas that the player is now in.
-    #[inline]
-    fn note(&mut self, areas: &[(Entity, Layers)], scene: &Scene, events: &mut Events) {
-        events::diff(&mut self.areas, areas, |area, layers, is_enter| {
-            let transform = self.pose.relative_to(scene.origin());
-            events.push(scene, area, Party { entity: self.entity, layers, transform }, is_enter);
-        });
     }
 }
