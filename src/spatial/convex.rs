@@ -172,8 +172,7 @@ impl Solid {
 
 #[inline]
 fn nearest_on([a, b]: [DVec3; 2], point: DVec3) -> DVec3 {
-    // A segment of no length gives NaN, which `max` drops.
-    a.lerp(b, ((point - a).dot(b - a) / a.distance_squared(b)).max(0.0).min(1.0))
+    a.lerp(b, ((point - a).dot(b - a) / a.distance_squared(b).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0))
 }
 
 /// The least and the most that the distance can be. Inside the box it is negative. For an upright capsule and an upright

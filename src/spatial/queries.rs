@@ -8,8 +8,6 @@ use crate::jobs::Jobs;
 use crate::protocol::Entity;
 use crate::simd::Simd;
 
-/// Fewer rays than this are cast sooner than another thread wakes.
-const RAYS_PER_JOB: usize = 128;
 /// In metres. With more, each look-up measures more shapes. With less, it is repeated sooner.
 const MAX_LEEWAY: f64 = 1.0;
 

@@ -73,7 +73,7 @@ impl Walker {
         let motion = Some(velocity.with_y(0.0) * seconds).filter(|motion| motion.is_finite()).unwrap_or_default();
         // A stride is short enough that no slope rises a whole step within it.
         let stride = (self.radius / 2.0).max(SKIN);
-        let strides = (motion.length() / stride).ceil().max(1.0).min(MAX_STRIDES);
+        let strides = (motion.length() / stride).ceil().clamp(1.0, MAX_STRIDES);
         let (motion, seconds) = ((motion / strides).clamp_length_max(stride), seconds / strides);
         for _ in 0..strides as u32 {
             // The caller may have put it somewhere else since it last stood.
