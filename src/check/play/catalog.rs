@@ -36,6 +36,8 @@ pub struct Entry {
     is_replaced: bool,
     /// The use up to which it goes on, because it has brought something new.
     earned_uses: u32,
+    /// The same, because it has shown other controls that want using.
+    revealing_uses: u32,
     /// How often no place was found to use it from, and the turn in which to try again.
     misses: u32,
     retry_turn: u32,
@@ -62,6 +64,7 @@ impl Entry {
             ever_had_collider: false,
             is_replaced: false,
             earned_uses: 0,
+            revealing_uses: 0,
             misses: 0,
             retry_turn: 0,
         }
@@ -77,17 +80,30 @@ impl Entry {
     }
 
     pub fn reward(&mut self, novelty: Novelty) {
-        let earned = match novelty {
+        self.earned_uses = self.earned_uses.max(self.uses_for(novelty));
+    }
+
+    pub fn reward_revealing(&mut self, novelty: Novelty) {
+        self.revealing_uses = self.revealing_uses.max(self.uses_for(novelty));
+    }
+
+    fn uses_for(&self, novelty: Novelty) -> u32 {
+        match novelty {
             _ if matches!(self.control.kind, Kind::Parcel(_)) => 0,
             Novelty::None => 0,
             Novelty::Change => (self.uses + PATIENCE).min(MAX_USES_WITHOUT_PROGRESS),
             Novelty::Progress => self.uses + PATIENCE,
-        };
-        self.earned_uses = self.earned_uses.max(earned);
+        }
     }
 
-    fn wants_use(&self) -> bool {
-        self.uses < self.min_uses.max(self.earned_uses) || self.is_replaced && self.uses < MAX_USES_WITHOUT_PROGRESS
+    /// What its appearing is worth. "Open" and "Close" reveal each other, and that alone must not keep them going.
+    fn novelty(&self) -> Novelty {
+        let is_fresh = self.is_replaced && self.uses < MAX_USES_WITHOUT_PROGRESS;
+        match self.uses {
+            uses if uses < self.min_uses.max(self.earned_uses) || is_fresh => Novelty::Progress,
+            uses if uses < self.revealing_uses => Novelty::Change,
+            _ => Novelty::None,
+        }
     }
 
     fn is_fixed(&self) -> bool {
@@ -117,8 +133,8 @@ impl Catalog {
         }
     }
 
-    /// Lists the scene's controls again, and says whether one has appeared that wants using.
-    pub fn scan(&mut self, scene: &Scene, origins: &Origins) -> bool {
+    /// Lists the scene's controls again, and says how new those are that have appeared.
+    pub fn scan(&mut self, scene: &Scene, origins: &Origins) -> Novelty {
         self.scans += 1;
         let mut found = BTreeMap::<_, BTreeMap<_, _>>::new();
         for control in Control::find_all(scene) {
@@ -127,7 +143,7 @@ impl Catalog {
         // The order of the entries is that of the entities, which is mostly that of the scene's code.
         let mut found: Vec<_> = found.into_iter().collect();
         found.sort_by_key(|(_, controls)| controls.keys().next().map(|entity| entity.number()));
-        let mut has_news = false;
+        let mut novelty = Novelty::None;
         for (signature, mut controls) in found {
             let slots = self.alike.entry(signature).or_default();
             let kept: Vec<_> = slots.iter().map(|&slot| controls.remove(&self.entries[slot].control.entity)).collect();
@@ -156,11 +172,11 @@ impl Catalog {
                 (entry.control, entry.last_scan) = (control, self.scans);
                 if entry.control.has_collider && (!was_usable || is_replaced) {
                     entry.appeared = self.scans;
-                    has_news |= entry.wants_use() && entry.misses == 0;
+                    novelty = if entry.misses == 0 { novelty.max(entry.novelty()) } else { novelty };
                 }
             }
         }
-        has_news
+        novelty
     }
 
     /// The entries that want using in this turn, the most urgent last.
@@ -215,6 +231,7 @@ impl Catalog {
 
     fn wanted(&self) -> impl Iterator<Item = usize> {
         let is_there = |entry: &Entry| entry.is_fixed() || entry.last_scan == self.scans && entry.control.has_collider;
-        (0..self.entries.len()).filter(move |&index| is_there(&self.entries[index]) && self.entries[index].wants_use())
+        (0..self.entries.len())
+            .filter(move |&index| is_there(&self.entries[index]) && self.entries[index].novelty() != Novelty::None)
     }
 }

@@ -58,7 +58,7 @@ impl Kind {
         matches!(self, Self::Button | Self::TextField | Self::Dropdown { .. })
     }
 
-    fn of(binding: &Binding) -> Self {
+    pub fn of(binding: &Binding) -> Self {
         let Binding { action, is_proximity, .. } = *binding;
         match binding.event {
             PointerEventType::PetDown | PointerEventType::PetUp => Self::Press { action, is_proximity },

@@ -1,7 +1,7 @@
 //! One guest's play in one scene: which control comes next, and how long to wait for its effects.
 
 use super::catalog::Catalog;
-use super::reactions::{Novelty, Reactions};
+use super::reactions::Reactions;
 use super::stance::Stance;
 use super::turn::{Actor, Turn};
 use crate::SceneId;
@@ -77,12 +77,13 @@ impl Explorer {
 
     /// Says whether the turn takes this frame too.
     pub fn continue_turn(&mut self, turn: &mut Turn, frame: u32, client: &mut Client, steps: &mut Vec<Step>) -> bool {
-        let is_moving = self.reactions.is_moving();
+        let is_first_use = self.last.is_none_or(|last| self.catalog.entries[last].uses == 1);
+        let is_moving = self.reactions.is_busy(frame, is_first_use);
         let goes_on = self.actor(frame, client, steps).is_some_and(|mut actor| turn.advance(&mut actor, is_moving));
         if !goes_on && let Some((scene, report)) = client.world().scene(self.scene).ok().zip(client.report(self.scene))
         {
             let novelty = self.reactions.end_turn(scene, report);
-            self.reward(novelty);
+            self.last.into_iter().for_each(|last| self.catalog.entries[last].reward(novelty));
         }
         goes_on
     }
@@ -118,18 +119,13 @@ impl Explorer {
         if self.catalog.entries.is_empty() {
             self.catalog.add_fixed(scene, origins);
         }
-        if self.catalog.scan(scene, origins) {
-            self.reward(Novelty::Progress);
+        let revealed = self.catalog.scan(scene, origins);
+        if let Some(last) = self.last {
+            self.catalog.entries[last].reward_revealing(revealed);
         }
         (self.queue, self.scanned_at_turn) = (self.catalog.queue(self.turns, self.seed), self.turns);
         // What appears while the guest is idle is no control's doing.
         self.last = None;
-    }
-
-    fn reward(&mut self, novelty: Novelty) {
-        if let Some(last) = self.last {
-            self.catalog.entries[last].reward(novelty);
-        }
     }
 
     fn choose(&mut self, actor: &mut Actor, share: u32) -> Option<(String, Turn)> {
@@ -137,6 +133,7 @@ impl Explorer {
             // What appeared when the guest came may vanish when they leave, so that is used first.
             let appeared = self.queue.last().map_or(0, |&next| self.catalog.entries[next].appeared);
             if let Some(Exit { action, stance, .. }) = self.exit.take_if(|exit| appeared <= exit.scan) {
+                self.last = None;
                 return Some((action, Turn::going_to(stance, PATIENCE_FRAMES[1].min(share))));
             }
             let index = self.queue.pop()?;

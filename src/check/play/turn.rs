@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use super::controls::{Control, Kind};
 use super::stance::{self, Stance};
 use crate::check::{Step, StepKind};
-use crate::input::{Action, Input};
-use crate::{Scene, SceneId, World};
+use crate::input::{self, Action, Input};
+use crate::{Entity, Scene, SceneId, World};
 
 /// The SDK calls a handler in the tick of its event, and React or a tween shows the result a tick or two later.
 const ANSWER_FRAMES: u32 = 3;
@@ -76,7 +76,7 @@ impl Actor<'_> {
     /// Goes to a control for its use of this number, counting from 0. It gives `None` if that cannot be reached.
     pub fn start(&mut self, control: &Control, number: u32, patience: u32) -> Option<Start> {
         let (id, entity, number) = (self.scene, control.entity, number as usize);
-        let is_control = |target: crate::input::Target, is_proximity| {
+        let is_control = |target: input::Target, is_proximity| {
             (target.scene, target.entity, target.is_proximity) == (id, entity, is_proximity)
         };
         let press = |action| {
@@ -89,7 +89,7 @@ impl Actor<'_> {
                 let action = *pressed.insert(action.unwrap_or(ANY[number % ANY.len()]));
                 let reaches = |input: &Input| input.target_of(action).is_some_and(|it| is_control(it, is_proximity));
                 self.stand(self.stances_for(control, is_proximity)?, reaches).then_some(())?;
-                press(action).into_iter().chain([Beat::Wait(1)]).collect()
+                press(action).into_iter().chain([Beat::Wait(self.hover_frames(entity))]).collect()
             }
             Kind::Focus { is_proximity } => {
                 let away = stance::facing_away_from(self.scene()?, entity);
@@ -107,8 +107,8 @@ impl Actor<'_> {
                     if let Kind::Dropdown { options } = control.kind { Some((number + 1) % options) } else { None };
                 let (entity, submit) = (Some(entity.to_bits()), value.is_some());
                 self.take(StepKind::Ui { entity, text: None, value, submit, option }).then_some(())?;
-                // A click is an enter, a down, an up and a leave, in a tick each.
-                vec![Beat::Wait(3)]
+                // A click's up comes a tick after its down.
+                vec![Beat::Wait(1 + self.hover_frames(entity))]
             }
             Kind::Trigger => {
                 let [inside, outside] = stance::in_and_out_of(self.scene()?, entity)?;
@@ -127,6 +127,12 @@ impl Actor<'_> {
 
     fn scene(&self) -> Option<&Scene> {
         self.world.scene(self.scene).ok()
+    }
+
+    /// An enter and a leave take a tick each, if the entity listens for them.
+    fn hover_frames(&self, entity: Entity) -> u32 {
+        let bindings = self.scene().map(|scene| input::bindings(scene, entity)).unwrap_or_default();
+        if bindings.iter().any(|binding| matches!(Kind::of(binding), Kind::Focus { .. })) { 2 } else { 0 }
     }
 
     fn stances_for(&self, control: &Control, is_proximity: bool) -> Option<Vec<Stance>> {
