@@ -34,8 +34,10 @@ pub(crate) fn optional_number<'de, D: Deserializer<'de>>(json: D) -> Result<Opti
     number.map(Some).ok_or_else(|| D::Error::custom(format!("{:.40} is not a number", value.to_string())))
 }
 
-/// A whole number from 0 up, however it is written.
-pub(crate) fn whole_number<'de, D: Deserializer<'de>>(json: D) -> Result<u64, D::Error> {
-    let number = optional_number(json)?.filter(|&it| it as u64 as f64 == it);
-    number.map(|it| it as u64).ok_or_else(|| D::Error::custom("a whole number from 0 up is needed"))
+/// A whole number from 0 up, however it is written, or null.
+pub(crate) fn optional_whole_number<'de, D: Deserializer<'de>>(json: D) -> Result<Option<u64>, D::Error> {
+    match optional_number(json)? {
+        Some(number) if number as u64 as f64 != number => Err(D::Error::custom("a whole number from 0 up is needed")),
+        number => Ok(number.map(|number| number as u64)),
+    }
 }

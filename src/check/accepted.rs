@@ -31,24 +31,28 @@ struct AcceptedFault {
     /// `None` if the box is not finite.
     #[serde(deserialize_with = "json::optional_number")]
     metres: Option<f64>,
-    #[serde(default = "one", deserialize_with = "json::whole_number")]
-    count: u64,
+    /// `None` allows any number from one line of code, since what a control spawns depends on how often it is used.
+    #[serde(default = "one", deserialize_with = "json::optional_whole_number")]
+    count: Option<u64>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, expecting = "an object with \"problem\"")]
 struct AcceptedProblem {
     problem: String,
-    #[serde(default, deserialize_with = "json::whole_number", skip_serializing_if = "is_zero")]
-    amount: u64,
+    #[serde(default, deserialize_with = "json::optional_whole_number", skip_serializing_if = "Option::is_none")]
+    amount: Option<u64>,
 }
 
-fn one() -> u64 {
-    1
+/// An entry, and the faults that have taken it so far.
+struct Taken<'a> {
+    entry: &'a AcceptedFault,
+    count: u64,
+    lines: Vec<&'a str>,
 }
 
-fn is_zero(amount: &u64) -> bool {
-    *amount == 0
+fn one() -> Option<u64> {
+    Some(1)
 }
 
 impl Accepted {
@@ -57,16 +61,18 @@ impl Accepted {
 
     /// Accepts all that a report has, except the problems that kept the scene or its code from loading.
     pub fn of(report: &SceneReport) -> Self {
-        let mut faults = Vec::new();
-        for group in report.fault_groups() {
-            let mut entries = BTreeMap::<_, AcceptedFault>::new();
-            for new in group.into_iter().map(|index| AcceptedFault::of(&report.faults[index])) {
-                let known = entries.entry(new.key()).or_insert(AcceptedFault { count: 0, ..new.clone() });
+        let mut entries = BTreeMap::<_, AcceptedFault>::new();
+        for fault in &report.faults {
+            let (new, lines, is_played) = (AcceptedFault::of(fault), fault.lines(), fault.after.is_some());
+            // With no line of code to go by, only faults that are equally far out share an entry.
+            let distance = (lines.is_empty() && !is_played).then(|| new.limit().to_bits());
+            let merge = |known: &mut AcceptedFault| {
                 known.metres = known.metres.zip(new.metres).map(|(a, b)| a.max(b));
-                known.count += 1;
-            }
-            faults.extend(entries.into_values());
+                known.count = known.count.filter(|_| !is_played).map(|count| count + 1);
+            };
+            entries.entry((lines, new.key(), distance)).and_modify(merge).or_insert(new);
         }
+        let mut faults: Vec<_> = entries.into_values().collect();
         faults.sort_by(|a, b| (&a.file, a.key()).cmp(&(&b.file, b.key())).then(a.limit().total_cmp(&b.limit())));
         let problems = report.problems.iter().skip(report.load_problems).map(|problem| AcceptedProblem {
             problem: without_details(problem).to_owned(),
@@ -118,26 +124,27 @@ impl Accepted {
 
     /// Gives the number of entries that no fault took.
     fn take_faults(&self, report: &mut SceneReport) -> usize {
-        // The entries of each key, with the room that is left in them, from the tightest up.
-        let mut room = HashMap::<_, Vec<_>>::new();
-        self.faults.iter().for_each(|entry| room.entry(entry.key()).or_default().push((entry, entry.count)));
-        room.values_mut().for_each(|list| list.sort_by(|(a, _), (b, _)| a.limit().total_cmp(&b.limit())));
+        // The entries of each key, from the tightest up.
+        let mut entries = HashMap::<_, Vec<_>>::new();
+        for entry in &self.faults {
+            entries.entry(entry.key()).or_default().push(Taken { entry, count: 0, lines: Vec::new() });
+        }
+        entries.values_mut().for_each(|list| list.sort_by(|a, b| a.entry.limit().total_cmp(&b.entry.limit())));
         // The furthest go first, so that a new fault that is no worse does not take an old one's entry.
         let mut found: Vec<_> = report.faults.iter().map(AcceptedFault::of).enumerate().collect();
         found.sort_by(|(_, a), (_, b)| b.limit().total_cmp(&a.limit()));
         let mut is_accepted = vec![false; found.len()];
         for (index, fault) in found {
-            let Some(list) = room.get_mut(&fault.key()) else { continue };
-            let first = list.partition_point(|(entry, _)| entry.limit() + SLACK + 1e-6 < fault.limit());
-            let is_in_file =
-                |entry: &AcceptedFault| entry.file.as_ref().zip(fault.file.as_ref()).is_none_or(|(a, b)| a == b);
-            if let Some((_, left)) = list[first..].iter_mut().find(|(entry, left)| *left > 0 && is_in_file(entry)) {
-                (*left, is_accepted[index]) = (*left - 1, true);
+            let (Some(list), lines) = (entries.get_mut(&fault.key()), report.faults[index].lines()) else { continue };
+            let first = list.partition_point(|it| it.entry.limit() + SLACK + 1e-6 < fault.limit());
+            if let Some(taken) = list[first..].iter_mut().find(|it| it.has_room_for(&fault, &lines)) {
+                (taken.count, taken.lines, is_accepted[index]) = (taken.count + 1, lines, true);
             }
         }
+        let unused = entries.values().flatten().filter(|taken| taken.count == 0).count();
         let mut is_accepted = is_accepted.into_iter();
         report.accepted_faults.extend(report.faults.extract_if(.., |_| is_accepted.next() == Some(true)));
-        room.values().flatten().filter(|(entry, left)| *left == entry.count).count()
+        unused
     }
 
     /// Gives the number of entries that no problem took.
@@ -153,6 +160,13 @@ impl Accepted {
     }
 }
 
+impl Taken<'_> {
+    fn has_room_for(&self, fault: &AcceptedFault, lines: &[&str]) -> bool {
+        let is_in_file = self.entry.file.as_ref().zip(fault.file.as_ref()).is_none_or(|(a, b)| a == b);
+        is_in_file && self.entry.count.map_or(self.count == 0 || self.lines == lines, |count| self.count < count)
+    }
+}
+
 impl AcceptedFault {
     fn of(fault: &Fault) -> Self {
         let (entity, finding) = (&fault.entity, fault.finding());
@@ -164,7 +178,7 @@ impl AcceptedFault {
             file: fault.lines().last().map(|line| super::report::line_of(line).to_owned()),
             side: worst.map_or_else(|| "none".to_owned(), |overhang| overhang.side.to_string()),
             metres: Some((f64::from(finding.worst_metres()) * 100.0).round() / 100.0).filter(|it| it.is_finite()),
-            count: 1,
+            count: one(),
         }
     }
 

@@ -7,8 +7,6 @@ use super::report::{first_notes, label_of};
 use crate::components::AvatarAttach;
 use crate::{Entity, EntityRef, Scene};
 
-/// Parents may form a cycle, or a chain that is too long to climb in every frame.
-const MAX_DEPTH: usize = 64;
 const MAX_NOTED: usize = 1000;
 
 #[derive(Default)]
@@ -26,8 +24,7 @@ impl CarriedTracker {
             let is_attached = avatar.is_some_and(|it| it.is_empty() || super::guest::index_of(&it).is_some());
             is_attached || id.is_host() && id != Entity::ROOT
         };
-        let line = std::iter::successors(Some(entity.id()), |&id| scene.parent(id));
-        let is_carried = self.is_on && line.take(MAX_DEPTH).any(is_on_guest);
+        let is_carried = self.is_on && entity.ancestors().any(is_on_guest);
         if is_carried && self.labels.len() < MAX_NOTED {
             self.labels.entry(entity.id()).or_insert_with(|| label_of(entity));
         }

@@ -7,7 +7,7 @@ use super::recorder::Recorder;
 use super::report::{Actions, Origins};
 use super::{SceneReport, Target, guest, seconds};
 use crate::host::{Host, HostSettings};
-use crate::{Effect, Pose, Scene, SceneId, World};
+use crate::{Effect, Entity, Parcel, Pose, Scene, SceneId, World};
 
 pub struct Client {
     pub host: Host,
@@ -103,6 +103,7 @@ impl Client {
 
     /// The scenes' code updates, the world steps, and the recorders read it.
     pub fn tick(&mut self, frame: u32) {
+        let revision = self.world().players().revision();
         self.host.tick_lockstep(seconds(frame.min(1)));
         let world = self.host.world();
         #[cfg(feature = "script")]
@@ -119,6 +120,14 @@ impl Client {
         for (id, changes) in world.changed_scenes() {
             if let Some((index, recorder)) = self.recorders.get_mut(&id) {
                 recorder.on_changes(changes, &mut self.reports[*index]);
+            }
+        }
+        if let Some(player) = world.players().by_entity(Entity::PLAYER)
+            && let Some((index, _)) =
+                world.scene_at(Parcel::under(player.pose().position)).and_then(|id| self.recorders.get(&id))
+        {
+            for emote in player.emotes_since(revision) {
+                self.reports[*index].file_uses.on_emote(&emote.urn, Entity::PLAYER);
             }
         }
         for (&id, (index, recorder)) in &mut self.recorders {

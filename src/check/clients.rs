@@ -1,5 +1,6 @@
 //! The copies of the world under check: one for each guest, and then one for the authoritative server.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::ops::{Deref, DerefMut};
 
@@ -17,9 +18,10 @@ impl Clients {
         let is_primary = |step: &&Step| matches!(step.kind, StepKind::Join { primary: true, .. });
         let primary = steps().find(is_primary).map(|step| step.address.trim().to_lowercase());
         // A recording says by its addresses how many guests played.
-        let joins: Vec<_> = steps().filter(|step| matches!(step.kind, StepKind::Join { .. })).collect();
-        let last_guest = steps().filter_map(|step| guest::index_of(&step.address));
-        let last_guest = last_guest.filter(|&index| joins.iter().all(|it| it.address != guest::address(index))).max();
+        let (joins, others): (Vec<_>, Vec<_>) = steps().partition(|step| matches!(step.kind, StepKind::Join { .. }));
+        let guests_in =
+            |steps: Vec<&Step>| BTreeSet::from_iter(steps.iter().flat_map(|it| guest::index_of(&it.address)));
+        let last_guest = guests_in(others).difference(&guests_in(joins)).last().copied();
         let guests = settings.guests.get().max(last_guest.map_or(1, |index| index + 1)).min(CheckSettings::MAX_GUESTS);
 
         let mut clients = Vec::new();

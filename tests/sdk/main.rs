@@ -1,5 +1,6 @@
 //! Metes against Decentraland's own packages. `tools/test` installs them.
 
+mod deployment;
 mod hosting;
 mod input;
 mod interactive;

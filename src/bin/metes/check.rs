@@ -184,6 +184,8 @@ impl Check {
         self.players.apply_to(&mut settings, self.frames)?;
         let is_asked = self.play || self.play_frames.is_some();
         let plays = !self.no_play && (is_asked || self.frames.is_none() && settings.players.is_none());
+        let has_steps = plays || settings.players.is_some();
+        ensure!(has_steps || self.record.is_none(), "--record has nothing to write unless the guest plays: add --play");
         settings.play_frames = if plays { self.play_frames.unwrap_or(settings.play_frames) } else { 0 };
         settings.traces_outlines = self.map.is_some();
         settings.deny_errors = self.deny.contains(&Denied::Errors);

@@ -23,7 +23,7 @@ pub fn check(report: &mut SceneReport) {
     });
     let deployed: Vec<_> = folder.list().into_iter().filter(|path| rules.reason_to_skip(path).is_none()).collect();
     let used = check_uses(report, &folder, &rules);
-    for path in deployed.iter().filter(|path| is_model(path)) {
+    for path in deployed.iter().filter(|path| is_model(path.as_str())) {
         report.coverage.models.add(short_name(path.as_str()), used.contains(path));
     }
     limits::check(report, &manifest, &folder, &deployed);
@@ -58,7 +58,7 @@ fn check_uses(report: &mut SceneReport, folder: &Folder, rules: &IgnoreRules) ->
     used
 }
 
-fn is_model(path: &ScenePath) -> bool {
-    let extension = path.as_str().rsplit_once('.').unwrap_or_default().1;
+fn is_model(path: &str) -> bool {
+    let extension = path.rsplit_once('.').unwrap_or_default().1;
     extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
 }

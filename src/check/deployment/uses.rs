@@ -8,7 +8,8 @@ use prost::Message;
 use crate::assets::{ImageSource, Model};
 use crate::check::report::short_name;
 use crate::components::{
-    AudioSource, LightSource, Material, Texture, TextureUnion, UiBackground, VideoPlayer, pb_material, texture_union,
+    AudioSource, AvatarShape, LightSource, Material, Texture, TextureUnion, UiBackground, VideoPlayer, pb_material,
+    texture_union,
 };
 use crate::{ComponentId, Entity, Scene, ScenePath};
 
@@ -65,11 +66,21 @@ impl FileUses {
         if let Some(video) = scene.get::<VideoPlayer>(id) {
             self.add(&video.src, FileUse::Component("the video", id));
         }
+        if let Some(emote) = scene.get::<AvatarShape>(id).and_then(|avatar| avatar.expression_trigger_id) {
+            self.on_emote(&emote, id);
+        }
         if let Some(entity) = scene.entity(id)
             && let Some((src, model)) = entity.model_src().zip(entity.model())
             && self.add(src, FileUse::Model(id))
         {
             self.add_images(src, model);
+        }
+    }
+
+    /// An emote is either one of Decentraland's, or a file of the scene.
+    pub fn on_emote(&mut self, emote: &str, id: Entity) {
+        if super::is_model(emote) {
+            self.add(emote, FileUse::Component("an emote", id));
         }
     }
 

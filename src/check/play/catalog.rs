@@ -19,6 +19,7 @@ const MAX_REPEATED_ALIKE: usize = 16;
 /// This many parcels are visited in each round of the controls.
 const PARCELS_IN_A_ROUND: usize = 64;
 const MAX_ENTRIES: usize = 20_000;
+const ADVICE: &str = "give it a MeshCollider, or give its model a visibleMeshesCollisionMask";
 
 pub struct Entry {
     /// As it was last seen.
@@ -223,9 +224,9 @@ impl Catalog {
     pub fn add_notes(&self, report: &mut SceneReport) {
         let lacking = self.entries.iter().filter(|it| it.control.kind.is_in_world() && !it.ever_had_collider);
         let names: BTreeMap<_, _> = lacking.map(|entry| (entry.control.entity, &entry.name)).collect();
-        let notes = names.values().map(|name| {
-            format!("nobody can click {name}, since it has no collider on the pointer's layer: give it a MeshCollider")
-        });
+        let notes = names
+            .values()
+            .map(|name| format!("nobody can click {name}, since it has no collider on the pointer's layer: {ADVICE}"));
         report.notes.extend(first_notes(notes, "clickable with no collider"));
     }
 

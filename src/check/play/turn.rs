@@ -108,7 +108,7 @@ impl Actor<'_> {
                 let (entity, submit) = (Some(entity.to_bits()), value.is_some());
                 self.take(StepKind::Ui { entity, text: None, value, submit, option }).then_some(())?;
                 // A click's up comes a tick after its down.
-                vec![Beat::Wait(1 + self.hover_frames(entity))]
+                vec![Beat::Wait(1 + self.hover_frames(control.entity))]
             }
             Kind::Trigger => {
                 let [inside, outside] = stance::in_and_out_of(self.scene()?, entity)?;

@@ -23,6 +23,8 @@ const REPORTED_COMPONENTS: [ComponentId; 14] = [
     ComponentId::AVATAR_ATTACH,
 ];
 
+const MAX_DEPTH: usize = 64;
+
 /// Places in the creator's files, for the latest entity of each number.
 #[derive(Default)]
 pub struct Origins {
@@ -60,6 +62,8 @@ pub struct EntityDetails {
     pub components: Vec<ComponentId>,
     /// Its Transform.
     pub transform: Option<Transform>,
+    /// Whether its ancestors form a cycle. The entities on one hang from the scene's origin.
+    pub has_parent_cycle: bool,
     /// The calls that led to its `addEntity`, innermost first, as `file:line:column`. They need a development build.
     pub made_at: Vec<String>,
 }
@@ -72,6 +76,7 @@ impl EntityDetails {
                 .filter(|&component| entity.component(component).is_some())
                 .collect(),
             transform: entity.transform(),
+            has_parent_cycle: has_parent_cycle(entity),
             made_at: origins.made_at(entity.id()).to_vec(),
         }
     }
@@ -92,7 +97,22 @@ impl fmt::Display for EntityDetails {
             Entity::ROOT => Ok(()),
             Entity::PLAYER => write!(f, " whose parent is the player"),
             Entity::CAMERA => write!(f, " whose parent is the camera"),
+            parent if self.has_parent_cycle => {
+                write!(f, " whose parent is entity {parent}. Its parents form a cycle, which puts them at the origin")
+            }
             parent => write!(f, " whose parent is entity {parent}"),
         }
+    }
+}
+
+fn has_parent_cycle(entity: EntityRef) -> bool {
+    let last = entity.ancestors().last().unwrap_or_default();
+    entity.ancestors().filter(|&id| id == last).count() > 1
+}
+
+impl EntityRef<'_> {
+    /// The entity, and then its parents. A cycle, or a chain that is too long to climb in every frame, is cut short.
+    pub(in crate::check) fn ancestors(self) -> impl Iterator<Item = Entity> {
+        std::iter::successors(Some(self.id()), move |&id| self.scene().parent(id)).take(MAX_DEPTH)
     }
 }

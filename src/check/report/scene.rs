@@ -157,8 +157,8 @@ impl SceneReport {
         self.problem_amounts.insert(problem.to_owned(), amount);
     }
 
-    pub(in crate::check) fn problem_amount(&self, problem: &str) -> u64 {
-        self.problem_amounts.get(problem).copied().unwrap_or_default()
+    pub(in crate::check) fn problem_amount(&self, problem: &str) -> Option<u64> {
+        self.problem_amounts.get(problem).copied()
     }
 
     pub(in crate::check) fn new(path: String) -> Self {
