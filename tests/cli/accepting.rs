@@ -106,3 +106,16 @@ fn the_tolerance_is_how_far_a_thing_may_reach() {
         sandbox.metes(&format!("check s --no-script --tolerance {tolerance}")).assert(code, &[]);
     }
 }
+
+#[test]
+fn a_fault_says_when_a_cycle_of_parents_put_it_there() {
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
+    sandbox.scene(
+        "s",
+        &["0,0"],
+        batch.cube(512, at(0.0, 1.0, 0.0).under(513)).place(513, at(8.0, 0.0, 8.0).under(512)),
+    );
+    sandbox.metes("check s --no-script").assert(1, &["Its parents form a cycle"]);
+    sandbox.scene("s", &["0,0"], batch.cube(512, at(0.0, 1.0, 0.0).under(513)).place(513, at(0.0, 0.0, 8.0)));
+    assert!(!sandbox.metes("check s --no-script").out.contains("cycle"));
+}

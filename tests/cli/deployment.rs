@@ -134,3 +134,35 @@ fn the_thumbnail_must_be_deployed_and_each_spawn_point_on_the_land() {
     sandbox.write("s/a.png", "");
     assert_eq!((listed(&sandbox, "problems"), listed(&sandbox, "notes").as_array().unwrap().len()), (json!([]), 2));
 }
+
+#[test]
+fn clips_are_counted_and_a_name_that_no_clip_has_is_a_note() {
+    let (sandbox, mut glb, mut batch) = (Sandbox::new(), model(), Batch::default());
+    for name in ["Open", "Shut"] {
+        let clip = glb.clip(0, "translation", &[0.0, 1.0], &[[0.0; 3], [0.1; 3]]);
+        glb.json["animations"][clip]["name"] = json!(name);
+    }
+    // Field 3 of a state says that it plays.
+    let state = |name| String::from_utf8([nested(&[2], name), vec![0x18, 1]].concat()).unwrap();
+    let animator = [nested(&[1], &state("Open")), nested(&[1], &state("shut"))].concat();
+    batch.model(512, "m.glb", at(8.0, 1.0, 8.0)).put(512, ComponentId::ANIMATOR, &animator);
+    sandbox.scene("s", &["0,0"], &mut batch);
+    sandbox.write("s/m.glb", glb.to_bytes());
+    let note = r#"m.glb: an Animator names the clip "shut", which will never play: it has "Open", "Shut""#;
+    sandbox.metes("check s --no-script").assert(0, &[note, "clips 1/2", r#"clips: "Shut" of m.glb"#]);
+}
+
+#[test]
+fn an_emote_that_is_a_file_must_be_there() {
+    let sandbox = Sandbox::new();
+    let avatar = nested(&[7], "wave_emote.glb");
+    sandbox.scene(
+        "s",
+        &["0,0"],
+        Batch::default().place(512, at(8.0, 0.0, 8.0)).put(512, ComponentId::AVATAR_SHAPE, &avatar),
+    );
+    let code = "exports.onUpdate = async () => { await require('~system/RestrictedActions').triggerSceneEmote({src: 'bow.glb'}) }";
+    sandbox.write("s/bin/index.js", code);
+    let words = ["wave_emote.glb: there is no such file (an emote of entity 512)", "bow.glb: there is no such file"];
+    sandbox.metes("check s --frames 3").assert(2, &words);
+}

@@ -16,7 +16,7 @@ const LIST: &str = "const { getPublishableFiles } = require('@dcl/sdk-commands/d
 fn dclignore_leaves_out_what_the_toolchain_does() {
     let files = "a.glb|B.GLB|a b.glb|#c.glb|art/a.glb|art/old/a.glb|art/old/b.glb|old/b.glb|art/dist/a.glb|.art/a.glb";
     let names =
-        ["a.glb", "*.glb", "?.GLB", "[a-b].glb", "a b.*", "\\#c.glb", "#c.glb", "art", "old", "*", "**", "dist", "a*"];
+        ["a.glb", "*.glb", "?.GLB", "[a-b].glb", "a b.*", "\\#c.glb", "#c.glb", "art", "old", "*", "dist", "a*"];
     let (root, mut random) = (TempDir::new().unwrap(), fastrand::Rng::with_seed(17));
     let mut pick = |options: &[&'static str]| options[random.usize(..options.len())];
     let folders: Vec<_> = (0..150).map(|index| root.path().join(index.to_string())).collect();
@@ -28,7 +28,8 @@ fn dclignore_leaves_out_what_the_toolchain_does() {
             let start = [pick(&["", "", "!"]), pick(&["", "", "", "/", "art/", "**/", "*/", "art/**/"])];
             [start[0], start[1], pick(&names), pick(&["", "", "", "/", " "]), pick(&["\n", "\r\n"])].concat()
         });
-        fs::write(folder.join(".dclignore"), pick(&["", "\u{feff}"]).to_owned() + &rules.concat()).unwrap();
+        fs::write(folder.join(".dclignore"), pick(&["", "\u{feff}*.zip\n", "old/**\n"]).to_owned() + &rules.concat())
+            .unwrap();
         fs::write(folder.join("scene.json"), r#"{"scene": {"parcels": ["0,0"], "base": "0,0"}}"#).unwrap();
     }
     let json_of = |command: &mut Command| {

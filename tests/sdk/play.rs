@@ -110,6 +110,14 @@ fn a_menu_is_opened_again_until_all_of_it_is_used() {
 }
 
 #[test]
+fn what_a_control_spawns_stays_accepted_in_a_longer_play() {
+    let case = Case::new("whispers");
+    case.assert("--guests 2 --play-frames 300 --accept", 0, &["No new faults"]);
+    assert!(fs::read_to_string(case.0.path().join(".metes-accepted.json")).unwrap().contains("\"count\":null"));
+    case.assert("--guests 2", 0, &["No new faults"]);
+}
+
+#[test]
 fn the_documented_ci_job_passes_on_a_sound_scene_with_a_react_ui() {
     let docs = fs::read_to_string(here().join("../../docs/cli.md")).unwrap();
     let flags = docs.lines().find_map(|line| line.trim().strip_prefix("- run: metes check")).unwrap();
@@ -135,12 +143,13 @@ fn a_control_is_used_three_times_and_then_for_as_long_as_it_brings_something_new
 
 #[test]
 fn a_late_fault_is_not_blamed_on_what_the_guest_did_last() {
-    let report = Case::new("late").report("");
+    let case = Case::new("late");
+    case.assert("--report r.json", 2, &["first seen after clicking 'Break'"]);
+    let report =
+        serde_json::from_slice::<Value>(&fs::read(case.0.path().join("r.json")).unwrap()).unwrap()["scenes"][0].take();
     let causes = causes(&report);
     assert_eq!(causes["timer"], "nothing");
     assert!(causes["fuse"].starts_with("clicking 'Fuse'"), "{causes:?}");
-    let (_, said) = Case::new("late").check("");
-    assert!(said.contains("first seen after clicking 'Break'"), "{said}");
 }
 
 #[test]

@@ -73,11 +73,12 @@ impl IgnoreRules {
 
 impl Rule {
     fn parse(text: &str, line: Option<usize>) -> Option<Self> {
+        // A pattern with no slash before its end matches at any depth. To the toolchain, even a CR can be the end.
+        let is_anchored = text.strip_suffix('/').unwrap_or(text).contains('/');
         let text = Some(text.trim_end()).filter(|text| !text.is_empty() && !text.starts_with('#'))?;
         let (is_exception, pattern) = text.strip_prefix('!').map_or((false, text), |rest| (true, rest));
         let (wants_folder, pattern) = pattern.strip_suffix('/').map_or((false, pattern), |rest| (true, rest));
-        // A pattern with no slash in it matches at any depth.
-        let mut names = if pattern.contains('/') { Vec::new() } else { vec![None] };
+        let mut names = if is_anchored { Vec::new() } else { vec![None] };
         for name in pattern.strip_prefix('/').unwrap_or(pattern).split('/') {
             names.push(if name == "**" { None } else { Some(Pattern::new(&to_glob(name)).ok()?) });
         }
