@@ -26,7 +26,11 @@ fn worst_part(report: &SceneReport) -> String {
 
 #[test]
 fn verdicts_agree_with_exact_clipping() {
-    let tallies = Vec::from_iter((0..500).map(|seed| geometry_trial::run(&mut Dice(&seeded_bytes(seed, 1500)))));
+    let trial = |seed| {
+        println!("seed {seed}");
+        geometry_trial::run(&mut Dice(&seeded_bytes(seed, 1500)))
+    };
+    let tallies = Vec::from_iter((0..500).map(trial));
     let outside: usize = tallies.iter().map(|tally| tally.outside).sum();
     let saved: usize = tallies.iter().map(|tally| tally.saved_by_geometry).sum();
     assert!(outside > 2000 && saved > 200, "{outside} were outside, and {saved} were inside only by geometry");

@@ -17,8 +17,19 @@ const RING: &str = "0,0 1,0 2,0 0,1 2,1 0,2 1,2 2,2";
 
 /// Checks a scene that sends one batch.
 fn check(fit: Fit, manifest: &Manifest, files: MemoryFiles, batch: &[u8], frames: u32) -> SceneReport {
+    run(fit, manifest, files, batch, frames, false)
+}
+
+fn run(
+    fit: Fit,
+    manifest: &Manifest,
+    files: MemoryFiles,
+    batch: &[u8],
+    frames: u32,
+    traces_outlines: bool,
+) -> SceneReport {
     let mut settings = CheckSettings::default();
-    (settings.host.world, settings.traces_outlines) = (support::settings(|it| it.fit = fit), true);
+    (settings.host.world, settings.traces_outlines) = (support::settings(|it| it.fit = fit), traces_outlines);
     #[cfg(feature = "script")]
     settings.host.scripts.take();
     let mut run = Run::new(&[], &settings).unwrap();

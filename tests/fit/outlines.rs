@@ -5,7 +5,7 @@ use metes::glam::Vec2;
 
 use crate::support::batch::{Batch, at};
 use crate::support::manifest;
-use crate::{L_SHAPE, RING, check, floors, l_house};
+use crate::{L_SHAPE, RING, floors, l_house, run};
 
 fn area(loops: &[Vec<Vec2>]) -> f32 {
     let edges = loops.iter().flat_map(|corners| corners.iter().zip(corners.iter().cycle().skip(1)));
@@ -13,7 +13,7 @@ fn area(loops: &[Vec<Vec2>]) -> f32 {
 }
 
 fn outlines(parcels: &str, files: metes::MemoryFiles, batch: &mut Batch) -> Outlines {
-    *check(Fit::Geometry, &manifest(parcels), files, &batch.take(), 1).entities.remove(0).outlines.unwrap()
+    *run(Fit::Geometry, &manifest(parcels), files, &batch.take(), 1, true).entities.remove(0).outlines.unwrap()
 }
 
 #[track_caller]

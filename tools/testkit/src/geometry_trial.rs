@@ -62,7 +62,7 @@ pub fn run(dice: &mut Dice) -> Tally {
 
 fn compare(entity: EntityRef, kind: Kind, soup: &[[Vec3; 3]], land: &Land, tally: &mut Tally) {
     let is_outside = entity.verdict() == Verdict::Outside;
-    let case = format!("{kind:?} under {:?} on {:?}", entity.world_matrix(), land.parcels());
+    let case = std::fmt::from_fn(|f| write!(f, "{kind:?} under {:?} on {:?}", entity.world_matrix(), land.parcels()));
     assert_eq!((entity.fault().is_some(), entity.breaches().count()), (is_outside, is_outside.into()), "{case}");
     let size = (entity.bounds().max - entity.bounds().min).length();
     if !(0.0..1e4).contains(&size) || entity.bounds().min.abs().max_element() > 1e6 {

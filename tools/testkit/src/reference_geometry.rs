@@ -8,17 +8,22 @@ pub type Triangle = [DVec3; 3];
 /// Whether every point of the triangles is within `tolerance` of the land, and under its ceiling.
 pub fn fits(land: &Land, tolerance: f64, triangles: &[Triangle]) -> bool {
     let corners = land.parcels().iter().map(|parcel| (parcel.corner() - land.base().corner()).xz());
-    let squares: Vec<_> = corners.map(|corner| [corner - tolerance, corner + 16.0 + tolerance]).collect();
+    let squares = corners.map(|corner| [corner - tolerance, corner + 16.0 + tolerance]);
+    let squares: Vec<_> = squares.filter(is_near(triangles.as_flattened())).collect();
     triangles.iter().all(|triangle| {
-        let footprint = triangle.map(|corner| corner.xz());
-        let [a, b, c] = footprint;
-        let (min, max) = (a.min(b).min(c), a.max(b).max(c));
-        let near = squares.iter().filter(|[low, high]| low.cmple(max).all() && min.cmple(*high).all());
-        let left = near.fold(vec![footprint.to_vec()], |pieces, &square| {
+        let (footprint, near) = (triangle.map(|corner| corner.xz()), squares.iter().copied().filter(is_near(triangle)));
+        let left = near.fold(vec![footprint.to_vec()], |pieces, square| {
             pieces.into_iter().flat_map(|piece| without(piece, square)).collect()
         });
         left.is_empty() && triangle.iter().all(|corner| corner.y <= f64::from(land.ceiling()) + tolerance)
     })
+}
+
+/// Tells whether a square touches the rectangle around some points.
+fn is_near(points: &[DVec3]) -> impl Fn(&[DVec2; 2]) -> bool + use<> {
+    let start = [DVec2::INFINITY, DVec2::NEG_INFINITY];
+    let [min, max] = points.iter().fold(start, |[min, max], point| [min.min(point.xz()), max.max(point.xz())]);
+    move |[low, high]| low.cmple(max).all() && min.cmple(*high).all()
 }
 
 /// The pieces of a convex polygon that are outside a square.
