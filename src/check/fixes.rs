@@ -1,6 +1,6 @@
 //! Gives each fault its fixes, and each entity its outlines, when a run ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::outline::{Outlines, Tracer};
 use super::report::{first_notes, label_of};
@@ -10,9 +10,14 @@ use crate::bounds::{Budget, Fit};
 use crate::{Entity, EntityRef, Land, Scene, Verdict};
 
 /// The work that all of a scene's fixes may take, which is a few seconds.
-const FIX_BUDGET: usize = 1 << 28;
+const SCENE_WORK: usize = 1 << 27;
+/// One fault's share of it, at most, so that a hard one leaves some for the rest.
+const FAULT_WORK: usize = SCENE_WORK / 4;
 /// The memory of a scene's snapshots. A fault that has none is mended as of the last frame, if it lasts until then.
 const MAX_SNAPSHOT_BYTES: usize = 128 << 20;
+/// At how many moments a sweep is drawn, at most.
+const FAULT_MOMENTS: usize = 512;
+const OTHER_MOMENTS: usize = 128;
 
 /// Each entity that has been exposed, as it was when it was furthest out.
 #[derive(Default)]
@@ -41,19 +46,33 @@ impl WorstFrames {
     /// Call it once the report has its faults and its entities.
     pub fn finish(mut self, scene: &Scene, report: &mut SceneReport) {
         let Some(land) = scene.land() else { return };
-        let (mut tracer, budget) = (report.has_outlines.then(|| Tracer::new(land)), &mut Budget::new(FIX_BUDGET));
+        let (mut tracer, mut work_left) = (report.has_outlines.then(|| Tracer::new(land)), SCENE_WORK);
         for fault in &mut report.faults {
-            let entity = scene.entity(fault.entity.id);
+            let (entity, share) = (scene.entity(fault.entity.id), work_left.min(FAULT_WORK));
+            let budget = &mut Budget::new(share);
+            let snapshot = self.snapshots.remove(&fault.entity.id).map(|(_, snapshot)| snapshot);
+            let of_sweep = entity.and_then(|entity| fix::of_sweep(entity, snapshot.as_ref(), land, budget));
             let now = || entity.filter(|entity| entity.verdict() == Verdict::Outside).map(Snapshot::new);
-            let Some(snapshot) = self.snapshots.remove(&fault.entity.id).map(|(_, it)| it).or_else(now) else {
-                continue;
-            };
-            fault.fixes = fix::of_snapshot(&snapshot, land, budget);
-            fault.entity.outlines = tracer.as_mut().map(|tracer| outlines(&snapshot, land, tracer));
+            let snapshot = snapshot.or_else(now);
+            let (fixes, worst) = of_sweep.unzip();
+            fault.fixes =
+                fixes.or_else(|| Some(fix::of_snapshot(snapshot.as_ref()?, land, budget))).unwrap_or_default();
+            work_left -= share - budget.left();
+            fault.entity.outlines =
+                worst.or(snapshot).zip(tracer.as_mut()).map(|(it, tracer)| outlines(&it, land, tracer));
         }
         if let Some(tracer) = &mut tracer {
             for listed in &mut report.entities {
                 listed.outlines = scene.entity(listed.id).map(|entity| outlines(&Snapshot::new(entity), land, tracer));
+            }
+            // Sweeps come last, since they are the first thing to leave out of a very large map.
+            let faulty: BTreeSet<_> = report.faults.iter().map(|fault| fault.entity.id).collect();
+            let others = report.entities.iter_mut().filter(|it| it.harmless.is_none() && !faulty.contains(&it.id));
+            let faults = report.faults.iter_mut().map(|fault| (&mut fault.entity, FAULT_MOMENTS));
+            for (listed, moments) in faults.chain(others.map(|listed| (listed, OTHER_MOMENTS))) {
+                if let (Some(outlines), Some(entity)) = (&mut listed.outlines, scene.entity(listed.id)) {
+                    outlines.swept = tracer.trace_sweep(entity, moments);
+                }
             }
         }
         if scene.fit() == Fit::Geometry {
@@ -65,10 +84,10 @@ impl WorstFrames {
 
 fn outlines(snapshot: &Snapshot, land: &Land, tracer: &mut Tracer) -> Box<Outlines> {
     let (parts, budget) = (snapshot.parts(), &mut Budget::default());
-    let placed = parts.iter().map(|part| (part, snapshot.world));
-    let (inside, outside): (Vec<_>, _) =
-        placed.partition(|(part, world)| land.part_fits(snapshot.fit, part, world, 0.0, budget));
-    Box::new(Outlines { inside: tracer.trace(&inside), outside: tracer.trace(&outside), ..Outlines::default() })
+    let fits = |part: &&_| land.part_fits(snapshot.fit, part, &snapshot.world, 0.0, budget);
+    let (inside, outside): (Vec<_>, _) = parts.iter().partition(fits);
+    let [inside, outside] = [inside, outside].map(|parts| tracer.trace(&parts, &snapshot.world));
+    Box::new(Outlines { inside, outside, ..Outlines::default() })
 }
 
 /// A note on an entity that is inside only by its geometry.

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3A};
+use glam::{Affine3A, Mat3A, Vec3};
 
 use super::fix::Knobs;
+use crate::animation::Poser;
 use crate::assets::Model;
 use crate::bounds::{Fit, PartShape, Surface, Triangles};
+use crate::scene::{Moment, Sweep};
 use crate::{Aabb, EntityRef};
 
 /// Past so many deformed vertices, a snapshot keeps the boxes of the remaining parts.
@@ -30,6 +32,25 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn new(entity: EntityRef) -> Self {
+        Self::of_parts(entity, entity.part_shapes(), entity.world_matrix(), entity.parent_matrix())
+    }
+
+    /// The entity at one moment of its sweep.
+    pub fn at(entity: EntityRef, sweep: &Sweep, moment: &Moment) -> Self {
+        Self::of_parts(
+            entity,
+            sweep.part_shapes(moment, &mut Poser::default()),
+            moment.world_matrix,
+            moment.parent_matrix,
+        )
+    }
+
+    fn of_parts<'a>(
+        entity: EntityRef,
+        parts: impl Iterator<Item = PartShape<'a>>,
+        world: Affine3A,
+        parent: Affine3A,
+    ) -> Self {
         let (model, mut vertices) = (entity.model().cloned(), 0);
         let detach = |part: PartShape| {
             let surface = match part.surface {
@@ -47,14 +68,19 @@ impl Snapshot {
             };
             PartShape { surface, bounds: part.bounds, matrix: part.matrix, needs_box_on_land: part.needs_box_on_land }
         };
-        let mut own: Vec<_> = entity.part_shapes().map(detach).collect();
+        let mut own: Vec<_> = parts.map(detach).collect();
         let of_model = own.split_off(own.len() - model.as_ref().map_or(0, |model| model.parts().len()));
         if own.is_empty() && of_model.is_empty() {
             own.push(PartShape::new(Surface::Box, Aabb::default()));
         }
-        let (world, parent_axes) = (entity.world_matrix(), entity.parent_matrix().matrix3);
         let (knobs, vertices) = ((!entity.follows_an_avatar()).then(|| Knobs::new(entity)), vertices.min(MAX_VERTICES));
-        Self { world, parent_axes, knobs, fit: entity.fit(), vertices, own, model, of_model }
+        Self { world, parent_axes: parent.matrix3, knobs, fit: entity.fit(), vertices, own, model, of_model }
+    }
+
+    /// The middle of the box around its parts.
+    pub fn centre(&self) -> Vec3 {
+        let boxes = self.own.iter().chain(&self.of_model).map(|part| part.world_box(&self.world));
+        boxes.reduce(Aabb::union).map_or(Vec3::NAN, |all| all.min.midpoint(all.max))
     }
 
     /// About how much memory it takes.

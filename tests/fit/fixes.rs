@@ -1,10 +1,13 @@
 use metes::bounds::Fit;
-use metes::glam::Vec3;
+use metes::check::{Field, Fix};
+use metes::components::{Billboard, EasingFunction, Move, Tween, TweenSequence, Vector3, pb_tween::Mode};
+use metes::glam::{Quat, Vec3};
 use metes::{Land, Manifest, MemoryFiles, Transform};
 
 use crate::support::batch::{At, Batch, at};
 use crate::support::dice::{Dice, seeded_bytes};
-use crate::support::{bounds_trial, geometry_trial, id, manifest};
+use crate::support::glb::Glb;
+use crate::support::{bounds_trial, geometry_trial, id, manifest, one_model};
 use crate::{L_SHAPE, check, l_house};
 
 /// The fixes for the first fault.
@@ -47,6 +50,78 @@ fn a_fix_is_worked_back_through_turned_and_scaled_parents() {
     batch.place(512, at(8.0, 0.0, 8.0).sized(100.0, 100.0, 100.0));
     batch.cube(513, at(0.08, 0.01, 0.0).sized(0.01, 0.01, 0.01).under(512));
     assert_eq!(fixes("0,0", batch), ["its position's x to 0.075 (it is 0.08)"]);
+}
+
+fn vector(Vec3 { x, y, z }: Vec3) -> Option<Vector3> {
+    Some(Vector3 { x, y, z })
+}
+
+fn moving(start: Vec3, end: Vec3, seconds: f32) -> Tween {
+    let mode = Mode::Move(Move { start: vector(start), end: vector(end), ..Default::default() });
+    Tween { duration: seconds * 1000.0, mode: Some(mode), ..Default::default() }
+}
+
+#[test]
+fn the_fix_of_a_tween_changes_the_tween() {
+    let (batch, [middle, east, north]) =
+        (&mut Batch::default(), [[8.0, 1.0, 8.0], [30.0, 1.0, 8.0], [8.0, 1.0, 17.0]].map(Vec3::from));
+    // The first ends within the run, and the second long after it.
+    for seconds in [0.01, 60.0] {
+        batch.cube(512, at(8.0, 1.0, 8.0)).set(512, &moving(middle, east, seconds));
+        assert_eq!(fixes("0,0", batch), ["its tween's end position's x to 15.5 (it is 30)"]);
+    }
+    let steps = TweenSequence { sequence: vec![moving(north, middle, 60.0)], ..Default::default() };
+    batch.cube(512, at(8.0, 1.0, 8.0)).set(512, &moving(middle, north, 60.0)).set(512, &steps);
+    let expected = "its tween's end position's z to 15.5 (it is 17) and its sequence's step 1's start position's z to 15.5 (it is 17)";
+    assert_eq!(fixes("0,0", batch), [expected]);
+}
+
+#[test]
+fn a_fix_holds_over_the_whole_sweep() {
+    let (mut faults, mut mended) = (0, 0);
+    for seed in 0..60 {
+        let bytes = seeded_bytes(seed, 100);
+        let dice = &mut Dice(&bytes);
+        let mut point = |reach: f32| Vec3::new(dice.between(-reach, reach), 0.0, dice.between(-reach, reach));
+        let mut model = Glb::of_boxes(&[("Arm", [0.0; 3], [2.0, 1.0, 0.5])]);
+        model.clip(0, "translation", &[0.0, 20.0, 40.0], &[[0.0; 3], point(4.0).into(), point(4.0).into()]);
+        let (files, parent) =
+            (one_model("m.glb", &model), at(12.0, 1.0, 12.0).turned(point(90.0).x).sized(1.5, 1.0, 1.5));
+        let own = Transform { rotation: Quat::from_rotation_y(point(3.0).x), ..at(0.0, 0.0, 0.0).under(512).0 };
+        let (own, ends) = (
+            Transform {
+                position: point(8.0),
+                scale: Vec3::new(if seed % 4 == 1 { 6.0 } else { 1.0 }, 1.0, 1.0),
+                ..own
+            },
+            [point(3.0), point(12.0)],
+        );
+        let report_with = |fix: Option<&Fix>| {
+            let (mut own, mut ends, mut batch) = (own, ends, Batch::default());
+            fix.inspect(|fix| fix.apply_to(&mut own));
+            for edit in fix.iter().flat_map(|fix| &fix.edits) {
+                if let Field::Tween { is_end, .. } = edit.field {
+                    ends[usize::from(is_end)] = edit.to;
+                }
+            }
+            let easing = [EasingFunction::EfLinear, EasingFunction::EfEaseoutback][seed as usize / 4 % 2];
+            let tween = Tween { easing_function: easing.into(), ..moving(ends[0], ends[1], 60.0) };
+            batch.place(512, parent);
+            match seed % 4 {
+                0 => batch.model(513, "m.glb", At(own)),
+                1 => batch.cube(513, At(own)).set(513, &Billboard::default()),
+                2 => batch.cube(513, At(own)).set(513, &tween),
+                _ => batch.model(513, "m.glb", At(own)).set(513, &tween),
+            };
+            check(Fit::Geometry, &manifest(L_SHAPE), files.clone(), &batch.take(), 2)
+        };
+        let Some(fault) = report_with(None).faults.pop() else { continue };
+        (faults, mended) = (faults + 1, mended + usize::from(!fault.fixes.is_empty()));
+        for fix in &fault.fixes {
+            assert!(report_with(Some(fix)).faults.is_empty(), "seed {seed}: set {fix}");
+        }
+    }
+    assert!(faults > 20 && mended * 10 > faults * 9, "{mended} of {faults} faults had a fix");
 }
 
 #[test]

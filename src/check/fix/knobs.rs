@@ -15,14 +15,16 @@ pub struct Knobs {
     pub transform: Transform,
     /// Its Tween, and then the steps of its TweenSequence.
     pub steps: Vec<Tween>,
+    /// Its TweenSequence, without the steps.
+    pub sequence: Option<TweenSequence>,
 }
 
 impl Knobs {
     pub fn new(entity: EntityRef) -> Self {
         let tween = entity.get::<Tween>();
-        let sequence = tween.as_ref().and_then(|_| entity.get::<TweenSequence>()).unwrap_or_default();
-        let steps = tween.into_iter().chain(sequence.sequence).collect();
-        Self { transform: entity.transform().unwrap_or(Transform::IDENTITY), steps }
+        let mut sequence = tween.as_ref().and_then(|_| entity.get::<TweenSequence>());
+        let steps = tween.into_iter().chain(sequence.iter_mut().flat_map(|it| it.sequence.drain(..))).collect();
+        Self { transform: entity.transform().unwrap_or(Transform::IDENTITY), steps, sequence }
     }
 
     /// Each position, or each scale, that decides where the entity goes. A tween's come in pairs: start and end.

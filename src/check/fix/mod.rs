@@ -1,16 +1,18 @@
 //! The smallest change that puts an entity on its land, in the terms that its creator wrote.
 
+mod frozen;
 mod knobs;
 mod plan;
 mod search;
-mod trials;
+mod swept;
 
 use std::fmt;
 
 use glam::Vec3;
 
+pub(super) use self::frozen::of_snapshot;
 pub(super) use self::knobs::Knobs;
-pub(super) use self::trials::of_snapshot;
+pub(super) use self::swept::of_sweep;
 use crate::Transform;
 
 /// One way to mend a fault. It displays as what follows "set", such as `its position's x to -3 (it is -4)`.

@@ -6,8 +6,9 @@ mod simplify;
 use glam::{Affine3A, Vec2, Vec3, Vec3Swizzles};
 
 use self::raster::Raster;
+use crate::animation::Poser;
 use crate::bounds::{PartShape, Surface};
-use crate::{Aabb, Land, Parcel};
+use crate::{Aabb, EntityRef, Land, Parcel};
 
 /// An outline is true to this share of the land's longer side, which is under a pixel on a map.
 const CELLS_ACROSS_THE_LAND: f32 = 1400.0;
@@ -16,6 +17,12 @@ const CELLS_ACROSS_THE_LAND: f32 = 1400.0;
 const MAX_WORK: usize = 1 << 27;
 /// Clearing and walking so many cells is one unit of that work.
 const CELLS_IN_A_UNIT: usize = 64;
+/// A sweep is drawn at as many moments as keep it within about this many triangles.
+const SWEPT_TRIANGLES: usize = 1 << 19;
+/// A sweep that stays within this many metres of its entity's box is not drawn.
+const LEAST_MOTION: f32 = 0.2;
+/// From above, and from the south.
+const VIEWS: [fn(Vec3) -> Vec2; 2] = [Vec3::xz, Vec3::xy];
 /// The corners of a circle.
 const SEGMENTS: usize = 48;
 
@@ -41,8 +48,8 @@ pub struct Outlines {
     pub swept: Outline,
 }
 
-/// A part, with the matrix of its entity.
-pub(super) type Placement<'a> = (&'a PartShape<'a>, Affine3A);
+/// Calls a function with each of some parts, and the matrix of its entity. It gives the same parts each time.
+type Parts<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&PartShape, &Affine3A));
 
 /// Traces the outlines of one scene.
 pub(super) struct Tracer {
@@ -57,41 +64,72 @@ impl Tracer {
         Self { cell: side as f32 * Parcel::SIZE / CELLS_ACROSS_THE_LAND, work: 0 }
     }
 
-    /// The outline of all that the parts cover together.
-    pub fn trace(&mut self, parts: &[Placement]) -> Outline {
-        let is_drawable = |aabb: Aabb| aabb.is_valid() && (aabb.max - aabb.min).is_finite();
-        let parts: Vec<_> = parts.iter().copied().filter(|(part, world)| is_drawable(part.world_box(world))).collect();
-        Outline { plan: self.trace_view(&parts, Vec3::xz), side: self.trace_view(&parts, Vec3::xy) }
+    /// The outline of all that some parts of one entity cover together.
+    pub fn trace(&mut self, parts: &[&PartShape], world: &Affine3A) -> Outline {
+        match parts {
+            [part] if !matches!(part.surface, Surface::Triangles(_)) && drawable_box(part, world).is_some() => {
+                let [plan, side] = VIEWS.map(|view| vec![convex_outline(part, world, view)]);
+                Outline { plan, side }
+            }
+            _ => self.fill(&mut |visit| parts.iter().for_each(|part| visit(part, world)), None),
+        }
     }
 
-    fn trace_view(&mut self, parts: &[Placement], view: fn(Vec3) -> Vec2) -> Vec<Vec<Vec2>> {
-        if let [(part, world)] = parts
-            && !matches!(part.surface, Surface::Triangles(_))
-        {
-            return vec![convex_outline(part, world, view)];
+    /// The outline of an entity's sweep. It is empty if the sweep hardly leaves the entity's present box.
+    pub fn trace_sweep(&mut self, entity: EntityRef, most_moments: usize) -> Outline {
+        let sweep = entity.sweep();
+        self.work += sweep.cost();
+        if self.work > MAX_WORK || sweep.is_still() {
+            return Outline::default();
         }
-        let Some(all) = parts.iter().map(|(part, world)| part.world_box(world)).reduce(Aabb::union) else {
-            return Vec::new();
+        let triangles = entity.model().map_or(0, |model| model.cost.triangles as usize + model.parts().len());
+        let (count, mut poser) = ((SWEPT_TRIANGLES / triangles.max(1)).clamp(8, most_moments), Poser::default());
+        self.work += count * triangles;
+        let parts: Parts = &mut |visit| {
+            for moment in sweep.moments(count) {
+                sweep.part_shapes(&moment, &mut poser).for_each(|part| visit(&part, &moment.world_matrix));
+            }
         };
-        let mut raster = Raster::new(view(all.min), view(all.max), self.cell, self.work > MAX_WORK);
-        self.work += raster.cells() / CELLS_IN_A_UNIT;
-        for (part, world) in parts {
-            let matrix = part.world_matrix(world);
-            let is_drawn = matches!(&part.surface, Surface::Triangles(mesh) if mesh.iter().all(|corners| {
-                self.work += raster.fill(&corners.map(|corner| view(matrix.transform_point3(corner))));
-                self.work <= MAX_WORK
-            }));
-            if !is_drawn {
-                self.work += raster.fill(&convex_outline(part, world, view));
-            }
-            // Even the boxes of many parts can be too much.
-            if self.work > 2 * MAX_WORK {
-                let (low, high) = (view(all.min), view(all.max));
-                return vec![vec![low, low.with_x(high.x), high, high.with_x(low.x)]];
-            }
-        }
-        raster.loops()
+        let Aabb { min, max } = entity.bounds();
+        self.fill(parts, Some(Aabb::new(min - LEAST_MOTION, max + LEAST_MOTION)))
     }
+
+    fn fill(&mut self, parts: Parts, unless_within: Option<Aabb>) -> Outline {
+        let mut all: Option<Aabb> = None;
+        parts(&mut |part, world| all = all.into_iter().chain(drawable_box(part, world)).reduce(Aabb::union));
+        let is_wanted =
+            |all: &Aabb| unless_within.is_none_or(|it| it.union(*all) != it) && (all.max - all.min).is_finite();
+        let Some(all) = all.filter(is_wanted) else { return Outline::default() };
+        let mut rasters = VIEWS.map(|view| Raster::new(view(all.min), view(all.max), self.cell, self.work > MAX_WORK));
+        self.work += rasters.iter().map(Raster::cells).sum::<usize>() / CELLS_IN_A_UNIT;
+        parts(&mut |part, world| {
+            // Even the boxes of many parts can be too much work.
+            if self.work <= 2 * MAX_WORK && drawable_box(part, world).is_some() {
+                rasters.iter_mut().zip(VIEWS).for_each(|(raster, view)| self.draw(raster, part, world, view));
+            }
+        });
+        let whole = PartShape::new(Surface::Box, all);
+        let [plan, side] = match self.work <= 2 * MAX_WORK {
+            true => rasters.map(|raster| raster.loops()),
+            false => VIEWS.map(|view| vec![convex_outline(&whole, &Affine3A::IDENTITY, view)]),
+        };
+        Outline { plan, side }
+    }
+
+    fn draw(&mut self, raster: &mut Raster, part: &PartShape, world: &Affine3A, view: fn(Vec3) -> Vec2) {
+        let matrix = part.world_matrix(world);
+        let mut draw_triangle = |corners: [Vec3; 3]| {
+            self.work += raster.fill(&corners.map(|corner| view(matrix.transform_point3(corner))));
+            self.work <= MAX_WORK
+        };
+        if !matches!(&part.surface, Surface::Triangles(mesh) if mesh.iter().all(&mut draw_triangle)) {
+            self.work += raster.fill(&convex_outline(part, world, view));
+        }
+    }
+}
+
+fn drawable_box(part: &PartShape, world: &Affine3A) -> Option<Aabb> {
+    Some(part.world_box(world)).filter(|aabb| aabb.is_valid() && (aabb.max - aabb.min).is_finite())
 }
 
 /// The outline of a primitive, or of a mesh's box.

@@ -1,4 +1,4 @@
-//! The ways to judge an edited entity.
+//! Fixes for an entity as it was in one frame.
 
 use glam::{Affine3A, Vec3};
 
@@ -7,7 +7,7 @@ use super::plan::{Plan, Trial};
 use super::{Edit, Field, Fix};
 use crate::bounds::{Budget, Fit, PartShape};
 use crate::check::snapshot::Snapshot;
-use crate::{Aabb, Land, Overhang};
+use crate::{Land, Overhang};
 
 /// How many places along each step of a tween are tried.
 const PATH_SAMPLES: usize = 32;
@@ -16,14 +16,13 @@ const MARGIN: f32 = 1e-4;
 /// Measuring takes about this many times as long as testing.
 const MEASURING_COST: usize = 16;
 
-/// The fixes for an entity as it was in one frame, on the straight paths of its tweens.
+/// It follows the straight paths of the entity's own tweens, and takes all else to stay as it was.
 pub fn of_snapshot(snapshot: &Snapshot, land: &Land, budget: &mut Budget) -> Vec<Fix> {
     let Some(knobs) = &snapshot.knobs else { return Vec::new() };
     let (parts, fit) = (snapshot.parts(), snapshot.fit);
-    let bounds = parts.iter().map(|part| part.world_box(&snapshot.world)).reduce(Aabb::union).unwrap_or_default();
     let (values, budget) = ([false, true].map(|is_scale| knobs.values(is_scale)), &budget.into());
     let trial = &Frozen { snapshot, knobs, values, parts, land, fit, budget };
-    Plan { trial, knobs, land, parent_axes: snapshot.parent_axes, centre: bounds.min.midpoint(bounds.max) }.fixes()
+    Plan { trial, knobs, land, parent_axes: snapshot.parent_axes, centre: snapshot.centre() }.fixes()
 }
 
 struct Frozen<'a, 'b> {
