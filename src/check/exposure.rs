@@ -76,6 +76,12 @@ impl fmt::Display for Harmless {
     }
 }
 
+/// An entity's sweep, without what is under the ground if that does no harm.
+pub(super) fn sweep_of(entity: EntityRef) -> crate::scene::Sweep {
+    let (sweep, state) = (entity.sweep(), entity.state());
+    if state.audible || state.collides || state.stops_pointer { sweep } else { sweep.above(GROUND) }
+}
+
 /// Notes what is outside at the last frame, and was never a fault.
 pub(super) fn add_notes(report: &mut SceneReport) {
     let at_fault: BTreeSet<_> = report.faults.iter().map(|fault| fault.entity.id).collect();
