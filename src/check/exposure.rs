@@ -9,7 +9,7 @@ use super::SceneReport;
 use crate::EntityRef;
 
 /// The official client discards every pixel at or below this height.
-pub(super) const GROUND: f32 = -0.01;
+const GROUND: f32 = -0.01;
 
 /// Why an entity cannot be seen, hit or heard, and so does no harm outside its land.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

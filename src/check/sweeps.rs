@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use glam::Affine3A;
 
-use super::exposure::{self, GROUND};
+use super::exposure;
 use super::faults::FRAMES_FORGIVEN_IN_A_ROW;
 use super::report::{Origins, first_notes, label_of};
 use super::{EntityDetails, EntityReport, Fault, Finding, Harmless, MotionReport, SceneReport};
@@ -187,13 +187,13 @@ impl SceneBudget {
         if self.0 == 0 {
             return Err(OutOfBudget);
         }
-        let (sweep, state) = (entity.sweep(), entity.state());
+        let sweep = exposure::sweep_of(entity);
         self.0 = self.0.saturating_sub(sweep.cost());
         let grows = || sweep.moments(MOMENTS_FOR_SIZE).any(|moment| exposure::has_size(&moment.world_matrix));
         if sweep.follows_player() || harmless == Some(Harmless::NoSize) && !grows() {
             return Ok(None);
         }
-        Ok(Some(if state.audible || state.collides || state.stops_pointer { sweep } else { sweep.above(GROUND) }))
+        Ok(Some(sweep))
     }
 
     fn worst_or(&mut self, sweep: &Sweep, first: SweptBreach) -> SweptBreach {
