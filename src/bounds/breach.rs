@@ -9,6 +9,8 @@ use super::placed::Placed;
 use super::{Budget, Fit, Land, Overhang, PartShape, Reason, Side, Test, Trespass};
 use crate::math::Aabb;
 
+/// How many holes or cells back to look for the land.
+const MAX_GAPS_CLEARED: usize = 128;
 /// The depth of a surface in a gap is found to this many metres.
 const PRECISION: f64 = 2e-4;
 
@@ -130,14 +132,14 @@ impl Land {
         budget: &mut Budget,
     ) -> Option<f64> {
         let (forwards, mut shift) = (DVec3::AXES[2 * axis] * if high { 1.0 } else { -1.0 }, 0.0);
-        while !budget.is_spent() {
+        for _ in 0..MAX_GAPS_CLEARED {
             // Moving the gaps forwards is moving the surface back.
             let (offset, back) = (forwards * shift, (forwards * shift).as_vec3());
             let moved = Aabb::new(aabb.min - back, aabb.max - back);
             let Some(gap) = self.find_gap(&moved, &mut |gap| placed.touches(&gap.moved(offset), budget)) else {
                 return Some(shift);
             };
-            if self.has_no_land_behind(gap, axis, high) {
+            if budget.is_spent() || self.has_no_land_behind(gap, axis, high) {
                 return None;
             }
             let region = self.region(gap).moved(offset);
@@ -160,6 +162,10 @@ fn depth_in(placed: &Placed, gap: Region, (axis, high): (usize, bool), limit: f6
     let (mut reached, mut clear) = (0.0, gap.max[axis] - gap.min[axis]);
     if limit < clear {
         clear = Some(limit).filter(|&limit| limit > 0.0 && !reaches(limit))?;
+    }
+    // A large surface passes right through most cells.
+    if reaches(clear - PRECISION) {
+        return Some(clear);
     }
     while clear - reached > PRECISION {
         let middle = (reached + clear) / 2.0;

@@ -8,7 +8,7 @@ use crate::math::{Aabb, BoxBlock, Matrix, MatrixLanes};
 use crate::simd::{Arithmetic, Lanes, Portable};
 
 /// The units of work in one test of a primitive, and of a node's eight boxes.
-const CONVEX_COST: usize = 8;
+const CONVEX_COST: usize = 16;
 const NODE_COST: usize = 2;
 /// Bounds the relative error of a point that went through a matrix in `f32`.
 const ROUNDING: f32 = 8.0 * f32::EPSILON;

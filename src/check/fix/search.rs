@@ -115,7 +115,7 @@ impl Search<'_> {
         Some(fitting)
     }
 
-    /// Takes a step, and goes on to the next round number. The unit of rounding is at most 1 cm in the scene.
+    /// Takes a step, to the nearest round number that is further on. The unit of rounding is at most 1 cm in the scene.
     fn rounded(&self, position: Vec3, step: Vec3) -> Vec3 {
         Vec3::from([0, 1, 2].map(|axis| {
             let length = self.parent_axes.col(axis).length();
@@ -124,8 +124,8 @@ impl Search<'_> {
             }
             let per_unit = 10_f64.powf((f64::from(length) * 99.99).log10().ceil().max(2.0));
             let (units, sign) = (f64::from(position[axis] + step[axis]) * per_unit, f64::from(step[axis].signum()));
-            // A border that is missed by rounding alone needs no further unit.
-            (((units * sign - 0.05).ceil() * sign) / per_unit) as f32
+            let [nearest, next] = [0.0, sign].map(|more| ((units.round() + more) / per_unit) as f32);
+            if (nearest - position[axis]) * step[axis] > 0.0 { nearest } else { next }
         }))
     }
 

@@ -106,6 +106,7 @@ impl ClientEffect {
             }
             // A visible mesh that collides may be inside, with a box that is not.
             Some(_) if breach.is_turned_off && breach.trespass.is_none() => None,
+            Some(_) if breach.reason == Reason::Height => None,
             Some(_) => Some(Self::LeavesIt),
         };
         let collides_too = breach.is_turned_off && matches!(source, Some(PartSource::Model { .. }));
@@ -119,7 +120,7 @@ impl fmt::Display for ClientEffect {
             Self::TurnsColliderOff => "turns the whole collider off",
             Self::HidesText => "hides the whole text",
             Self::ClipsMesh => "clips the mesh",
-            Self::LeavesIt => "leaves it off the land",
+            Self::LeavesIt => "keeps it there, over the neighbours' land",
         })
     }
 }
@@ -173,13 +174,15 @@ impl fmt::Display for PartFault {
             Some(overhang) => format!("{}, over parcel {parcel}, which is not the scene's", past(overhang)),
             None => format!("over parcel {parcel}, which is not the scene's"),
         });
-        let clauses: Vec<String> = self.overhangs.iter().copied().map(past).chain(trespass).collect();
+        let mut clauses: Vec<String> = self.overhangs.iter().copied().map(past).chain(trespass).collect();
+        let (last, of_box) =
+            (clauses.pop().unwrap_or_default(), if self.measures_box { "the box around " } else { "" });
         write!(
             f,
-            "{}{} is {}",
-            if self.measures_box { "the box around " } else { "" },
+            "{of_box}{} is {}{}{last}",
             self.part,
-            clauses.join(" and ")
+            clauses.join(", "),
+            if clauses.is_empty() { "" } else { " and " }
         )
     }
 }
