@@ -30,10 +30,10 @@ fn verdicts_agree_with_exact_clipping() {
         println!("seed {seed}");
         geometry_trial::run(&mut Dice(&seeded_bytes(seed, 1500)))
     };
-    let tallies = Vec::from_iter((0..200).map(trial));
+    let tallies = Vec::from_iter((0..300).map(trial));
     let outside: usize = tallies.iter().map(|tally| tally.outside).sum();
     let saved: usize = tallies.iter().map(|tally| tally.saved_by_geometry).sum();
-    assert!(outside > 800 && saved > 80, "{outside} were outside, and {saved} were inside only by geometry");
+    assert!(outside > 2000 && saved > 300, "{outside} were outside, and {saved} were inside only by geometry");
 }
 
 #[test]

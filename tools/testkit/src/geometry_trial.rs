@@ -5,8 +5,10 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use metes::bounds::{Budget, Fit};
-use metes::glam::{DAffine3, DVec3, Quat, Vec3};
-use metes::{ComponentId, EntityRef, Land, Manifest, MemoryFiles, Policy, Primitive, Reason, Side, Transform, Verdict};
+use metes::glam::{DAffine3, DVec3, Mat3, Quat, Vec3};
+use metes::{
+    ComponentId, EntityRef, Land, Manifest, MemoryFiles, Parcel, Policy, Primitive, Reason, Side, Transform, Verdict,
+};
 
 use super::batch::{At, Batch};
 use super::dice::Dice;
@@ -48,6 +50,9 @@ pub fn run(dice: &mut Dice) -> Tally {
     for round in 0..2 {
         for entity in (512..512 + kinds.len() as u32).filter(|entity| round == 0 || entity % 3 == 0) {
             let mut transform = transform(dice, &land);
+            if let Some(position) = near_a_notch(dice, &land, &transform).filter(|_| entity % 4 != 0) {
+                transform.position = position;
+            }
             if entity >= 524 {
                 (transform.position, transform.scale, transform.parent) =
                     (Vec3::ZERO, transform.scale / 8.0, id(entity - 12));
@@ -168,6 +173,19 @@ pub fn transform(dice: &mut Dice, land: &Land) -> Transform {
         _ => {}
     }
     Transform { position, rotation, scale, ..Transform::IDENTITY }
+}
+
+/// A place at which the corner of a cube's box is a little way into a notch, if the land has one.
+fn near_a_notch(dice: &mut Dice, land: &Land, transform: &Transform) -> Option<Vec3> {
+    let [east, north] = [(); 2].map(|()| dice.pick(&[-1, 1]));
+    let has = |parcel: &Parcel, x: i32, z: i32| land.parcels().contains(&Parcel::new(parcel.x + x, parcel.z + z));
+    let inner = land.parcels().iter().filter(|it| has(it, east, 0) && has(it, 0, north) && !has(it, east, north));
+    let inner: Vec<_> = inner.collect();
+    let parcel = inner.get(dice.below(inner.len().max(1)))?;
+    let axes = Mat3::from_quat(transform.rotation.normalize()) * Mat3::from_diagonal(transform.scale);
+    let (half, towards) = (axes.abs() * Vec3::splat(0.5), Vec3::new(east as f32, 0.0, north as f32));
+    let corner = (parcel.corner() - land.base().corner()).as_vec3() + 8.0 + 8.0 * towards;
+    Some(corner.with_y(1.0) - towards * half * Vec3::from([(); 3].map(|()| dice.between(0.2, 1.0))))
 }
 
 /// Triangles within a metre cube, along a crooked line so that they leave most of it empty.
