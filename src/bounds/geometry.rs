@@ -33,11 +33,8 @@ impl Land {
         test: Test,
         budget: &mut Budget,
     ) -> Option<Reason> {
-        if !aabb.is_valid() {
+        if self.reason_outside(aabb)? == Reason::Invalid {
             return Some(Reason::Invalid);
-        }
-        if self.reason_outside(aabb).is_none() {
-            return None;
         }
         if part.needs_box_on_land && self.is_past_client_slack(aabb) {
             return Some(Reason::Outer);

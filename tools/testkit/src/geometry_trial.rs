@@ -121,7 +121,7 @@ impl Kind {
     /// Its triangles in the scene, and how far they may be inside its true surface, as a share of its size.
     fn triangles(self, soup: &[[Vec3; 3]], mut world: DAffine3) -> (Vec<Triangle>, f64) {
         let mut cube = |depth: f64| {
-            world = world * DAffine3::from_scale(DVec3::new(1.0, 1.0, depth));
+            world *= DAffine3::from_scale(DVec3::new(1.0, 1.0, depth));
             (lathe(&[(FRAC_1_SQRT_2, -0.5), (FRAC_1_SQRT_2, 0.5)], 4), 0.0)
         };
         let (triangles, error) = match self {
