@@ -7,6 +7,7 @@ mod deployment;
 mod discovery;
 #[cfg(feature = "window")]
 mod drawing;
+mod fit;
 mod others;
 mod output;
 mod players;

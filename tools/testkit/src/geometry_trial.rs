@@ -101,6 +101,7 @@ fn compare(entity: EntityRef, kind: Kind, soup: &[[Vec3; 3]], land: &Land, tally
     let Some(overhang) = breach.trespass.unwrap().overhang else { return };
     let back = [DVec3::X, -DVec3::X, DVec3::Z, -DVec3::Z][overhang.side as usize] * f64::from(overhang.metres);
     let moved = |share: f64| Vec::from_iter(triangles.iter().map(|it| it.map(|it| it.with_y(0.0) + back * share)));
+    let (rounding, error) = (rounding + 1e-6 * back.length(), error + 1e-6 * back.length());
     let least = 1.0 - tolerance / f64::from(overhang.metres);
     let bounds = metes::Aabb::new(breach.bounds.min + back.as_vec3(), breach.bounds.max + back.as_vec3());
     if land.overhangs(&bounds).iter().all(|it| it.side == Side::Top) {
