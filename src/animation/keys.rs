@@ -14,6 +14,7 @@ use crate::simd::{LANES, ones};
 
 pub(super) type Row = [f32; 4];
 
+const BUCKETS_PER_KEY: usize = 2;
 /// The series for a slerp stops at the first term below this.
 const SLERP_ERROR: f32 = 1e-7;
 pub(super) const MAX_SLERP_TERMS: usize = 24;
@@ -34,7 +35,17 @@ pub(super) struct ClipKeys {
 pub(super) struct Timeline {
     pub times: Arc<[f32]>,
     is_step: bool,
-    keys_per_second: f32,
+    /// Even slices of its length, which make a search one lookup unless the keys are crowded.
+    buckets: Box<[Bucket]>,
+    start: f32,
+    buckets_per_second: f32,
+}
+
+/// The last key before a slice of time starts, and the times of that key and the next two.
+#[derive(Clone, Copy, Debug)]
+struct Bucket {
+    key: u32,
+    times: [f32; 3],
 }
 
 /// A place in a timeline: a key, and the share of the way to the next.
@@ -71,25 +82,36 @@ pub(super) struct Track {
 
 impl Timeline {
     fn new(times: Arc<[f32]>, is_step: bool) -> Self {
-        let keys_per_second = (times.len() - 1) as f32 / (times[times.len() - 1] - times[0]);
-        Self { times, is_step, keys_per_second }
+        let (start, count) = (times[0], BUCKETS_PER_KEY * (times.len() - 1));
+        let buckets_per_second = count as f32 / (times[times.len() - 1] - start);
+        let bucket = |index: usize| {
+            let time = start + index as f32 / buckets_per_second;
+            let key = times.partition_point(|&key| key <= time).saturating_sub(1);
+            Bucket { key: key as u32, times: [0, 1, 2].map(|next| times[(key + next).min(times.len() - 1)]) }
+        };
+        Self { buckets: (0..count).map(bucket).collect(), times, is_step, start, buckets_per_second }
     }
 
     /// Before the first key and after the last, the value is that key's.
     #[inline(always)]
     pub fn seek(&self, time: f32) -> Cursor {
-        let times = &*self.times;
-        // Most clips are baked at a fixed rate, where a guess saves the search.
-        let mut key = ((time - times[0]) * self.keys_per_second) as u32 as usize;
-        if !(key + 1 < times.len() && times[key] <= time && time < times[key + 1]) {
-            let passed = times.partition_point(|&key| key <= time);
-            key = passed.saturating_sub(1);
-            if passed == 0 || passed == times.len() {
-                return Cursor { key: key as u32, share: 0.0 };
+        if let Some(bucket) = self.buckets.get(((time - self.start) * self.buckets_per_second) as i32 as usize) {
+            let passed = usize::from(bucket.times[1] <= time);
+            let (from, to) = (bucket.times[passed], bucket.times[passed + 1]);
+            if from <= time && time < to {
+                return self.between(bucket.key + passed as u32, [from, to], time);
             }
         }
-        let share = if self.is_step { 0.0 } else { (time - times[key]) / (times[key + 1] - times[key]) };
-        Cursor { key: key as u32, share }
+        match self.times.partition_point(|&key| key <= time) {
+            0 => Cursor::default(),
+            next if next == self.times.len() => Cursor { key: next as u32 - 1, share: 0.0 },
+            next => self.between(next as u32 - 1, [self.times[next - 1], self.times[next]], time),
+        }
+    }
+
+    #[inline(always)]
+    fn between(&self, key: u32, [from, to]: [f32; 2], time: f32) -> Cursor {
+        Cursor { key, share: if self.is_step { 0.0 } else { (time - from) / (to - from) } }
     }
 }
 
@@ -110,7 +132,7 @@ impl ClipKeys {
             + size_of_val(&self.rows[..])
             + size_of_val(&self.tracks[..])
             + size_of_val(&self.curves[..])
-            + size_of_val(&self.timelines[..])
+            + self.timelines.iter().map(|it| size_of::<Timeline>() + size_of_val(&*it.buckets)).sum::<usize>()
     }
 }
 

@@ -71,8 +71,10 @@ impl Kernel for Sample<'_> {
         sums.resize(rig.rest.len(), Sum::default());
         for layer in layers.iter().filter(|layer| layer.weight > 0.0) {
             let (clip, weight) = (&rig.clips[layer.clip as usize], lanes.splat(layer.weight.min(Layer::MAX_WEIGHT)));
-            cursors.clear();
-            cursors.extend(clip.timelines.iter().map(|timeline| timeline.seek(layer.time)));
+            cursors.resize(clip.timelines.len(), Cursor::default());
+            for (cursor, timeline) in cursors.iter_mut().zip(&clip.timelines) {
+                *cursor = timeline.seek(layer.time);
+            }
             for track in &clip.tracks {
                 let values = sample(lanes, track, cursors, &clip.rows);
                 let weight = lanes.select(lanes.mask(track.driven.into()), weight, lanes.splat(0.0));

@@ -1,4 +1,5 @@
 // Poses a model with three.js. It reads a file's path and some lists of layers, and prints one pose for each list.
+// @ts-nocheck: three.js comes without types.
 const { readFileSync } = require('node:fs')
 const { dirname, join } = require('node:path')
 
@@ -7,6 +8,8 @@ async function load(file) {
   // Node has no images, and cannot fetch a file.
   const loader = new GLTFLoader().register((parser) => ({
     name: 'files',
+    // three.js drops the morph channels of a mesh whose node it has made a bone.
+    beforeRoot: () => parser.json.nodes.forEach((node) => (node.isBone &&= node.mesh === undefined)),
     loadTexture: () => Promise.resolve(null),
     loadBufferView(index) {
       const { buffer, byteOffset = 0, byteLength } = parser.json.bufferViews[index]

@@ -76,7 +76,11 @@ impl Sweep<'_> {
             budget.spend(work);
             return Ok(());
         }
-        let tasks = [Task { priority: f32::INFINITY, cell, parts: (0..self.part_count() as u32).collect() }].into();
+        // The worst is often at the very start or end, which no cell has at its middle.
+        let parts: Rc<[u32]> = (0..self.part_count() as u32).collect();
+        let ends = [1.0, 0.0].into_iter().filter(|_| !cell.is_empty()).map(|end| vec![[end; 2]; cell.len()].into());
+        let cells = ends.chain([cell.clone()]);
+        let tasks = cells.map(|cell| Task { priority: f32::INFINITY, cell, parts: parts.clone() }).collect();
         let (ranges, poser, pose_drift, still_shapes) = Default::default();
         let mut search = Search { sweep: self, tasks, links, ranges, poser, pose_drift, still_shapes };
         while let Some(task) = search.tasks.pop().filter(|task| goal.wants(task.priority)) {
