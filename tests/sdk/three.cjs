@@ -23,7 +23,16 @@ async function load(file) {
 }
 
 async function main({ file, poses }) {
-  const { AnimationMixer, Box3, LoopOnce, Vector3 } = await import('three')
+  const { AnimationMixer, Box3, LoopOnce, SkinnedMesh, Vector3 } = await import('three')
+  // glTF forbids a vertex with no weight. three.js gives it to its first joint, and Metes leaves it with none.
+  const { normalizeSkinWeights } = SkinnedMesh.prototype
+  SkinnedMesh.prototype.normalizeSkinWeights = function () {
+    const weights = this.geometry.attributes.skinWeight
+    const hasNone = (vertex) => [0, 1, 2, 3].every((joint) => weights.getComponent(vertex, joint) === 0)
+    const unweighted = [...Array(weights.count).keys()].filter(hasNone)
+    normalizeSkinWeights.call(this)
+    unweighted.forEach((vertex) => weights.setX(vertex, 0))
+  }
   const { scene, animations, parser } = await load(file)
   const nodes = await parser.getDependencies('node')
   const isNode = new Set(nodes)
