@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use metes::glam::{DVec3, Quat};
 use metes::{Body, Camera, Jobs, MemoryFiles, PlayerUpdate, Policy, Pose, Profile, TerrainSettings, World};
+use metes_testkit::animated_models::figure;
 use metes_testkit::batch::{Batch, at};
 use metes_testkit::counting_allocator::{self, CountingAllocator};
 use metes_testkit::crowd::Crowd;
@@ -20,10 +21,15 @@ fn allocations_in_steady_frames(jobs: &Jobs, policy: Policy) -> usize {
     let workload = Workload::build(&mut world, 60_000, 3).unwrap();
     let mut files = MemoryFiles::default();
     files.insert("l.glb", l_shaped().to_bytes()).unwrap();
+    files.insert("figure.glb", figure(true).to_bytes()).unwrap();
     let scene = world.add_scene(&manifest("-9,0 -9,1 -8,1"), files).unwrap();
 
     let mut batch = Batch::default();
     batch.model(512, "l.glb", at(0.0, 0.0, 0.0));
+    // A thread allocates for its first pose, and either of two might get to make that only late in the run.
+    if jobs.threads() == 1 {
+        batch.model(514, "figure.glb", at(0.1, 0.0, 8.0));
+    }
     let mut write = |frame: u32| {
         let x = (frame % 2) as f32 * 3.0;
         batch.place(512, at(x, 0.0, 0.0)).cube(513, at(x, 1.0, 8.0).under(2)).name(513, &"long".repeat(20)).take()

@@ -13,8 +13,12 @@ use crate::bounds::Budget;
 use crate::scene::{Motion, OutOfBudget, Sweep, SweptBreach};
 use crate::{Aabb, ComponentId, Entity, EntityRef, Scene};
 
-/// The work that all of a scene's sweeps may take, which is a few seconds.
-const SCENE_BUDGET: usize = 1 << 27;
+/// The work that all of a scene's sweeps may take to reach their verdicts, which is a few seconds.
+const VERDICT_BUDGET: usize = 1 << 27;
+/// The work for finding the worst of the faults, and as much again for the notes.
+const DETAIL_BUDGET: usize = 1 << 26;
+/// The search for one fault's worst place takes no more than one of this many shares.
+const LEAST_SHARES: usize = 8;
 /// A sweep that comes this near to the worst frame of a fault takes its place, since it can name the clip and the time.
 const SAME_METRES: f32 = 0.01;
 /// How many moments are tried, to see whether an entity that is scaled to nothing ever grows.
@@ -72,22 +76,28 @@ impl SweepTracker {
 
     /// Call it once the report has the faults that frames showed.
     pub fn finish(self, scene: &Scene, origins: &Origins, report: &mut SceneReport) {
-        let (mut budget, mut undecided) = (SceneBudget(SCENE_BUDGET), BTreeMap::new());
+        let mut budget = SceneBudget(VERDICT_BUDGET);
         let has_motion = self.histories.values().any(|history| history.moves_since.is_some());
         let movable = scene.entities().filter(|it| has_motion || it.model().is_some_and(|it| !it.clips().is_empty()));
+        let mut undecided: Vec<_> = movable.filter(|_| scene.land().is_some()).collect();
         let (mut leaving, mut staying) = (Vec::new(), Vec::new());
-        // Every verdict comes before any figure or note, so that those cannot use up the budget.
-        for entity in movable.filter(|_| scene.land().is_some()) {
-            match self.sweeps_that_leave(entity, &mut budget) {
-                Ok(Some(sweeps)) if sweeps.is_empty() => staying.push(entity),
-                Ok(Some(sweeps)) => leaving.push((entity, sweeps)),
-                Ok(None) => {}
-                Err(OutOfBudget) => _ = undecided.insert(entity.id(), entity),
+        // Each entity gets an equal share, and then those that ran out share what the others left.
+        for _ in 0..if undecided.len() * Sweep::BUDGET.left() > VERDICT_BUDGET { 2 } else { 1 } {
+            for (entity, waiting) in counting_down(std::mem::take(&mut undecided)) {
+                match budget.share(waiting, |budget| self.sweeps_that_leave(entity, budget)) {
+                    Ok(Some(sweeps)) if sweeps.is_empty() => staying.push(entity),
+                    Ok(Some(sweeps)) => leaving.push((entity, sweeps)),
+                    Ok(None) => {}
+                    Err(OutOfBudget) => undecided.push(entity),
+                }
             }
         }
         let mut faults: BTreeMap<_, _> = report.faults.drain(..).map(|fault| (fault.entity.id, fault)).collect();
-        for (entity, sweeps) in leaving {
-            let found = sweeps.into_iter().map(|(sweep, first)| (budget.worst_or(&sweep, first), sweep));
+        let mut budget = SceneBudget(DETAIL_BUDGET);
+        for ((entity, sweeps), waiting) in counting_down(leaving) {
+            let shares = (waiting * sweeps.len()).max(LEAST_SHARES);
+            let found =
+                sweeps.into_iter().map(|(it, first)| (budget.share(shares, |own| own.worst_or(&it, first)), it));
             let worst = found.max_by(|(a, _), (b, _)| a.breach.metres().total_cmp(&b.breach.metres()));
             if let Some(fault) =
                 worst.and_then(|(found, sweep)| self.fault(entity, &sweep, &found, origins, &mut budget))
@@ -96,10 +106,12 @@ impl SweepTracker {
                 faults.insert(entity.id(), fault);
             }
         }
-        let notes = staying.into_iter().filter(|entity| !faults.contains_key(&entity.id()));
-        let notes = notes.filter_map(|entity| note_on_idle_clips(entity, &mut budget));
+        staying.retain(|it| !faults.contains_key(&it.id()) && it.model().is_some_and(|it| !it.clips().is_empty()));
+        let mut budget = SceneBudget(DETAIL_BUDGET);
+        let notes = counting_down(staying)
+            .filter_map(|(entity, waiting)| budget.share(waiting, |budget| note_on_idle_clips(entity, budget)));
         report.notes.extend(first_notes(notes, "inside, with a clip that would not be"));
-        let notes = undecided.into_values().filter(|entity| !faults.contains_key(&entity.id())).map(|entity| {
+        let notes = undecided.into_iter().filter(|entity| !faults.contains_key(&entity.id())).map(|entity| {
             format!("{} has too much motion to sweep, so it was judged only in the frames of the run", label_of(entity))
         });
         report.notes.extend(first_notes(notes, "not swept"));
@@ -170,6 +182,15 @@ impl SweepTracker {
 struct SceneBudget(usize);
 
 impl SceneBudget {
+    /// Lends one of some equal shares.
+    fn share<T>(&mut self, shares: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        let mut own = Self(self.0 / shares);
+        self.0 -= own.0;
+        let result = work(&mut own);
+        self.0 += own.0;
+        result
+    }
+
     fn run<T>(&mut self, work: impl FnOnce(&mut Budget) -> T) -> T {
         let share = self.0.min(Sweep::BUDGET.left());
         let mut budget = Budget::new(share);
@@ -220,6 +241,12 @@ fn finding_at(entity: EntityRef, sweep: &Sweep, found: &SweptBreach, budget: &mu
     Some((Finding { motions, ..Finding::of_parts(outside)? }, bounds))
 }
 
+/// Each item, and how many are left with it.
+fn counting_down<T>(items: Vec<T>) -> impl Iterator<Item = (T, usize)> {
+    let count = items.len();
+    items.into_iter().zip((1..=count).rev())
+}
+
 fn merged(of_frames: Option<Fault>, of_sweep: Fault) -> Fault {
     let Some(mut fault) = of_frames else { return of_sweep };
     if of_sweep.finding().worst_metres() + SAME_METRES >= fault.finding().worst_metres() {
@@ -230,15 +257,16 @@ fn merged(of_frames: Option<Fault>, of_sweep: Fault) -> Fault {
 
 /// A note on the clips that an entity does not play, and that would take it outside.
 fn note_on_idle_clips(entity: EntityRef, budget: &mut SceneBudget) -> Option<String> {
-    let clips = Some(entity.model()?.clips().len() as u32).filter(|&clips| clips > 0)?;
-    let present = budget.sweep(entity).ok()??;
+    let (clips, present) = (entity.model()?.clips().len() as u32, budget.sweep(entity).ok()??);
     let mut leaving = Vec::new();
     for clip in (0..clips).filter(|&clip| entity.playing_clips().all(|other| other != clip)) {
+        budget.0 = budget.0.saturating_sub(present.cost());
         let sweep = present.clone().with_clip(clip);
         // What is outside whatever it plays does no harm, and has a note of its own.
-        match budget.run(|budget| sweep.worst(budget)) {
+        match budget.share((clips - clip) as usize, |own| own.run(|budget| sweep.worst(budget))) {
             Ok(found) => leaving.extend(found.filter(|it| matches!(it.motions.first(), Some(Motion::Clip { .. })))),
-            Err(OutOfBudget) => break,
+            Err(OutOfBudget) if budget.0 == 0 => break,
+            Err(OutOfBudget) => {}
         }
     }
     leaving.sort_by(|a, b| b.breach.metres().total_cmp(&a.breach.metres()));

@@ -2,6 +2,7 @@
 
 use metes::check::{CheckSettings, Run, SceneReport};
 use metes::components::{PbAnimationState, Tween};
+use metes::glam::Vec3;
 use metes::{ComponentId, MemoryFiles};
 
 use crate::assert_near;
@@ -10,7 +11,7 @@ use crate::support::batch::{Batch, at, visibility};
 use crate::support::glb::Glb;
 use crate::support::manifest;
 use crate::support::tweens::{grow, slide};
-use crate::sweeps::{billboard, blade};
+use crate::sweeps::{billboard, blade, spin};
 
 const HOME: [f32; 3] = [0.0; 3];
 const AWAY: [f32; 3] = [0.0, 0.0, 20.0];
@@ -111,6 +112,20 @@ fn a_tween_and_a_billboard_are_judged_wherever_they_lead() {
     assert_near(report.faults[0].finding().worst_metres(), 3.5, 0.01);
     let words = report.faults[0].finding().motions[0].to_string();
     assert!(["when its billboard faces north", "when its billboard faces south"].contains(&&words[..]), "{words}");
+}
+
+#[test]
+fn entities_with_too_much_motion_get_notes_and_keep_no_other_from_its_verdict() {
+    let report = at_start(&sliding_cube(&[]), |batch| {
+        batch.place(512, at(8.0, 9.0, 8.0)).set(512, &spin(Vec3::X, 3.0));
+        for (number, axis) in [(513, Vec3::Y), (514, Vec3::Z), (515, Vec3::X)] {
+            batch.place(number, at(0.0, 0.0, 0.0).under(number - 1)).set(number, &spin(axis, number as f32 / 100.0));
+        }
+        (520..526).for_each(|number| _ = batch.cube(number, at(8.0, 0.0, 0.0).sized(0.01, 0.01, 0.01).under(515)));
+        batch.cube(600, at(2.0, 1.0, 8.0)).set(600, &Tween { duration: 60_000.0, ..slide(2.0, 25.0) })
+    });
+    assert_fault(&report, 9.5, "its mesh", "at 60.00 s of its tween");
+    assert_eq!(report.notes.iter().filter(|note| note.contains("too much motion")).count(), 6);
 }
 
 #[test]

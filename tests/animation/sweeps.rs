@@ -28,7 +28,7 @@ fn staged(batch: &mut Batch) -> Stage {
     stage
 }
 
-fn spin(axis: Vec3, speed: f32) -> Tween {
+pub fn spin(axis: Vec3, speed: f32) -> Tween {
     let direction = quaternion(Quat::from_axis_angle(axis, 1.0));
     Tween { mode: Some(Mode::RotateContinuous(RotateContinuous { direction, speed })), ..Tween::default() }
 }
