@@ -34,7 +34,7 @@ pub fn random_states(dice: &mut Dice, model: &Glb) -> Vec<PbAnimationState> {
         ..playing(name)
     };
     let names = model.json["animations"].as_array().into_iter().flatten().map(|clip| clip["name"].as_str().unwrap());
-    names.filter_map(|name| (dice.below(3) < 2).then(|| state(dice, name))).collect()
+    names.filter_map(|name| if dice.below(3) < 2 { Some(state(dice, name)) } else { None }).collect()
 }
 
 pub fn run(dice: &mut Dice) {
