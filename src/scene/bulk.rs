@@ -4,7 +4,7 @@ use glam::Affine3A;
 
 use super::{Changes, EditError, Scene};
 use crate::math::{Aabb, Matrix};
-use crate::protocol::{Entity, PAGE, Transform, locate, number_at};
+use crate::protocol::{Entity, FIRST_PAGE, PAGE, Transform, locate, number_at};
 use crate::simd::{Arithmetic, WideKernel, ones};
 use crate::transforms::Page;
 
@@ -39,7 +39,8 @@ impl Scene {
     /// It stops at the first entity that is refused. It panics unless the slices are of one length.
     pub fn set_transforms(&mut self, entities: &[Entity], transforms: &[Transform]) -> Result<(), EditError> {
         assert_eq!(entities.len(), transforms.len(), "each entity needs one Transform");
-        self.change_transforms(entities, |index, transform| *transform = transforms[index])
+        let change = |index: usize, transform: &mut Transform| *transform = transforms[index];
+        self.simd.run_wide(ChangeTransforms { scene: self, entities, source: transforms, change })
     }
 
     /// Changes each entity's Transform, which starts as the identity if it has none. `change` also gets the entity's
@@ -50,7 +51,7 @@ impl Scene {
         entities: &[Entity],
         change: impl FnMut(usize, &mut Transform),
     ) -> Result<(), EditError> {
-        self.simd.run_wide(ChangeTransforms { scene: self, entities, change })
+        self.simd.run_wide(ChangeTransforms { scene: self, entities, source: &[], change })
     }
 
     /// The matrices and verdicts of all the entities in the world, by number, without a copy.
@@ -72,6 +73,8 @@ impl Scene {
 struct ChangeTransforms<'a, F> {
     scene: &'a mut Scene,
     entities: &'a [Entity],
+    /// What `change` copies from, if that is known.
+    source: &'a [Transform],
     change: F,
 }
 
@@ -80,7 +83,10 @@ impl<F: FnMut(usize, &mut Transform)> WideKernel for ChangeTransforms<'_, F> {
 
     #[inline(always)]
     fn run<L: Arithmetic>(self, lanes: L) -> Self::Output {
-        let Self { scene, entities, mut change } = self;
+        let Self { scene, entities, source, mut change } = self;
+        // A small scene is done before the hardware's own prefetcher has started.
+        lanes.prefetch(&entities[..entities.len().min(PAGES_AHEAD * PAGE)]);
+        lanes.prefetch(&source[..source.len().min(PAGES_AHEAD * PAGE)]);
         let mut index = 0;
         for entity in entities.iter().take(AHEAD) {
             scene.transforms.prefetch_transform(lanes, entity.number());
@@ -188,7 +194,10 @@ impl<T, F: Fn(u16, bool, &Matrix) -> T> WideKernel for CopyMoved<'_, T, F> {
     fn run<L: Arithmetic>(self, lanes: L) {
         let Self { changes, out, convert } = self;
         let (scene, Some(moved)) = (changes.scene(), changes.moved()) else { return };
-        let mut later = moved.words().skip(PAGES_AHEAD);
+        let mut later = moved.words();
+        for (page, word) in later.by_ref().take(PAGES_AHEAD) {
+            ones(word).for_each(|offset| lanes.prefetch_item(out, (page - FIRST_PAGE) * PAGE + offset));
+        }
         let pages = scene.transforms.pages();
         for (page, word) in moved.words() {
             let (Some(run), Some(Page { matrices, .. })) = (scene.matrix_run(page, word), pages.get(page)) else {
@@ -208,7 +217,7 @@ impl<T, F: Fn(u16, bool, &Matrix) -> T> WideKernel for CopyMoved<'_, T, F> {
             if let Some((page, word, ahead)) = ahead {
                 for offset in ones(word) {
                     lanes.prefetch_item(&ahead.matrices, offset);
-                    lanes.prefetch_item(out, page * PAGE - usize::from(Entity::FIRST_NUMBER) + offset);
+                    lanes.prefetch_item(out, (page - FIRST_PAGE) * PAGE + offset);
                 }
             }
             for offset in ones(run.selected) {
