@@ -49,8 +49,12 @@ pub(crate) trait Arithmetic: Copy {
     fn load_words(self, values: &[u32]) -> Self::Words;
     fn shift_left(self, words: Self::Words, bits: u32) -> Self::Words;
     fn shift_right(self, words: Self::Words, bits: u32) -> Self::Words;
-    /// Zeroes the lanes where the mask is clear.
-    fn keep_words(self, mask: Self::Mask, words: Self::Words) -> Self::Words;
+    /// The lesser and the greater of each pair. Words must be below 2^31.
+    fn sort_words(self, left: Self::Words, right: Self::Words) -> [Self::Words; 2];
+    /// The entry that each word's low two bits index. Those must not be 3.
+    fn look_up(self, table: [u32; 3], indices: Self::Words) -> Self::Words;
+    /// Reads each word as the bits of a float.
+    fn bits_to_floats(self, words: Self::Words) -> Self::Floats;
     /// Reads each word as an `i32`, and rounds it to the nearest float.
     fn signed_to_floats(self, words: Self::Words) -> Self::Floats;
 

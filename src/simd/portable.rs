@@ -77,8 +77,20 @@ impl Arithmetic for Portable {
     }
 
     #[inline(always)]
-    fn keep_words(self, mask: f32x8, words: u32x8) -> u32x8 {
-        mask.to_bits() & words
+    fn sort_words(self, left: u32x8, right: u32x8) -> [u32x8; 2] {
+        let (left, right) = (left.cast_signed(), right.cast_signed());
+        [left.min(right).cast_unsigned(), left.max(right).cast_unsigned()]
+    }
+
+    #[inline(always)]
+    fn look_up(self, [a, b, c]: [u32; 3], indices: u32x8) -> u32x8 {
+        let is = |index: u32| (indices & u32x8::splat(3)).simd_eq(u32x8::splat(index));
+        u32x8::splat(a) ^ (is(1) & u32x8::splat(a ^ b)) ^ (is(2) & u32x8::splat(a ^ c))
+    }
+
+    #[inline(always)]
+    fn bits_to_floats(self, words: u32x8) -> f32x8 {
+        f32x8::from_bits(words)
     }
 
     #[inline(always)]

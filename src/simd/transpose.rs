@@ -1,9 +1,9 @@
-//! What `fearless_simd` has no operation for: transposes, and prefetching.
+//! What `fearless_simd` has no operation for: transposes, permutes and prefetching.
 
 use std::arch::x86_64::*;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Avx2, Avx512, f32x4, f32x8, f32x16};
+use fearless_simd::{Avx2, Avx512, f32x4, f32x8, f32x16, u32x8, u32x16};
 
 use super::Arithmetic;
 
@@ -20,7 +20,24 @@ pub(super) trait Quads: Arithmetic {
     fn store_quads(self, vectors: [Self::Floats; 4], floats: &mut [f32]);
     /// Transposes the first runs of the four, and the second runs, and so on.
     fn transpose(self, vectors: [Self::Floats; 4]) -> [Self::Floats; 4];
+    /// Each lane takes the lane of its own run that the low two bits of its index name.
+    fn permute(self, values: Self::Floats, indices: Self::Words) -> Self::Floats;
     fn prefetch_address(self, address: *const i8);
+}
+
+macro_rules! permute {
+    ($level:ident, $floats:ident, $words:ident, $permute:ident) => {
+        #[inline(always)]
+        fn permute(self, values: Self::Floats, indices: Self::Words) -> Self::Floats {
+            fearless_simd::kernel!(
+                #[inline(always)]
+                fn kernel(level: $level, values: $floats<$level>, indices: $words<$level>) -> $floats<$level> {
+                    $permute(values.into(), indices.into()).simd_into(level)
+                }
+            );
+            kernel(self, values, indices)
+        }
+    };
 }
 
 macro_rules! intrinsics {
@@ -59,6 +76,7 @@ macro_rules! intrinsics {
 
 impl Quads for Avx2 {
     intrinsics!(Avx2, f32x8, __m256, _mm256_unpacklo_ps, _mm256_unpackhi_ps, _mm256_shuffle_ps);
+    permute!(Avx2, f32x8, u32x8, _mm256_permutevar_ps);
 
     #[inline(always)]
     fn join<'a>(self, first: usize, row: &impl Fn(usize) -> &'a [f32; 4]) -> f32x8<Self> {
@@ -83,6 +101,7 @@ impl Quads for Avx2 {
 
 impl Quads for Avx512 {
     intrinsics!(Avx512, f32x16, __m512, _mm512_unpacklo_ps, _mm512_unpackhi_ps, _mm512_shuffle_ps);
+    permute!(Avx512, f32x16, u32x16, _mm512_permutevar_ps);
 
     #[inline(always)]
     fn join<'a>(self, first: usize, row: &impl Fn(usize) -> &'a [f32; 4]) -> f32x16<Self> {

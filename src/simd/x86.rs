@@ -80,8 +80,19 @@ macro_rules! arithmetic {
             }
 
             #[inline(always)]
-            fn keep_words(self, mask: Self::Mask, words: Self::Words) -> Self::Words {
-                mask.select(words, $words::splat(self, 0))
+            fn sort_words(self, left: Self::Words, right: Self::Words) -> [Self::Words; 2] {
+                [left.min(right), left.max(right)]
+            }
+
+            #[inline(always)]
+            fn look_up(self, [a, b, c]: [u32; 3], indices: Self::Words) -> Self::Words {
+                let table = $words::block_splat(fearless_simd::u32x4::from_slice(self, &[a, b, c, 0]));
+                self.permute(table.bitcast(), indices).bitcast()
+            }
+
+            #[inline(always)]
+            fn bits_to_floats(self, words: Self::Words) -> Self::Floats {
+                words.bitcast()
             }
 
             #[inline(always)]

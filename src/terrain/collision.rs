@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::change::Change;
 use super::error::within;
 use super::job::{JobId, Purpose, Scheduler};
 use super::settings::check_position;
@@ -34,6 +35,8 @@ pub(super) struct Colliders {
     patches: BTreeMap<NodeKey, Patch>,
     /// The nodes that the bodies need, sorted.
     plan: Vec<NodeKey>,
+    /// Counts the changes to the meshes that are ready.
+    version: u64,
 }
 
 #[derive(Debug, Default)]
@@ -47,17 +50,15 @@ struct Patch {
 impl Colliders {
     /// Works out the meshes that the bodies need, and changes nothing until [`Self::adopt_plan`].
     pub fn plan(&mut self, surface: &Surface, bodies: &[Body], limit: usize) -> Result<(), TerrainError> {
-        let TerrainSettings { shape, centre, collision_level, .. } = surface.settings;
-        let level = collision_level.unwrap_or_else(|| surface.settings.deepest_level());
+        let TerrainSettings { shape, centre, .. } = surface.settings;
+        let (level, range) = (surface.collision_level, surface.edited_range());
         self.plan.clear();
         for body in bodies {
             let (base, height) = (shape.base_under(body.position - centre), shape.height_of(body.position - centre));
             // Under the base surface, a body's footprint on it is larger than the body.
-            let spread = (1.0 + (height - body.radius).max(surface.range.min.into()) * shape.curvature()).recip();
+            let spread = (1.0 + (height - body.radius).max(range.min.into()) * shape.curvature()).recip();
             let around = Footprint { centre: base, radius: body.radius * spread.max(1.0) };
-            if height - body.radius <= f64::from(surface.range.max) + shape.node_width(level)
-                || surface.may_be_level(around)
-            {
+            if height - body.radius <= f64::from(range.max) + shape.node_width(level) || surface.may_be_level(around) {
                 let search = Search { surface, around, level, stop_at: self.plan.len() + limit + 1 };
                 shape.roots().for_each(|root| self.gather(root, &search));
             }
@@ -94,14 +95,17 @@ impl Colliders {
     }
 
     pub fn adopt_plan(&mut self) {
-        self.patches.retain(|key, _| self.plan.binary_search(key).is_ok());
+        self.version += self.patches.extract_if(.., |key, _| self.plan.binary_search(key).is_err()).count() as u64;
         self.plan.iter().for_each(|&key| _ = self.patches.entry(key).or_default());
     }
 
     /// The old meshes stay in use until the new ones are ready. Jobs are not cancelled, or constant changes would let
     /// none finish.
-    pub fn mark_stale(&mut self, surface: &Surface, changed: Footprint) {
-        let is_touched = |key: NodeKey| surface.settings.shape.footprint(key).touches(changed);
+    pub fn mark_stale(&mut self, surface: &Surface, change: Change) {
+        let is_touched = |key: NodeKey| match change {
+            Change::Around(around) => surface.settings.shape.footprint(key).touches(around),
+            Change::Heights { .. } => change.moved_cell(key).is_some(),
+        };
         for (_, patch) in self.patches.iter_mut().filter(|(key, _)| is_touched(**key)) {
             patch.is_current = false;
         }
@@ -111,8 +115,8 @@ impl Colliders {
     pub fn request_meshes(&mut self, scheduler: &mut Scheduler, tree: &Tree, meshes: usize) {
         let room = meshes.saturating_sub(self.meshes());
         let due = self.patches.iter_mut().filter(|(_, patch)| !patch.is_current && patch.job.is_none());
-        for (&key, patch) in due.take(room) {
-            patch.job = Some(scheduler.request(key, Purpose::Collision, tree.input_for(key)));
+        for (key, patch, input) in due.filter_map(|(&key, patch)| Some((key, patch, tree.input_for(key)?))).take(room) {
+            patch.job = Some(scheduler.request(key, Purpose::Collision, input));
             patch.is_current = true;
         }
     }
@@ -124,7 +128,22 @@ impl Colliders {
     /// Returns whether the mesh was still wanted.
     pub fn accept(&mut self, key: NodeKey, job: JobId, mesh: Arc<CollisionMesh>) -> bool {
         let patch = self.patches.get_mut(&key).filter(|patch| patch.job == Some(job));
+        self.version += u64::from(patch.is_some());
         patch.map(|patch| (patch.mesh, patch.job) = (Some(mesh), None)).is_some()
+    }
+
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// A node's mesh, even if it is stale.
+    pub fn get(&self, key: NodeKey) -> Option<&Arc<CollisionMesh>> {
+        self.patches.get(&key)?.mesh.as_ref()
+    }
+
+    /// A node's mesh, if it matches the ground.
+    pub fn current(&self, key: NodeKey) -> Option<&Arc<CollisionMesh>> {
+        self.patches.get(&key).filter(|patch| patch.is_current && patch.job.is_none())?.mesh.as_ref()
     }
 
     pub fn wanted(&self) -> usize {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{NodeKey, TerrainId};
 
-/// Why a terrain, a heightmap, a camera or a body was refused. Nothing was changed.
+/// Why a terrain, a heightmap, an edit, a camera or a body was refused. Nothing was changed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TerrainError {
@@ -26,6 +26,9 @@ pub enum TerrainError {
         /// What is wrong with it.
         cause: String,
     },
+    /// Saved edits could not be read.
+    #[error("the edits {0}")]
+    Edits(&'static str),
     /// The terrain has been removed.
     #[error("terrain {0} is not loaded")]
     UnknownTerrain(TerrainId),
@@ -44,6 +47,11 @@ impl TerrainError {
 
     pub(super) fn file(path: &Path, cause: impl Display) -> Self {
         Self::File { path: path.to_owned(), cause: cause.to_string().trim_end().to_owned() }
+    }
+
+    /// Names a file, unless the error names one already.
+    pub(super) fn in_file(self, path: &Path) -> Self {
+        if matches!(self, Self::File { .. }) { self } else { Self::file(path, self) }
     }
 }
 

@@ -65,8 +65,7 @@ impl Grid {
     }
 
     pub(super) const fn cell_triangles(self, cell: [usize; 2]) -> [[usize; 3]; 2] {
-        let (near, far) = (self.index(cell), self.index(cell) + self.side());
-        [[near, far, near + 1], [near + 1, far, far + 1]]
+        cell_triangles(self.index(cell), self.side())
     }
 
     fn list_indices(self) -> Vec<u16> {
@@ -85,6 +84,11 @@ impl Grid {
         }
         triangles.as_flattened().iter().map(|&index| index as u16).collect()
     }
+}
+
+/// The triangles of the cell whose first vertex is `near`, in rows of `side` vertices.
+pub(super) const fn cell_triangles(near: usize, side: usize) -> [[usize; 3]; 2] {
+    [[near, near + side, near + 1], [near + 1, near + side, near + side + 1]]
 }
 
 impl TryFrom<usize> for Grid {

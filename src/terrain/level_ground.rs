@@ -3,6 +3,9 @@
 use glam::{DVec2, IVec2};
 use rustc_hash::FxHashMap;
 
+use crate::bounds::Parcel;
+use crate::simd::ones;
+
 /// The side of a square, which is a parcel's.
 pub(super) const SQUARE: f64 = 16.0;
 const TILE: i32 = 8;
@@ -94,6 +97,14 @@ impl LevelGround {
             [first, last].map(|within| Area::of(key * TILE + within))
         });
         corners.fold(None, |extent, corner| Some(corner.join(extent)))
+    }
+
+    /// The parcels that scenes are on, in no order.
+    pub fn scene_parcels(&self) -> impl Iterator<Item = Parcel> {
+        self.tiles.iter().flat_map(|(&key, tile)| {
+            let parcel = move |bit: i32| Parcel::new(key.x * TILE + bit % TILE, key.y * TILE + bit / TILE);
+            ones(tile.0[Owner::Scene as usize]).map(move |bit| parcel(bit as i32))
+        })
     }
 
     pub fn extent(&self) -> Option<Area> {

@@ -26,6 +26,8 @@ pub struct TerrainMesh {
     pub vertices: Vec<TerrainVertex>,
     /// The range of the heights of the surface's vertices.
     pub heights: HeightRange,
+    /// For each child's quarter of the node, an estimate of how far the triangles are from the exact surface at most.
+    pub errors: [f32; 4],
     /// The surface is within this distance of the origin.
     pub radius: f32,
     /// The skirt is within `radius` of the segment from `origin` to `origin + skirt_drop`.

@@ -1,5 +1,7 @@
 //! Makes a node's mesh. Each stage is a plain loop over columns, which the compiler vectorises for the back end.
 
+use std::ops::RangeInclusive;
+
 use glam::{DVec3, Vec3};
 
 use super::surface::{Sample, Surface, normal};
@@ -33,13 +35,20 @@ impl WideKernel for Mesher<'_> {
         let TerrainSettings { shape, centre, grid, .. } = surface.settings;
         let mut columns = Columns::new(shape, grid, key);
         let ([x, y, z], [dx, dy, dz]) = (&columns.base, &mut columns.slopes);
-        let fault = surface.sample_source([x, y, z], [&mut columns.heights, dx, dy, dz]).err();
+        let fault = surface
+            .sample_source([x, y, z], surface.filter_spacing(key.level), [&mut columns.heights, dx, dy, dz])
+            .err();
         if fault.is_some() {
             columns.repair(surface, key, parent);
         }
         let may_be_level = surface.may_be_level(shape.footprint(key));
         let floors = skirts::bottom_heights(surface, key, &columns.heights, may_be_level, fault.is_some());
-        let level = if may_be_level { columns.make_level(surface) } else { Vec::new() };
+        let changed = if may_be_level {
+            Some([0..=grid.cells(), 0..=grid.cells()])
+        } else {
+            surface.settings.edits.vertices_in(key, grid.cells())
+        };
+        let level = changed.map_or_else(Vec::new, |vertices| columns.adjust(surface, vertices));
 
         let heights = range_of(lanes, &columns.heights);
         let middle = columns.base(columns.heights.len() / 2);
@@ -67,7 +76,12 @@ impl WideKernel for Mesher<'_> {
             }
         }
         let radius = radius_squared.sqrt();
-        (TerrainMesh { key, grid, origin, vertices, heights, radius, skirt_drop: (down * depth).as_vec3() }, fault)
+        let sag = shape.sag(surface.settings.spacing(key.level), heights.max.into()) as f32;
+        let errors = parents_errors(grid, &columns.heights).map(|error| error / 2.0 + sag);
+        (
+            TerrainMesh { key, grid, origin, vertices, heights, errors, radius, skirt_drop: (down * depth).as_vec3() },
+            fault,
+        )
     }
 }
 
@@ -143,16 +157,14 @@ impl Columns {
         (first.midpoint(second), -normal / upright)
     }
 
-    /// Applies level ground, and returns the vertices that are exactly level.
-    fn make_level(&mut self, surface: &Surface) -> Vec<usize> {
-        let mut level = Vec::new();
-        for index in 0..self.heights.len() {
+    /// Applies level ground and edits to some vertices, and returns those that are exactly level.
+    fn adjust(&mut self, surface: &Surface, [columns, rows]: [RangeInclusive<usize>; 2]) -> Vec<usize> {
+        let (grid, mut adjuster, mut level) = (surface.settings.grid, surface.adjuster(true), Vec::new());
+        for index in rows.flat_map(|row| columns.clone().map(move |column| grid.index([column, row]))) {
             let (height, slope) = self.get(index);
-            let natural = Sample { height, slope, is_level: false };
-            if let Some(sample) = surface.levelled(self.base(index), natural) {
-                self.set(index, sample.height, sample.slope);
-                level.extend(sample.is_level.then_some(index));
-            }
+            let sample = adjuster.adjust(self.base(index), Sample { height, slope, is_level: false });
+            self.set(index, sample.height, sample.slope);
+            level.extend(sample.is_level.then_some(index));
         }
         level
     }
@@ -187,6 +199,26 @@ fn mean(samples: impl Iterator<Item = (f32, Vec3)>) -> Option<(f32, Vec3)> {
             (count + 1.0, heights + f64::from(height), slopes + slope.as_dvec3())
         });
     (count > 0.0).then(|| ((heights / count) as f32, (slopes / count).as_vec3()))
+}
+
+/// How far the vertices of each quarter are, at most, from the triangles of every other row and column, which are the parent's.
+///
+/// Halving the spacing about halves the error on rough ground, and does better on smooth ground. So this gives a mesh's
+/// own error with no further sample.
+#[inline(always)]
+fn parents_errors(grid: Grid, heights: &[f32]) -> [f32; 4] {
+    let error = |middle: f32, a: f32, b: f32| (middle - (a + b) * 0.5).abs().to_bits();
+    let (side, mut worst) = (grid.side(), [0; 4]);
+    for (y, rows) in heights.windows(3 * side).step_by(2 * side).enumerate() {
+        let (near, middle, far) = (&rows[..side], &rows[side..2 * side], &rows[2 * side..]);
+        for x in (0..grid.cells() / 2).map(|cell| 2 * cell) {
+            let sides = error(near[x + 1], near[x], near[x + 2]).max(error(middle[x], near[x], far[x]));
+            let others = error(far[x + 1], far[x], far[x + 2]).max(error(middle[x + 2], near[x + 2], far[x + 2]));
+            let worst = &mut worst[usize::from(x >= grid.cells() / 2) + 2 * usize::from(y >= grid.cells() / 4)];
+            *worst = sides.max(*worst).max(others).max(error(middle[x + 1], near[x + 2], far[x]));
+        }
+    }
+    worst.map(f32::from_bits)
 }
 
 #[inline(always)]

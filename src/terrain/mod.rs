@@ -3,10 +3,15 @@
 //! An update never builds a mesh. It accepts the meshes that background jobs have finished, selects the level of
 //! detail, advances the fades, culls, and reprioritises the waiting jobs. Start at [`Terrains`].
 
+mod adjust;
+mod change;
 mod collision;
+mod collision_changes;
 mod cull;
 mod draw;
+mod edits;
 mod error;
+mod face;
 mod file;
 mod grid;
 mod heights;
@@ -15,7 +20,10 @@ mod job;
 mod level_ground;
 mod mesh;
 mod mesher;
+mod placement;
+mod queries;
 mod ray;
+mod raycast;
 mod set;
 mod settings;
 mod shape;
@@ -25,12 +33,18 @@ mod tree;
 mod view;
 
 pub use collision::Body;
+pub use collision_changes::CollisionChange;
 pub use draw::{Fade, MeshChange, MeshId, NodeDraw, TerrainStats};
+pub use edits::{Edit, EditKind, Edits};
 pub use error::{TerrainError, TerrainFault};
 pub use grid::Grid;
-pub use heights::{HeightLayer, HeightRange, HeightSource, Heightmap, Mixed, Noise, NoiseKind, NoiseSettings, Points};
+pub use heights::{
+    ByteOrder, FirstRow, HeightLayer, HeightRange, HeightSource, Heightmap, HeightmapFormat, HeightmapSettings, Mixed,
+    Noise, NoiseKind, NoiseSettings, Points, SampleType, Tiles,
+};
 pub use instance::{Terrain, TerrainId};
 pub use mesh::{TerrainMesh, TerrainVertex};
+pub use placement::GroundError;
 pub use ray::{CollisionMesh, RayHit};
 pub use set::Terrains;
 pub use settings::TerrainSettings;

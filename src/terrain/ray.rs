@@ -11,7 +11,7 @@ use crate::math::{Aabb, Ray};
 const BLOCK: usize = 4;
 /// Each triangle is this share larger than it is. Neighbours round their shared vertices apart, since each is local
 /// to its own origin, and a ray on the seam must still hit.
-const OVERLAP: f64 = 1e-3;
+pub(super) const OVERLAP: f64 = 1e-3;
 
 /// Where a ray met the ground.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,11 +5,12 @@ use std::time::Duration;
 use glam::DVec3;
 
 use super::error::within;
-use super::{Grid, HeightSource, Shape, TerrainError};
+use super::{Edits, Grid, HeightSource, Shape, TerrainError};
 
 /// Deeper than this, a vertex's place on a face would not fit in 32 bits.
-const MAX_LEVEL: u8 = 24;
+pub(super) const MAX_LEVEL: u8 = 24;
 const MAX_COORDINATE: f64 = 1e12;
+pub(super) const DETAIL: std::ops::RangeInclusive<f64> = 0.25..=16.0;
 pub(super) const MAX_FADE_SECONDS: f64 = 60.0;
 /// The budget must hold the roots, and have room for a few splits and collision meshes.
 const MIN_MESHES: usize = 32;
@@ -22,13 +23,20 @@ pub struct TerrainSettings {
     pub shape: Shape,
     /// The middle of the square or of the sphere, in the world.
     pub centre: DVec3,
+    /// Whether the terrain is moved up or down, so that its land meets the first scenes that are on it. A terrain whose
+    /// `centre` has been changed from the default is never moved.
+    pub moves_to_scenes: bool,
     /// The source of the terrain's heights.
     pub heights: Arc<dyn HeightSource>,
+    /// What has been raised and lowered, on top of those heights.
+    pub edits: Edits,
     /// The number of vertices in each node.
     pub grid: Grid,
     /// The deepest level, up to 24. With `None` it is the first that has under a metre between vertices.
     pub max_level: Option<u8>,
-    /// A node splits when the camera is within this many of its widths.
+    /// A node splits when its error would cover more than this many pixels on the screen.
+    pub pixel_error: f64,
+    /// Unless this is 0, a node splits when the camera is within this many of its widths, whatever its error.
     pub detail: f64,
     /// How long a split or a merge takes to fade. Zero turns fades off.
     pub fade: Duration,
@@ -49,11 +57,14 @@ impl TerrainSettings {
     pub fn new(shape: Shape, heights: impl HeightSource + 'static) -> Self {
         Self {
             shape,
-            centre: -shape.base_under(DVec3::ZERO),
+            centre: shape.default_centre(),
+            moves_to_scenes: true,
+            edits: Edits::default(),
             heights: Arc::new(heights),
             grid: Grid::default(),
             max_level: None,
-            detail: 1.5,
+            pixel_error: 4.0,
+            detail: 0.0,
             fade: Duration::from_secs(3),
             layer: 0,
             memory_mib: 128,
@@ -94,7 +105,14 @@ impl TerrainSettings {
         check_position("centre", self.centre)?;
         within("max_level", self.deepest_level(), 0..=MAX_LEVEL)?;
         within("collision_level", self.collision_level.unwrap_or(0), 0..=self.deepest_level())?;
-        within("detail", self.detail, 0.25..=16.0)?;
+        if self.detail != 0.0 {
+            within("detail", self.detail, DETAIL)?;
+        }
+        within("pixel_error", self.pixel_error, 0.1..=1000.0)?;
+        if let Some(shape) = self.edits.shape().filter(|&shape| shape != self.shape) {
+            let rule = format_args!("made on this terrain's shape, {:?}", self.shape);
+            return Err(TerrainError::setting("edits", format_args!("for {shape:?}"), rule));
+        }
         within("fade", self.fade.as_secs_f64(), 0.0..=MAX_FADE_SECONDS)?;
         within("layer", self.layer, 0..=31)?;
         within("blend", self.blend, 1.0..=1024.0)?;

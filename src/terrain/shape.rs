@@ -9,8 +9,12 @@ use glam::DVec3;
 /// rhombuses at the cube's corners, at 0.82.
 pub(super) const HALF_DIAGONAL: f64 = 0.85;
 
+/// The factors of x, x^3 and x^5 in a planet's warp. It is near `tan(x * pi / 4)`, but quicker, and the same bits on
+/// every system.
+pub(super) const WARP: [f64; 3] = [FRAC_PI_4, 0.14, 0.86 - FRAC_PI_4];
+
 /// Each face's outward, across and along axes. All have the same handedness, so one index list serves.
-const FACES: [[DVec3; 3]; 6] = [
+pub(super) const FACES: [[DVec3; 3]; 6] = [
     [DVec3::Y, DVec3::X, DVec3::Z],
     [DVec3::NEG_Y, DVec3::Z, DVec3::X],
     [DVec3::X, DVec3::Z, DVec3::Y],
@@ -56,6 +60,12 @@ impl NodeKey {
     /// The node's parent, or `None` for a root.
     pub fn parent(self) -> Option<Self> {
         Some(Self { level: self.level.checked_sub(1)?, x: self.x / 2, y: self.y / 2, ..self })
+    }
+
+    /// Which child of its ancestor at `level` it is in.
+    pub(super) fn quarter(self, level: u8) -> usize {
+        let below = self.level - level - 1;
+        ((self.x >> below & 1) + 2 * (self.y >> below & 1)) as usize
     }
 }
 
@@ -112,6 +122,22 @@ impl Shape {
         }
     }
 
+    /// Whether there is ground over or under a position.
+    #[inline(always)]
+    pub(super) fn spans(self, position: DVec3) -> bool {
+        let edge = if let Self::Flat { size } = self { size / 2.0 } else { f64::MAX };
+        (position.x.abs() <= edge) & (position.y.abs() <= f64::MAX) & (position.z.abs() <= edge)
+    }
+
+    /// The centre that puts height 0 at the world's origin.
+    pub(super) fn default_centre(self) -> DVec3 {
+        -self.base_under(DVec3::ZERO)
+    }
+
+    pub(super) fn has_node(self, key: NodeKey) -> bool {
+        self.roots().any(|root| root.face == key.face) && u64::from(key.x.max(key.y)) >> key.level.min(63) == 0
+    }
+
     /// Zero on flat terrain, which lets one formula serve both shapes.
     pub(super) fn curvature(self) -> f64 {
         match self {
@@ -140,10 +166,9 @@ impl Shape {
         match self {
             Self::Flat { size } => signed * size / 2.0,
             Self::Planet { .. } if signed.abs() == 1.0 => signed,
-            // Near `tan(signed * pi / 4)`, but quicker, and the same bits on every system.
             Self::Planet { .. } => {
                 let square = signed * signed;
-                signed * (FRAC_PI_4 + square * (0.14 + square * (0.86 - FRAC_PI_4)))
+                signed * (WARP[0] + square * (WARP[1] + square * WARP[2]))
             }
         }
     }

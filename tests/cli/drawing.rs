@@ -85,6 +85,21 @@ fn render_never_replaces_a_texture_or_a_heightmap() {
 }
 
 #[test]
+fn render_names_a_scene_that_the_ground_does_not_meet() {
+    let sandbox = sandbox_with_a_stray();
+    for (keys, code, words) in [
+        ("shape = 'flat'\nsize = 40", 2, "s: its parcel -3,-2 has no ground, because it is beyond the terrain's edge"),
+        ("shape = 'planet'\nradius = 30", 2, "s: its parcel -3,-2 has no ground"),
+        ("shape = 'flat'\nsize = 900\ncentre = [0, 0, 0]", 0, "s: its parcel -3,-2 is down a shaft"),
+        ("shape = 'flat'\nsize = 900", 0, "\"notes\": []"),
+    ] {
+        let height = if code == 0 { 1600 } else { 0 };
+        sandbox.write("t.toml", format!("{keys}\n[[heights]]\nkind = 'constant'\nheight = {height}"));
+        sandbox.metes("render s --no-script --terrain t.toml --size 32x32 -o a.png --json").assert(code, &[words]);
+    }
+}
+
+#[test]
 fn with_no_driver_only_drawing_fails_and_it_says_what_to_install() {
     let sandbox = sandbox_with_a_stray();
     for (arguments, code) in [("render -o a.png", 2), ("view", 2), ("demo", 0)] {
@@ -190,4 +205,25 @@ fn the_viewer_takes_keys_a_resize_and_a_changed_scene_and_exits_cleanly() {
     viewer.wait_for("a climb", |title| metres(title) > Some(100));
     viewer.xdotool("keyup e key Escape");
     assert!(viewer.process.0.wait().unwrap().success());
+}
+
+#[test]
+fn the_viewer_reloads_a_terrain_and_outlives_a_map_that_is_cut_short() {
+    let sandbox = Sandbox::new();
+    let save_map = |height: i16, samples: usize| sandbox.write("map.raw", height.to_le_bytes().repeat(samples));
+    let save_terrain = |keys: &str| {
+        let map = "[[heights]]\nkind = 'raw'\nfile = 'map.raw'\nsample = 'i16'";
+        sandbox.write("t.toml", format!("shape = 'flat'\nsize = 500\n{keys}\n{map}"));
+    };
+    save_map(10, 65 * 65);
+    save_terrain("");
+    let viewer = Viewer::start(&sandbox, "view --terrain t.toml --size 64x64 --camera 5,100,5");
+    viewer.wait_for_title("| 90 m up");
+    save_map(30, 7);
+    viewer.act("windowsize %1 80 50");
+    viewer.wait_for("the old ground", |title| title.contains("80x50") && title.contains("| 90 m up"));
+    save_map(30, 33 * 33);
+    viewer.wait_for_title("| 70 m up");
+    save_terrain("centre = [0, -25, 0]");
+    viewer.wait_for_title("| 95 m up");
 }

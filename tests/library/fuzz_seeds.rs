@@ -14,6 +14,7 @@ fn run_trial(target: &str, bytes: &[u8]) {
         "bounds" => bounds_trial::run(&mut Dice(bytes)),
         "crdt" => crdt_trial::run(bytes),
         "geometry" => _ = crate::support::geometry_trial::run(&mut Dice(bytes)),
+        "heightmap" => _ = terrain::map_trial::run(bytes),
         "manifest" => manifest_trial::run(bytes),
         "model" => model_trial::run(&mut Dice(bytes)),
         "motion" => _ = motion_trial::run(&mut Dice(bytes)),

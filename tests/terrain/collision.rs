@@ -18,6 +18,9 @@ fn a_body_on_the_far_side_has_ground_all_around_it_with_or_without_a_camera() {
         rig.terrains.settle();
         for _ in 0..200 {
             let ground = rig.terrain().ground_at(position + direction(rng) * 29.9).unwrap();
+            assert!(
+                rig.terrain().collision_meshes().any(|mesh| mesh.raycast(ground.position + up, -up, 2.0).is_some())
+            );
             let hit = rig.terrain().raycast(ground.position + up * 10.0, -up * 3.0, 20.0).unwrap();
             assert!((hit.distance - 10.0).abs() < 0.2 && hit.node.level == 19 && hit.normal.dot(up.as_vec3()) > 0.0);
             assert!(rig.terrain().raycast(ground.position + up * 10.0, -up, 9.0).is_none());
@@ -105,7 +108,7 @@ fn impossible_bodies_are_refused_and_a_crowd_is_not() {
         assert_mentions(rig.terrains.set_bodies(&[Body { position, radius }]).unwrap_err(), &[word]);
     }
     rig.terrains.settle();
-    assert!(rig.terrain().raycast(DVec3::Y, DVec3::NEG_Y, 2.0).is_some());
+    assert!(rig.terrain().collision_meshes().any(|mesh| mesh.raycast(DVec3::Y, DVec3::NEG_Y, 2.0).is_some()));
 }
 
 #[test]

@@ -1,9 +1,10 @@
-//! Seeded random flights, with jobs finishing in random order.
+//! Seeded random flights, with edits, and with jobs finishing in random order.
 
 use std::time::Duration;
 
 use fastrand::Rng;
 use metes::glam::DVec3;
+use metes::terrain::{Edit, EditKind};
 use metes::{Body, Camera, HeightRange, Heightmap, Noise, NoiseKind, NoiseSettings, Shape, TerrainSettings};
 
 use crate::dice::{Dice, seeded_bytes};
@@ -23,7 +24,7 @@ fn fly(terrain: &TerrainSettings, seed: u64, tally: &mut Tally) {
     let settings = small(terrain.clone(), |it| {
         it.memory_mib = rng.choice([1, 3, 64]).unwrap();
         it.fade = Duration::from_millis(rng.choice([0, 400, 3000]).unwrap());
-        it.detail = 0.5 + rng.f64();
+        (it.detail, it.pixel_error) = (if seed % 3 == 2 { 0.0 } else { 0.5 + rng.f64() }, 16.0);
     });
     let (shape, centre, width) = (settings.shape, settings.centre, settings.shape.node_width(0));
     let mut rig = Rig::new(settings);
@@ -45,6 +46,13 @@ fn fly(terrain: &TerrainSettings, seed: u64, tally: &mut Tally) {
         place += direction(rng) * altitude / width;
         if rng.u8(..15) == 0 {
             rig.terrains.set_level_ground([[rng.i32(-2..2), rng.i32(-2..2)]], rng.bool());
+        }
+        if rng.u8(..6) == 0 {
+            let kind = rng
+                .choice([EditKind::Lower(8.0), EditKind::Raise(30.0), EditKind::Flatten(1.0), EditKind::Smooth(1.0)])
+                .unwrap();
+            let position = ground(&rig, place + direction(rng) * 12.0 / width);
+            rig.terrains.edit(rig.terrain().id(), Edit { position, radius: 10.0 * rng.f64(), kind }).unwrap();
         }
         let foot = ground(&rig, place);
         let (eye, up) = (foot + shape.up(foot - centre) * altitude, shape.up(foot - centre));
@@ -73,7 +81,7 @@ fn fly(terrain: &TerrainSettings, seed: u64, tally: &mut Tally) {
     rig.assert_within_budget();
     assert_eq!(rig.terrains.stats().fading, 0);
     let up = shape.up(body.position - centre);
-    assert!(rig.terrain().raycast(body.position + up * 50.0, -up, 100.0).is_some());
+    assert!(rig.terrain().collision_meshes().any(|mesh| mesh.raycast(body.position + up * 50.0, -up, 100.0).is_some()));
 }
 
 fn fly_all(terrain: &TerrainSettings) -> Tally {
@@ -111,6 +119,6 @@ fn over_a_rough_heightmap() {
 }
 
 #[test]
-fn over_any_terrain_with_any_bodies_and_level_ground() {
+fn over_any_terrain_with_any_bodies_level_ground_and_edits() {
     (0..60).for_each(|seed| crate::trial::run(&mut Dice(&seeded_bytes(seed, 300))));
 }

@@ -1,7 +1,7 @@
 use std::fs;
 
 use fastrand::Rng;
-use image::{GrayImage, ImageBuffer, Luma, RgbImage};
+use image::{ImageBuffer, Luma};
 use metes::glam::{DVec3, Vec3};
 use metes::{HeightRange, Heightmap, Shape, Simd, TerrainSettings};
 
@@ -56,8 +56,6 @@ fn a_heightmap_of_the_wrong_size_or_depth_is_named() {
     let path = |name| folder.path().join(name);
     fs::write(path("bytes.raw"), [0; 33 * 33]).unwrap();
     fs::write(path("empty.raw"), []).unwrap();
-    GrayImage::new(4, 4).save(path("grey.png")).unwrap();
-    RgbImage::new(4, 4).save(path("colour.png")).unwrap();
     ImageBuffer::<Luma<u16>, _>::from_fn(64, 64, |x, y| Luma([(x * x * y) as u16])).save(path("cut.png")).unwrap();
     fs::write(path("cut.png"), &fs::read(path("cut.png")).unwrap()[..200]).unwrap();
     for (opened, words) in [
@@ -69,8 +67,6 @@ fn a_heightmap_of_the_wrong_size_or_depth_is_named() {
         ),
         (Heightmap::open_raw(path("empty.raw"), None, METRES), ["empty.raw", "0 by 0", "from 2"]),
         (Heightmap::open_raw(path(""), None, METRES), ["not a plain file"; 3]),
-        (Heightmap::open_png(path("grey.png"), METRES), ["grey.png", "16-bit greyscale", "is 8-bit"]),
-        (Heightmap::open_png(path("colour.png"), METRES), ["colour.png", "16-bit greyscale", "3 channel"]),
         (Heightmap::open_png(path("bytes.raw"), METRES), ["bytes.raw", "PNG", "signature"]),
         (Heightmap::open_png(path("cut.png"), METRES), ["cut.png"; 3]),
         (Heightmap::from_samples(vec![0; 5], [2, 2], METRES), ["samples", "5", "2 by 2"]),

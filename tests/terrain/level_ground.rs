@@ -46,7 +46,7 @@ fn ground_under_a_scene_is_exactly_level_until_the_scene_goes() {
 #[test]
 fn a_square_stays_level_while_a_scene_or_the_embedder_wants_it() {
     let (mut world, base) = (World::default(), Parcel::new(3, -2));
-    let land = small(TerrainSettings::new(Shape::Flat { size: 4096.0 }, 20.0), |_| ());
+    let land = small(TerrainSettings::new(Shape::Flat { size: 4096.0 }, 20.0), |it| it.moves_to_scenes = false);
     let terrain = world.terrains_mut().add(land).unwrap();
     let height = |world: &mut World| {
         world.step(FRAME);

@@ -2,13 +2,19 @@
 
 mod collision;
 mod culling;
+mod detail;
+mod edits;
 mod fades;
 mod faults;
 mod files;
 mod flights;
+mod formats;
 mod heightmaps;
 mod level_ground;
+mod mips;
 mod noise;
+mod placement;
+mod queries;
 mod scheduling;
 mod seams;
 

@@ -152,8 +152,9 @@ fn a_body_gets_its_ground_while_a_file_is_slow() {
     world.terrains_mut().set_bodies(&[Body { position: DVec3::ZERO, radius: 1.0 }]).unwrap();
     let hit = loop {
         world.step(FRAME);
-        match world.terrains().raycast(DVec3::Y * 10.0, DVec3::NEG_Y, 20.0) {
-            Some((_, hit)) => break hit,
+        let mut meshes = world.terrains().iter().flat_map(|terrain| terrain.collision_meshes());
+        match meshes.find_map(|mesh| mesh.raycast(DVec3::Y * 10.0, DVec3::NEG_Y, 20.0)) {
+            Some(hit) => break hit,
             None => std::thread::yield_now(),
         }
     };

@@ -1,4 +1,4 @@
-//! Notices when a scene's files have changed.
+//! Notices when the files of a scene or a terrain have changed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use metes::{Files, Folder};
+use metes::{Files, Folder, TerrainSettings};
 
 const PAUSE: Duration = Duration::from_millis(250);
 
@@ -17,6 +17,8 @@ pub struct Watched {
     pub folder: Option<PathBuf>,
     /// Other files, which need not exist.
     pub files: Vec<PathBuf>,
+    /// A terrain's file. Whichever files it names at the moment are watched too.
+    pub terrain: Option<PathBuf>,
     /// Files in the folder that the command itself writes.
     pub outputs: Vec<PathBuf>,
 }
@@ -56,8 +58,13 @@ impl Watched {
         let outputs: Vec<_> = self.outputs.iter().flat_map(|path| path.canonicalize()).collect();
         let root = self.folder.as_ref().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
         let listed = Folder::new(&root).map(|files| files.list()).unwrap_or_default();
+        let terrain = self
+            .terrain
+            .iter()
+            .flat_map(|file| TerrainSettings::heightmap_paths(file).into_iter().chain([file.clone()]));
         let mut hasher = DefaultHasher::new();
-        for path in listed.iter().map(|path| root.join(path.as_str())).chain(self.files.iter().cloned()) {
+        for path in listed.iter().map(|path| root.join(path.as_str())).chain(self.files.iter().cloned()).chain(terrain)
+        {
             if let Some(file) = path.metadata().ok().filter(|file| file.is_file() && !outputs.contains(&path)) {
                 (path, file.len(), file.modified().ok()).hash(&mut hasher);
             }

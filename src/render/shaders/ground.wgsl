@@ -20,7 +20,10 @@ fn shade(surface: Surface) -> vec3f {
     let normal = normalize(mix(surface.normal, surface.up, 0.8 * afar));
     let steepness = 1.0 - dot(normal, surface.up);
     let peak = max(surface.heights.y, 1500.0);
-    let elevation = surface.height / peak + 0.012 * patches;
+    // Land that is all above 0, or all below it, is a region and not a world. Its lowlands are at its lowest height.
+    let is_region = surface.heights.x > 0.0 || surface.heights.y <= 0.0;
+    let height = surface.height - select(0.0, surface.heights.x, is_region);
+    let elevation = height / max(surface.heights.y, 2800.0) + 0.012 * patches;
 
     var color = mix(vec3f(0.085, 0.17, 0.04), vec3f(0.17, 0.2, 0.06), smoothstep(-0.03, 0.1, elevation) + 0.22 * patches);
     color = mix(color, vec3f(0.2, 0.165, 0.1), smoothstep(0.09, 0.24, elevation));
@@ -29,7 +32,7 @@ fn shade(surface: Surface) -> vec3f {
     color *= 1.0 + 0.07 * mottle(surface.position, 0.5);
 
     // Deep basins are painted as sea.
-    let depth = -surface.height / peak - 0.03;
+    let depth = -height / peak - 0.03;
     color = mix(color, vec3f(0.42, 0.36, 0.22), smoothstep(-0.004, -0.001, depth));
     let sea = smoothstep(0.0, 0.0004, depth);
     color = mix(color, mix(vec3f(0.03, 0.14, 0.2), vec3f(0.006, 0.025, 0.09), smoothstep(0.0, 0.04, depth)), sea);

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use super::{HeightRange, HeightSource, MAX_HEIGHT, Points};
 use crate::simd::{Arithmetic, WideKernel};
 use crate::terrain::error::within;
+use crate::terrain::queries::Column;
 use crate::terrain::{Shape, TerrainError};
 
 /// One part of a [`Mixed`] source.
@@ -59,11 +60,15 @@ impl Mixed {
         sample: impl Fn(&dyn HeightSource, [&mut [f32]; N]),
     ) {
         sums.iter_mut().for_each(|sums| sums.fill(0.0));
-        let mut parts = [(); N].map(|()| vec![0.0; points.x.len()]);
+        let mut parts = [(); N].map(|()| Column::from_elem(0.0, points.x.len()));
         for layer in &self.0 {
             if layer.above.is_none_or(|[start, _]| sums[0].iter().any(|&height| height > start)) {
-                sample(&*layer.source, parts.each_mut().map(Vec::as_mut_slice));
-                points.simd.run_wide(Add { above: layer.above, parts: &parts, sums: &mut sums });
+                sample(&*layer.source, parts.each_mut().map(Column::as_mut_slice));
+                points.simd.run_wide(Add {
+                    above: layer.above,
+                    parts: parts.each_ref().map(Column::as_slice),
+                    sums: &mut sums,
+                });
             }
         }
     }
@@ -86,9 +91,13 @@ impl HeightSource for Mixed {
         self.sum(points, [heights], |source, [heights]| source.heights(points, heights));
     }
 
-    fn heights_and_slopes(&self, points: &Points, heights: &mut [f32], [x, y, z]: [&mut [f32]; 3]) {
+    fn heights_and_slopes(&self, points: &Points, heights: &mut [f32], slopes: [&mut [f32]; 3]) {
+        self.filtered(points, 0.0, heights, slopes);
+    }
+
+    fn filtered(&self, points: &Points, spacing: f64, heights: &mut [f32], [x, y, z]: [&mut [f32]; 3]) {
         self.sum(points, [heights, x, y, z], |source, [heights, x, y, z]| {
-            source.heights_and_slopes(points, heights, [x, y, z]);
+            source.filtered(points, spacing, heights, [x, y, z]);
         });
     }
 
@@ -100,12 +109,46 @@ impl HeightSource for Mixed {
             sum * (1.0 + fade) + layer.source.deepest_dip(shape, spacing)
         })
     }
+
+    fn ranges(&self, points: &Points, radius: f64, lows: &mut [f32], highs: &mut [f32]) {
+        lows.fill(0.0);
+        highs.fill(0.0);
+        let [mut least, mut most] = [(); 2].map(|()| Column::from_elem(0.0, lows.len()));
+        for layer in &self.0 {
+            if layer.above.is_none_or(|[start, _]| highs.iter().any(|&high| high > start)) {
+                layer.source.ranges(points, radius, &mut least, &mut most);
+                for (n, (low, high)) in lows.iter_mut().zip(&mut *highs).enumerate() {
+                    let fade = |height: f32| {
+                        layer.above.map_or(1.0, |[start, full]| weight(share(height, start, (full - start).recip())))
+                    };
+                    let [weak, strong] = [fade(*low), fade(*high)];
+                    *low += (least[n] * weak).min(least[n] * strong);
+                    *high += (most[n] * weak).max(most[n] * strong);
+                }
+            }
+        }
+    }
+
+    fn last_error(&self) -> Option<String> {
+        self.0.iter().find_map(|layer| layer.source.last_error())
+    }
+}
+
+/// How far a height is through a fade, from 0 to 1.
+#[inline(always)]
+fn share(height: f32, start: f32, rate: f32) -> f32 {
+    ((height - start) * rate).clamp(0.0, 1.0)
+}
+
+#[inline(always)]
+fn weight(share: f32) -> f32 {
+    share * share * (3.0 - 2.0 * share)
 }
 
 /// Plain loops, which the compiler vectorises for the back end.
 struct Add<'a, 'b, const N: usize> {
     above: Option<[f32; 2]>,
-    parts: &'a [Vec<f32>; N],
+    parts: [&'a [f32]; N],
     sums: &'a mut [&'b mut [f32]; N],
 }
 
@@ -121,17 +164,15 @@ impl<const N: usize> WideKernel for Add<'_, '_, N> {
             return;
         };
         let rate = (full - start).recip();
-        let share = |height: f32| ((height - start) * rate).clamp(0.0, 1.0);
-        let weight = |share: f32| share * share * (3.0 - 2.0 * share);
         let (heights, slopes) = self.sums.split_at_mut(1);
         for (sums, parts) in slopes.iter_mut().zip(&self.parts[1..]) {
-            for (((sum, part), &height), rise) in sums.iter_mut().zip(parts).zip(&*heights[0]).zip(&self.parts[0]) {
-                let share = share(height);
+            for (((sum, part), &height), rise) in sums.iter_mut().zip(*parts).zip(&*heights[0]).zip(self.parts[0]) {
+                let share = share(height, start, rate);
                 *sum += part * weight(share) + *sum * rise * 6.0 * share * (1.0 - share) * rate;
             }
         }
-        for (height, rise) in heights[0].iter_mut().zip(&self.parts[0]) {
-            *height += rise * weight(share(*height));
+        for (height, rise) in heights[0].iter_mut().zip(self.parts[0]) {
+            *height += rise * weight(share(*height, start, rate));
         }
     }
 }

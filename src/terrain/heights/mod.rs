@@ -3,13 +3,12 @@
 mod heightmap;
 mod mixed;
 mod noise;
-mod simplex;
 
 use std::sync::Arc;
 
 use glam::DVec3;
 
-pub use self::heightmap::Heightmap;
+pub use self::heightmap::{ByteOrder, FirstRow, Heightmap, HeightmapFormat, HeightmapSettings, SampleType, Tiles};
 pub use self::mixed::{HeightLayer, Mixed};
 pub use self::noise::{Noise, NoiseKind, NoiseSettings};
 use super::error::within;
@@ -18,7 +17,7 @@ use crate::simd::Simd;
 
 pub(super) const MAX_HEIGHT: f32 = 1e7;
 /// Half the distance over which a source with no slopes of its own is measured.
-const SLOPE_STEP: f64 = 0.25;
+pub(super) const SLOPE_STEP: f64 = 0.25;
 
 /// The lowest and highest of some heights, in metres over the base surface.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,6 +29,31 @@ pub struct HeightRange {
 }
 
 impl HeightRange {
+    /// The range of no heights.
+    pub(super) const EMPTY: Self = Self { min: f32::INFINITY, max: f32::NEG_INFINITY };
+
+    #[inline]
+    pub(super) fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    #[inline]
+    pub(super) fn including(self, height: f32) -> Self {
+        self.union(Self { min: height, max: height })
+    }
+
+    /// NaN stays NaN.
+    #[inline(always)]
+    pub(super) fn clamp(self, height: f32) -> f32 {
+        if height < self.min {
+            self.min
+        } else if height > self.max {
+            self.max
+        } else {
+            height
+        }
+    }
+
     pub(super) fn check(self) -> Result<(), TerrainError> {
         within("the lowest height", self.min, -MAX_HEIGHT..=MAX_HEIGHT)?;
         within("the highest height", self.max, self.min..=MAX_HEIGHT)
@@ -76,7 +100,7 @@ pub trait HeightSource: Send + Sync {
     /// The default takes four more samples for each point, so override it if you know the slopes.
     fn heights_and_slopes(&self, points: &Points, heights: &mut [f32], slopes: [&mut [f32]; 3]) {
         self.heights(points, heights);
-        let tangents = |point| <[DVec3; 2]>::from(points.shape.up(point).any_orthonormal_pair());
+        let tangents = |point| points.shape.tangents(point);
         let (mut x, mut y, mut z) = (Vec::new(), Vec::new(), Vec::new());
         for point in points.iter() {
             for step in tangents(point).into_iter().flat_map(|tangent| [tangent, -tangent]) {
@@ -95,11 +119,35 @@ pub trait HeightSource: Send + Sync {
         }
     }
 
+    /// Like [`heights_and_slopes`](Self::heights_and_slopes), for a mesh whose vertices are `spacing` metres apart.
+    ///
+    /// Override it to leave out detail that is too fine for that mesh. The deepest level has a `spacing` of 0, and
+    /// must get the exact heights.
+    fn filtered(&self, points: &Points, _spacing: f64, heights: &mut [f32], slopes: [&mut [f32]; 3]) {
+        self.heights_and_slopes(points, heights, slopes);
+    }
+
     /// A bound on how far the surface can sink under the straight line between two of its points `spacing` apart.
     ///
     /// It keeps skirts short. With the default, which is no bound, each skirt reaches the bottom of the range.
+    ///
+    /// If filtering or a later change can lower the heights, add the most that it can, even at a `spacing` of 0.
     fn deepest_dip(&self, _shape: Shape, _spacing: f64) -> f32 {
         f32::INFINITY
+    }
+
+    /// Writes bounds on the heights within `radius` metres of each point.
+    ///
+    /// They let a ray skip the ground that it cannot hit. With the default, which is the whole range, a ray samples
+    /// every cell that it passes over while it is within that range.
+    fn ranges(&self, _points: &Points, _radius: f64, lows: &mut [f32], highs: &mut [f32]) {
+        lows.fill(self.range().min);
+        highs.fill(self.range().max);
+    }
+
+    /// Why the source last gave NaN, for the report of that fault.
+    fn last_error(&self) -> Option<String> {
+        None
     }
 }
 
@@ -119,6 +167,18 @@ impl<T: HeightSource + ?Sized> HeightSource for Arc<T> {
 
     fn deepest_dip(&self, shape: Shape, spacing: f64) -> f32 {
         T::deepest_dip(self, shape, spacing)
+    }
+
+    fn filtered(&self, points: &Points, spacing: f64, heights: &mut [f32], slopes: [&mut [f32]; 3]) {
+        T::filtered(self, points, spacing, heights, slopes);
+    }
+
+    fn ranges(&self, points: &Points, radius: f64, lows: &mut [f32], highs: &mut [f32]) {
+        T::ranges(self, points, radius, lows, highs);
+    }
+
+    fn last_error(&self) -> Option<String> {
+        T::last_error(self)
     }
 }
 

@@ -65,10 +65,10 @@ impl Tree {
         true
     }
 
-    /// A stale node cannot split, because its new children would leave cracks beside its stale neighbours.
+    /// A node cannot split while a batch changes its ground, because new children would leave cracks beside stale meshes.
     fn can_split(&self, node: &Node) -> bool {
         let is_ready = node.first_child.is_some() && node.children().all(|child| self.nodes[child].mesh.is_some());
-        node.wants_split && !node.is_stale && is_ready
+        node.wants_split && (node.batch != self.batch || self.stale.is_empty()) && is_ready
     }
 
     fn blocks_split(&self, node: &Node) -> bool {

@@ -3,6 +3,7 @@
 //! `select` decides which nodes should be split, and requests their children. `fade` shows children once all four are
 //! ready. `remesh` replaces meshes whose ground has changed. Children are freed only when neither wanted nor shown.
 
+mod detail;
 mod fade;
 mod remesh;
 mod select;
@@ -12,12 +13,14 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+pub(super) use self::detail::Eye;
 use self::fade::Transition;
 use self::select::Candidate;
+use super::change::Change;
 use super::draw::MeshTable;
 use super::job::{JobId, JobInput};
 use super::shape::Footprint;
-use super::{MeshId, NodeKey, Shape, TerrainMesh};
+use super::{HeightRange, MeshId, NodeKey, Shape, TerrainMesh};
 
 #[derive(Debug, Default)]
 pub(super) struct Tree {
@@ -30,7 +33,9 @@ pub(super) struct Tree {
     /// The number of stale nodes that have a replacement mesh, requested or ready.
     remeshing: usize,
     /// Where the ground has changed since the current batch began.
-    changes: Vec<Footprint>,
+    changes: Vec<Change>,
+    /// The number of the latest batch.
+    batch: u64,
     candidates: Vec<Candidate>,
 }
 
@@ -40,10 +45,14 @@ struct Node {
     parent: Option<u32>,
     first_child: Option<u32>,
     footprint: Footprint,
-    /// The mesh's bounding sphere, copied here so that selection reads no mesh. It is an estimate until the mesh is
+    /// A tight footprint for each quarter, so that a rough far corner does not count as near.
+    quarters: [Footprint; 4],
+    /// The mesh's bounds and error, copied here so that selection reads no mesh. The sphere is an estimate until the mesh is
     /// ready.
     origin: DVec3,
     radius: f64,
+    heights: HeightRange,
+    errors: [f32; 4],
     mesh: Option<(MeshId, Arc<TerrainMesh>)>,
     job: Option<JobId>,
     wants_split: bool,
@@ -51,10 +60,21 @@ struct Node {
     is_split: bool,
     transition: Option<Transition>,
     is_stale: bool,
+    /// The latest batch that changed any ground in it.
+    batch: u64,
     replacement: Option<Arc<TerrainMesh>>,
 }
 
 impl Node {
+    fn new(shape: Shape, key: NodeKey) -> Self {
+        let quarters = key.children().map(|child| {
+            let corner = |[x, y]: [u32; 2]| shape.vertex(key.face, [child.x + x, child.y + y], 1 << child.level);
+            let (centre, corners) = (shape.footprint(child).centre, [[0, 0], [1, 0], [0, 1], [1, 1]].map(corner));
+            Footprint { centre, radius: corners.iter().map(|corner| corner.distance(centre)).fold(0.0, f64::max) }
+        });
+        Self { key, footprint: shape.footprint(key), quarters, ..Self::default() }
+    }
+
     fn children(&self) -> Range<usize> {
         self.first_child.map_or(0..0, |first| first as usize..first as usize + 4)
     }
@@ -72,7 +92,8 @@ impl Node {
             table.remove(id);
         }
         if let Some(mesh) = mesh {
-            (self.origin, self.radius) = (mesh.origin, mesh.radius.into());
+            (self.origin, self.radius, self.heights, self.errors) =
+                (mesh.origin, mesh.radius.into(), mesh.heights, mesh.errors);
             self.mesh = Some((table.insert(mesh.clone()), mesh));
         }
     }
@@ -81,7 +102,7 @@ impl Node {
 impl Tree {
     pub fn new(shape: Shape, roots: impl Iterator<Item = TerrainMesh>, table: &mut MeshTable) -> Self {
         let root = |mesh: TerrainMesh| {
-            let mut node = Node { key: mesh.key, footprint: shape.footprint(mesh.key), ..Node::default() };
+            let mut node = Node::new(shape, mesh.key);
             node.set_mesh(Some(Arc::new(mesh)), table);
             node
         };
@@ -118,18 +139,20 @@ impl Tree {
         true
     }
 
-    /// The best mesh that the tree has for a collision job on this node.
-    pub fn input_for(&self, key: NodeKey) -> JobInput {
+    /// The best mesh that the tree has for a collision job on this node. It is `None` if a job is already rebuilding
+    /// the very mesh that is needed, so that the collision job should wait for it.
+    pub fn input_for(&self, key: NodeKey) -> Option<JobInput> {
         let mut node = &self.nodes[usize::from(key.face)];
-        for below in (0..key.level).rev() {
-            let quarter = (key.x >> below & 1) + 2 * (key.y >> below & 1);
-            let Some(child) = node.children().nth(quarter as usize) else { return JobInput::Nothing };
+        for level in 0..key.level {
+            let Some(child) = node.children().nth(key.quarter(level)) else { return Some(JobInput::Nothing) };
             node = &self.nodes[child];
         }
-        let is_current = !node.is_stale && !self.changes.iter().any(|changed| changed.touches(node.footprint));
-        match &node.mesh {
-            Some((_, mesh)) if is_current => JobInput::Mesh(mesh.clone()),
-            _ => self.input_from_parent(node.parent),
+        let is_overtaken = self.changes.iter().any(|change| change.makes_stale(key, node.footprint));
+        let newest = if node.is_stale { node.replacement.as_ref() } else { node.mesh.as_ref().map(|(_, mesh)| mesh) };
+        match newest {
+            Some(mesh) if !is_overtaken => Some(JobInput::Mesh(mesh.clone())),
+            None if !is_overtaken && node.is_being_rebuilt() => None,
+            _ => Some(self.input_from_parent(node.parent)),
         }
     }
 

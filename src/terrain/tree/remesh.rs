@@ -1,18 +1,18 @@
-//! Rebuilds the meshes that level ground has changed. They are swapped in as one batch, because a new mesh beside an
+//! Rebuilds the meshes whose ground has changed. They are swapped in as one batch, because a new mesh beside an
 //! old one could leave a crack.
 //!
 //! Changes that arrive during a batch wait for the next. If they restarted it, a change in every frame would delay the
 //! swap for ever, and no stale node could split.
 
 use super::Tree;
+use crate::terrain::change::Change;
 use crate::terrain::draw::MeshTable;
 use crate::terrain::job::{Purpose, Scheduler};
-use crate::terrain::shape::Footprint;
 
 impl Tree {
     /// Queues a change for the next batch.
-    pub fn queue_change(&mut self, changed: Footprint) {
-        self.changes.push(changed);
+    pub fn queue_change(&mut self, change: Change) {
+        self.changes.push(change);
     }
 
     /// Marks the nodes that the queued changes touch as stale, and cancels their jobs. Returns false if a batch is in
@@ -21,22 +21,31 @@ impl Tree {
         if !self.stale.is_empty() {
             return false;
         }
-        while let Some(changed) = self.changes.pop() {
-            (0..self.roots).for_each(|root| self.mark(root, changed));
+        self.batch += 1;
+        while let Some(change) = self.changes.pop() {
+            (0..self.roots).for_each(|root| self.mark(root, change, 0.0));
         }
         true
     }
 
-    fn mark(&mut self, index: usize, changed: Footprint) {
+    /// If an ancestor's vertex has moved, `margin` is that ancestor's cell, since skirts that far off reach under it.
+    fn mark(&mut self, index: usize, change: Change, margin: f64) {
         let node = &mut self.nodes[index];
-        if !node.footprint.touches(changed) {
+        if !change.is_near(node.key, node.footprint, margin) {
             return;
         }
-        node.job = None;
-        if !std::mem::replace(&mut node.is_stale, true) {
-            self.stale.push(index);
+        let is_stale = change.makes_stale(node.key, node.footprint);
+        if is_stale || change.is_near(node.key, node.footprint, 0.0) {
+            node.batch = self.batch;
         }
-        node.children().for_each(|child| self.mark(child, changed));
+        if is_stale {
+            node.job = None;
+            if !std::mem::replace(&mut node.is_stale, true) {
+                self.stale.push(index);
+            }
+        }
+        let margin = margin.max(change.moved_cell(node.key).unwrap_or(0.0));
+        node.children().for_each(|child| self.mark(child, change, margin));
     }
 
     pub fn has_stale(&self) -> bool {

@@ -4,12 +4,11 @@
 //! scores better than its parent, and a wanted split scores better than it would unwanted. So under a still camera a
 //! split that has been pushed out never comes back, and nothing is loaded and evicted in a loop.
 
-use glam::DVec3;
-
+use super::detail::{Detail, Eye};
 use super::{Node, Tree};
-use crate::terrain::TerrainSettings;
 use crate::terrain::draw::MeshTable;
 use crate::terrain::job::{Purpose, Scheduler};
+use crate::terrain::surface::Surface;
 
 /// A split lasts until the camera is this many times as far as where it began.
 const HYSTERESIS: f64 = 1.2;
@@ -25,18 +24,13 @@ pub(super) struct Candidate {
     node: u32,
 }
 
-struct Scoring {
-    camera: DVec3,
-    deepest: u8,
-}
-
 impl Tree {
     /// Marks the wanted splits. With the roots, they need at most `meshes` meshes.
-    pub fn select(&mut self, settings: &TerrainSettings, deepest: u8, camera: Option<DVec3>, meshes: usize) {
+    pub fn select(&mut self, surface: &Surface, eye: Option<Eye>, meshes: usize) {
         self.candidates.clear();
-        if let Some(camera) = camera {
-            let split_distance = settings.detail * settings.shape.node_width(0);
-            (0..self.roots).for_each(|root| self.score(root, 0.0, split_distance, &Scoring { camera, deepest }));
+        if let Some(eye) = eye {
+            let (detail, width) = (Detail::new(surface, eye), surface.settings.shape.node_width(0));
+            (0..self.roots).for_each(|root| self.score(root, 0.0, width, &detail, surface.deepest));
         }
         let splits = meshes.saturating_sub(self.roots) / 4;
         if self.candidates.len() > splits {
@@ -47,14 +41,17 @@ impl Tree {
         self.candidates.iter().for_each(|candidate| self.nodes[candidate.node as usize].wants_split = true);
     }
 
-    fn score(&mut self, index: usize, parent_score: f32, split_distance: f64, scoring: &Scoring) {
+    fn score(&mut self, index: usize, parent_score: f32, width: f64, detail: &Detail, deepest: u8) {
         let node = &self.nodes[index];
-        let reach = if node.wants_split { split_distance * HYSTERESIS } else { split_distance };
-        let score = ((node.distance(scoring.camera) / reach) as f32).max(parent_score);
-        if score < 1.0 && node.mesh.is_some() && node.key.level < scoring.deepest {
+        if node.mesh.is_none() || node.key.level >= deepest {
+            return;
+        }
+        let share = detail.distance_share(node, width) / if node.wants_split { HYSTERESIS } else { 1.0 };
+        let score = (share as f32).max(parent_score);
+        if score < 1.0 {
             let (level, visit) = (node.key.level, self.candidates.len() as u32);
             self.candidates.push(Candidate { score: score.to_bits(), level, visit, node: index as u32 });
-            node.children().for_each(|child| self.score(child, score, split_distance / 2.0, scoring));
+            node.children().for_each(|child| self.score(child, score, width / 2.0, detail, deepest));
         }
     }
 
@@ -86,10 +83,10 @@ impl Tree {
         node.first_child = Some(first as u32);
         let (keys, lift, radius) = (node.key.children(), node.origin - node.footprint.centre, node.radius / 2.0);
         for (key, index) in keys.into_iter().zip(first..) {
-            let footprint = scheduler.surface.settings.shape.footprint(key);
+            let node = Node::new(scheduler.surface.settings.shape, key);
             let job = Some(scheduler.request(key, Purpose::Drawing(index), self.input_from_parent(Some(parent))));
-            let origin = footprint.centre + lift;
-            self.nodes[index] = Node { key, parent: Some(parent), footprint, origin, radius, job, ..Node::default() };
+            let origin = node.footprint.centre + lift;
+            self.nodes[index] = Node { parent: Some(parent), origin, radius, job, ..node };
         }
     }
 }

@@ -5,6 +5,7 @@ mod render;
 #[cfg(feature = "window")]
 mod view;
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -13,7 +14,8 @@ use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 use metes::glam::DVec3;
 use metes::render::{DrawList, Outside, Painter, Picture, RenderSettings, Submitter, ValidationLog};
-use metes::{Camera, View, World};
+use metes::terrain::GroundError;
+use metes::{Camera, SceneId, View, World};
 
 pub use self::render::Render;
 #[cfg(feature = "window")]
@@ -90,6 +92,19 @@ impl DrawFlags {
     }
 }
 
+/// A window that is hidden has no size, and keeps its detail.
+fn set_view(world: &mut World, view: View, [_, height]: [u32; 2]) -> Result<()> {
+    if let Some(height) = NonZeroU32::new(height) {
+        world.terrains_mut().set_screen_height(height);
+    }
+    Ok(world.terrains_mut().set_view(view)?)
+}
+
+/// The scenes that the ground does not meet.
+fn ground_errors(world: &World) -> impl Iterator<Item = (SceneId, GroundError)> {
+    world.scenes().filter_map(|(id, scene)| Some((id, world.terrains().check_ground(scene.land()?.parcels()).err()?)))
+}
+
 /// Waits for the terrain and for all that is in view, and draws it.
 pub fn draw_settled(
     world: &mut World,
@@ -98,7 +113,7 @@ pub fn draw_settled(
     painter: &mut Painter,
     submitter: &mut Submitter,
 ) -> Result<Picture> {
-    world.terrains_mut().set_view(view)?;
+    set_view(world, view, size)?;
     world.terrains_mut().settle();
     let mut list = DrawList::default();
     painter.paint_settled(world, &view, &mut list);

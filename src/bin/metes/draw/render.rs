@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use clap::Args;
 use metes::check::{self, Run, SceneReport};
 use metes::render::Submitter;
+use metes::terrain::GroundError;
 use metes::{Settings, TerrainSettings};
 use serde::Serialize;
 
-use super::{DrawFlags, check_validation, draw_settled, write_png};
+use super::{DrawFlags, check_validation, draw_settled, ground_errors, write_png};
 use crate::output::{self, Output};
 use crate::players::PlayerFlags;
 use crate::terminal::{self, Escaped};
@@ -19,7 +20,7 @@ use crate::{COULD_NOT_DO_THE_JOB, terrain_named};
 /// Draw scenes and terrain into a picture, with no display
 #[derive(Args)]
 #[command(after_help = "\
-Exit 2: a scene or its code could not be run. A picture of the rest is still written.
+Exit 2: a scene or its code could not be run, or a scene has no ground. A picture of the rest is still written.
 
 Examples:
   metes render my-scene -o scene.png
@@ -97,12 +98,17 @@ impl Render {
         let mut painter = self.flags.painter();
         let picture = draw_settled(world, view, self.flags.size, &mut painter, &mut submitter)?;
         let mut problems: Vec<_> = world.terrains_mut().take_faults().iter().map(ToString::to_string).collect();
+        let unmet: Vec<_> = ground_errors(world).collect();
 
         // Only drawing shows which textures the scenes read.
         self.file().protect(&run.reports().iter().flat_map(SceneReport::files_read).collect::<Vec<_>>())?;
         write_png(self.file(), &picture)?;
 
         let mut notes = Vec::new();
+        for (scene, error) in unmet {
+            let list = if matches!(error, GroundError::Steep { .. }) { &mut notes } else { &mut problems };
+            list.extend(run.report(scene).map(|report| format!("{}: {error}", report.path)));
+        }
         for (scene, note) in painter.take_notes() {
             notes.extend(run.report(scene).map(|report| format!("{}: {note}", report.path)));
         }

@@ -1,12 +1,14 @@
 //! Metes's noise and meshing beside FastNoise2, on one thread and in one run.
 //!
 //! Both sum eight octaves of 3D simplex noise at the vertices of the same nodes of an Earth-sized planet. FastNoise2
-//! uses its widest instruction set, is given `f32` positions that are ready-made, and builds no mesh.
+//! runs on the same instruction set as Metes, is given `f32` positions that are ready-made, and builds no mesh.
 
+use std::ffi::{CStr, c_void};
 use std::hint::black_box;
 use std::time::Instant;
 
 use fastnoise2::generator::prelude::*;
+use fastnoise2_sys::{fnGenPositionArray3D, fnGetSIMDLevel, fnNewFromEncodedNodeTree};
 use metes::glam::DVec3;
 use metes::{Grid, HeightSource, Jobs, NodeKey, Noise, NoiseSettings, Points, Shape, Simd, TerrainSettings, Terrains};
 
@@ -14,9 +16,38 @@ const SHAPE: Shape = Shape::Planet { radius: 6_371_000.0 };
 const WAVELENGTH: f64 = 20_000.0;
 const VERTICES: usize = Grid::Medium.side() * Grid::Medium.side();
 const NODES: u32 = 32;
-const ROUNDS: usize = 301;
+const ROUNDS: usize = 151;
 
-type Contender<'a> = (String, Box<dyn FnMut(usize) + 'a>);
+/// Eight octaves of simplex noise with a gain of 0.5, as FastNoise2 encodes them. `main` checks that it is that.
+const TREE: &CStr = c"DQAIAAAAAAAAQAgAAAAAAD8AAAAAAA==";
+
+/// A generator of FastNoise2, which lives as long as the process.
+#[derive(Clone, Copy)]
+struct Peer(*mut c_void);
+
+impl Peer {
+    /// `None` if FastNoise2 does not have that instruction set.
+    fn new(simd: Simd) -> Option<Self> {
+        // The flags of FastSIMD's `eLevel`.
+        let (_, level) = [("avx2", 256), ("avx512", 512)].into_iter().find(|&(name, _)| name == simd.name())?;
+        // SAFETY: the string ends in a zero, and the node is used only if it is not null.
+        unsafe {
+            let node = fnNewFromEncodedNodeTree(TREE.as_ptr(), level);
+            (!node.is_null() && fnGetSIMDLevel(node) == level).then_some(Self(node))
+        }
+    }
+
+    fn sample(self, [x, y, z]: &[Vec<f32>; 3], out: &mut [f32]) {
+        assert!([x, y, z].iter().all(|column| column.len() == out.len()));
+        let (count, [x, y, z]) = (out.len() as i32, [x, y, z].map(|column| column.as_ptr()));
+        // SAFETY: every array has `count` floats, and the pointer for the least and greatest may be null.
+        unsafe {
+            fnGenPositionArray3D(self.0, out.as_mut_ptr(), count, x, y, z, 0.0, 0.0, 0.0, 0, std::ptr::null_mut())
+        }
+    }
+}
+
+type Contender<'a> = (&'static str, Box<dyn FnMut(usize) + 'a>);
 
 fn planet(noise: &Noise, simd: Simd) -> Terrains {
     let mut terrains = Terrains::new(simd, Jobs::single_threaded());
@@ -52,7 +83,6 @@ fn race(contenders: &mut [Contender]) -> Vec<f64> {
 
 fn main() {
     let noise = &Noise::new(NoiseSettings { wavelength: WAVELENGTH, octaves: 8, ..NoiseSettings::default() }).unwrap();
-    let peer = &simplex().fbm(0.5, 0.0, 8, 2.0).build();
     let terrains = planet(noise, Simd::detect());
     let terrain = terrains.iter().next().unwrap();
     let (mut ours, mut theirs, mut theirs_five_times) = (Vec::new(), Vec::new(), Vec::new());
@@ -67,19 +97,10 @@ fn main() {
         theirs_five_times.push(columns(&five, |along| (along / WAVELENGTH) as f32));
     }
 
-    let mut contenders: Vec<Contender> = Vec::new();
-    for (name, nodes) in [("FastNoise2, one sample", &theirs), ("FastNoise2, five samples", &theirs_five_times)] {
-        let mut out = vec![0.0; nodes[0][0].len()];
-        let run = move |node: usize| {
-            let [x, y, z] = &nodes[node];
-            peer.gen_position_array_3d(&mut out, x, y, z, 0.0, 0.0, 0.0, 0);
-            assert_varied(black_box(&out[..8]));
-        };
-        contenders.push((name.to_owned(), Box::new(run)));
-    }
-    for (name, simd) in
-        [("widest", Simd::detect()), ("8 lanes", Simd::detect().without_avx512()), ("portable", Simd::portable())]
-    {
+    let (mut expected, [x, y, z]) = (vec![0.0; VERTICES], &theirs[0]);
+    simplex().fbm(0.5, 0.0, 8, 2.0).build().gen_position_array_3d(&mut expected, x, y, z, 0.0, 0.0, 0.0, 0);
+
+    for simd in Simd::available() {
         let (mut out, nodes, terrains) = (vec![0.0; VERTICES], &ours, planet(noise, simd));
         let sample = move |node: usize| {
             let [x, y, z] = &nodes[node];
@@ -90,21 +111,37 @@ fn main() {
             let mesh = terrains.iter().next().and_then(|terrain| terrain.make_mesh(key(node))).unwrap().unwrap();
             assert!(black_box(&mesh).heights.min < mesh.heights.max);
         };
-        contenders.push((format!("Metes {name}, one sample"), Box::new(sample)));
-        contenders.push((format!("Metes {name}, a whole node"), Box::new(mesh)));
-    }
+        let mut contenders: Vec<Contender> =
+            vec![("Metes, one sample", Box::new(sample)), ("Metes, a whole node", Box::new(mesh))];
+        if let Some(peer) = Peer::new(simd) {
+            let mut found = vec![0.0; VERTICES];
+            peer.sample(&theirs[0], &mut found);
+            assert!(
+                found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-3),
+                "the encoded tree is another noise"
+            );
+            for (name, nodes) in [("FastNoise2, one sample", &theirs), ("FastNoise2, five samples", &theirs_five_times)]
+            {
+                let mut out = vec![0.0; nodes[0][0].len()];
+                let run = move |node: usize| {
+                    peer.sample(&nodes[node], &mut out);
+                    assert_varied(black_box(&out[..8]));
+                };
+                contenders.push((name, Box::new(run)));
+            }
+        }
 
-    let times = race(&mut contenders);
-    // The flags of FastSIMD's `eLevel`.
-    let level = match peer.get_simd_level() {
-        256 => "AVX2".to_owned(),
-        512 => "AVX-512".to_owned(),
-        other => format!("its SIMD level {other}"),
-    };
-    println!("FastNoise2 runs on {level}.");
-    for ((name, _), time) in contenders.iter().zip(&times) {
-        println!("  {name:32}{time:8.2} ns a vertex");
+        let times = race(&mut contenders);
+        println!("Noise on {}:", simd.name());
+        for ((name, _), time) in contenders.iter().zip(&times) {
+            println!("  {name:32}{time:8.2} ns a vertex");
+        }
+        if let [sample, node, one, five] = times[..] {
+            println!("  A sample is {:.2} times as fast as FastNoise2's. The target is at least 1.25.", one / sample);
+            println!(
+                "  A node is {:.2} times as fast as five of its samples. The target is at least 2.5.",
+                five / node
+            );
+        }
     }
-    println!("A sample takes {:.2} times FastNoise2's time. The target is at most 1.1.", times[2] / times[0]);
-    println!("A node is {:.2} times as fast as five of its samples. The target is at least 2.5.", times[1] / times[3]);
 }

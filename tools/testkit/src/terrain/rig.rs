@@ -28,9 +28,9 @@ impl<F: Fn(DVec3) -> f32 + Send + Sync> HeightSource for Formula<F> {
     }
 }
 
-/// Switches the settings to the small grid, to keep tests quick.
+/// Switches the settings to the small grid and to detail by distance, to keep tests quick.
 pub fn small(mut settings: TerrainSettings, change: impl FnOnce(&mut TerrainSettings)) -> TerrainSettings {
-    settings.grid = Grid::Small;
+    (settings.grid, settings.detail) = (Grid::Small, 1.5);
     change(&mut settings);
     settings
 }

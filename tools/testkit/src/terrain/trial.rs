@@ -1,4 +1,4 @@
-//! Runs a random terrain with a random flight, level ground, bodies and order of jobs.
+//! Runs a random terrain with a random flight, level ground, edits, bodies and order of jobs.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use metes::glam::{DVec3, Vec3};
+use metes::terrain::{Edit, EditKind};
 use metes::{Body, Camera, HeightRange, Heightmap, Noise, NoiseKind, NoiseSettings, Shape, TerrainError};
 use metes::{TerrainMesh, TerrainSettings};
 
@@ -60,7 +61,8 @@ fn settings(dice: &mut Dice) -> TerrainSettings {
     small(settings, |it| {
         it.memory_mib = dice.pick(&[1, 1, 2]);
         it.fade = Duration::from_millis(dice.pick(&[400, 0, 1, 60_000]));
-        it.detail = dice.pick(&[0.5, 0.25, 1.5, 16.0]);
+        (it.detail, it.pixel_error) =
+            dice.pick(&[(0.5, 2.0), (0.25, 2.0), (1.5, 2.0), (16.0, 2.0), (0.0, 2.0), (0.0, 50.0)]);
         it.blend = dice.pick(&[96.0, 1.0, 20.0]);
         it.max_level = dice.pick(&[None, None, Some(0), Some(3)]);
         it.collision_level = dice.pick(&[None, Some(it.deepest_level() / 2)]);
@@ -81,6 +83,7 @@ impl Trial {
             }
             11 => self.look(dice),
             12 => self.check_at_rest(),
+            13 | 14 => self.edit(dice),
             _ => {}
         }
         self.rig.step(unculled(self.camera), dice.pick(&[FRAME, FRAME, Duration::ZERO, Duration::MAX]));
@@ -111,6 +114,20 @@ impl Trial {
         let (square, is_level) = ([(); 2].map(|()| dice.pick(&[0, -1, 1, 7, 8, -9, 60])), dice.below(3) < 2);
         self.rig.terrains.set_level_ground([square], is_level);
         _ = if is_level { self.level.insert(square) } else { self.level.remove(&square) };
+    }
+
+    /// Edits are often under the camera, where the finest nodes are.
+    fn edit(&mut self, dice: &mut Dice) {
+        let under_camera = self.rig.terrain().ground_at(self.camera.position).filter(|_| dice.below(2) == 0);
+        let position = under_camera.map_or_else(|| self.place(dice).0, |ground| ground.position);
+        let (id, cell) = (self.rig.terrain().id(), self.settings.spacing(self.settings.deepest_level()));
+        let (radius, metres) =
+            (cell * dice.pick(&[6.0, 0.0, 0.7, 20.0]), (cell as f32 * dice.pick(&[1.0, 0.1, 30.0])).min(1e7));
+        let kinds = [EditKind::Lower(metres), EditKind::Raise(metres), EditKind::Flatten(1.0), EditKind::Smooth(0.5)];
+        match kinds.get(dice.below(5)) {
+            Some(&kind) => self.rig.terrains.edit(id, Edit { position, radius, kind }).unwrap(),
+            None => self.rig.terrains.invalidate(id, position, radius * dice.pick(&[1.0, 1e9])).unwrap(),
+        }
     }
 
     fn place_bodies(&mut self, dice: &mut Dice) {
@@ -162,17 +179,19 @@ impl Trial {
         let TerrainSettings { shape, centre, .. } = self.settings;
         for body in &self.bodies {
             let (ground, up) = (terrain.ground_at(body.position).unwrap().position, shape.up(body.position - centre));
-            // Level ground may have come or gone under it since.
+            // The ground may have been changed under it since.
             if ground.distance(body.position) <= body.radius {
-                let hit = terrain.raycast(ground + up * shape.node_width(0), -up, f64::INFINITY);
-                assert!(hit.is_some(), "{body:?} has no ground");
+                let from = ground + up * 4.0 * shape.node_width(0);
+                let mut hits = terrain.collision_meshes().filter_map(|mesh| mesh.raycast(from, -up, f64::INFINITY));
+                let hit = terrain.raycast(from, -up, f64::INFINITY).unwrap();
+                assert!(hits.any(|solid| (solid.distance / hit.distance - 1.0).abs() < 1e-4), "{body:?} has no ground");
             }
         }
     }
 
     /// Moving the camera far away undoes every split. After that, the terrain must equal a newly built one.
     fn check_against_a_fresh_one(&mut self) {
-        let mut fresh = Rig::new(self.settings.clone());
+        let mut fresh = Rig::new(self.rig.terrain().settings().clone());
         fresh.terrains.set_level_ground(self.level.iter().copied(), true);
         for rig in [&mut self.rig, &mut fresh] {
             rig.terrains.set_bodies(&[]).unwrap();

@@ -9,14 +9,16 @@ use metes::check::{self, Target};
 use metes::host::{Host, HostSettings};
 use metes::{Camera, Notice, PlayerId, PlayerUpdate, Pose, SceneId, ScriptSettings, Settings, World};
 
-use crate::draw::DrawFlags;
+use super::ground::LiveTerrain;
 use crate::draw::framing::{self, EYE_HEIGHT};
+use crate::draw::{DrawFlags, ground_errors};
 use crate::report::short_line;
 use crate::terminal;
 use crate::watcher::{self, Watched};
 
 pub struct Live {
     host: Host,
+    terrain: LiveTerrain,
     targets: Vec<Target>,
     /// The index in `targets` of each scene that is loaded.
     loaded: BTreeMap<SceneId, usize>,
@@ -33,12 +35,14 @@ impl Live {
         scripts.is_preview = true;
         (settings.world, settings.scripts) = (world.clone(), flags.code.apply_to(scripts)?);
         let mut host = Host::new(settings).context("could not start the threads")?;
+        let terrain = LiveTerrain::new(&flags.terrain, host.world_mut())?;
         let targets = check::find_scenes(&flags.paths);
         let changes =
             watcher::watch(targets.iter().map(|target| Watched::folder(target.folder.clone().ok())).collect());
         let mut live = Self {
             guest: check::join_guest(host.world_mut().players_mut(), Pose::at([0.0; 3]))?,
             host,
+            terrain,
             targets,
             loaded: BTreeMap::new(),
             changes: changes.context("could not start the threads")?,
@@ -50,6 +54,7 @@ impl Live {
         live.world_mut().finish_loading();
         live.world_mut().step(Duration::ZERO);
         live.print_load_errors();
+        live.print_ground_errors();
         Ok(live)
     }
 
@@ -63,7 +68,9 @@ impl Live {
 
     /// The guest stands under the camera. If a scene moves the guest, this gives the camera's new pose.
     pub fn frame(&mut self, camera: &Camera, dt: Duration) -> Result<Option<Pose>> {
+        let mut has_reloaded = self.terrain.update(self.host.world_mut());
         while let Ok(index) = self.changes.try_recv() {
+            has_reloaded = true;
             self.load(index)?;
             terminal::print_error(&format!("{}: reloaded", self.targets[index].label));
         }
@@ -78,6 +85,9 @@ impl Live {
         self.host.tick(dt.as_secs_f64());
         self.print_notices();
         self.print_load_errors();
+        if has_reloaded {
+            self.print_ground_errors();
+        }
         Ok(self.world().players().camera().filter(|&now| now != camera.pose()))
     }
 
@@ -114,11 +124,10 @@ impl Live {
                 self.print(id, &error.to_string());
             }
         }
-        self.world_mut()
-            .terrains_mut()
-            .take_faults()
-            .iter()
-            .for_each(|fault| terminal::print_error(&fault.to_string()));
+    }
+
+    fn print_ground_errors(&self) {
+        ground_errors(self.world()).for_each(|(scene, error)| self.print(scene, &error.to_string()));
     }
 
     /// A scene that does not load is left out until its files change again.

@@ -1,6 +1,7 @@
 //! The window, and its events.
 
 mod flight;
+mod ground;
 mod live;
 mod state;
 
@@ -31,7 +32,7 @@ Examples:
   metes view my-scene
   metes view --terrain planet --outside clip scenes/";
 
-/// Fly through scenes and terrain in a window. A scene reloads when its files change
+/// Fly through scenes and terrain in a window. A scene or the terrain reloads when its files change
 #[derive(Args)]
 #[command(after_help = format!("{KEYS}\n\n{EXAMPLES}"))]
 pub struct Viewer {

@@ -9,8 +9,7 @@ use winit::keyboard::KeyCode;
 
 use super::flight::Flight;
 use super::live::Live;
-use crate::draw::{DrawFlags, framing};
-use crate::terrain_named;
+use crate::draw::{DrawFlags, framing, set_view};
 
 /// After a stall the world goes on from where it was.
 const LONGEST_STEP: Duration = Duration::from_millis(250);
@@ -38,11 +37,9 @@ struct Times {
 
 impl<'a> ViewerState<'a> {
     pub fn new(flags: &'a DrawFlags, settings: &Settings) -> Result<Self> {
-        let terrain = terrain_named(&flags.terrain)?;
         let mut live = Live::new(flags, settings)?;
-        terrain.map(|terrain| live.world_mut().terrains_mut().add(terrain)).transpose()?;
         let view = flags.first_view(live.world())?;
-        live.world_mut().terrains_mut().set_view(view)?;
+        set_view(live.world_mut(), view, flags.size)?;
         live.world_mut().terrains_mut().settle();
         let (flight, (list, times)) = (Flight::new(view.camera.pose(), live.world()), Default::default());
         Ok(Self { flight, flags, live, view, painter: flags.painter(), list, last_frame: Instant::now(), times })
@@ -70,7 +67,7 @@ impl<'a> ViewerState<'a> {
         let dt = whole.min(LONGEST_STEP);
         let camera = self.flight.advance(self.live.world(), dt.as_secs_f64());
         self.view = View { cull_from: self.view.cull_from, ..self.flags.view(camera, size) };
-        self.live.world_mut().terrains_mut().set_view(self.view)?;
+        set_view(self.live.world_mut(), self.view, size)?;
         if let Some(pose) = self.live.frame(&camera, dt)? {
             self.flight.set_pose(pose, self.live.world());
         }

@@ -1,5 +1,7 @@
 //! Terrain described in TOML. The presets are such files too.
 
+mod layer;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -8,12 +10,10 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use self::layer::LayerDescription;
 use super::error::within;
-use super::settings::MAX_FADE_SECONDS;
-use super::{
-    HeightLayer, HeightRange, HeightSource, Heightmap, Mixed, Noise, NoiseKind, NoiseSettings, Points, Shape,
-    TerrainError, TerrainSettings,
-};
+use super::settings::{DETAIL, MAX_FADE_SECONDS};
+use super::{Edits, HeightLayer, HeightSource, Mixed, Points, Shape, TerrainError, TerrainSettings};
 use crate::assets::as_text;
 use crate::simd::Simd;
 
@@ -29,6 +29,7 @@ struct Description {
     centre: Option<[f64; 3]>,
     grid: Option<usize>,
     max_level: Option<u8>,
+    pixel_error: Option<f64>,
     detail: Option<f64>,
     fade: Option<f64>,
     layer: Option<u8>,
@@ -36,6 +37,7 @@ struct Description {
     collision_level: Option<u8>,
     level_under_scenes: Option<bool>,
     blend: Option<f64>,
+    edits: Option<PathBuf>,
     #[serde(default)]
     zero_at_middle: bool,
     #[serde(default)]
@@ -49,41 +51,15 @@ enum ShapeName {
     Planet,
 }
 
-/// The keys of every kind in one struct, since serde's tagged enums lose the line of an error.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct LayerDescription {
-    kind: Kind,
-    above: Option<[f32; 2]>,
-    height: Option<f32>,
-    seed: Option<u32>,
-    wavelength: Option<f64>,
-    octaves: Option<u8>,
-    gain: Option<f32>,
-    file: Option<PathBuf>,
-    range: Option<[f32; 2]>,
-    size: Option<[u32; 2]>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Kind {
-    Fractal,
-    Ridged,
-    Constant,
-    Raw,
-    Png,
-}
-
 impl TerrainSettings {
     /// The preset `flat`: 131 km of plains, hills and ranges, with ground level at the origin.
     pub fn flat() -> Self {
-        Self::preset(include_str!("presets/flat.toml"))
+        Self::preset(include_str!("../presets/flat.toml"))
     }
 
     /// The preset `planet`: of the Earth's size, with peaks under 8 km and ground level at the origin.
     pub fn planet() -> Self {
-        Self::preset(include_str!("presets/planet.toml"))
+        Self::preset(include_str!("../presets/planet.toml"))
     }
 
     /// The preset `flat` or `planet`, or else the TOML file of that name, as a command line takes them.
@@ -110,17 +86,15 @@ impl TerrainSettings {
         let path = path.as_ref();
         let description: Description =
             toml::from_str(text).map_err(|error| TerrainError::file(path, in_one_line(text, &error)))?;
-        description.build(path).map_err(|error| match error {
-            TerrainError::File { .. } => error,
-            _ => TerrainError::file(path, error),
-        })
+        description.build(path).map_err(|error| error.in_file(path))
     }
 
-    /// The heightmaps that a TOML file names. A preset has none, and nor has a file that cannot be read.
+    /// The heightmaps and edits that a TOML file names. A preset has none, and nor has a file that cannot be read.
     pub fn heightmap_paths(path: impl AsRef<Path>) -> Vec<PathBuf> {
         let (path, text) = (path.as_ref(), read_text(path.as_ref()).unwrap_or_default());
-        let layers = toml::from_str::<Description>(&text).map(|description| description.heights).unwrap_or_default();
-        layers.into_iter().filter_map(|layer| Some(path.parent()?.join(layer.file?))).collect()
+        let Ok(Description { heights, edits, .. }) = toml::from_str(&text) else { return Vec::new() };
+        let files = heights.into_iter().flat_map(LayerDescription::into_paths).chain(edits);
+        files.filter_map(|file| Some(path.parent()?.join(file))).collect()
     }
 
     fn preset(text: &str) -> Self {
@@ -178,7 +152,18 @@ impl Description {
         it.centre = self.centre.map_or(it.centre, Into::into);
         it.grid = self.grid.map_or(Ok(it.grid), TryInto::try_into)?;
         (it.max_level, it.collision_level) = (self.max_level, self.collision_level);
-        it.detail = self.detail.unwrap_or(it.detail);
+        it.moves_to_scenes = self.centre.is_none() && !self.zero_at_middle;
+        it.pixel_error = self.pixel_error.unwrap_or(it.pixel_error);
+        if let Some(detail) = self.detail {
+            within("detail", detail, DETAIL)?;
+            it.detail = detail;
+        }
+        if self.detail.is_some() && self.pixel_error.is_some() {
+            return Err(TerrainError::setting("pixel_error", "given", "left out of a file that sets `detail`"));
+        }
+        if let Some(file) = self.edits {
+            it.edits = Edits::load(folder.join(file))?;
+        }
         it.layer = self.layer.unwrap_or(it.layer);
         it.memory_mib = self.memory_mib.unwrap_or(it.memory_mib);
         it.level_under_scenes = self.level_under_scenes.unwrap_or(it.level_under_scenes);
@@ -203,59 +188,4 @@ fn height_at_middle(shape: Shape, source: &dyn HeightSource) -> f32 {
         &mut height,
     );
     height[0]
-}
-
-impl LayerDescription {
-    /// Each kind takes the keys that it uses, so any key that is left does not belong to this kind.
-    fn build(mut self, shape: Shape, folder: &Path) -> Result<HeightLayer, TerrainError> {
-        let layer = match self.kind {
-            Kind::Fractal => HeightLayer::new(self.take_noise(NoiseKind::Fractal)?),
-            Kind::Ridged => HeightLayer::new(self.take_noise(NoiseKind::Ridged)?),
-            Kind::Constant => {
-                let height = required("height", self.height.take())?;
-                height.range().check().map(|()| HeightLayer::new(height))?
-            }
-            Kind::Raw | Kind::Png => HeightLayer::new(self.take_heightmap(shape, folder)?),
-        };
-        let left = [
-            self.height.map(|_| "height"),
-            self.seed.map(|_| "seed"),
-            self.wavelength.map(|_| "wavelength"),
-            self.octaves.map(|_| "octaves"),
-            self.gain.map(|_| "gain"),
-            self.file.map(|_| "file"),
-            self.range.map(|_| "range"),
-            self.size.map(|_| "size"),
-        ];
-        match (left.into_iter().flatten().next(), self.above) {
-            (Some(key), _) => Err(TerrainError::setting(key, "given", "left out of this kind")),
-            (None, Some([start, full])) => Ok(layer.above(start, full)),
-            (None, None) => Ok(layer),
-        }
-    }
-
-    fn take_noise(&mut self, kind: NoiseKind) -> Result<Noise, TerrainError> {
-        let default = NoiseSettings::default();
-        Noise::new(NoiseSettings {
-            kind,
-            seed: self.seed.take().unwrap_or(default.seed),
-            wavelength: required("wavelength", self.wavelength.take())?,
-            octaves: self.octaves.take().unwrap_or(default.octaves),
-            gain: self.gain.take().unwrap_or(default.gain),
-            height: required("height", self.height.take())?,
-        })
-    }
-
-    fn take_heightmap(&mut self, shape: Shape, folder: &Path) -> Result<Heightmap, TerrainError> {
-        let (path, [min, max]) =
-            (folder.join(required("file", self.file.take())?), required("range", self.range.take())?);
-        match self.kind {
-            Kind::Png => Heightmap::open_png(path, HeightRange { min, max }),
-            // A planet's map is usually 2:1, and in 8 or 32 bits that has the bytes of a 16-bit square.
-            _ if self.size.is_none() && matches!(shape, Shape::Planet { .. }) => {
-                Err(TerrainError::setting("size", "missing", "given as [columns, rows] for a raw map on a planet"))
-            }
-            _ => Heightmap::open_raw(path, self.size.take(), HeightRange { min, max }),
-        }
-    }
 }

@@ -1,8 +1,11 @@
 //! Octaves of simplex noise, summed as rolling or as ridged land.
 
+mod bounds;
+mod simplex;
+
 use glam::{DMat3, DQuat};
 
-use super::simplex::{Lattice, SCALE, SHARPEST_BEND, STEEPEST, WIDEST_SWING};
+use self::simplex::{Lattice, SCALE, SHARPEST_BEND, STEEPEST, Simplex, WIDEST_SWING, shift};
 use super::{HeightRange, HeightSource, MAX_HEIGHT, Points};
 use crate::simd::{Arithmetic, Vector, WIDEST, WideKernel};
 use crate::terrain::error::within;
@@ -63,6 +66,31 @@ struct Octave {
     frequency: f32,
 }
 
+/// Samples the octaves in turn, for one block of points.
+struct Octaves<'a, L: Arithmetic> {
+    left: &'a [Octave],
+    lattice: Lattice<L>,
+    simplex: Simplex<L>,
+}
+
+impl<'a, L: Arithmetic> Octaves<'a, L> {
+    #[inline(always)]
+    fn new(lanes: L, octaves: &'a [Octave], lattice: Lattice<L>) -> Self {
+        Self { left: octaves, lattice, simplex: lattice.simplex(lanes, octaves[0].seed) }
+    }
+
+    #[inline(always)]
+    fn next(&mut self, lanes: L) -> Option<(&'a Octave, L::Floats, Vector<L>)> {
+        let (octave, simplex) = (self.left.split_off_first()?, self.simplex);
+        if let Some(next) = self.left.first() {
+            self.lattice = self.lattice.doubled(lanes, &octave.shift);
+            self.simplex = self.lattice.simplex(lanes, next.seed);
+        }
+        let (noise, gradient) = simplex.sample(lanes);
+        Some((octave, noise, gradient))
+    }
+}
+
 impl Noise {
     /// Refuses an impossible setting.
     pub fn new(settings: NoiseSettings) -> Result<Self, TerrainError> {
@@ -84,7 +112,7 @@ impl Noise {
         let strengths = std::iter::successors(Some(1.0), |strength| Some(strength * settings.gain));
         let octaves = strengths.zip(0..settings.octaves).map(|(strength, octave)| Octave {
             seed: random(),
-            shift: [(); 3].map(|()| random() >> 2),
+            shift: shift([(); 3].map(|()| random())),
             strength,
             frequency: (1u32 << octave) as f32,
         });
@@ -92,12 +120,21 @@ impl Noise {
         Ok(Self { settings, skew, to_slope, octaves: octaves.collect() })
     }
 
+    /// The first octave's lattice for the block of points from `start`.
     #[inline(always)]
-    fn fractal<L: Arithmetic>(&self, lanes: L, mut lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
+    fn lattice<L: Arithmetic>(&self, lanes: L, points: &Points, start: usize) -> Lattice<L> {
+        let (mut block, tail) = ([&points.x[start..], &points.y[start..], &points.z[start..]], &mut None);
+        if block[0].len() < L::WIDTH {
+            block = tail.insert(block.map(padded)).each_ref().map(|values| &values[..]);
+        }
+        Lattice::new(lanes, &self.skew, block)
+    }
+
+    #[inline(always)]
+    fn fractal<L: Arithmetic>(&self, lanes: L, lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
         let (mut sum, mut slope) = (lanes.splat(0.0), Vector::splat(lanes, [0.0; 3]));
-        for octave in &self.octaves {
-            let (noise, gradient) = lattice.sample(lanes, octave.seed);
-            lattice = lattice.doubled(lanes, &octave.shift);
+        let mut octaves = Octaves::new(lanes, &self.octaves, lattice);
+        while let Some((octave, noise, gradient)) = octaves.next(lanes) {
             sum = sum + noise * lanes.splat(SCALE * octave.strength);
             slope = slope + gradient.scaled(lanes.splat(SCALE * octave.strength * octave.frequency));
         }
@@ -105,12 +142,11 @@ impl Noise {
     }
 
     #[inline(always)]
-    fn ridged<L: Arithmetic>(&self, lanes: L, mut lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
+    fn ridged<L: Arithmetic>(&self, lanes: L, lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
         let (zero, one) = (lanes.splat(0.0), lanes.splat(1.0));
         let (mut sum, mut slope) = (lanes.splat(RIDGED_START), Vector::splat(lanes, [0.0; 3]));
-        for octave in &self.octaves {
-            let (noise, gradient) = lattice.sample(lanes, octave.seed);
-            lattice = lattice.doubled(lanes, &octave.shift);
+        let mut octaves = Octaves::new(lanes, &self.octaves, lattice);
+        while let Some((octave, noise, gradient)) = octaves.next(lanes) {
             let ridge = lanes.positive_part(one - lanes.abs(noise) * lanes.splat(SCALE));
             let rate = 2.0 * SCALE * octave.strength * octave.frequency;
             let rate = lanes.select(lanes.less(noise, zero), lanes.splat(rate), lanes.splat(-rate));
@@ -124,8 +160,7 @@ impl Noise {
 
     /// A height and a slope for each lane. `x / sqrt(1 + x^2)` bounds the sum without flattening any peak.
     #[inline(always)]
-    fn block<L: Arithmetic>(&self, lanes: L, points: [&[f64]; 3]) -> (L::Floats, Vector<L>) {
-        let lattice = Lattice::new(lanes, &self.skew, points);
+    fn block<L: Arithmetic>(&self, lanes: L, lattice: Lattice<L>) -> (L::Floats, Vector<L>) {
         let (sum, slope) = match self.settings.kind {
             NoiseKind::Fractal => self.fractal(lanes, lattice),
             NoiseKind::Ridged => self.ridged(lanes, lattice),
@@ -150,6 +185,10 @@ impl HeightSource for Noise {
 
     fn heights_and_slopes(&self, points: &Points, heights: &mut [f32], [x, y, z]: [&mut [f32]; 3]) {
         points.simd.run_wide(Sample { noise: self, points, outputs: [heights, x, y, z] });
+    }
+
+    fn ranges(&self, points: &Points, radius: f64, lows: &mut [f32], highs: &mut [f32]) {
+        points.simd.run_wide(bounds::Bounds { noise: self, points, radius, outputs: [lows, highs] });
     }
 
     /// Long octaves dip by their curvature, and short ones by no more than their whole swing.
@@ -185,23 +224,30 @@ impl<const OUTPUTS: usize> WideKernel for Sample<'_, OUTPUTS> {
         let Points { x, y, z, .. } = *self.points;
         let length = x.len();
         assert!(y.len() == length && z.len() == length && self.outputs.iter().all(|output| output.len() == length));
-        let whole = length - length % L::WIDTH;
-        for start in (0..whole).step_by(L::WIDTH) {
-            let (height, Vector([dx, dy, dz])) = self.noise.block(lanes, [&x[start..], &y[start..], &z[start..]]);
-            for (output, values) in self.outputs.iter_mut().zip([height, dx, dy, dz]) {
-                lanes.store_to(values, &mut output[start..]);
+        // Each block's lattice is made a block early, so that its long chain of conversions overlaps other work.
+        let mut next = self.noise.lattice(lanes, self.points, 0);
+        for start in (0..length).step_by(L::WIDTH) {
+            let lattice = next;
+            if start + L::WIDTH < length {
+                next = self.noise.lattice(lanes, self.points, start + L::WIDTH);
             }
-        }
-        if whole < length {
-            let [x, y, z] = [x, y, z].map(|values| padded(&values[whole..]));
-            let (height, Vector([dx, dy, dz])) = self.noise.block(lanes, [&x, &y, &z]);
+            let (height, Vector([dx, dy, dz])) = self.noise.block(lanes, lattice);
             for (output, values) in self.outputs.iter_mut().zip([height, dx, dy, dz]) {
-                let mut block = [0.0; WIDEST];
-                lanes.store_to(values, &mut block);
-                output[whole..].copy_from_slice(&block[..length - whole]);
+                store(lanes, values, &mut output[start..]);
             }
         }
     }
+}
+
+/// Writes as many lanes as there is room for.
+#[inline(always)]
+fn store<L: Arithmetic>(lanes: L, values: L::Floats, out: &mut [f32]) {
+    if out.len() >= L::WIDTH {
+        return lanes.store_to(values, out);
+    }
+    let mut block = [0.0; WIDEST];
+    lanes.store_to(values, &mut block);
+    out.copy_from_slice(&block[..out.len()]);
 }
 
 fn padded(values: &[f64]) -> [f64; WIDEST] {

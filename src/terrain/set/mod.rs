@@ -1,20 +1,24 @@
 //! All of a world's terrains, and their update.
 
+mod ground;
+
 use std::fmt;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::Arc;
 use std::time::Duration;
 
 use glam::DVec3;
 
+use super::collision_changes::CollisionTable;
 use super::cull::Culler;
 use super::draw::MeshTable;
 use super::job::{Job, JobResult};
-use super::level_ground::{Area, LevelGround, Owner};
+use super::level_ground::{Area, LevelGround};
 use super::surface::Surface;
+use super::tree::Eye;
 use super::{
-    Body, MeshChange, MeshId, NodeDraw, RayHit, Terrain, TerrainError, TerrainFault, TerrainId, TerrainMesh,
-    TerrainSettings, TerrainStats, View,
+    Body, CollisionChange, MeshChange, MeshId, NodeDraw, RayHit, Terrain, TerrainError, TerrainFault, TerrainId,
+    TerrainMesh, TerrainSettings, TerrainStats, View,
 };
 use crate::jobs::{Jobs, PriorityQueue};
 use crate::math::Camera;
@@ -41,14 +45,17 @@ pub struct Terrains {
     terrains: Vec<Terrain>,
     next_id: u64,
     view: Option<View>,
+    screen_height: u32,
     bodies: Vec<Body>,
     level_ground: Arc<LevelGround>,
     ground_changes: Vec<Area>,
+    has_new_scenes: bool,
     queue: PriorityQueue<Job>,
     meshes_per_update: usize,
     /// Whether the next update has work even if no job finishes.
     is_dirty: bool,
     table: MeshTable,
+    collision_table: CollisionTable,
     culler: Culler,
     draws: Vec<NodeDraw>,
     stats: TerrainStats,
@@ -65,6 +72,9 @@ impl Terrains {
             terrains,
             next_id: 0,
             view: None,
+            screen_height: 1080,
+            has_new_scenes: false,
+            collision_table: CollisionTable::default(),
             bodies,
             level_ground,
             ground_changes,
@@ -138,6 +148,12 @@ impl Terrains {
         self.set_view(self.view.map_or(camera.into(), |view| View { camera, ..view }))
     }
 
+    /// Sets the height of the picture in pixels, by which [`pixel_error`](TerrainSettings::pixel_error) is judged. The
+    /// default is 1,080.
+    pub fn set_screen_height(&mut self, pixels: NonZeroU32) {
+        self.is_dirty |= std::mem::replace(&mut self.screen_height, pixels.get()) != pixels.get();
+    }
+
     /// The current view.
     pub fn view(&self) -> Option<&View> {
         self.view.as_ref()
@@ -155,27 +171,9 @@ impl Terrains {
         Ok(())
     }
 
-    /// Levels squares of ground to y = 0, or restores them, from the next update on. The square `[x, z]` is 16 m wide
-    /// and starts at `(16x, 16z)`.
-    ///
-    /// A world levels its scenes' parcels separately. A square stays level while a scene or this call wants it so.
-    pub fn set_level_ground(&mut self, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) {
-        self.change_level_ground(Owner::Embedder, squares, level);
-    }
-
-    /// Levels the parcels of a scene that is added, or restores those of one that is removed.
-    pub(crate) fn set_scene_ground(&mut self, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) {
-        self.change_level_ground(Owner::Scene, squares, level);
-    }
-
-    fn change_level_ground(&mut self, owner: Owner, squares: impl IntoIterator<Item = [i32; 2]>, level: bool) {
-        let changed = Arc::make_mut(&mut self.level_ground).set(owner, squares, level);
-        self.ground_changes.extend(changed.filter(|_| !self.terrains.is_empty()));
-    }
-
     /// Limits how many finished meshes an update accepts, and so how many a frame must upload. The default is 256.
     ///
-    /// Meshes that are rebuilt for level ground are accepted at that rate, but reach the renderer together.
+    /// Meshes that are rebuilt for changed ground are accepted at that rate, but reach the renderer together.
     pub fn set_meshes_per_update(&mut self, meshes: NonZeroUsize) {
         self.meshes_per_update = meshes.get();
     }
@@ -222,6 +220,12 @@ impl Terrains {
         self.table.forget_renderer();
     }
 
+    /// Appends how the collision meshes have changed since the last call, however many updates ago: first those to
+    /// remove, and then those to add. After applying them, a physics engine has every terrain's collision meshes.
+    pub fn take_collision_changes(&mut self, changes: &mut Vec<CollisionChange>) {
+        self.collision_table.take_changes(&self.terrains, changes);
+    }
+
     /// The mesh that an id names now.
     pub fn mesh(&self, id: MeshId) -> Option<&Arc<TerrainMesh>> {
         self.table.get(id)
@@ -249,21 +253,6 @@ impl Terrains {
         self.queue.run_at(place)
     }
 
-    fn apply_ground_changes(&mut self) {
-        if !self.ground_changes.is_empty() {
-            for terrain in &mut self.terrains {
-                terrain.change_ground(&self.level_ground, &self.ground_changes);
-                // Level ground may now be near a body that needed no mesh before. If the new plan is over the limit,
-                // the old one stays.
-                if terrain.plan_collision(&self.bodies).is_ok() {
-                    terrain.colliders.adopt_plan();
-                }
-            }
-            self.ground_changes.clear();
-            self.is_dirty = true;
-        }
-    }
-
     fn accept(&mut self, JobResult { request, output, fault }: JobResult) {
         self.is_dirty = true;
         let terrain = find(&self.terrains, request.terrain);
@@ -283,13 +272,16 @@ impl Terrains {
     }
 
     fn advance(&mut self, seconds: f32) {
-        let camera = self.view.map(|view| view.camera.position);
+        let eye = self.view.map(|View { camera, .. }| Eye {
+            position: camera.position,
+            pixels_per_metre: f64::from(self.screen_height) / (2.0 * libm::tan(f64::from(camera.vertical_fov) / 2.0)),
+        });
         if std::mem::take(&mut self.is_dirty) {
             let TerrainStats { meshes_made, faults, .. } = self.stats;
             self.stats = TerrainStats { meshes_made, faults, ..TerrainStats::default() };
             self.draws.clear();
             for terrain in &mut self.terrains {
-                self.is_dirty |= terrain.update(camera, seconds, &mut self.table, &mut self.queue);
+                self.is_dirty |= terrain.update(eye, seconds, &mut self.table, &mut self.queue);
                 self.stats.bytes += terrain.bytes();
                 self.stats.collision_meshes += terrain.collision_meshes().count();
                 if let Some(view) = &self.view {
@@ -299,7 +291,7 @@ impl Terrains {
         }
         self.queue.reprioritise(self.jobs.background(), |job| {
             self.terrains[find(&self.terrains, job.request.terrain)?]
-                .priority(job.request, camera.unwrap_or(DVec3::ZERO))
+                .priority(job.request, eye.map_or(DVec3::ZERO, |eye| eye.position))
         });
         self.stats.jobs = self.queue.outstanding();
     }

@@ -1,4 +1,9 @@
-//! Meshing on one core and on two, and the frame during a dive from orbit. `tools/bench-peers` has the noise.
+//! Meshing, the frame during a dive from orbit, detail, queries and edits. `tools/bench-peers` has the noise.
+//!
+//! Name the parts to run, as in `cargo bench --bench terrain -- rays digs`. With no name it runs them all.
+
+mod detail;
+mod queries;
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -97,7 +102,18 @@ fn culling() {
 }
 
 fn main() {
-    scaling();
-    dive_from_orbit();
-    culling();
+    let parts: [(&str, fn()); 7] = [
+        ("meshing", scaling),
+        ("dive", dive_from_orbit),
+        ("culling", culling),
+        ("detail", detail::triangles),
+        ("rays", queries::rays),
+        ("heights", queries::heights),
+        ("digs", queries::digs),
+    ];
+    let names: Vec<_> = std::env::args().skip(1).filter(|name| !name.starts_with('-')).collect();
+    parts
+        .iter()
+        .filter(|(part, _)| names.is_empty() || names.iter().any(|name| name == part))
+        .for_each(|(_, run)| run());
 }
