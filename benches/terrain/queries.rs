@@ -123,7 +123,9 @@ pub fn heights() {
 }
 
 pub fn digs() {
-    for (name, settings) in presets() {
+    for (name, mut settings) in presets() {
+        // The default has more nodes, which would flatter the ratio.
+        settings.pixel_error = 4.0;
         let (rng, (mut terrains, mut id)) = (&mut Rng::with_seed(8), alone(settings.clone()));
         let (mut times, mut meshes) = ([Vec::new(), Vec::new()], [0; 2]);
         for _ in 0..ROUNDS {

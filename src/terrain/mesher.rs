@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use glam::{DVec3, Vec3};
 
+use super::mesh_error::{filter_errors, parents_errors};
 use super::surface::{Sample, Surface, normal};
 use super::{Grid, HeightRange, NodeKey, Shape, TerrainMesh, TerrainSettings, TerrainVertex, skirts};
 use crate::simd::{Arithmetic, WIDEST, WideKernel};
@@ -41,6 +42,7 @@ impl WideKernel for Mesher<'_> {
         if fault.is_some() {
             columns.repair(surface, key, parent);
         }
+        let mut errors = filter_errors(surface, key, &columns.base, &columns.heights);
         let may_be_level = surface.may_be_level(shape.footprint(key));
         let floors = skirts::bottom_heights(surface, key, &columns.heights, may_be_level, fault.is_some());
         let changed = if may_be_level {
@@ -77,7 +79,10 @@ impl WideKernel for Mesher<'_> {
         }
         let radius = radius_squared.sqrt();
         let sag = shape.sag(surface.settings.spacing(key.level), heights.max.into()) as f32;
-        let errors = parents_errors(grid, &columns.heights).map(|error| error / 2.0 + sag);
+        errors
+            .iter_mut()
+            .zip(parents_errors(grid, &columns.heights))
+            .for_each(|(error, parents)| *error += parents / 2.0 + sag);
         (
             TerrainMesh { key, grid, origin, vertices, heights, errors, radius, skirt_drop: (down * depth).as_vec3() },
             fault,
@@ -199,26 +204,6 @@ fn mean(samples: impl Iterator<Item = (f32, Vec3)>) -> Option<(f32, Vec3)> {
             (count + 1.0, heights + f64::from(height), slopes + slope.as_dvec3())
         });
     (count > 0.0).then(|| ((heights / count) as f32, (slopes / count).as_vec3()))
-}
-
-/// How far the vertices of each quarter are, at most, from the triangles of every other row and column, which are the parent's.
-///
-/// Halving the spacing about halves the error on rough ground, and does better on smooth ground. So this gives a mesh's
-/// own error with no further sample.
-#[inline(always)]
-fn parents_errors(grid: Grid, heights: &[f32]) -> [f32; 4] {
-    let error = |middle: f32, a: f32, b: f32| (middle - (a + b) * 0.5).abs().to_bits();
-    let (side, mut worst) = (grid.side(), [0; 4]);
-    for (y, rows) in heights.windows(3 * side).step_by(2 * side).enumerate() {
-        let (near, middle, far) = (&rows[..side], &rows[side..2 * side], &rows[2 * side..]);
-        for x in (0..grid.cells() / 2).map(|cell| 2 * cell) {
-            let sides = error(near[x + 1], near[x], near[x + 2]).max(error(middle[x], near[x], far[x]));
-            let others = error(far[x + 1], far[x], far[x + 2]).max(error(middle[x + 2], near[x + 2], far[x + 2]));
-            let worst = &mut worst[usize::from(x >= grid.cells() / 2) + 2 * usize::from(y >= grid.cells() / 4)];
-            *worst = sides.max(*worst).max(others).max(error(middle[x + 1], near[x + 2], far[x]));
-        }
-    }
-    worst.map(f32::from_bits)
 }
 
 #[inline(always)]

@@ -19,6 +19,7 @@ mod instance;
 mod job;
 mod level_ground;
 mod mesh;
+mod mesh_error;
 mod mesher;
 mod placement;
 mod queries;

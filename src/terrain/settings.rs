@@ -63,7 +63,7 @@ impl TerrainSettings {
             heights: Arc::new(heights),
             grid: Grid::default(),
             max_level: None,
-            pixel_error: 4.0,
+            pixel_error: 2.0,
             detail: 0.0,
             fade: Duration::from_secs(3),
             layer: 0,

@@ -91,7 +91,7 @@ fn render_names_a_scene_that_the_ground_does_not_meet() {
         ("shape = 'flat'\nsize = 40", 2, "s: its parcel -3,-2 has no ground, because it is beyond the terrain's edge"),
         ("shape = 'planet'\nradius = 30", 2, "s: its parcel -3,-2 has no ground"),
         ("shape = 'flat'\nsize = 900\ncentre = [0, 0, 0]", 0, "s: its parcel -3,-2 is down a shaft"),
-        ("shape = 'flat'\nsize = 900", 0, "\"notes\": []"),
+        ("shape = 'flat'\nsize = 900", 0, "\"notes\":[]"),
     ] {
         let height = if code == 0 { 1600 } else { 0 };
         sandbox.write("t.toml", format!("{keys}\n[[heights]]\nkind = 'constant'\nheight = {height}"));

@@ -13,8 +13,11 @@ const WHITE: [u8; 3] = [255; 3];
 /// The middle of a face, of an edge, and a corner of the cube.
 const PLACES: [DVec3; 3] = [DVec3::Y, DVec3::new(0.0, 1.0, 1.0), DVec3::new(-1.0, 1.0, 1.0)];
 
+/// With detail by distance, every place has about as many nodes, down to the deepest level.
 fn add_planet(harness: &mut Harness) -> TerrainId {
-    harness.world.terrains_mut().add(TerrainSettings::planet()).unwrap()
+    let mut planet = TerrainSettings::planet();
+    planet.detail = 1.5;
+    harness.world.terrains_mut().add(planet).unwrap()
 }
 
 /// `dip` is the slope of its gaze.

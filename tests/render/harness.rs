@@ -32,7 +32,8 @@ impl Harness {
         let (mut render, log, mut list) = (RenderSettings::default(), ValidationLog::default(), DrawList::default());
         (render.antialias, render.validation, list.sky.plain) = (false, Some(log.clone()), Some([1.0, 0.0, 1.0]));
         change(&mut render);
-        let (world, submitter) = (World::new(settings(|_| ())), Submitter::new(&render).unwrap());
+        let (mut world, submitter) = (World::new(settings(|_| ())), Submitter::new(&render).unwrap());
+        world.terrains_mut().set_screen_height(SIZE[1].try_into().unwrap());
         Self { world, painter: Painter::default(), list, submitter, _silence: Silence(log) }
     }
 

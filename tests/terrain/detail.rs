@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use metes::glam::DVec3;
 use metes::terrain::{Edit, EditKind};
-use metes::{Camera, Noise, NoiseKind, NoiseSettings, Shape, TerrainSettings};
+use metes::{Camera, HeightRange, Heightmap, Noise, NoiseKind, NoiseSettings, Shape, TerrainSettings};
 
 use crate::assert_mentions;
 use crate::rig::{Rig, at, small, unculled};
@@ -48,7 +48,16 @@ fn plains_take_few_nodes_and_ridges_many() {
 fn drawn_ground_is_about_as_near_the_exact_surface_as_was_asked() {
     let mut planet = TerrainSettings::planet();
     planet.pixel_error = 4.0;
-    for settings in [ridges(), planet] {
+    // Far nodes average its bumps away, which must count as error.
+    let rng = &mut fastrand::Rng::with_seed(18);
+    let bumps = Heightmap::from_samples(
+        (0..200 * 200).map(|_| rng.u16(..)).collect(),
+        [200; 2],
+        HeightRange { min: 0.0, max: 90.0 },
+    );
+    let mut map = TerrainSettings::new(SQUARE, bumps.unwrap());
+    map.pixel_error = 4.0;
+    for settings in [ridges(), planet, map] {
         let (mut rig, mut errors) = (Rig::new(settings.clone()), Vec::new());
         let camera = over_the_ground(&rig);
         rig.settle(unculled(camera));
