@@ -21,6 +21,7 @@ mod level_ground;
 mod mesh;
 mod mesh_error;
 mod mesher;
+mod nearby;
 mod placement;
 mod queries;
 mod ray;

@@ -149,23 +149,15 @@ impl Cast<'_> {
         let (node_cells, mut nearest) = (self.surface.settings.grid.cells() as u32, None::<RayHit>);
         let cells = node_cells << self.level;
         for (face, rect) in self.shape.rects(piece.ends, piece.footprint) {
-            let [columns, rows] = rect.squares(cells).map(|range| *range.start()..range.end() + 1);
-            let lines = (rows.start..=rows.end).flat_map(|y| (columns.start..=columns.end).map(move |x| [x, y]));
-            let mut vertices: Column<_> = lines.map(|vertex| self.shape.vertex(face, vertex, cells)).collect();
-            self.surface.lift_vertices(self.level, &mut vertices);
-            let side = columns.len() + 1;
-            for (x, y) in rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y))) {
-                let near = (y - rows.start) as usize * side + (x - columns.start) as usize;
-                for triangle in super::grid::cell_triangles(near, side) {
-                    let reach = nearest.map_or(self.reach(piece), |hit| hit.distance);
-                    let hit = self.ray.intersect_triangle(triangle.map(|vertex| vertices[vertex]), OVERLAP);
-                    if let Some(hit) = hit.filter(|hit| hit.distance <= reach) {
-                        let node = NodeKey { face, level: self.level, x: x / node_cells, y: y / node_cells };
-                        let position = self.origin + self.ray.direction() * hit.distance;
-                        nearest = Some(RayHit { distance: hit.distance, position, normal: hit.normal.as_vec3(), node });
-                    }
+            let squares = rect.squares(cells).map(|range| *range.start()..range.end() + 1);
+            self.surface.for_triangles_in(face, squares, |[x, y], triangle| {
+                let reach = nearest.map_or(self.reach(piece), |hit| hit.distance);
+                if let Some(hit) = self.ray.intersect_triangle(triangle, OVERLAP).filter(|hit| hit.distance <= reach) {
+                    let node = NodeKey { face, level: self.level, x: x / node_cells, y: y / node_cells };
+                    let position = self.origin + self.ray.direction() * hit.distance;
+                    nearest = Some(RayHit { distance: hit.distance, position, normal: hit.normal.as_vec3(), node });
                 }
-            }
+            });
         }
         nearest
     }

@@ -132,16 +132,11 @@ impl World {
         let direction = direction.as_dvec3();
         let avatars = self.players.sweep(solid, direction, nearest.reach.into(), layers);
         nearest.offer(avatars.map(|(entity, contact)| WorldHit::of_contact(HitTarget::Player(entity), contact)));
-        let half_way = f64::from(nearest.reach) / 2.0;
-        self.for_ground_near(
-            centre + direction * half_way,
-            half + direction.abs() * half_way,
-            layers,
-            &mut |id, it| {
-                let contact = solid.sweep(direction, nearest.reach.into(), it).filter(|_| !it.faces_away(direction));
-                nearest.offer(contact.map(|contact| WorldHit::of_contact(HitTarget::Terrain(id), contact)));
-            },
-        );
+        self.for_ground_along(&solid, direction, nearest.reach, layers, &mut |id, triangle| {
+            let contact =
+                solid.sweep(direction, nearest.reach.into(), triangle).filter(|_| !triangle.faces_away(direction));
+            nearest.offer(contact.map(|contact| WorldHit::of_contact(HitTarget::Terrain(id), contact)))
+        });
         nearest.hit
     }
 
@@ -157,10 +152,11 @@ impl World {
         });
         let avatars = self.players.avatars(layers).filter(|(_, avatar)| solid.overlaps(avatar));
         found.extend(avatars.map(|(entity, _)| HitTarget::Player(entity)));
-        self.for_ground_near(centre, half, layers, &mut |id, triangle| {
+        self.for_ground_along(&solid, DVec3::X, 0.0, layers, &mut |id, triangle| {
             if found.last() != Some(&HitTarget::Terrain(id)) && solid.overlaps(triangle) {
                 found.push(HitTarget::Terrain(id));
             }
+            0.0
         });
         found.sort_unstable();
     }
@@ -214,24 +210,22 @@ impl World {
         }
     }
 
-    /// Visits the terrains' triangles that may touch a box.
-    fn for_ground_near(&self, centre: DVec3, half: DVec3, layers: Layers, visit: &mut dyn FnMut(TerrainId, &Solid)) {
-        if !layers.intersects(Layers::DEFAULT) {
-            return;
-        }
-        let (min, max) = (centre - half - 1e-3, centre + half + 1e-3);
-        for terrain in self.terrains.iter() {
-            for mesh in terrain.collision_meshes().map(|it| it.mesh()) {
-                if mesh.origin.distance(centre) > f64::from(mesh.radius) + half.length() {
-                    continue;
-                }
-                for triangle in mesh.grid.surface_indices().as_chunks().0 {
-                    let [a, b, c] = triangle.map(|vertex| mesh.position(vertex.into()));
-                    if a.min(b).min(c).cmple(max).all() && a.max(b).max(c).cmpge(min).all() {
-                        visit(terrain.id(), &Solid::sharp(Convex::Triangle([a, b, c])));
-                    }
-                }
-            }
+    /// Visits the terrains' triangles that a moving solid may touch. `visit` returns how far to go on.
+    fn for_ground_along(
+        &self,
+        solid: &Solid,
+        direction: DVec3,
+        reach: f32,
+        layers: Layers,
+        visit: &mut dyn FnMut(TerrainId, &Solid) -> f32,
+    ) {
+        let (centre, half) = solid.bounds();
+        for terrain in self.terrains.iter().filter(|_| layers.intersects(Layers::DEFAULT)) {
+            terrain.triangles_along(centre, half.length(), direction, reach.into(), &mut |corners| {
+                // Where the source fails, there is no ground.
+                let is_sound = corners.iter().all(|corner| corner.is_finite());
+                if is_sound { visit(terrain.id(), &Solid::sharp(Convex::Triangle(corners))) } else { reach }.into()
+            });
         }
     }
 }

@@ -1,7 +1,7 @@
 use metes::glam::{DVec3, Quat, Vec3};
 use metes::spatial::{Capsule, Layers, Ray, Volume};
 use metes::world::{HitTarget, Walker};
-use metes::{Body, Effect, Entity, MemoryFiles, Pose, SceneId, TerrainSettings, World};
+use metes::{Effect, Entity, MemoryFiles, Pose, SceneId, TerrainSettings, World};
 use metes_testkit::batch::{Batch, at};
 use metes_testkit::{FRAME, id, manifest, primary, settings};
 
@@ -70,9 +70,6 @@ fn rays_sweeps_overlaps_and_the_walker_meet_the_terrain() {
     let mut world = World::new(settings(|_| ()));
     let terrain = HitTarget::Terrain(world.terrains_mut().add(TerrainSettings::flat()).unwrap());
     let above = DVec3::new(300.0, 5000.0, 200.0);
-    world.terrains_mut().set_bodies(&[Body { position: above.with_y(0.0), radius: 1.0 }]).unwrap();
-    world.step(FRAME);
-    world.terrains_mut().settle();
     let ray = Ray::new(above, Vec3::NEG_Y, 1e4, Layers::PHYSICS);
     let ground = world.raycast(&ray).unwrap();
     assert_eq!((ground.target, world.raycast(&Ray { layers: Layers::PLAYER, ..ray })), (terrain, None));
@@ -87,4 +84,32 @@ fn rays_sweeps_overlaps_and_the_walker_meet_the_terrain() {
     (0..60).for_each(|_| walker.walk(&world, Vec3::X, 1.0 / 30.0));
     let below = world.raycast(&Ray { origin: walker.position + DVec3::Y, ..ray }).unwrap();
     assert!(walker.is_grounded() && (0.99..1.15).contains(&below.distance), "{walker:?} is over {below:?}");
+}
+
+#[test]
+fn a_tiny_sphere_stops_where_a_ray_does_anywhere_on_a_terrain() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut spread = || DVec3::new(rng.f64(), rng.f64(), rng.f64()) * 2.0 - 1.0;
+    for preset in [TerrainSettings::flat(), TerrainSettings::planet()] {
+        let (mut world, centre, shape) = (World::new(settings(|_| ())), preset.centre, preset.shape);
+        world.terrains_mut().add(preset).unwrap();
+        for _ in 0..40 {
+            let (base, up) = match shape {
+                metes::Shape::Flat { size } => (spread().with_y(0.0) * size / 4.0, DVec3::Y),
+                metes::Shape::Planet { radius } => Some(spread().normalize()).map(|up| (up * radius, up)).unwrap(),
+            };
+            let cast = |origin, direction: DVec3| {
+                world.raycast(&Ray::new(origin, direction.as_vec3(), 1e5, Layers::ALL)).unwrap()
+            };
+            let (start, direction) = (cast(centre + base + up * 2e4, -up).position + up * 30.0, spread() * 0.4 - up);
+            let (wanted, motion) = (cast(start, direction), direction.as_vec3() * 1e6);
+            let hit = world.sweep(&Capsule::sphere(start, 0.001), motion, Layers::ALL).unwrap();
+            assert!(hit.position.distance(wanted.position) < 0.02, "{hit:?} should be {wanted:?}");
+        }
+        let mut found = Vec::new();
+        world.overlap(Capsule::sphere(centre, f32::MAX), Layers::ALL, &mut found);
+        assert!(
+            found.len() <= 1 && world.sweep(&Capsule::sphere(centre + 1e7, 1.0), Vec3::X * 1e18, Layers::ALL).is_none()
+        );
+    }
 }
