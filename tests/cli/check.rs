@@ -141,10 +141,10 @@ fn the_map_draws_each_fault_within_the_picture() {
             .filter(move |node| node.attribute("class") == Some(class))
             .filter_map(|node| node.attribute("d"))
     };
-    assert_eq!((drawn("inside").count(), drawn("fault").count()), (1, 2));
-    let numbers =
-        drawn("fault").flat_map(|path| path.split(['M', 'H', 'V', 'Z', ' '])).filter(|number| !number.is_empty());
-    assert!(numbers.map(|number| number.parse::<f32>().unwrap()).all(|number| (0.0..750.0).contains(&number)));
+    // Each is in the plan and in the side view.
+    assert_eq!((drawn("inside").count(), drawn("fault").count()), (2, 4));
+    let numbers = drawn("fault").flat_map(|path| path.split(['M', 'L', 'Z', ' '])).filter(|number| !number.is_empty());
+    assert!(numbers.map(|number| number.parse::<f32>().unwrap()).all(|number| (0.0..976.0).contains(&number)));
 }
 
 #[test]
