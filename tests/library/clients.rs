@@ -65,7 +65,7 @@ fn run(threads: usize, step: fn(&mut World, &mut [(SceneId, Link)])) -> (u64, Ve
     let districts = District::mixed(6000, 100);
     let mut workload = Workload::of(&mut world, &districts).unwrap();
     let (mut moves, mut churn) = (Moves::new(&districts, 0.02), Churn::new(&districts, &mut workload, 0.004));
-    let (mut crowd, mut batches) = (Crowd::join(&mut world, 3).unwrap(), Vec::new());
+    let (crowd, mut batches) = (Crowd::join(&mut world, 3).unwrap(), Vec::new());
     let ids = Vec::from_iter(workload.scenes().map(|(id, _)| id).chain([add_ray(&mut world)]));
     // Some scenes have no client, and the list is not in order.
     let mut links = Vec::from_iter(ids.iter().rev().filter(|id| id.index() % 7 != 3).map(|&id| (id, Link::default())));
