@@ -102,8 +102,8 @@ fn an_error_is_shown_even_when_the_log_is_full() {
         exports.onUpdate = () => console.error('late')";
     add_scene(&sandbox, "s", code);
     sandbox.metes("check s --no-play").assert(0, &["at 0.00 s, 300 times: late", "and 10040 more"]);
-    sandbox.metes("check s --log").assert(0, &["0.00 s: late", "and 349 more"]);
-    assert_eq!(sandbox.metes("check s --json").json()["scenes"][0]["errors"], json!(["late"]));
+    sandbox.metes("check s --no-play --log").assert(0, &["0.00 s: late", "and 349 more"]);
+    assert_eq!(sandbox.metes("check s --no-play --json").json()["scenes"][0]["errors"], json!(["late"]));
 }
 
 #[test]
