@@ -89,14 +89,16 @@ impl Contents {
 
     /// Sets or removes a value, and says whether there was room.
     fn set(&mut self, player: Option<&str>, key: &str, value: Option<&RawValue>) -> bool {
-        let cost = |value: &RawValue| player.map_or(0, str::len) + key.len() + value.get().len() + OVERHEAD;
+        // Changing an address's case can change its length, so the stored form is the one that counts.
+        let address = player.map(str::to_lowercase);
+        let cost =
+            |value: &RawValue| address.as_ref().map_or(0, String::len) + key.len() + value.get().len() + OVERHEAD;
         let old = self.table(player).and_then(|table| table.get(key)).map_or(0, |old| cost(old));
         let bytes = self.bytes.saturating_sub(old) + value.map_or(0, cost);
         if bytes > MAX_BYTES {
             return false;
         }
         self.bytes = bytes;
-        let address = player.map(str::to_lowercase);
         let table = address.clone().map_or(&mut self.values, |address| self.players.entry(address).or_default());
         match value {
             Some(value) => table.insert(key.to_owned(), value.to_owned()),

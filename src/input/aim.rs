@@ -8,7 +8,7 @@ use crate::spatial::{Capsule, ColliderId, Hit, Layers, Ray};
 use crate::world::HitTarget;
 use crate::{Entity, Scene, SceneId};
 
-const RAY_LENGTH: f32 = 100.0;
+pub(crate) const RAY_LENGTH: f32 = 100.0;
 const PROXIMITY_RADIUS: f32 = 3.0;
 /// The cosine of half the angle ahead of the player in which proximity works.
 const PROXIMITY_COSINE: f32 = 0.5;

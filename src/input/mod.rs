@@ -23,6 +23,7 @@ use glam::{DVec3, Vec2, Vec3};
 use smallvec::SmallVec;
 
 pub use self::action::{Action, UnknownAction};
+pub(crate) use self::aim::RAY_LENGTH;
 pub use self::clickables::{Binding, Clickable, bindings, clickables};
 use self::focus::Focus;
 use self::keys::Held;
@@ -103,7 +104,7 @@ impl World {
         Input { world: self }
     }
 
-    /// The scenes that [`update_input`](Self::update_input) may write to, some perhaps twice.
+    /// The scenes that [`update_input`](Self::update_input) may write to. Some may be repeated, or removed.
     pub(crate) fn scenes_that_hear_input(&mut self) -> Listeners {
         if !self.input.is_in_use {
             return Listeners::new();

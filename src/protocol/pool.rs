@@ -10,7 +10,7 @@ pub(crate) trait Keyed: Default {
     fn key(&self) -> &Self::Key;
 }
 
-/// Values that entities share, behind two-byte handles. An entity holds one at most, so the handles cannot run out.
+/// Values that entities share, behind two-byte handles. There are enough for each entity to hold one.
 #[derive(Debug, Default)]
 pub(crate) struct Pool<T> {
     entries: Vec<Entry<T>>,
@@ -112,6 +112,11 @@ impl<T: Keyed> Pool<T> {
 
     pub fn users(&self, handle: u16) -> u32 {
         self.entries[usize::from(handle)].users
+    }
+
+    /// How many handles are in use.
+    pub fn used(&self) -> usize {
+        self.entries.len() - self.free.len()
     }
 
     /// The handles that are in use.

@@ -74,9 +74,10 @@ impl World {
         self.update_input();
         for id in late {
             if let Ok(index) = clients.binary_search_by_key(&id, |&(id, _)| id)
+                && self.scenes.get(id).is_some()
                 && let Some(out) = clients[index].1.replies()
             {
-                self.collect(id, out).expect("no scene is removed in a step");
+                self.collect(id, out).expect("the scene is loaded");
             }
         }
     }

@@ -10,6 +10,7 @@ use metes::components::{
 };
 use metes::glam::{DVec3, Vec3};
 use metes::input::{self, Action, Pointer};
+use metes::world::SceneClient;
 use metes::{
     Entity, MemoryFiles, Message, Messages, PlayerId, PlayerUpdate, Pose, Primitive, Profile, SceneId, Transform, World,
 };
@@ -233,6 +234,73 @@ fn a_scene_that_does_not_collect_keeps_only_the_newest_events() {
     (0..1000).for_each(|_| _ = stage.world.input().tap(Action::Jump));
     let states: Vec<_> = std::iter::from_fn(|| Some(stage.collect(stage.home).pop()?.1.state())).collect();
     assert_eq!(states, [PointerEventType::PetDown, PointerEventType::PetUp].repeat(128));
+}
+
+#[test]
+fn a_full_queue_keeps_the_release_of_a_key_that_the_scene_holds_down() {
+    let mut stage = Stage::new();
+    stage.world.input().press(Action::Forward);
+    assert_eq!(stage.collect(stage.home).len(), 1);
+    stage.world.input().release(Action::Forward);
+    (0..1000).for_each(|_| _ = stage.world.input().tap(Action::Jump));
+    let (_, first) = stage.collect(stage.home).remove(0);
+    assert_eq!((first.button(), first.state()), (Action::Forward.into(), PointerEventType::PetUp));
+}
+
+struct Replies(Vec<u8>);
+
+impl SceneClient for Replies {
+    fn replies(&mut self) -> Option<&mut Vec<u8>> {
+        Some(&mut self.0)
+    }
+}
+
+#[test]
+fn one_call_collects_its_own_steps_hover_and_skips_a_hovered_scene_that_is_removed() {
+    let mut stage = Stage::new();
+    let (pointer, mut clients) = (stage.world.input().pointer(), [(stage.home, Replies(Vec::new()))]);
+    stage.world.input().set_pointer(Pointer::Off);
+    let hover = Entry { event_type: PointerEventType::PetHoverEnter.into(), ..down(Info::default()) };
+    let hovered = stage.add(stage.home, [8.0, 1.0, 12.0], &[hover]);
+    stage.world.input().set_pointer(pointer);
+    stage.world.step_with(FRAME, &mut clients);
+    let batch = std::mem::take(&mut clients[0].1.0);
+    assert!(Messages::new(&batch).any(|it| matches!(it, Ok(Message::Append { entity, .. }) if entity == hovered)));
+
+    stage.world.remove_scene(stage.home).unwrap();
+    stage.world.step_with(FRAME, &mut clients);
+    assert!(clients[0].1.0.is_empty());
+}
+
+#[test]
+fn a_step_clicks_a_long_entity_whose_middle_is_out_of_range() {
+    let mut stage = Stage::new();
+    let entity = stage.add(stage.home, [8.0; 3], &[down(Info { max_distance: Some(3.0), ..Info::default() })]);
+    let pillar = Transform { scale: Vec3::new(1.0, 14.0, 1.0), ..Transform::at(Vec3::new(9.5, 7.0, 9.5)) };
+    stage.world.scene_mut(stage.home).unwrap().set_transform(entity, &pillar).unwrap();
+    stage.world.step(FRAME);
+    let kind = StepKind::Click { action: Action::Pointer, at: None, entity: Some(entity.to_bits()), text: None };
+    let step = Step { frame: 0, address: "0xa".to_owned(), kind };
+    assert_eq!(step.apply(&mut stage.world).unwrap().map(|target| target.entity), Some(entity));
+}
+
+#[test]
+fn models_past_the_limit_fail_when_preloads_have_used_their_room() {
+    let Stage { mut world, home, .. } = Stage::new();
+    let assets = (0..4096).map(|n| format!("early/{n}.glb")).collect();
+    world.scene_mut(home).unwrap().set(id(512), &AssetLoad { assets }).unwrap();
+    world.step(FRAME);
+    let scene = world.scene_mut(home).unwrap();
+    (512..=65_535).for_each(|number| scene.set_model(id(number), &format!("{number}.glb")).unwrap());
+    let is_refused = |&number: &u32| {
+        let error = scene.entity(id(number)).unwrap().model_error();
+        error.is_some_and(|error| error.to_string().contains("over the limit of 65534 different models"))
+    };
+    assert!((512..=65_535).filter(is_refused).eq(512 + 65_534 - 4096..=65_535));
+
+    scene.set_model(id(65_535), "512.glb").unwrap();
+    assert!(scene.entity(id(65_535)).unwrap().model_error().is_none());
+    world.step(FRAME);
 }
 
 #[test]

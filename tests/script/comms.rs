@@ -185,13 +185,17 @@ fn storage_is_full_at_its_limit_and_a_client_has_none() {
     let scene = harness.add(&format!(
         r#"{ASK} exports.onStart = async () => {{
              const body = `{{"value":"${{'x'.repeat(999)}}"}}`;
+             // The Kelvin sign has three bytes, and its lower case has one.
+             await ask('PUT', `players/${{'k'.repeat(200)}}/values/a`, '{{"value":1}}');
+             await ask('DELETE', `players/${{'\u212a'.repeat(200)}}/values/a`);
              await ask('PUT', 'values/new', body); await ask('DELETE', 'values/big'); await ask('PUT', 'values/new', '{{"value":1}}')
            }}"#
     ));
     let nearly_full = format!(r#"{{"values": {{"big": "{}"}}}}"#, "x".repeat((64 << 20) - 1000));
     *harness.host.storage_mut(scene) = serde_json::from_str(&nearly_full).unwrap();
     harness.lockstep(1);
-    assert_eq!(harness.log(scene), ["413 false a scene's storage holds 64 MiB", "204 true", r#"200 true {"value":1}"#]);
+    let (stored, deleted) = (r#"200 true {"value":1}"#, "204 true");
+    assert_eq!(harness.log(scene), [stored, deleted, "413 false a scene's storage holds 64 MiB", deleted, stored]);
 
     let notices = crate::run(&format!("{ASK} exports.onStart = () => ask('put', 'values/b').catch(() => {{}})"), 1);
     let request = Notice::OfflineRequest("PUT http://localhost/values/b".to_owned());

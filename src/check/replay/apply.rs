@@ -9,6 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Step, StepKind};
 use crate::check::report::short_name;
 use crate::input::{self, Action, Target};
+use crate::spatial::Layers;
 use crate::{Emote, Entity, Equipment, Player, PlayerUpdate, Players, Pose, Profile, Scene, SceneId, World};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
@@ -118,7 +119,8 @@ fn click(world: &mut World, action: Action, at: Option<[f64; 3]>, name: Name) ->
     let matches =
         name.find(world, "entity with pointer events", |scene| input::clickables(scene).into_iter().map(texts))?;
     for &(id, entity) in &matches {
-        let points = at.map_or_else(|| Ok(points_on(world.scene(id)?, entity)), |at| Outcome::Ok(vec![at.into()]))?;
+        let scene = world.scene(id)?;
+        let points = at.map_or_else(|| points_on(scene, entity, world.players()), |at| vec![at.into()]);
         let mut input = world.input();
         for point in points {
             input.look_at(point, None)?;
@@ -132,9 +134,15 @@ fn click(world: &mut World, action: Action, at: Option<[f64; 3]>, name: Name) ->
         .into())
 }
 
-/// Where to try aiming: the middle of the entity, and then of its first few parts.
-fn points_on(scene: &Scene, entity: Entity) -> Vec<DVec3> {
-    let Some(entity) = scene.entity(entity) else { return Vec::new() };
+/// Where to try aiming: the middle of the entity and of its first few parts, and then its point nearest to the player.
+fn points_on(scene: &Scene, id: Entity, players: &Players) -> Vec<DVec3> {
+    let (Some(entity), Some(player)) = (scene.entity(id), players.by_entity(Entity::PLAYER)) else { return Vec::new() };
     let boxes = std::iter::once(entity.bounds()).chain(entity.parts().map(|part| part.bounds).take(16));
-    boxes.map(|bounds| scene.origin() + bounds.min.midpoint(bounds.max).as_dvec3()).collect()
+    let mut points: Vec<_> = boxes.map(|bounds| bounds.min.midpoint(bounds.max)).collect();
+    let eyes = (player.pose().position + DVec3::Y * input::EYE_HEIGHT - scene.origin()).as_vec3();
+    if let Some(nearest) = scene.colliders().closest_point(id, eyes, input::RAY_LENGTH, Layers::POINTER) {
+        // The nearest point is often on an edge, which rounding could make the ray miss.
+        points.extend([nearest.move_towards(points[0], 0.02), nearest]);
+    }
+    points.into_iter().map(|point| scene.origin() + point.as_dvec3()).collect()
 }

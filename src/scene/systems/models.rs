@@ -20,6 +20,8 @@ const MAX_PLACED_PARTS: usize = 1 << 23;
 const MAX_DEFORMED_VERTICES: usize = 1 << 24;
 /// This many loaded models are kept after their last entity, so that one that returns is there at once.
 const MAX_UNUSED: usize = 500;
+/// Only with preloads can a scene name more. Those past it share the one handle that is left.
+const MAX_MODELS: usize = u16::MAX as usize - 1;
 
 pub(in crate::scene) struct Models {
     pub loader: Loader,
@@ -258,11 +260,19 @@ impl Models {
     }
 
     pub fn acquire(&mut self, src: &str) -> u16 {
-        let handle = self.entries.acquire(src, |entry| {
-            let src = Arc::<str>::from(src);
-            self.loader.request(src.clone());
-            *entry = Entry { src: Some(src), ..Entry::default() };
-        });
+        let handle = if self.entries.used() < MAX_MODELS || self.entries.find(src).is_some() {
+            self.entries.acquire(src, |entry| {
+                let src = Arc::<str>::from(src);
+                self.loader.request(src.clone());
+                *entry = Entry { src: Some(src), ..Entry::default() };
+            })
+        } else {
+            self.entries.acquire("", |entry| {
+                let over = ModelErrorKind::OverLimit { what: "different models in a scene", limit: MAX_MODELS };
+                let state = State::failed("a further model", over);
+                *entry = Entry { result: state.clone(), state, ..Entry::default() };
+            })
+        };
         self.entries[handle].entities += 1;
         self.placed_parts += self.entries[handle].result.parts();
         self.deformed_vertices += self.entries[handle].result.deformed_vertices();

@@ -84,7 +84,12 @@ impl Listener<PointerEvents> for SceneInput {
 impl SceneInput {
     pub fn push(&mut self, entity: Entity, event: InputEvent) {
         if self.queue.len() == MAX_QUEUED {
-            self.queue.pop_front();
+            // A key's last release stays, or the SDK would hold that key down for ever.
+            let released = |index: usize| self.queue[index].1.released_button();
+            let can_go = |&index: &usize| {
+                released(index).is_none_or(|button| (index + 1..MAX_QUEUED).any(|it| released(it) == Some(button)))
+            };
+            self.queue.remove((0..MAX_QUEUED).find(can_go).unwrap_or(0));
         }
         self.queue.push_back((entity, event));
     }
@@ -152,6 +157,10 @@ impl SceneInput {
 impl InputEvent {
     fn button(&self) -> Option<InputAction> {
         if let Self::Pointer { button, .. } = self { Some(*button) } else { None }
+    }
+
+    fn released_button(&self) -> Option<InputAction> {
+        if let Self::Pointer { button, state: PointerEventType::PetUp, .. } = self { Some(*button) } else { None }
     }
 
     fn is_key(&self) -> bool {
