@@ -149,3 +149,17 @@ fn a_model_that_needs_more_than_a_whole_budget_is_judged_by_its_boxes() {
     let report = by_geometry(L_SHAPE, files, Batch::default().model(512, "m.glb", at(0.0, 0.0, 0.0)));
     assert!(report.faults[0].finding().is_judged_by_boxes && worst_part(&report).starts_with("the box around"));
 }
+
+#[test]
+fn a_sweep_pays_for_measuring_across_many_gaps() {
+    let spends_it_all = |parcels: &str| {
+        let mut stage = Stage::with(settings(|it| it.fit = Fit::Geometry), &manifest(parcels), MemoryFiles::default());
+        stage.play(&Batch::default().cube(512, at(480.0, 1.0, 480.0).sized(300.0, 1.0, 300.0)).take());
+        let mut budget = Budget::new(2000);
+        assert!(stage.entity(512).sweep().first_breach(&mut budget).unwrap().is_some());
+        budget.is_spent()
+    };
+    let squares = (0..60).flat_map(|x| (0..60).map(move |z| (x, z))).filter(|&(x, z)| (x + z) % 2 == 0 || x == 0);
+    let chessboard: Vec<_> = squares.map(|(x, z)| format!("{x},{z}")).collect();
+    assert!(spends_it_all(&chessboard.join(" ")) && !spends_it_all(L_SHAPE));
+}

@@ -4,14 +4,14 @@ use glam::{Affine3A, Vec3};
 
 use super::axes::middle;
 use super::search::{Goal, Probe};
-use crate::bounds::{Breach, Budget, Fit, Land, Surface};
+use crate::bounds::{Breach, Budget, Fit, Land};
 use crate::math::Aabb;
 
 /// A search stops at this many metres. It keeps well under the 1 cm that a sweep promises.
 const PRECISION: f32 = 0.004;
 /// Once a part is known to leave the land, this many more are tested in search of a worse place.
 const TESTS_FOR_THE_WORST: usize = 4096;
-/// The units of a budget that measuring a breach counts for, besides a share of its triangles.
+/// The units of a budget that measuring a breach counts for, besides a share of the work that it took.
 const MEASURING_COST: usize = 64;
 
 pub(super) struct Trespasser<'a> {
@@ -38,12 +38,11 @@ impl<'a> Trespasser<'a> {
         if is_below || self.land.part_fits(self.fit, probe.shape, &world, 0.0, budget) {
             return None;
         }
-        let triangles = match &probe.shape.surface {
-            Surface::Triangles(triangles) if self.fit == Fit::Geometry => triangles.iter().len(),
-            _ => 0,
-        };
-        budget.spend(MEASURING_COST + triangles / 8);
-        self.land.breach(self.fit, probe.shape, &world)
+        // It has a budget of its own, so that a search that is nearly spent still gets a true figure.
+        let (mut own, aabb) = (Budget::for_measuring(), probe.shape.world_box(&world));
+        let breach = self.land.breach_with_box(self.fit, probe.shape, &world, &aabb, &mut own);
+        budget.spend(MEASURING_COST + (Budget::for_measuring().left() - own.left()) / 8);
+        breach
     }
 }
 
