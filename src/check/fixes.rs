@@ -47,6 +47,9 @@ impl WorstFrames {
     pub fn finish(mut self, scene: &Scene, report: &mut SceneReport) {
         let Some(land) = scene.land() else { return };
         let (mut tracer, mut work_left) = (report.has_outlines.then(|| Tracer::new(land)), SCENE_WORK);
+        let mut families = None;
+        // Sorting parts into those inside and outside, for the map.
+        let sorting = &mut Budget::new(SCENE_WORK);
         for fault in &mut report.faults {
             let (entity, share) = (scene.entity(fault.entity.id), work_left.min(FAULT_WORK));
             let budget = &mut Budget::new(share);
@@ -55,15 +58,20 @@ impl WorstFrames {
             let now = || entity.filter(|entity| entity.verdict() == Verdict::Outside).map(Snapshot::new);
             let snapshot = snapshot.or_else(now);
             let (fixes, worst) = of_sweep.unzip();
+            let families = families.get_or_insert_with(|| fix::Families::new(scene));
             fault.fixes =
-                fixes.or_else(|| Some(fix::of_snapshot(snapshot.as_ref()?, land, budget))).unwrap_or_default();
+                fixes.or_else(|| Some(families.fixes(entity, snapshot.as_ref()?, land, budget))).unwrap_or_default();
             work_left -= share - budget.left();
             fault.entity.outlines =
-                worst.or(snapshot).zip(tracer.as_mut()).map(|(it, tracer)| outlines(&it, land, tracer));
+                worst.or(snapshot).zip(tracer.as_mut()).map(|(it, tracer)| outlines(&it, land, tracer, sorting));
+        }
+        if let Some(families) = families {
+            families.finish(&mut report.faults);
         }
         if let Some(tracer) = &mut tracer {
             for listed in &mut report.entities {
-                listed.outlines = scene.entity(listed.id).map(|entity| outlines(&Snapshot::new(entity), land, tracer));
+                listed.outlines =
+                    scene.entity(listed.id).map(|entity| outlines(&Snapshot::new(entity), land, tracer, sorting));
             }
             // Sweeps come last, since they are the first thing to leave out of a very large map.
             let faulty: BTreeSet<_> = report.faults.iter().map(|fault| fault.entity.id).collect();
@@ -82,8 +90,8 @@ impl WorstFrames {
     }
 }
 
-fn outlines(snapshot: &Snapshot, land: &Land, tracer: &mut Tracer) -> Box<Outlines> {
-    let (parts, budget) = (snapshot.parts(), &mut Budget::default());
+fn outlines(snapshot: &Snapshot, land: &Land, tracer: &mut Tracer, budget: &mut Budget) -> Box<Outlines> {
+    let parts = snapshot.parts();
     let fits = |part: &&_| land.part_fits(snapshot.fit, part, &snapshot.world, 0.0, budget);
     let (inside, outside): (Vec<_>, _) = parts.iter().partition(fits);
     let [inside, outside] = [inside, outside].map(|parts| tracer.trace(&parts, &snapshot.world));

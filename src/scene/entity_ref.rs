@@ -273,6 +273,11 @@ impl<'a> EntityRef<'a> {
         self.scene.transforms.matrix(self.entity.number())
     }
 
+    /// The parent that it has in effect.
+    pub(crate) fn parent(self) -> Option<Entity> {
+        self.scene.transforms.parent(self.entity.number()).map(|parent| self.scene.state.current(parent))
+    }
+
     /// The world matrix of the parent that it has in effect.
     pub(crate) fn parent_matrix(self) -> Affine3A {
         let transforms = &self.scene.transforms;

@@ -52,6 +52,47 @@ fn a_fix_is_worked_back_through_turned_and_scaled_parents() {
     assert_eq!(fixes("0,0", batch), ["its position's x to 0.075 (it is 0.08)"]);
 }
 
+/// The fixes for each fault.
+fn all_fixes(batch: &mut Batch) -> Vec<Vec<String>> {
+    let report = check(Fit::Geometry, &manifest("0,0"), l_house(), &batch.take(), 2);
+    report.faults.iter().map(|fault| fault.fixes.iter().map(ToString::to_string).collect()).collect()
+}
+
+#[test]
+fn a_child_that_its_parent_takes_outside_gets_the_fix_of_the_highest_ancestor() {
+    let batch = &mut Batch::default();
+    batch.cube(514, at(17.0, 1.0, 8.0)).cube(513, at(0.0, 1.0, 0.0).under(514)).cube(512, at(0.0, 1.0, 0.0).under(513));
+    // Moving the parent is not enough for this one.
+    batch.cube(515, at(3.0, 0.0, 0.0).under(514));
+    let inherited = ["entity 514's position's x to 15.5 (it is 17)"];
+    let own = [["its position's x to 15.5 (it is 17)"], ["its position's x to -1.5 (it is 3)"]];
+    assert_eq!(all_fixes(batch), [inherited, inherited, own[0], own[1]]);
+}
+
+#[test]
+fn a_fix_keeps_descendants_on_the_land() {
+    let family = |parent: Transform| {
+        let mut batch = Batch::default();
+        batch.cube(512, At(parent)).place(513, at(-8.0, 0.0, 0.0).under(512)).cube(514, at(-8.0, 1.0, 0.0).under(513));
+        check(Fit::Geometry, &manifest("0,0"), l_house(), &batch.take(), 2).faults
+    };
+    let parent = at(17.0, 1.0, 8.0).0;
+    let faults = family(parent);
+    assert!(faults.len() == 1 && !faults[0].fixes.is_empty());
+    for fix in &faults[0].fixes {
+        let mut fixed = parent;
+        fix.apply_to(&mut fixed);
+        assert!(family(fixed).is_empty(), "set {fix}");
+    }
+}
+
+#[test]
+fn what_a_tween_carries_outside_is_mended_by_that_tween() {
+    let (batch, [start, end]) = (&mut Batch::default(), [[8.0, 1.0, 8.0], [30.0, 1.0, 8.0]].map(Vec3::from));
+    batch.place(512, at(8.0, 1.0, 8.0)).set(512, &moving(start, end, 60.0)).cube(513, at(1.0, 1.0, 0.0).under(512));
+    assert_eq!(fixes("0,0", batch), ["entity 512's tween's end position's x to 14.5 (it is 30)"]);
+}
+
 fn vector(Vec3 { x, y, z }: Vec3) -> Option<Vector3> {
     Some(Vector3 { x, y, z })
 }

@@ -1,5 +1,7 @@
 //! Fixes for an entity as it was in one frame.
 
+use std::cell::RefCell;
+
 use glam::{Affine3A, Vec3};
 
 use super::knobs::Knobs;
@@ -16,27 +18,36 @@ const MARGIN: f32 = 1e-4;
 /// Measuring takes about this many times as long as testing.
 const MEASURING_COST: usize = 16;
 
-/// It follows the straight paths of the entity's own tweens, and takes all else to stay as it was.
-pub fn of_snapshot(snapshot: &Snapshot, land: &Land, budget: &mut Budget) -> Vec<Fix> {
-    let Some(knobs) = &snapshot.knobs else { return Vec::new() };
-    let (parts, fit) = (snapshot.parts(), snapshot.fit);
-    let (values, budget) = ([false, true].map(|is_scale| knobs.values(is_scale)), &budget.into());
-    let trial = &Frozen { snapshot, knobs, values, parts, land, fit, budget };
-    Plan { trial, knobs, land, parent_axes: snapshot.parent_axes, centre: snapshot.centre() }.fixes()
+/// The fixes that put `parts`, which are in the entity's space, on the land. It follows the straight paths of the
+/// entity's own tweens, and takes all else to stay as it was.
+pub(super) fn of_snapshot(snapshot: &Snapshot, parts: &[PartShape], land: &Land, budget: &mut Budget) -> Vec<Fix> {
+    let Some(trial) = &Frozen::new(snapshot, parts, land, budget) else { return Vec::new() };
+    Plan { trial, knobs: trial.knobs, land, parent_axes: snapshot.parent_axes, centre: snapshot.centre() }.fixes()
 }
 
-struct Frozen<'a, 'b> {
+/// Whether a fix of the entity leaves `parts` on the land.
+pub(super) fn holds(fix: &Fix, snapshot: &Snapshot, parts: &[PartShape], land: &Land, budget: &mut Budget) -> bool {
+    Frozen::new(snapshot, parts, land, budget).is_some_and(|trial| trial.fits(&fix.edits))
+}
+
+struct Frozen<'a> {
     snapshot: &'a Snapshot,
     knobs: &'a Knobs,
     /// Its positions and its scales.
     values: [Vec<(Field, Vec3)>; 2],
-    parts: Vec<PartShape<'a>>,
+    parts: &'a [PartShape<'a>],
     land: &'a Land,
     fit: Fit,
-    budget: &'a std::cell::RefCell<&'b mut Budget>,
+    budget: RefCell<&'a mut Budget>,
 }
 
-impl Frozen<'_, '_> {
+impl<'a> Frozen<'a> {
+    fn new(snapshot: &'a Snapshot, parts: &'a [PartShape], land: &'a Land, budget: &'a mut Budget) -> Option<Self> {
+        let knobs = snapshot.knobs.as_ref()?;
+        let values = [false, true].map(|is_scale| knobs.values(is_scale));
+        Some(Self { snapshot, knobs, values, parts, land, fit: snapshot.fit, budget: budget.into() })
+    }
+
     /// The entity's matrices after the edits: one, or some along its tweens.
     fn matrices(&self, edits: &[Edit]) -> Vec<Affine3A> {
         let [positions, scales] = self.values.each_ref().map(|values| {
@@ -65,7 +76,7 @@ impl Frozen<'_, '_> {
     }
 
     /// Each part under each matrix at which it is outside. Once the budget is spent, that is all of them.
-    fn outside(&self, edits: &[Edit], margin: f32) -> impl Iterator<Item = (&PartShape<'_>, Affine3A)> {
+    fn outside(&self, edits: &[Edit], margin: f32) -> impl Iterator<Item = (&'a PartShape<'a>, Affine3A)> {
         let all = self.matrices(edits).into_iter().flat_map(|world| self.parts.iter().map(move |part| (part, world)));
         all.filter(move |(part, world)| {
             let budget = &mut **self.budget.borrow_mut();
@@ -74,7 +85,7 @@ impl Frozen<'_, '_> {
     }
 }
 
-impl Trial for Frozen<'_, '_> {
+impl Trial for Frozen<'_> {
     fn overhangs(&self, edits: &[Edit]) -> Option<Vec<Overhang>> {
         let mut overhangs = None;
         for (part, world) in self.outside(edits, 0.0) {

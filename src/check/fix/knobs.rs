@@ -44,6 +44,11 @@ impl Knobs {
         if values.chunks(2).any(is_on_line) { values } else { vec![own] }
     }
 
+    /// Whether a tween decides its position or its scale.
+    pub fn is_tweened(&self) -> bool {
+        [false, true].into_iter().any(|is_scale| matches!(self.values(is_scale)[0].0, Field::Tween { .. }))
+    }
+
     /// Whether a tween moves it without end, so that no other position would help.
     pub fn never_stops(&self) -> bool {
         self.steps.iter().any(|tween| matches!(tween.mode, Some(Mode::MoveContinuous(_))))

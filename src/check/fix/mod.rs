@@ -1,5 +1,6 @@
 //! The smallest change that puts an entity on its land, in the terms that its creator wrote.
 
+mod family;
 mod frozen;
 mod knobs;
 mod plan;
@@ -10,10 +11,10 @@ use std::fmt;
 
 use glam::Vec3;
 
-pub(super) use self::frozen::of_snapshot;
+pub(super) use self::family::Families;
 pub(super) use self::knobs::Knobs;
 pub(super) use self::swept::of_sweep;
-use crate::Transform;
+use crate::{Entity, Transform};
 
 /// One way to mend a fault. It displays as what follows "set", such as `its position's x to -3 (it is -4)`.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +22,8 @@ use crate::Transform;
 pub struct Fix {
     /// The changes, all of which are needed.
     pub edits: Vec<Edit>,
+    /// The ancestor to make them to. It is `None` if they are to the entity itself.
+    pub ancestor: Option<Entity>,
 }
 
 /// A new value for one of an entity's vectors.
@@ -55,7 +58,7 @@ pub enum Field {
 }
 
 impl Fix {
-    /// Makes the changes that are to the entity's Transform.
+    /// Makes the changes that are to a Transform: the entity's, or that of [`ancestor`](Self::ancestor) if there is one.
     pub fn apply_to(&self, transform: &mut Transform) {
         for edit in &self.edits {
             match edit.field {
@@ -69,7 +72,8 @@ impl Fix {
 
 impl fmt::Display for Fix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.edits.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and "))
+        let owner = self.ancestor.map_or_else(|| "its".to_owned(), |ancestor| format!("entity {ancestor}'s"));
+        f.write_str(&self.edits.iter().map(|edit| edit.describe(&owner)).collect::<Vec<_>>().join(" and "))
     }
 }
 
@@ -88,12 +92,18 @@ impl fmt::Display for Field {
 
 impl fmt::Display for Edit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.describe("its"))
+    }
+}
+
+impl Edit {
+    fn describe(&self, owner: &str) -> String {
         let Self { field, from, to } = *self;
         let changed: Vec<usize> = (0..3).filter(|&axis| from[axis] != to[axis]).collect();
         let is_even = |vector: Vec3| vector == Vec3::splat(vector.x);
         let is_scale = matches!(field, Field::Scale | Field::Tween { is_scale: true, .. });
         if is_scale && is_even(from) && is_even(to) {
-            return write!(f, "its {field} to {} (it is {})", to.x, present(from.x));
+            return format!("{owner} {field} to {} (it is {})", to.x, present(from.x));
         }
         let list = |item: &dyn Fn(usize) -> String| match changed.iter().map(|&axis| item(axis)).collect::<Vec<_>>() {
             items if items.len() == 2 => items.join(" and "),
@@ -103,9 +113,9 @@ impl fmt::Display for Edit {
         let (to, from) = (list(&|axis| (to[axis] + 0.0).to_string()), list(&|axis| present(from[axis])));
         let axes = list(&|axis| ["x", "y", "z"][axis].to_owned());
         match changed.len() {
-            1 => write!(f, "its {field}'s {axes} to {to} (it is {from})"),
-            2 => write!(f, "its {field}'s {axes} to {to} (they are {from})"),
-            _ => write!(f, "its {field} to {to} (it is {from})"),
+            1 => format!("{owner} {field}'s {axes} to {to} (it is {from})"),
+            2 => format!("{owner} {field}'s {axes} to {to} (they are {from})"),
+            _ => format!("{owner} {field} to {to} (it is {from})"),
         }
     }
 }

@@ -59,7 +59,7 @@ impl Plan<'_> {
             }
             _ => Vec::from_iter(self.mend(&positions, false).or_else(|| self.mend(&scales, true))),
         };
-        found.into_iter().filter(|edits| !edits.is_empty()).map(|edits| Fix { edits }).collect()
+        found.into_iter().filter(|edits| !edits.is_empty()).map(|edits| Fix { edits, ancestor: None }).collect()
     }
 
     /// Changes only the positions, or only the scales.

@@ -8,7 +8,7 @@ use super::{Edit, Field, Fix};
 use crate::bounds::Budget;
 use crate::check::snapshot::Snapshot;
 use crate::components::TweenSequence;
-use crate::scene::Sweep;
+use crate::scene::{Motion, Sweep};
 use crate::{Entity, EntityRef, Land, Overhang, Transform};
 
 /// The fixes for an entity whose sweep leaves the land, and the entity at the worst moment of it.
@@ -29,10 +29,29 @@ pub fn of_sweep(
     let sweeps = sweeps_of(entity, &knobs.transform, budget);
     let worst = sweeps.iter().filter_map(|sweep| Some((sweep, sweep.worst(budget).ok()??)));
     let (sweep, worst) = worst.max_by(|(_, a), (_, b)| a.breach.metres().total_cmp(&b.breach.metres()))?;
-    let worst = Snapshot::at(entity, sweep, &worst.moment);
-    let (centre, parent_axes) = (worst.centre(), worst.parent_axes);
-    let trial = &Swept { sweeps, id: entity.id(), knobs, budget: budget.into() };
-    Some((Plan { trial, knobs, land, parent_axes, centre }.fixes(), worst))
+    let (carrier, worst) = (carrier_of(entity, &worst.motions), Snapshot::at(entity, sweep, &worst.moment));
+    let mut fixes_for = |id: Entity, knobs: &Knobs, parent_axes| {
+        let trial = &Swept { sweeps: &sweeps, id, knobs, budget: RefCell::new(&mut *budget) };
+        Plan { trial, knobs, land, parent_axes, centre: worst.centre() }.fixes()
+    };
+    // A change of the tween is what the creator will expect, so it comes first.
+    let mut fixes = Vec::new();
+    if let Some((carrier, knobs)) = carrier {
+        fixes = fixes_for(carrier.id(), &knobs, carrier.parent_matrix().matrix3);
+        fixes.retain(|fix| fix.edits.iter().all(|edit| matches!(edit.field, Field::Tween { .. })));
+        fixes.iter_mut().for_each(|fix| fix.ancestor = Some(carrier.id()));
+    }
+    fixes.extend(fixes_for(entity.id(), knobs, worst.parent_axes));
+    Some((fixes, worst))
+}
+
+/// The nearest ancestor whose tween, among `motions`, sets its position or its scale.
+fn carrier_of<'a>(entity: EntityRef<'a>, motions: &[Motion]) -> Option<(EntityRef<'a>, Knobs)> {
+    motions.iter().find_map(|motion| {
+        let Motion::Tween { entity: id, .. } = *motion else { return None };
+        let ancestor = entity.scene().entity(id).filter(|_| id != entity.id())?;
+        Some((ancestor, Knobs::new(ancestor))).filter(|(_, knobs)| knobs.is_tweened())
+    })
 }
 
 /// Its present motion, and each clip that it played earlier. There are none if nothing moves it.
@@ -44,14 +63,15 @@ fn sweeps_of<'a>(entity: EntityRef<'a>, transform: &Transform, budget: &mut Budg
     if sweeps.iter().all(Sweep::is_still) { Vec::new() } else { sweeps }
 }
 
-struct Swept<'a> {
-    sweeps: Vec<Sweep<'a>>,
+struct Swept<'a, 'b> {
+    sweeps: &'a [Sweep<'b>],
+    /// The entity or the ancestor that is edited.
     id: Entity,
     knobs: &'a Knobs,
     budget: RefCell<&'a mut Budget>,
 }
 
-impl<'a> Swept<'a> {
+impl<'a> Swept<'_, 'a> {
     fn edited(&self, sweep: &Sweep<'a>, edits: &[Edit]) -> Sweep<'a> {
         self.budget.borrow_mut().spend(sweep.cost());
         let Knobs { transform, steps, sequence } = self.knobs.edited(edits);
@@ -64,7 +84,7 @@ impl<'a> Swept<'a> {
     }
 }
 
-impl Trial for Swept<'_> {
+impl Trial for Swept<'_, '_> {
     fn overhangs(&self, edits: &[Edit]) -> Option<Vec<Overhang>> {
         let of_each = self.sweeps.iter().filter_map(|sweep| {
             let worst = self.edited(sweep, edits).worst(&mut self.budget.borrow_mut());

@@ -68,6 +68,8 @@ struct Motion<'a> {
 struct Fix {
     text: String,
     edits: Vec<Edit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ancestor: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -204,7 +206,8 @@ fn motion(report: &check::MotionReport) -> Motion<'_> {
 
 fn fix(fix: &check::Fix) -> Fix {
     let edit = |edit: &check::Edit| Edit { field: edit.field.to_string(), from: edit.from.into(), to: edit.to.into() };
-    Fix { text: format!("set {fix}"), edits: fix.edits.iter().map(edit).collect() }
+    let ancestor = fix.ancestor.map(|ancestor| ancestor.to_bits());
+    Fix { text: format!("set {fix}"), edits: fix.edits.iter().map(edit).collect(), ancestor }
 }
 
 fn player(report: &PlayerReport) -> Player<'_> {
