@@ -20,6 +20,10 @@ fn add_planet(harness: &mut Harness) -> TerrainId {
     harness.world.terrains_mut().add(planet).unwrap()
 }
 
+fn add_default_planet(harness: &mut Harness) -> TerrainId {
+    harness.world.terrains_mut().add(TerrainSettings::planet()).unwrap()
+}
+
 /// `dip` is the slope of its gaze.
 fn over(harness: &Harness, id: TerrainId, place: DVec3, altitude: f64, dip: f64) -> Camera {
     let (terrain, up) = (harness.world.terrains().get(id).unwrap(), place.normalize());
@@ -40,8 +44,17 @@ fn assert_watertight(picture: &Picture, camera: &Camera) {
 
 #[test]
 fn culling_changes_no_pixel_and_the_ground_has_no_holes() {
+    compare_culled_with_whole(add_default_planet);
+}
+
+#[test]
+fn culling_changes_no_pixel_with_detail_by_distance() {
+    compare_culled_with_whole(add_planet);
+}
+
+fn compare_culled_with_whole(add: fn(&mut Harness) -> TerrainId) {
     let mut harness = Harness::new(|_| ());
-    let id = add_planet(&mut harness);
+    let id = add(&mut harness);
     for (place, altitude, dip) in PLACES.into_iter().flat_map(|at| [(at, 2.0, 0.2), (at, 1e4, 0.4), (at, 4e6, 3.0)]) {
         let camera = over(&harness, id, place, altitude, dip);
         let (culled, few) = (harness.shoot(camera), harness.submitter.stats());
@@ -55,8 +68,17 @@ fn culling_changes_no_pixel_and_the_ground_has_no_holes() {
 
 #[test]
 fn the_ground_has_no_holes_while_it_fades() {
+    look_for_holes_in_fades(add_default_planet);
+}
+
+#[test]
+fn the_ground_has_no_holes_while_it_fades_with_detail_by_distance() {
+    look_for_holes_in_fades(add_planet);
+}
+
+fn look_for_holes_in_fades(add: fn(&mut Harness) -> TerrainId) {
     let mut harness = Harness::shaded("vec3f(1.0)");
-    let (id, mut fading) = (add_planet(&mut harness), 0);
+    let (id, mut fading) = (add(&mut harness), 0);
     for place in PLACES {
         harness.shoot(over(&harness, id, place, 3e4, 1.0));
         for altitude in [1e4, 3e3, 1e3, 300.0, 3e3, 3e4] {

@@ -12,7 +12,7 @@ use metes_testkit::terrain::map_trial;
 use crate::assert_mentions;
 use crate::rig::Rig;
 
-fn maps() -> PathBuf {
+pub fn maps() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/terrain/maps")
 }
 
@@ -22,7 +22,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-fn hill(x: i32, y: i32) -> f32 {
+pub fn hill(x: i32, y: i32) -> f32 {
     (255 * 90 / (90 + (x - 13).pow(2) + (y - 18).pow(2)) - 55) as f32
 }
 
@@ -74,6 +74,54 @@ fn a_raw_file_that_is_misread_is_refused_with_the_key_to_set() {
         ("file = 'u16.raw'", "range is missing"),
     ] {
         assert_mentions(load(&format!("kind = 'raw'\n{keys}")).unwrap_err(), &["land.toml", advice]);
+    }
+}
+
+#[test]
+fn metres_are_not_scaled_by_a_range_that_was_left_in() {
+    for keys in [
+        "kind = 'raw'\nfile = 'f32.raw'",
+        "kind = 'raw'\nfile = 'i16.raw'",
+        "kind = 'raw'\nfile = 'f32.raw'\nsize = [33, 33]",
+    ] {
+        assert_mentions(load(&format!("{keys}\nrange = [-55, 200]")).unwrap_err(), &["sample = ", "leave out `range`"]);
+    }
+    for keys in ["kind = 'raw'\nfile = 'f32.raw'\nsample = 'f32'", "kind = 'tiff'\nfile = 'float-deflate.tif'"] {
+        assert_mentions(load(&format!("{keys}\nrange = [-55, 200]")).unwrap_err(), &["range is given", "are metres"]);
+        let feet = load(&format!("{keys}\nrange = [0, 0.3048]")).unwrap();
+        assert!((feet.heights.range().max - 200.0 * 0.3048).abs() < 0.01);
+    }
+}
+
+#[test]
+fn srtm_voids_are_gaps_with_a_range_too() {
+    let rig = Rig::new(load("kind = 'hgt'\nfile = 'gap-srtm.hgt'\nrange = [-65536, 65534]").unwrap());
+    let height = rig.terrain().ground_at(DVec3::new(9.0, 0.0, 10.0) * 32.0).unwrap().height;
+    assert!((height - 2.0 * hill(25, 6)).abs() < 3.0, "{height}");
+}
+
+#[test]
+fn a_tiff_with_a_mask_is_refused_unless_no_data_is_set() {
+    assert_mentions(load("kind = 'tiff'\nfile = 'masked.tif'").unwrap_err(), &["masked.tif", "mask", "-dstnodata"]);
+    assert_eq!(load("kind = 'tiff'\nfile = 'masked.tif'\nno_data = -9999").unwrap().heights.range().max, 200.0);
+
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(maps().join("strips.tif"), folder.path().join("map.tif")).unwrap();
+    fs::write(folder.path().join("map.tif.msk"), []).unwrap();
+    let opened = Heightmap::open(folder.path().join("map.tif"), &HeightmapSettings::new(HeightmapFormat::Tiff));
+    assert_mentions(opened.unwrap_err(), &["map.tif", "mask"]);
+}
+
+#[test]
+fn tiles_with_a_level_seam_repeat_their_edges_only_if_their_sides_are_odd() {
+    let (file, mut settings) = (tempfile::NamedTempFile::new().unwrap(), HeightmapSettings::new(HeightmapFormat::Raw));
+    settings.sample = SampleType::F32;
+    for (side, joined, seam) in [(8, 16, 0.0), (8, 16, f32::NAN), (9, 17, 0.0), (9, 17, f32::NAN)] {
+        let is_inside = |at: u32| (1..side - 1).contains(&at);
+        let samples = (0..side * side).map(|n| if is_inside(n % side) && is_inside(n / side) { 5.0 } else { seam });
+        fs::write(&file, samples.flat_map(f32::to_le_bytes).collect::<Vec<_>>()).unwrap();
+        let tiles = Tiles::Rows(vec![vec![file.path().to_owned(); 2]; 2]);
+        assert_eq!(Heightmap::open_tiles(&tiles, &settings).unwrap().size(), [joined; 2]);
     }
 }
 

@@ -9,6 +9,7 @@ mod faults;
 mod files;
 mod flights;
 mod formats;
+mod geography;
 mod heightmaps;
 mod level_ground;
 mod mips;

@@ -105,6 +105,15 @@ fn skirts_reach_under_neighbours_of_every_level() {
 
 #[test]
 fn nothing_shows_through_a_cliff_a_slot_or_a_cube_edge() {
+    look_for_cracks(0.5);
+}
+
+#[test]
+fn nothing_shows_through_with_the_default_detail() {
+    look_for_cracks(TerrainSettings::planet().detail);
+}
+
+fn look_for_cracks(detail: f64) {
     let rng = &mut Rng::with_seed(79);
     let cliff = Formula([0.0, 1000.0], |point: DVec3| if point.x + 0.3 * point.z > 40.0 { 1000.0 } else { 0.0 });
     let slot = Formula([0.0, 1000.0], |point: DVec3| if (point.z - 21.0).abs() < 3.0 { 0.0 } else { 1000.0 });
@@ -116,10 +125,11 @@ fn nothing_shows_through_a_cliff_a_slot_or_a_cube_edge() {
         (TerrainSettings::new(flat, slot), DVec3::new(5.0, 1030.0, 21.0)),
         (planet, on_edge.position + DVec3::new(400.0, 500.0, 0.0)),
     ] {
-        let (mut rig, mut pictures) = (Rig::new(small(settings, |it| it.detail = 0.5)), 0);
+        let (mut rig, mut pictures) = (Rig::new(small(settings, |it| it.detail = detail)), 0);
+        rig.terrains.set_screen_height(270.try_into().unwrap());
         // Nearest first and a few at a time, so that levels are far apart.
         while !rig.terrains.is_settled() {
-            (0..24).for_each(|_| _ = rig.terrains.run_job(0));
+            (0..24.max(rig.uploaded.len() / 4)).for_each(|_| _ = rig.terrains.run_job(0));
             rig.step(at(eye), std::time::Duration::from_secs(1));
             let picture = Picture::new(&rig, 0.5);
             if picture.is_over_ground(&rig, eye) {

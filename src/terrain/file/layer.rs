@@ -129,13 +129,18 @@ impl LayerDescription {
                 ));
             }
         }
-        match (self.file.take(), self.tiles.take()) {
+        let map = match (self.file.take(), self.tiles.take()) {
             (Some(_), Some(_)) => Err(TerrainError::setting("file", "given", "left out of a layer that has `tiles`")),
             (file, None) => Heightmap::open(folder.join(required("file", file)?), &it),
             (None, Some(mut tiles)) => {
                 tiles.paths_mut().into_iter().for_each(|path| *path = folder.join(&path));
                 Heightmap::open_tiles(&tiles, &it)
             }
+        }?;
+        if matches!(shape, Shape::Planet { .. }) && map.is_regional() {
+            let rule = "\"flat\" for this map, whose coordinates cover only a part of the globe";
+            return Err(TerrainError::setting("shape", "\"planet\"", rule));
         }
+        Ok(map)
     }
 }

@@ -44,13 +44,25 @@ pub(super) fn advice(pairs: &[RowPair], [columns, rows]: [usize; 2], settings: &
                 (order != declared.1).then(|| format!("byte_order = \"{order_name}\"")),
             ];
             let keys = keys.into_iter().flatten().collect::<Vec<_>>().join(" and ");
-            return Some(format!("its samples are spikes as they are declared, and are ground with {keys}: set that"));
+            let range = range_advice([sample], settings);
+            return Some(format!(
+                "its samples are spikes as they are declared, and are ground with {keys}: set that{range}"
+            ));
         }
     }
     let (declared_step, swapped_step) = (own.mean_step(columns)?, own.mean_step(rows)?);
     (declared_step > own.span / 10.0 && swapped_step * MARGIN / 2.0 < declared_step && own.has_varied(|_| true)).then(
         || format!("its rows do not line up as they are declared, and do with size = [{rows}, {columns}]: set that"),
     )
+}
+
+/// What to add to advice that names these types. A `range` that unsigned samples needed would scale metres again.
+pub(super) fn range_advice(
+    samples: impl IntoIterator<Item = SampleType>,
+    settings: &HeightmapSettings,
+) -> &'static str {
+    let may_be_metres = settings.range.is_some() && samples.into_iter().any(|sample| !sample.is_unsigned());
+    if may_be_metres { ". If the samples are metres, also leave out `range`" } else { "" }
 }
 
 fn changes_sign(from: SampleType, to: SampleType) -> bool {

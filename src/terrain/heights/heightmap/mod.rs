@@ -7,6 +7,7 @@ mod extremes;
 mod gaps;
 mod misread;
 mod mosaic;
+mod placement;
 mod png;
 mod pyramid;
 mod raster;
@@ -22,8 +23,9 @@ use std::path::Path;
 use glam::{DVec2, DVec3};
 
 use self::encoding::Encoding;
+use self::mosaic::Opened;
 use self::pyramid::{Pyramid, Sampler};
-use self::raster::{Pixels, Raster, check_size};
+use self::raster::{Pixels, check_size};
 pub use self::settings::{ByteOrder, FirstRow, HeightmapFormat, HeightmapSettings, SampleType, Tiles};
 use super::{HeightRange, HeightSource, MAX_HEIGHT, Points};
 use crate::terrain::error::within;
@@ -31,8 +33,9 @@ use crate::terrain::{Shape, TerrainError};
 
 /// A grid of heights, with north (+Z) in its first row and west (-X) in its first column.
 ///
-/// On flat terrain its corner samples are at the terrain's corners. On a planet it is equirectangular: its middle is at
-/// +Y, its first and last rows are the poles, and its columns wrap round.
+/// On flat terrain one RAW or PNG file is stretched over the square. Any other map keeps its proportions, and its longer
+/// side spans the square. On a planet a map is equirectangular: its middle is at +Y, its first and last rows are the
+/// poles, and its columns wrap round.
 ///
 /// Opening a map reads every sample once, to fill its gaps and to make the mips that far nodes use. A map of up to
 /// 4,097 by 4,097 samples then stays in memory. A larger one streams from its files.
@@ -40,13 +43,18 @@ pub struct Heightmap {
     pyramid: Pyramid,
     range: HeightRange,
     extent: Option<DVec2>,
+    /// The share of flat terrain's sides that the map spans if it has no extent.
+    proportions: DVec2,
+    is_regional: bool,
 }
 
 impl Heightmap {
     /// Opens one file.
     pub fn open(path: impl AsRef<Path>, settings: &HeightmapSettings) -> Result<Self, TerrainError> {
         let path = path.as_ref();
-        Self::new(|| mosaic::open_file(path, settings), settings).map_err(|error| error.in_file(path))
+        let map = Self::new(|| mosaic::open_file(path, settings), settings).map_err(|error| error.in_file(path))?;
+        let is_stretched = matches!(settings.format, HeightmapFormat::Raw | HeightmapFormat::Png);
+        Ok(if is_stretched { Self { proportions: DVec2::ONE, ..map } } else { map })
     }
 
     /// Opens several files as one map. Whatever no tile covers is filled in, as a gap is.
@@ -73,7 +81,8 @@ impl Heightmap {
         }
         let (settings, size) = (ranged(HeightmapFormat::Raw, range), check_size(size.map(u64::from))?);
         let encoding = Encoding::new(SampleType::U16, ByteOrder::NATIVE, &settings);
-        Self::new(|| Ok(Box::new(Pixels { data: samples, size, channels: 1, encoding })), &settings)
+        let map = Self::new(|| Ok((Box::new(Pixels { data: samples, size, channels: 1, encoding }), None)), &settings)?;
+        Ok(Self { proportions: DVec2::ONE, ..map })
     }
 
     /// The numbers of columns and rows.
@@ -81,18 +90,37 @@ impl Heightmap {
         self.pyramid.size.map(|side| side as u32)
     }
 
+    /// Whether its files' coordinates say that it is only a part of a globe, and so cannot wrap a planet.
+    pub fn is_regional(&self) -> bool {
+        self.is_regional
+    }
+
     fn new(
-        open: impl FnOnce() -> Result<Box<dyn Raster>, TerrainError>,
+        open: impl FnOnce() -> Result<Opened, TerrainError>,
         settings: &HeightmapSettings,
     ) -> Result<Self, TerrainError> {
         settings.range.map(HeightRange::check).transpose()?;
         settings.extent.iter().flatten().try_for_each(|&side| within("extent", side, 1.0..=1e8))?;
-        let pyramid = Pyramid::new(open()?)?;
-        let pyramid = pyramid.ok_or_else(|| TerrainError::setting("the map", "all no-data", "partly heights"))?;
+        let (raster, placement) = open()?;
+        let pyramid = Pyramid::new(raster)?.ok_or_else(|| {
+            // Metres that are scaled by a range can all pass the greatest height.
+            let advice = settings.range.map_or("", |_| ". If its samples are metres, leave out `range`");
+            TerrainError::setting("the map", "all no-data", format_args!("partly heights{advice}"))
+        })?;
         let found = pyramid.range_within(DVec2::ZERO, DVec2::splat(u32::MAX.into()));
         let found = HeightRange { min: found.min.max(-MAX_HEIGHT), max: found.max.min(MAX_HEIGHT) };
+        settings.range.map(|range| check_scale(range, found)).transpose()?;
         let range = settings.range.map_or(found, |range| range.union(found));
-        Ok(Self { pyramid, range, extent: settings.extent.map(DVec2::from) })
+        let last = DVec2::from(pyramid.size.map(|side| side as f64)) - 1.0;
+        let sides = last * DVec2::new(placement.and_then(|it| it.cell_aspect(last)).unwrap_or(1.0), 1.0);
+        let (extent, proportions) = (settings.extent.map(DVec2::from), sides / sides.max_element());
+        Ok(Self {
+            pyramid,
+            range,
+            extent,
+            proportions,
+            is_regional: placement.is_some_and(|it| !it.is_whole_globe(last)),
+        })
     }
 
     /// The last column and row.
@@ -103,7 +131,7 @@ impl Heightmap {
     /// Columns and rows for each metre. On a planet, that is at the equator.
     fn density(&self, shape: Shape) -> DVec2 {
         match shape {
-            Shape::Flat { size } => self.last() / self.extent.unwrap_or(DVec2::splat(size)),
+            Shape::Flat { size } => self.last() / self.extent.unwrap_or(self.proportions * size),
             Shape::Planet { radius } => (self.last() + DVec2::X) / DVec2::new(TAU, PI) / radius,
         }
     }
@@ -133,6 +161,20 @@ impl Heightmap {
         }
         sampler.height(DVec2::new(column, row))
     }
+}
+
+/// Refuses floats that lie far outside 0 to 1, since they are metres already. Integers cannot leave their range.
+fn check_scale(range: HeightRange, found: HeightRange) -> Result<(), TerrainError> {
+    let span = range.max - range.min;
+    // A range such as 0 to 0.3048 converts a unit, and makes nothing higher.
+    if span > 1.0 && (found.min < range.min - 2.0 * span || found.max > range.max + 2.0 * span) {
+        return Err(TerrainError::setting(
+            "range",
+            "given",
+            "left out, because the samples are metres and not from 0 to 1",
+        ));
+    }
+    Ok(())
 }
 
 fn ranged(format: HeightmapFormat, range: HeightRange) -> HeightmapSettings {

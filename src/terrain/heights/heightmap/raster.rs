@@ -154,6 +154,11 @@ impl MapFile {
         Err(self.error("it has changed since the terrain was loaded: load the terrain again"))
     }
 
+    /// Whether there is a file with this one's whole name and a further extension.
+    pub fn has_sidecar(&self, extension: &str) -> bool {
+        self.absolute.with_added_extension(extension).is_file()
+    }
+
     pub fn error(&self, cause: impl std::fmt::Display) -> TerrainError {
         TerrainError::file(&self.path, cause)
     }

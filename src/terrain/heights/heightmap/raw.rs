@@ -9,6 +9,7 @@ use crate::terrain::TerrainError;
 
 /// The most rows that are read to judge a file's settings.
 const ROWS_JUDGED: usize = 64;
+const SRTM_VOID: f32 = -32_768.0;
 
 pub(super) struct RawFile {
     file: MapFile,
@@ -41,7 +42,9 @@ impl RawFile {
         let size = [None, Some([1801, 3601])].into_iter().find_map(|size| fit(file.bytes, SampleType::I16, size));
         let cause = format!("its {} bytes are not a square of 16-bit samples, as an unzipped SRTM tile is", file.bytes);
         let size = check_size(size.ok_or_else(|| file.error(cause))?).map_err(|error| file.error(error))?;
-        Ok(Self { file, size, encoding: Encoding::new(SampleType::I16, ByteOrder::Big, settings) })
+        let mut encoding = Encoding::new(SampleType::I16, ByteOrder::Big, settings);
+        encoding.no_data.get_or_insert([SRTM_VOID; 4]);
+        Ok(Self { file, size, encoding })
     }
 
     fn offset(&self, column: usize, row: usize) -> u64 {
@@ -81,7 +84,8 @@ fn fit(bytes: u64, sample: SampleType, size: Option<[u32; 2]>) -> Option<[u64; 2
     ((columns * rows).checked_mul(depth) == Some(bytes)).then_some([columns, rows])
 }
 
-fn wrong_length(bytes: u64, &HeightmapSettings { sample, size, .. }: &HeightmapSettings) -> String {
+fn wrong_length(bytes: u64, settings: &HeightmapSettings) -> String {
+    let HeightmapSettings { sample, size, .. } = *settings;
     let bits = 8 * sample.bytes();
     let cause = match size {
         Some([columns, rows]) => {
@@ -91,9 +95,9 @@ fn wrong_length(bytes: u64, &HeightmapSettings { sample, size, .. }: &HeightmapS
         None => format!("its {bytes} bytes are not a square of samples of that depth, {bits} bits"),
     };
     let fitting = misread::COMMON_SAMPLES.into_iter().filter(|&other| fit(bytes, other, size).is_some());
-    let keys: Vec<_> = fitting.map(|other| format!("sample = \"{}\"", other.name())).collect();
+    let keys: Vec<_> = fitting.clone().map(|other| format!("sample = \"{}\"", other.name())).collect();
     if keys.is_empty() {
         return format!("{cause}: set `size` to its columns and rows, and check `sample`");
     }
-    format!("{cause}: set {}, or else correct `size`", keys.join(" or "))
+    format!("{cause}: set {}, or else correct `size`{}", keys.join(" or "), misread::range_advice(fitting, settings))
 }

@@ -89,7 +89,8 @@ pub struct HeightmapSettings {
     pub range: Option<HeightRange>,
     /// The sample value that marks a gap, in place of the file's own.
     pub no_data: Option<f32>,
-    /// The metres that the map spans along X and Z, around the middle of flat terrain. By default it spans the square.
+    /// The metres that the map spans along X and Z, around the middle of flat terrain. By default its longer side
+    /// spans the square, or both do if it is one RAW or PNG file.
     pub extent: Option<[f64; 2]>,
     /// The type of a RAW file's samples.
     pub sample: SampleType,

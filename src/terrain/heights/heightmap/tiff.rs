@@ -9,7 +9,8 @@ use tiff::tags::Tag;
 use tiff::{ColorType, TiffError, TiffResult, TiffUnsupportedError};
 
 use super::encoding::Encoding;
-use super::mosaic::Placement;
+use super::mosaic::Opened;
+use super::placement::Placement;
 use super::raster::{MapFile, Pixels, Raster, Visitor, Window, part_in};
 use super::{ByteOrder, HeightmapSettings, SampleType};
 use crate::terrain::TerrainError;
@@ -17,6 +18,8 @@ use crate::terrain::TerrainError;
 const GDAL_METADATA: Tag = Tag::Unknown(42_112);
 /// A strip or tile with more samples than this is too slow to decode for each page, so its file is decoded whole.
 const LARGEST_CHUNK: usize = 1 << 22;
+/// A mask comes after an image's overviews at the latest, and those halve its size each time.
+const DIRECTORIES_SEARCHED: usize = 64;
 
 type Reader = Decoder<BufReader<File>>;
 
@@ -31,15 +34,16 @@ struct TiffFile {
     encoding: Encoding,
 }
 
-pub(super) fn open(
-    file: MapFile,
-    settings: &HeightmapSettings,
-    budget: &mut u64,
-) -> Result<(Box<dyn Raster>, Option<Placement>), TerrainError> {
+pub(super) fn open(file: MapFile, settings: &HeightmapSettings, budget: &mut u64) -> Result<Opened, TerrainError> {
     let error = |error| explain(&file, error);
     let mut reader = Reader::new(BufReader::new(file.open()?)).map_err(error)?;
     let size = file.check_size(reader.dimensions().map_err(error)?)?;
     let sample = sample_type(&mut reader).map_err(error)?.map_err(|cause| file.error(cause))?;
+    if settings.no_data.is_none() && (has_mask(&mut reader) || file.has_sidecar("msk")) {
+        return Err(file.error(
+            "its gaps are marked by a mask, which is not read: convert it with `gdalwarp -dstnodata VALUE`, or set `no_data` to the value under the mask",
+        ));
+    }
     let mut encoding = Encoding::new(sample, ByteOrder::NATIVE, settings);
     let no_data = reader.get_tag_ascii_string(Tag::GdalNodata).ok().and_then(|text| text.trim().parse::<f64>().ok());
     if let (Some(value), None) = (no_data, settings.no_data) {
@@ -103,6 +107,20 @@ fn sample_type(reader: &mut Reader) -> TiffResult<Result<SampleType, String>> {
     }))
 }
 
+/// TIFF 6.0, section 8: a directory is a transparency mask if its `NewSubfileType` has the bit of value 4.
+fn has_mask(reader: &mut Reader) -> bool {
+    let mut next = reader.ifd_pointer();
+    for _ in 0..DIRECTORIES_SEARCHED {
+        let Some(Ok(directory)) = next.map(|pointer| reader.read_directory(pointer)) else { break };
+        let kind = reader.read_directory_tags(&directory).find_tag_unsigned::<u32>(Tag::NewSubfileType);
+        if matches!(kind, Ok(Some(kind)) if kind & 4 != 0) {
+            return true;
+        }
+        next = directory.next();
+    }
+    false
+}
+
 /// The number in an element such as `<Item name="SCALE" sample="0" role="scale">0.1</Item>`.
 fn gdal_item(metadata: &str, role: &str) -> Option<f32> {
     let (_, rest) = metadata.split_once(&format!("role=\"{role}\""))?.1.split_once('>')?;
@@ -110,14 +128,17 @@ fn gdal_item(metadata: &str, role: &str) -> Option<f32> {
 }
 
 fn placement(reader: &mut Reader) -> Option<Placement> {
+    // GeoTIFF 1.1: keys are four numbers each, after a header of four. Key 1024 is the model type, and 2 is geographic.
+    let keys = reader.get_tag_u16_vec(Tag::GeoKeyDirectoryTag).unwrap_or_default();
+    let is_degrees = keys.as_chunks::<4>().0.contains(&[1024, 0, 1, 2]);
     let mut numbers = |tag| reader.get_tag_f64_vec(tag).unwrap_or_default();
     if let [dx, 0.0, _, x, 0.0, dy, _, y, ..] = numbers(Tag::ModelTransformationTag)[..] {
-        return Some(Placement { corner: DVec2::new(x, y), step: DVec2::new(dx, dy) });
+        return Some(Placement { corner: DVec2::new(x, y), step: DVec2::new(dx, dy), is_degrees });
     }
     let (scale, tie) = (numbers(Tag::ModelPixelScaleTag), numbers(Tag::ModelTiepointTag));
     let (&[dx, dy, ..], &[column, row, _, x, y, ..]) = (&scale[..], &tie[..]) else { return None };
     let step = DVec2::new(dx, -dy);
-    Some(Placement { corner: DVec2::new(x, y) - step * DVec2::new(column, row), step })
+    Some(Placement { corner: DVec2::new(x, y) - step * DVec2::new(column, row), step, is_degrees })
 }
 
 impl Raster for TiffFile {

@@ -45,7 +45,6 @@ impl LiveTerrain {
             terminal::print_error(&error.to_string());
             return false;
         }
-        world.terrains_mut().settle();
         terminal::print_error(&format!("{}: reloaded", self.name.display()));
         true
     }
