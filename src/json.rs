@@ -27,6 +27,24 @@ pub(crate) fn parse<T: DeserializeOwned>(contents: &[u8]) -> Result<T, String> {
     })
 }
 
+/// Puts a space in the place of each comma that ends a list or an object, so that errors keep their columns.
+pub(crate) fn without_trailing_commas(contents: &[u8]) -> Vec<u8> {
+    let (mut json, mut bytes) = (contents.to_vec(), contents.iter().enumerate());
+    let (mut is_in_string, mut comma) = (false, None);
+    while let Some((index, byte)) = bytes.next() {
+        match (byte, comma) {
+            (b'\\', _) if is_in_string => _ = bytes.next(),
+            (b'"', _) => is_in_string = !is_in_string,
+            (b']' | b'}', Some(comma)) => json[comma] = b' ',
+            _ => {}
+        }
+        if !byte.is_ascii_whitespace() {
+            comma = (*byte == b',' && !is_in_string).then_some(index);
+        }
+    }
+    json
+}
+
 /// A number or null. People write `7` and `"7"` alike.
 pub(crate) fn optional_number<'de, D: Deserializer<'de>>(json: D) -> Result<Option<f64>, D::Error> {
     let Some(value) = Option::<Value>::deserialize(json)? else { return Ok(None) };

@@ -18,7 +18,7 @@ impl Target {
         let mut report = SceneReport::new(self.label.clone());
         report.notes.clone_from(&self.notes);
         let id = self.try_load(host, &mut report, label_of).map_err(|cause| report.add_problem(&cause)).ok();
-        report.load_problems = report.problems.len();
+        report.make_problems_fatal();
         (id, report)
     }
 

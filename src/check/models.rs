@@ -40,7 +40,7 @@ impl ModelTracker {
         for (error, mut users) in self.errors {
             let first = users.pop_first().unwrap_or_default();
             let others = if users.is_empty() { String::new() } else { format!(" and {} more", users.len()) };
-            report.add_problem(&format!("{error} (the model of entity {first}{others})"));
+            report.add_problem_of(&error, &format!("the model of entity {first}{others}"));
         }
         for (src, notes) in self.notes {
             report.notes.extend(notes.iter().map(|note| format!("{}: {note}", short_name(&src))));

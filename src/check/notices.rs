@@ -1,6 +1,6 @@
 //! Turns what a scene's code did into its log, its notes and its problems.
 
-use super::report::short_name;
+use super::report::{ProblemKey, short_name};
 use super::{LogEntry, RepeatedError, SceneReport, seconds};
 use crate::{Notice, Stop};
 
@@ -41,7 +41,8 @@ impl NoticeTracker {
             Notice::TestResult(result) => report.tests.add_result(result),
             Notice::Stopped(cause) => {
                 let (file, time, cause) = (code_path(report), seconds(frame), explain_stop(cause));
-                report.add_problem(&format!("{file}: the code was stopped at {time:.2} s because {cause}"));
+                let key = ProblemKey::fatal(&format!("{file}: the code was stopped because {cause}"));
+                report.add_keyed_problem(&format!("{file}: the code was stopped at {time:.2} s because {cause}"), key);
             }
             _ => {}
         }
@@ -54,12 +55,15 @@ impl NoticeTracker {
             report.add_problem(&format!("{file}: it needs {name}, which the official client has and Metes lacks"));
         }
         let start_errors = report.console.start_errors.clone();
-        for (stage, errors) in [("main or onStart", start_errors), ("onUpdate", self.update_errors)] {
+        let stages = [("main or onStart", &start_errors, true), ("onUpdate", &self.update_errors, false)];
+        for (stage, errors, is_fatal) in stages {
             for error in errors {
-                let (when, text) = (error.when(), error.text_in(report));
-                report.add_problem(&format!("{file}: an error escaped {stage} {when}: {text}"));
+                let (what, text) = (format!("{file}: an error escaped {stage}"), error.text_in(report));
+                let key = ProblemKey { is_fatal, ..ProblemKey::new(&format!("{what}: {}", error.message())) };
+                report.add_keyed_problem(&format!("{what} {}: {text}", error.when()), key);
             }
         }
+        report.add_problem_if_full(&self.update_errors);
     }
 }
 

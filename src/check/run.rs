@@ -96,7 +96,8 @@ impl Run {
             None => play::list_unplayed(&mut self.clients[0], self.replay.is_none()),
         }
         let leftover = self.replay.as_ref().and_then(Replay::leftover);
-        let recording = self.recording(self.turns().len(), self.frame);
+        let has_steps = self.replay.is_some() || !self.turns().is_empty();
+        let recording = if has_steps { self.recording(self.turns().len(), self.frame) } else { Vec::new() };
         if let Some(report) = self.clients[0].home_report() {
             report.notes.extend(leftover);
             report.recording = recording;

@@ -3,6 +3,7 @@
 mod accepting;
 mod check;
 mod ci;
+mod damaged_files;
 mod deployment;
 mod discovery;
 #[cfg(feature = "window")]

@@ -74,6 +74,7 @@ fn a_fault_says_which_control_brings_it_about_and_a_recording_shows_it_again() {
     case.assert("--record visit.jsonl", 1, &[&after, "2.80 m past the south border", "controls 2/2", "parcels 3/3"]);
     let (mut played, replayed) = (case.report("--record visit.jsonl"), case.report("--players visit.jsonl"));
     assert_eq!(played, case.report("--threads 1 --simd portable"));
+    assert!(replayed["notes"].to_string().contains("that a players file uses are not counted"), "{replayed}");
     played["faults"][0]["after"].take();
     for key in ["faults", "entities", "players", "problems"] {
         assert_eq!(played[key], replayed[key], "{key}");
@@ -115,6 +116,18 @@ fn what_a_control_spawns_stays_accepted_in_a_longer_play() {
     case.assert("--guests 2 --play-frames 300 --accept", 0, &["No new faults"]);
     assert!(fs::read_to_string(case.0.path().join(".metes-accepted.json")).unwrap().contains("\"count\":null"));
     case.assert("--guests 2", 0, &["No new faults"]);
+}
+
+#[test]
+fn the_readme_shows_the_report_of_its_scene() {
+    let case = Case(TempDir::new().unwrap());
+    fs::create_dir_all(case.0.path().join("my-scene/bin")).unwrap();
+    for file in ["scene.json", "bin/index.js"] {
+        case.write(&format!("my-scene/{file}"), &fs::read_to_string(here().join("readme").join(file)).unwrap());
+    }
+    let readme = fs::read_to_string(here().join("../../README.md")).unwrap();
+    let shown = readme.split_once("$ metes check my-scene\n").unwrap().1.split_once("```").unwrap().0;
+    assert_eq!(case.check("my-scene"), (1, shown.to_owned()));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -65,7 +65,7 @@ pub struct Check {
     #[arg(long, value_name = "METRES", value_parser = tolerance, allow_hyphen_values = true, default_value = "0.05")]
     tolerance: f32,
     /// Write today's faults and problems to each scene's .metes-accepted.json. They then fail only if they get worse
-    #[arg(long)]
+    #[arg(long, conflicts_with = "no_script")]
     accept: bool,
     /// Report all that is wrong, whatever .metes-accepted.json says
     #[arg(long, conflicts_with = "accept")]
@@ -95,25 +95,25 @@ impl Check {
         if !self.watch {
             return self.run_once(world);
         }
-        let changes = watcher::watch(self.watched()).context("could not start the threads")?;
         loop {
+            // The last change may have added or removed scenes.
+            let changes = watcher::watch(self.watched()).context("could not start the threads")?;
             terminal::clear();
             // The next save may mend a bad players file.
             self.run_once(world).map(drop).unwrap_or_else(|error| terminal::print_error(&format!("{error:#}")));
             terminal::print_error("waiting for a change. Ctrl-C stops");
             changes.recv()?;
-            changes.try_iter().for_each(drop);
         }
     }
 
     fn watched(&self) -> Vec<Watched> {
         let scenes = check::find_scenes(&self.paths).into_iter().map(|target| {
             let folder = target.folder.unwrap_or(target.label.into());
-            let files = [".dclignore", Accepted::FILE_NAME].map(|name| folder.join(name)).into();
+            let files = hidden_inputs(&folder).into();
             let outputs = self.outputs().iter().map(|output| output.path.to_owned()).collect();
             Watched { files, outputs, ..Watched::folder(Some(folder)) }
         });
-        scenes.chain([Watched { files: self.inputs(), ..Watched::default() }]).collect()
+        scenes.chain([Watched { files: self.inputs(), searched: self.paths.clone(), ..Watched::default() }]).collect()
     }
 
     fn inputs(&self) -> Vec<PathBuf> {
@@ -142,7 +142,7 @@ impl Check {
 
         let mut report = self.check(&self.settings(world)?)?;
         if self.accept {
-            report.scenes.iter_mut().filter(|scene| scene.manifest.is_some()).try_for_each(accept)?;
+            report.scenes.iter_mut().try_for_each(accept)?;
         }
         let json = || report::to_json(&report.scenes, world.simd);
         if self.json {
@@ -158,7 +158,8 @@ impl Check {
         }
 
         // Only the run shows which files a scene reads.
-        let inputs: Vec<_> = report.scenes.iter().flat_map(SceneReport::files_read).collect();
+        let read = |scene: &SceneReport| scene.files_read().into_iter().chain(hidden_inputs(&scene.folder));
+        let inputs: Vec<_> = report.scenes.iter().flat_map(read).collect();
         outputs.iter().try_for_each(|output| output.protect(&inputs))?;
         if let Some(file) = self.report_file() {
             file.write(|out| terminal::write_json(out, &json()))?;
@@ -167,8 +168,12 @@ impl Check {
             file.write(|out| report::write_map(out, report.worlds()))?;
         }
         if let Some(file) = self.record_file() {
-            let mut steps = report.scenes.iter().flat_map(|scene| &scene.recording);
-            file.write(|out| steps.try_for_each(|step| writeln!(out, "{step}")))?;
+            let steps: Vec<_> = report.scenes.iter().flat_map(|scene| &scene.recording).collect();
+            if steps.is_empty() {
+                terminal::print_error(&format!("no guest took a turn, so {} was not written", file.path.display()));
+            } else {
+                file.write(|out| steps.iter().try_for_each(|step| writeln!(out, "{step}")))?;
+            }
         }
         Ok(ExitCode::from(match report.outcome() {
             CheckOutcome::Clean => 0,
@@ -184,6 +189,8 @@ impl Check {
         self.players.apply_to(&mut settings, self.frames)?;
         let is_asked = self.play || self.play_frames.is_some();
         let plays = !self.no_play && (is_asked || self.frames.is_none() && settings.players.is_none());
+        let runs_code = settings.host.scripts.is_some();
+        ensure!(runs_code || self.record.is_none(), "--record has nothing to write with --no-script");
         let has_steps = plays || settings.players.is_some();
         ensure!(has_steps || self.record.is_none(), "--record has nothing to write unless the guest plays: add --play");
         settings.play_frames = if plays { self.play_frames.unwrap_or(settings.play_frames) } else { 0 };
@@ -210,8 +217,17 @@ impl Check {
     }
 }
 
+/// The files that a check reads beside those that the scene does.
+fn hidden_inputs(folder: &Path) -> [PathBuf; 2] {
+    [".dclignore", Accepted::FILE_NAME].map(|name| folder.join(name))
+}
+
 /// Writes the scene's file of what is known, unless there is nothing to put in a new one.
 fn accept(scene: &mut SceneReport) -> Result<()> {
+    if !scene.can_be_accepted() {
+        scene.notes.push(format!("too little was checked to accept it, so {} was not written", Accepted::FILE_NAME));
+        return Ok(());
+    }
     let (accepted, path) = (Accepted::of(scene), scene.folder.join(Accepted::FILE_NAME));
     // A scene from a stranger must not choose where the file goes.
     ensure!(!path.is_symlink(), "{} is a link, so it was left as it is", path.display());

@@ -8,7 +8,9 @@ use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
 
 /// The files that describe a scene or a project. No output takes one of these names.
-const PROJECT_FILES: [&str; 7] = [
+const PROJECT_FILES: [&str; 9] = [
+    ".dclignore",
+    metes::check::Accepted::FILE_NAME,
     "scene.json",
     "main.crdt",
     "dcl-workspace.json",

@@ -19,6 +19,8 @@ pub struct Watched {
     pub files: Vec<PathBuf>,
     /// A terrain's file. Whichever files it names at the moment are watched too.
     pub terrain: Option<PathBuf>,
+    /// Paths that are searched for scenes. It counts as a change if the search finds others.
+    pub searched: Vec<PathBuf>,
     /// Files in the folder that the command itself writes.
     pub outputs: Vec<PathBuf>,
 }
@@ -68,6 +70,9 @@ impl Watched {
             if let Some(file) = path.metadata().ok().filter(|file| file.is_file() && !outputs.contains(&path)) {
                 (path, file.len(), file.modified().ok()).hash(&mut hasher);
             }
+        }
+        for target in metes::check::find_scenes(&self.searched) {
+            (target.label, target.folder).hash(&mut hasher);
         }
         hasher.finish()
     }

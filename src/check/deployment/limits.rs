@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::check::SceneReport;
-use crate::check::report::short_name;
+use crate::check::report::{ProblemKey, short_name};
 use crate::{Folder, Manifest, ScenePath};
 
 /// `MAX_FILE_SIZE_BYTES` in `@dcl/sdk-commands`.
@@ -19,11 +19,12 @@ pub fn check(report: &mut SceneReport, manifest: &Manifest, folder: &Folder, dep
     for (bytes, path) in files.iter().filter(|(bytes, _)| *bytes > MAX_FILE_BYTES) {
         let [size, limit] = [*bytes, MAX_FILE_BYTES].map(|bytes| (bytes as f64 / 1e5).ceil() / 10.0);
         let problem = format!("{path}: it is {size} MB, and the SDK deploys no file over {limit} MB");
-        report.add_measured_problem(&problem, bytes.div_ceil(1 << 20));
+        let key = ProblemKey::measured(&format!("{path}: it has too many MiB to deploy"), bytes.div_ceil(1 << 20));
+        report.add_keyed_problem(&problem, key);
     }
     if manifest.is_world && files.len() > MAX_FILES_IN_A_WORLD {
         let problem = format!("it deploys {} files, over the {MAX_FILES_IN_A_WORLD} that a World takes", files.len());
-        report.add_measured_problem(&problem, files.len() as u64);
+        report.add_keyed_problem(&problem, ProblemKey::measured("it deploys too many files", files.len() as u64));
     }
     let Some(land) = report.land.as_ref().filter(|_| !manifest.is_world) else { return };
     let limit = MAX_BYTES_PER_PARCEL * land.parcels().len() as u64;
@@ -38,7 +39,7 @@ pub fn check(report: &mut SceneReport, manifest: &Manifest, folder: &Folder, dep
              not need in .dclignore\nthe largest file is {}, of {bytes} MiB",
             short_name(largest.as_str())
         );
-        report.add_measured_problem(&problem, total.div_ceil(1 << 20));
+        report.add_keyed_problem(&problem, ProblemKey::measured("it deploys too many MiB", total.div_ceil(1 << 20)));
     }
 }
 

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use self::ignore::IgnoreRules;
 pub use self::uses::FileUses;
 use super::SceneReport;
-use super::report::short_name;
+use super::report::{ProblemKey, short_name};
 use crate::assets::src_note;
 use crate::{Files, Folder, ScenePath};
 
@@ -39,23 +39,27 @@ fn check_uses(report: &mut SceneReport, folder: &Folder, rules: &IgnoreRules) ->
             Ok((real, path)) => {
                 used.insert(real);
                 if let Some(reason) = rules.reason_to_skip(&path) {
-                    report.add_problem(&format!("{path}: {reason} ({file_use})"));
+                    report.add_keyed_problem(&format!("{path}: {reason} ({file_use})"), not_deployed(&path));
                 }
                 let note = src_note(&src).filter(|_| !file_use.is_model());
                 report.notes.extend(note.map(|note| format!("{}: {note}", short_name(&src))));
             }
             // A model that fails has been reported already, with more detail.
             Err(_) if file_use.is_model() => {}
-            Err(error) => report.add_problem(&format!("{error} ({file_use})")),
+            Err(error) => report.add_problem_of(&error.to_string(), &file_use.to_string()),
         }
     }
     for path in report.files_read.paths() {
         if let Some(reason) = rules.reason_to_skip(&path).filter(|_| !used.contains(&path)) {
-            report.add_problem(&format!("{path}: {reason}"));
+            report.add_keyed_problem(&format!("{path}: {reason}"), not_deployed(&path));
         }
         used.insert(path);
     }
     used
+}
+
+fn not_deployed(path: &ScenePath) -> ProblemKey {
+    ProblemKey::new(&format!("{path}: it is not deployed"))
 }
 
 fn is_model(path: &str) -> bool {

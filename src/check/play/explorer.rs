@@ -106,6 +106,9 @@ impl Explorer {
         self.catalog.add_notes(report);
         if counts_them {
             self.catalog.add_coverage(report);
+        } else if !self.catalog.entries.is_empty() {
+            let note = "the controls and triggers that a players file uses are not counted: add --play to try them all";
+            report.notes.push(note.to_owned());
         }
     }
 

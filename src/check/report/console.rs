@@ -3,8 +3,7 @@ use crate::check::seconds;
 #[cfg(feature = "script")]
 const MAX_ENTRIES: usize = 10_000;
 /// Code that fails once often fails in every frame, each time in other words.
-#[cfg(feature = "script")]
-const MAX_DISTINCT_ERRORS: usize = 20;
+pub(super) const MAX_DISTINCT_ERRORS: usize = 20;
 
 /// What a scene's code logged, and which of its calls failed.
 #[derive(Clone, Debug, Default)]
@@ -76,6 +75,11 @@ impl RepeatedError {
     pub fn when(&self) -> String {
         let times = if self.times > 1 { format!(", {} times", self.times) } else { String::new() };
         format!("at {:.2} s{times}", seconds(self.first_frame))
+    }
+
+    /// Its text without its stack, whose lines move with any edit.
+    pub(in crate::check) fn message(&self) -> String {
+        self.text.trim_end().lines().filter(|line| !line.starts_with("    at ")).collect::<Vec<_>>().join("\n")
     }
 
     /// Its text, and then a line that says what a guest did just before it first came.

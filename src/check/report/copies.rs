@@ -3,19 +3,19 @@
 use std::collections::HashSet;
 
 use super::{Console, Fault, RepeatedError, SceneReport};
-use crate::check::accepted::words_of;
 
 impl SceneReport {
     /// Nobody sees the server's entities, so only a guest's copy has faults.
     pub(in crate::check) fn add_copy(&mut self, mut copy: Self, name: &str, is_guest: bool) {
+        let keyed: Vec<_> = copy.problems.iter().map(|it| (it.clone(), copy.problem_key(it))).collect();
         let known: HashSet<_> = self.faults.iter().map(Fault::signature).collect();
         copy.faults.retain(|fault| is_guest && !known.contains(&fault.signature()));
         self.faults.extend(copy.faults.into_iter().map(|fault| Fault { seen_by: Some(name.to_owned()), ..fault }));
         self.faults.sort_by_key(|fault| fault.entity.id);
 
-        let known: HashSet<_> = self.problems.iter().map(|problem| words_of(problem)).collect();
-        for problem in copy.problems.iter().filter(|problem| !known.contains(&words_of(problem))) {
-            self.add_problem(&format!("{problem}\nin the copy of {name}"));
+        let known: HashSet<_> = self.problems.iter().map(|problem| self.problem_key(problem).text).collect();
+        for (problem, key) in keyed.into_iter().filter(|(_, key)| !known.contains(&key.text)) {
+            self.add_keyed_problem(&format!("{problem}\nin the copy of {name}"), key);
         }
         self.console.add_copy(copy.console, name);
         self.file_uses.merge(copy.file_uses);

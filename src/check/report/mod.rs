@@ -8,6 +8,7 @@ mod entity;
 mod finding;
 mod groups;
 mod motion;
+mod problems;
 mod scene;
 mod scene_tests;
 
@@ -20,6 +21,7 @@ pub use self::entity::{EntityReport, Fault};
 pub use self::finding::{ClientEffect, Finding, PartFault};
 pub(super) use self::groups::line_of;
 pub use self::motion::MotionReport;
+pub(super) use self::problems::ProblemKey;
 pub(super) use self::scene::{Actions, FilesRead};
 pub use self::scene::{BudgetItem, PlayerReport, SceneReport};
 pub use self::scene_tests::{SceneTest, SceneTests};

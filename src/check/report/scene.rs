@@ -1,17 +1,13 @@
-use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::DVec3;
 
-use super::{CheckOutcome, Console, Coverage, EntityReport, Fault, Finding, SceneTests, truncate};
+use super::{CheckOutcome, Console, Coverage, EntityReport, Fault, Finding, ProblemKey, SceneTests};
 use crate::check::deployment::FileUses;
 use crate::check::{Harmless, Step};
 use crate::{Entity, Land, Manifest, Parcel, SceneId, ScenePath, Usage, World};
-
-const MAX_PROBLEMS: usize = 1000;
-const MAX_PROBLEM_CHARACTERS: usize = 4000;
 
 /// What a check found in one scene. Its texts come from the scene, so escape them before you show them.
 #[derive(Debug, Default)]
@@ -56,10 +52,7 @@ pub struct SceneReport {
     pub(in crate::check) actions: Actions,
     pub(in crate::check) files_read: FilesRead,
     pub(in crate::check) file_uses: FileUses,
-    /// How many of the first problems came from loading. They leave too little checked to be accepted.
-    pub(in crate::check) load_problems: usize,
-    /// How bad each problem is that can get worse.
-    problem_amounts: HashMap<String, u64>,
+    pub(super) problem_keys: HashMap<String, ProblemKey>,
     pub(in crate::check) has_outlines: bool,
 }
 
@@ -142,25 +135,6 @@ impl SceneReport {
         self.files_read.paths().iter().map(|path| self.folder.join(path.as_str())).collect()
     }
 
-    /// Adds a problem. The report keeps the first 1,000, and 4,000 characters of each.
-    pub fn add_problem(&mut self, problem: &str) {
-        match self.problems.len().cmp(&MAX_PROBLEMS) {
-            Ordering::Less => self.problems.push(truncate(problem, MAX_PROBLEM_CHARACTERS)),
-            Ordering::Equal => self.problems.push(format!("there are more problems than these {MAX_PROBLEMS}")),
-            Ordering::Greater => {}
-        }
-    }
-
-    /// Adds a problem that is worse if `amount` is larger.
-    pub(in crate::check) fn add_measured_problem(&mut self, problem: &str, amount: u64) {
-        self.add_problem(problem);
-        self.problem_amounts.insert(problem.to_owned(), amount);
-    }
-
-    pub(in crate::check) fn problem_amount(&self, problem: &str) -> Option<u64> {
-        self.problem_amounts.get(problem).copied()
-    }
-
     pub(in crate::check) fn new(path: String) -> Self {
         Self { folder: path.clone().into(), path, ..Self::default() }
     }
@@ -180,16 +154,6 @@ impl SceneReport {
         }
     }
 
-    pub(in crate::check) fn add_denied(&mut self, errors: bool, budget: bool) {
-        if errors && self.console.has_errors() {
-            let distinct = self.console.errors.len() + self.console.uncaught.len();
-            self.add_measured_problem("its code had errors, which --deny forbids", distinct as u64);
-        }
-        for BudgetItem { name, used, .. } in self.over_budget().filter(|_| budget) {
-            self.add_measured_problem(&format!("it has too many {name}, which --deny forbids"), used);
-        }
-    }
-
     pub(in crate::check) fn list_players(&mut self, world: &World, id: SceneId, lists_those_in_no_scene: bool) {
         for player in world.players().iter() {
             let (profile, position) = (player.profile(), player.pose().position);
@@ -203,7 +167,7 @@ impl SceneReport {
         }
     }
 
-    fn over_budget(&self) -> impl Iterator<Item = BudgetItem> + use<> {
+    pub(super) fn over_budget(&self) -> impl Iterator<Item = BudgetItem> + use<> {
         self.budget().into_iter().filter(|item| item.used > item.limit)
     }
 }

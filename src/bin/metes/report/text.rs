@@ -90,7 +90,7 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
         (0, true) if scene.console.has_errors() => {
             (YELLOW, "Its code had errors, so entities may be missing; no faults".to_owned())
         }
-        (0, true) if !scene.accepted_faults.is_empty() => (GREEN, "No new faults".to_owned()),
+        (0, true) if accepted(scene).is_some() => (GREEN, "No new faults".to_owned()),
         (0, true) => (GREEN, "No faults".to_owned()),
         (0, false) => (YELLOW, "Not fully checked; no faults".to_owned()),
         (faults, _) if groups.len() < faults => {
