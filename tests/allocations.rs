@@ -56,6 +56,8 @@ fn allocations_in_steady_frames(jobs: &Jobs, policy: Policy) -> usize {
     run(&mut world, 1);
     world.terrains_mut().settle();
     world.finish_loading();
+    // A background thread allocates when it first waits, and on a busy machine it is slow to get there.
+    std::thread::sleep(std::time::Duration::from_millis(300));
     let allocations = jobs.install(|| {
         (2..12).for_each(|frame| run(&mut world, frame));
         let before = counting_allocator::allocations();
