@@ -5,6 +5,8 @@ const { configs } = require('typescript-eslint')
 module.exports = [
   js.configs.recommended,
   ...configs.recommended.map((config) => ({ ...config, files: ['**/*.{ts,tsx}'] })),
+  // The toolchain compiles JSX to calls of this name.
+  { files: ['**/*.tsx'], languageOptions: { parserOptions: { jsxPragma: 'ReactEcs' } } },
   { files: ['**/*.cjs'], languageOptions: { globals: { Buffer: 'readonly', console: 'readonly', process: 'readonly' } } },
   { files: ['src/script/js/*.js'], languageOptions: { sourceType: 'script' } }
 ]
