@@ -19,9 +19,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 #[cfg(feature = "render")]
 fn compile_shaders() -> Result<(), Box<dyn std::error::Error>> {
     let out = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
+    let records = include_str!("src/render/shaders/records.wgsl");
+    let mesh =
+        [include_str!("src/render/shaders/mesh.wgsl"), include_str!("src/render/shaders/material.wgsl"), records];
     for (name, compiled) in [
         ("terrain.spv", compile::terrain(include_str!("src/render/shaders/ground.wgsl"))),
-        ("mesh.spv", compile::compile(include_str!("src/render/shaders/mesh.wgsl"), None)),
+        ("mesh.spv", compile::compile(&mesh.join("\n"), None)),
         ("sky.spv", compile::compile(include_str!("src/render/shaders/sky.wgsl"), None)),
     ] {
         let words =

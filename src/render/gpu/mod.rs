@@ -17,5 +17,5 @@ pub(super) use device::{Gpu, Owned};
 pub use instance::ValidationLog;
 pub(super) use instance::{Vulkan, Window};
 pub(super) use memory::{Buffer, Image};
-pub(super) use pipelines::{COLOR_FORMAT, DEPTH_FORMAT, PatchData, Pipelines};
+pub(super) use pipelines::{COLOR_FORMAT, DEPTH_FORMAT, MeshPipelines, PatchData, Pipelines};
 pub(super) use swapchain::Swapchain;

@@ -13,7 +13,8 @@ use crate::render::shaders::Shaders;
 pub const COLOR_FORMAT: Format = Format::R8G8B8A8_SRGB;
 pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
 
-const FRAME_BINDINGS: [DescriptorType; 2] = [DescriptorType::UNIFORM_BUFFER, DescriptorType::STORAGE_BUFFER];
+const FRAME_BINDINGS: [DescriptorType; 3] =
+    [DescriptorType::UNIFORM_BUFFER, DescriptorType::STORAGE_BUFFER, DescriptorType::STORAGE_BUFFER];
 const TEXTURE_BINDINGS: [DescriptorType; 2] = [DescriptorType::SAMPLED_IMAGE, DescriptorType::SAMPLER];
 
 /// A vertex attribute's format, and its size.
@@ -26,8 +27,22 @@ const UVEC2: Attribute = (Format::R32G32_UINT, 8);
 const COLOR: Attribute = (Format::R16G16B16A16_UNORM, 8);
 /// The attributes of each vertex, from location 0, and of each instance, from location 8.
 const TERRAIN_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3], &[VEC4, VEC4, VEC4, VEC4, FLOAT]];
-const MESH_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3, VEC2], &[VEC4, VEC4, VEC4, VEC4, VEC4, VEC4, UVEC2]];
-const DETAILED_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3, VEC2, VEC2, COLOR], MESH_INPUT[1]];
+const PLAIN: &[Attribute] = &[VEC3, VEC3, VEC2];
+const DETAILED: &[Attribute] = &[VEC3, VEC3, VEC2, VEC2, COLOR];
+const SKINNED: &[Attribute] = &[VEC3, VEC3, VEC2, VEC2, COLOR, (Format::R16G16B16A16_UINT, 8), UVEC2];
+const INSTANCE: &[Attribute] = &[VEC4, VEC4, VEC4, VEC4, VEC4, VEC4, UVEC2];
+const ENTRY: &[Attribute] = &[(Format::R32_UINT, 4)];
+/// The vertex stage's entry points and their inputs: for immediate instances, and then for retained ones.
+const MESH_INPUTS: [(&CStr, [&[Attribute]; 2]); 5] = [
+    (c"vertex", [PLAIN, INSTANCE]),
+    (c"detailed_vertex", [DETAILED, INSTANCE]),
+    (c"retained_vertex", [PLAIN, ENTRY]),
+    (c"retained_detailed_vertex", [DETAILED, ENTRY]),
+    (c"skinned_vertex", [SKINNED, ENTRY]),
+];
+
+/// A pipeline for each of the vertex stage's entry points.
+pub type MeshPipelines = Vec<Owned<vk::Pipeline>>;
 
 /// `Node` in terrain.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -37,9 +52,8 @@ pub struct PatchData(pub [[f32; 4]; 4], pub f32);
 pub struct Pipelines {
     pub terrain: Owned<vk::Pipeline>,
     pub fading_terrain: Owned<vk::Pipeline>,
-    /// Each of these has a pipeline for plain vertices, and then one for detailed vertices.
-    pub opaque: [Owned<vk::Pipeline>; 2],
-    pub blended: [Owned<vk::Pipeline>; 2],
+    pub opaque: MeshPipelines,
+    pub blended: MeshPipelines,
     pub sky: Owned<vk::Pipeline>,
     pub layout: Owned<vk::PipelineLayout>,
     pub samplers: Samplers,
@@ -70,19 +84,21 @@ impl Pipelines {
             code: &shaders.mesh,
             vertex: c"vertex",
             fragment: c"fragment",
-            input: &MESH_INPUT,
+            input: &[],
             blended: false,
             is_ground: false,
         };
-        let detailed = Recipe { vertex: c"detailed_vertex", input: &DETAILED_INPUT, ..mesh };
         let terrain = Recipe { code: &shaders.terrain, input: &TERRAIN_INPUT, is_ground: true, ..mesh };
         let make = |recipe| pipeline(gpu, *layout, samples, recipe);
+        let mesh_pipelines = |recipe| -> Result<MeshPipelines> {
+            MESH_INPUTS.iter().map(|(vertex, input)| make(Recipe { vertex, input, ..recipe })).collect()
+        };
         Ok(Self {
             terrain: make(terrain)?,
             fading_terrain: make(Recipe { fragment: c"fading", ..terrain })?,
-            opaque: [make(mesh)?, make(detailed)?],
-            blended: [make(Recipe { blended: true, ..mesh })?, make(Recipe { blended: true, ..detailed })?],
-            sky: make(Recipe { code: &shaders.sky, input: &[], ..mesh })?,
+            opaque: mesh_pipelines(mesh)?,
+            blended: mesh_pipelines(Recipe { blended: true, ..mesh })?,
+            sky: make(Recipe { code: &shaders.sky, ..mesh })?,
             layout,
             samplers: Samplers::new(gpu)?,
             frame_set,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::gpu_budget::{GpuBudget, GpuUsage, Reservation};
+use super::gpu_budget::{Bytes, GpuBudget, GpuUsage, Reservation};
 use super::material::{DrawMaterial, decode};
 use super::render_data::RenderData;
 use super::resource_ids::{MeshIds, ResourceIds};
@@ -109,6 +109,13 @@ impl AssetCache {
             texture
         });
         is_complete.then_some(material)
+    }
+
+    /// Claims GPU memory for something that is not a file.
+    pub fn reserve(&mut self, bytes: Bytes) -> Option<Reservation> {
+        let reservation = self.files.shared.budget.reserve(bytes);
+        self.files.is_out_of_memory |= reservation.is_none();
+        reservation
     }
 
     pub fn start_loads(&mut self, background: &Background) {

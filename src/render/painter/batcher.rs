@@ -3,10 +3,10 @@
 use glam::{Affine3A, DVec3};
 use rustc_hash::FxHashMap;
 
-use super::material::DrawMaterial;
+use super::material::{DrawMaterial, MaterialRecord};
 use super::resource_ids::MeshIds;
 use crate::math::Matrix;
-use crate::render::{Batch, Cull, DrawList, Instance, ResourceId, Style};
+use crate::render::{Batch, DrawList, Instance, ResourceId, Style};
 
 /// The style, whether the mesh has detailed vertices, and the mesh. Keys that can share a draw call sort together.
 type BatchKey = (Style, bool, MeshIds);
@@ -43,24 +43,11 @@ impl Batcher {
     }
 
     pub fn add(&mut self, mesh: MeshIds, material: &DrawMaterial<ResourceId>, Placement { matrix, clip }: Placement) {
-        let DrawMaterial { color, emissive, color_texture, emissive_texture, uv_transform, cutoff, blended, .. } =
-            *material;
-        let cull = match material.double_sided {
-            true => Cull::Neither,
-            false if matrix.matrix3.determinant() < 0.0 => Cull::Front,
-            false => Cull::Back,
-        };
-        let key = (Style { blended, color_texture, emissive_texture, cull }, material.has_details, mesh);
-        let instance = Instance {
-            matrix: Matrix::from(matrix).0,
-            color,
-            emissive,
-            cutoff,
-            uv_transform,
-            lit: material.lit.into(),
-            clip,
-        };
-        match blended {
+        let MaterialRecord { color, emissive, cutoff, uv_transform, .. } = material.record();
+        let key = (material.style(matrix.matrix3.determinant() < 0.0), material.has_details, mesh);
+        let lit = material.lit.into();
+        let instance = Instance { matrix: Matrix::from(matrix).0, color, emissive, cutoff, uv_transform, lit, clip };
+        match material.blended {
             true => self.blended.push((matrix.translation.length_squared(), key, instance)),
             false => self.opaque.entry(key).or_default().push(instance),
         }

@@ -1,8 +1,10 @@
 //! Materials as the shader needs them, and how a Material component becomes one.
 
+use bytemuck::{Pod, Zeroable};
 use prost::Message;
 
 use crate::protocol::pb::{self, MaterialTransparencyMode as Transparency, pb_material, texture_union};
+use crate::render::{Cull, ResourceId, Style};
 
 /// A material as the shader needs it, with its textures identified by `T`. Colours are linear.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +20,40 @@ pub(super) struct DrawMaterial<T> {
     pub lit: bool,
     /// Whether its mesh has [`DetailedVertex`](crate::render::DetailedVertex)es.
     pub has_details: bool,
+}
+
+/// A material's rows among the retained records. The vertex stage reads up to `lit`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct MaterialRecord {
+    pub color: [f32; 4],
+    pub emissive: [f32; 3],
+    pub cutoff: f32,
+    pub uv_transform: [f32; 4],
+    pub lit: u32,
+    unused: [u32; 3],
+}
+
+impl DrawMaterial<ResourceId> {
+    pub fn record(&self) -> MaterialRecord {
+        let Self { color, emissive, cutoff, uv_transform, lit, .. } = *self;
+        MaterialRecord { color, emissive, cutoff, uv_transform, lit: lit.into(), unused: [0; 3] }
+    }
+
+    pub fn style(&self, is_mirrored: bool) -> Style {
+        let Self { blended, color_texture, emissive_texture, .. } = *self;
+        let cull = match self.double_sided {
+            true => Cull::Neither,
+            false if is_mirrored => Cull::Front,
+            false => Cull::Back,
+        };
+        Style { blended, color_texture, emissive_texture, cull }
+    }
+
+    #[allow(dead_code)]
+    pub fn casts_shadows(&self) -> bool {
+        !self.blended
+    }
 }
 
 impl<T> DrawMaterial<T> {

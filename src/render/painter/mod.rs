@@ -4,6 +4,7 @@ mod asset_cache;
 mod batcher;
 mod figures;
 mod gpu_budget;
+mod look;
 mod material;
 mod model_meshes;
 mod outlines;

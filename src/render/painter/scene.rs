@@ -1,15 +1,15 @@
 //! Draws one scene's entities.
 
-use glam::{Affine3A, DVec3};
+use glam::DVec3;
 
 use super::asset_cache::AssetCache;
 use super::batcher::{Batcher, Placement};
 use super::gpu_budget::GpuUsage;
+use super::look::{Look, LookContext};
 use super::resource_ids::ResourceIds;
-use super::shapes::{CustomUvPlanes, Shapes};
-use super::{Outside, figures, outlines};
-use crate::protocol::pb::{PbMeshRenderer, pb_mesh_renderer};
-use crate::{Aabb, ComponentId, EffectiveState, EntityRef, Land, Parcel, Scene};
+use super::shapes::Shapes;
+use super::{Outside, outlines};
+use crate::{Aabb, EffectiveState, EntityRef, Land, Parcel, Scene};
 
 /// More frames than this on one entity would only be a red blur.
 const MAX_FRAMED_PARTS: usize = 32;
@@ -19,7 +19,7 @@ const MAX_TRIANGLES: usize = 1 << 25;
 
 pub(super) struct ScenePainter {
     pub assets: AssetCache,
-    planes: CustomUvPlanes,
+    looks: Vec<Look>,
     /// The meshes and triangles of this frame's models so far.
     meshes: usize,
     triangles: usize,
@@ -39,10 +39,10 @@ pub(super) struct PaintContext<'a> {
 
 impl ScenePainter {
     pub fn new(scene: &Scene, world: GpuUsage) -> Self {
-        let (planes, meshes, triangles, has_reported_overload, borders, mask) = Default::default();
+        let (looks, meshes, triangles, has_reported_overload, borders, mask) = Default::default();
         Self {
             assets: AssetCache::new(scene.files(), world),
-            planes,
+            looks,
             meshes,
             triangles,
             has_reported_overload,
@@ -53,7 +53,7 @@ impl ScenePainter {
 
     pub fn release(self, ids: &mut ResourceIds) {
         self.assets.release(ids);
-        self.planes.release(ids);
+        self.looks.into_iter().for_each(|mut look| look.release(ids));
     }
 
     /// Returns a note the first time that the scene has too much in view.
@@ -66,7 +66,7 @@ impl ScenePainter {
     ) -> Option<String> {
         let (origin, mut region) = (scene.origin(), None);
         (self.meshes, self.triangles) = (0, 0);
-        self.planes.trim(context.ids);
+        self.looks.drain(..).for_each(|mut look| look.release(context.ids));
         for (entity, state) in entities {
             let mut placement = context.batcher.placement(origin, entity.world_matrix());
             if context.outside == Outside::Wireframe {
@@ -99,30 +99,18 @@ impl ScenePainter {
     }
 
     fn paint_entity(&mut self, entity: EntityRef, placement: Placement, context: &mut PaintContext) {
-        if let Some(PbMeshRenderer { mesh: Some(shape) }) = entity.get().filter(|_| !entity.lacks_transform()) {
-            let custom_plane = match &shape {
-                pb_mesh_renderer::Mesh::Plane(plane) if !plane.uvs.is_empty() => {
-                    self.planes.get(&plane.uvs, context.ids)
-                }
-                _ => None,
-            };
-            let (mesh, scale) = context.shapes.of((&shape).into(), context.ids);
-            let material = self.assets.material(entity.component(ComponentId::MATERIAL).unwrap_or_default());
-            let placement = Placement { matrix: placement.matrix * Affine3A::from_scale(scale), ..placement };
-            if let Some(material) = material {
-                context.batcher.add(custom_plane.unwrap_or(mesh), &material, placement);
+        let (mut look, PaintContext { batcher, shapes, ids, .. }) = (Look::default(), context);
+        if look.fill(entity, &mut LookContext { assets: &mut self.assets, shapes, ids }) && !self.is_overloaded() {
+            (self.meshes, self.triangles) = (self.meshes + look.load[0], self.triangles + look.load[1]);
+            for part in &look.parts {
+                batcher.add(
+                    part.mesh,
+                    &part.material,
+                    Placement { matrix: placement.matrix * part.matrix, ..placement },
+                );
             }
         }
-        if !self.is_overloaded()
-            && let (Some(src), Some(model)) = (entity.model_src(), entity.model())
-            && let Some(model) = self.assets.model(src, model)
-        {
-            (self.meshes, self.triangles) = (self.meshes + model.meshes.len(), self.triangles + model.triangles);
-            model.meshes.iter().for_each(|(mesh, material)| context.batcher.add(*mesh, material, placement));
-        }
-        if entity.has_figure() {
-            figures::of_entity(context.batcher, context.shapes, placement, entity);
-        }
+        self.looks.push(look);
     }
 
     fn add_region(&mut self, land: &Land, batcher: &Batcher, regions: &mut Vec<u32>) -> u32 {

@@ -50,39 +50,13 @@ impl Shapes {
     }
 }
 
-/// One scene's planes that have texture coordinates of their own.
-#[derive(Default)]
-pub(super) struct CustomUvPlanes(BTreeMap<[u32; 16], MeshIds>);
-
-impl CustomUvPlanes {
-    /// A scene that scrolls a texture asks for a new one in every frame.
-    const MAX_MESHES: usize = 8192;
-
-    /// `uvs` go round the -Z side and then the +Z side, each clockwise from its bottom left. V counts from the bottom.
-    pub fn get(&mut self, uvs: &[f32], ids: &mut ResourceIds) -> Option<MeshIds> {
-        let key = std::array::from_fn(|index| uvs.get(index).or(uvs.get(index % 8)).unwrap_or(&0.0).to_bits());
-        if self.0.len() == Self::MAX_MESHES {
-            return self.0.get(&key).copied();
-        }
-        Some(*self.0.entry(key).or_insert_with(|| {
-            let mut mesh = plane();
-            for (vertex, corner) in mesh.vertices.iter_mut().zip([5, 6, 4, 7, 1, 2, 0, 3]) {
-                vertex.uv = [f32::from_bits(key[2 * corner]), 1.0 - f32::from_bits(key[2 * corner + 1])];
-            }
-            ids.add_mesh(mesh, UrgentBlob)
-        }))
+/// `uvs` go round the -Z side and then the +Z side, each clockwise from its bottom left. V counts from the bottom.
+pub(super) fn plane_with_uvs(uvs: &[f32]) -> MeshData {
+    let (mut mesh, uv) = (plane(), |index: usize| *uvs.get(index).or(uvs.get(index % 8)).unwrap_or(&0.0));
+    for (vertex, corner) in mesh.vertices.iter_mut().zip([5, 6, 4, 7, 1, 2, 0, 3]) {
+        vertex.uv = [uv(2 * corner), 1.0 - uv(2 * corner + 1)];
     }
-
-    /// Releases all the meshes if there are many. Call it between frames.
-    pub fn trim(&mut self, ids: &mut ResourceIds) {
-        if self.0.len() > Self::MAX_MESHES / 2 {
-            std::mem::take(self).release(ids);
-        }
-    }
-
-    pub fn release(self, ids: &mut ResourceIds) {
-        self.0.into_values().flatten().for_each(|id| ids.release(id));
-    }
+    mesh
 }
 
 /// Adds a sheet whose `point` gives the position and the normal at each place on the texture, seen from outside.

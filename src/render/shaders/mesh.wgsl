@@ -1,15 +1,10 @@
-// Instanced meshes, lit and clipped.
+// The vertex stage of meshes, immediate or retained, and their clipping.
 
 @group(0) @binding(1) var<storage> clip_regions: array<u32>;
-@group(1) @binding(0) var color_texture: texture_2d<f32>;
-@group(1) @binding(1) var color_sampler: sampler;
-@group(2) @binding(0) var emissive_texture: texture_2d<f32>;
-@group(2) @binding(1) var emissive_sampler: sampler;
+@group(0) @binding(2) var<storage> records: array<vec4u>;
 
 // A wall exactly on a border is on the land, whichever way its pixels round.
 const CLIP_SLACK = 0.002;
-// An opacity that equals the cutoff passes, however its interpolation rounds.
-const ALPHA_SLACK = 1e-5;
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -20,6 +15,12 @@ struct Vertex {
 struct Details {
     @location(3) emissive_uv: vec2f,
     @location(4) color: vec4f,
+}
+
+struct Skin {
+    @location(5) joints: vec4u,
+    // Three weights of 11, 11 and 10 bits, and then where the vertex's morph deltas are among the part's, or 0.
+    @location(6) weights_and_morphs: vec2u,
 }
 
 struct Instance {
@@ -41,9 +42,14 @@ struct MeshPoint {
     @location(2) uvs: vec4f,
     @location(3) @interpolate(perspective, centroid) color: vec4f,
     @location(4) @interpolate(flat) emissive_and_cutoff: vec4f,
-    @location(5) @interpolate(flat) lit_and_clip: vec2u,
     // The position at the middle of the pixel, since slopes between centroids would show every edge.
-    @location(6) even_position: vec3f,
+    @location(5) even_position: vec3f,
+    @location(6) @interpolate(flat) lit: u32,
+    // Not 0 if it is clipped. For an immediate instance it is `Instance::clip`.
+    @location(7) @interpolate(flat) region: u32,
+    // The addresses of its material's record and of its scene's. Both are 0 for an immediate instance.
+    @location(8) @interpolate(flat) material: u32,
+    @location(9) @interpolate(flat) scene: u32,
 }
 
 @vertex
@@ -56,55 +62,124 @@ fn detailed_vertex(local: Vertex, details: Details, instance: Instance) -> MeshP
     return place(local, details, instance);
 }
 
-fn place(local: Vertex, details: Details, instance: Instance) -> MeshPoint {
-    let position = vec4f(local.position, 1.0) * mat3x4f(instance.row_x, instance.row_y, instance.row_z);
-    // The cofactor matrix transforms a normal under shear and unequal scales. Its sign is settled for each pixel.
-    let x = instance.row_x.xyz;
-    let y = instance.row_y.xyz;
-    let z = instance.row_z.xyz;
-    let carried = local.normal * mat3x3f(cross(y, z), cross(z, x), cross(x, y));
-    return MeshPoint(
-        project(position),
-        position,
-        carried / max(length(carried), 1e-30),
-        vec4f(local.uv, details.emissive_uv) * instance.uv_transform.xyxy + instance.uv_transform.zwzw,
-        instance.color * details.color,
-        instance.emissive_and_cutoff,
-        instance.lit_and_clip,
-        position,
-    );
+// `entry` is a cluster's address times 64, plus the entity's lane in its page.
+@vertex
+fn retained_vertex(local: Vertex, @location(8) entry: u32) -> MeshPoint {
+    return place_retained(local, Details(local.uv, vec4f(1.0)), entry);
 }
 
-fn is_in_region(start: u32, position: vec3f) -> bool {
-    let corner = bitcast<vec3f>(vec3u(clip_regions[start], clip_regions[start + 1u], clip_regions[start + 2u]));
-    let size = vec2u(clip_regions[start + 3u], clip_regions[start + 4u]);
-    var is_owned = false;
-    for (var side = 0u; side < 4u; side++) {
-        let nudge = (vec2f(vec2u(side & 1u, side >> 1u)) * 2.0 - 1.0) * CLIP_SLACK;
-        let square = floor((position.xz - corner.xz + nudge) / 16.0);
-        if all(square >= vec2f(0.0)) && all(square < vec2f(size)) {
-            let bit = u32(square.y) * size.x + u32(square.x);
-            is_owned = is_owned || ((clip_regions[start + 5u + bit / 32u] >> (bit % 32u)) & 1u) == 1u;
+@vertex
+fn retained_detailed_vertex(local: Vertex, details: Details, @location(8) entry: u32) -> MeshPoint {
+    return place_retained(local, details, entry);
+}
+
+@vertex
+fn skinned_vertex(rest: Vertex, details: Details, skin: Skin, @location(8) entry: u32) -> MeshPoint {
+    let cluster = records[entry / 64u];
+    let addresses = look_and_pose(cluster.z, entry % 64u);
+    var local = rest;
+    if skin.weights_and_morphs.y != 0u {
+        let first = records[addresses.x + 1u].w + skin.weights_and_morphs.y - 1u;
+        for (var index = 0u; index < records[first + 1u].w; index++) {
+            let at = first + 2u * index;
+            let word = records[at].w;
+            let weight = floats_at(addresses.y + word / 4u)[word % 4u];
+            local.position += weight * floats_at(at).xyz;
+            local.normal += weight * floats_at(at + 1u).xyz;
         }
     }
-    return is_owned && position.y <= corner.y + CLIP_SLACK;
+    let bits = (vec3u(skin.weights_and_morphs.x) >> vec3u(0u, 11u, 22u)) & vec3u(2047u);
+    let weights = vec3f(bits) / 2047.0;
+    var matrix = matrix_at(addresses.y + 3u * skin.joints.x) * (1.0 - weights.x - weights.y - weights.z);
+    for (var index = 0u; index < 3u; index++) {
+        if bits[index] != 0u {
+            matrix += matrix_at(addresses.y + 3u * skin.joints[index + 1u]) * weights[index];
+        }
+    }
+    return place_retained(transformed(local, matrix), details, entry);
 }
 
-@fragment
-fn fragment(point: MeshPoint) -> @location(0) vec4f {
-    let base = point.color * textureSample(color_texture, color_sampler, point.uvs.xy);
-    let emission = point.emissive_and_cutoff.rgb * textureSample(emissive_texture, emissive_sampler, point.uvs.zw).rgb;
-    var face = cross(dpdx(point.even_position), dpdy(point.even_position));
-    face = face * -sign(dot(face, point.position)) / max(length(face), 1e-30);
-    let region = point.lit_and_clip.y;
-    if base.a < point.emissive_and_cutoff.w - ALPHA_SLACK || (region != 0u && !is_in_region(region - 1u, point.position)) {
-        discard;
-    }
+// The cofactor matrix transforms a normal under shear and unequal scales. Its sign is settled for each pixel.
+fn transformed(local: Vertex, matrix: mat3x4f) -> Vertex {
+    let x = matrix[0].xyz;
+    let y = matrix[1].xyz;
+    let z = matrix[2].xyz;
+    let normal = local.normal * mat3x3f(cross(y, z), cross(z, x), cross(x, y));
+    return Vertex(vec4f(local.position, 1.0) * matrix, normal / max(length(normal), 1e-30), local.uv);
+}
 
-    // A mesh with no normals is faceted, and the back of a face is lit as a front.
-    let smooth_normal = point.normal * sign(dot(point.normal, face));
-    let normal = normalize(smooth_normal + face * 1e-3 + frame.zenith * 1e-9);
-    let light = select(vec3f(1.0), illumination(normal, frame.zenith), point.lit_and_clip.x == 1u);
-    let height = frame.altitude + dot(point.position, frame.zenith);
-    return vec4f(through_air(base.rgb * light + emission, point.position, height, frame.zenith), base.a);
+fn place_retained(local: Vertex, details: Details, entry: u32) -> MeshPoint {
+    let cluster = records[entry / 64u];
+    let page = cluster.z;
+    let lane = entry % 64u;
+    let part = look_and_pose(page, lane).x + cluster.w;
+    let material = part + 3u;
+    let rows = entity_matrix(page, lane);
+    let lit_and_clip = vec2u(records[material + 3u].x, u32(has_bit(records[page].zw, lane)));
+    let instance = Instance(
+        rows[0], rows[1], rows[2], floats_at(material), floats_at(material + 1u), floats_at(material + 2u), lit_and_clip,
+    );
+    var point = place(transformed(local, matrix_at(part)), details, instance);
+    point.material = material;
+    point.scene = records[page + 1u].w;
+    return point;
+}
+
+fn place(local: Vertex, details: Details, instance: Instance) -> MeshPoint {
+    let placed = transformed(local, mat3x4f(instance.row_x, instance.row_y, instance.row_z));
+    var point: MeshPoint;
+    point.clip = project(placed.position);
+    point.position = placed.position;
+    point.even_position = placed.position;
+    point.normal = placed.normal;
+    point.uvs = vec4f(local.uv, details.emissive_uv) * instance.uv_transform.xyxy + instance.uv_transform.zwzw;
+    point.color = instance.color * details.color;
+    point.emissive_and_cutoff = instance.emissive_and_cutoff;
+    point.lit = instance.lit_and_clip.x;
+    point.region = instance.lit_and_clip.y;
+    return point;
+}
+
+fn is_clipped(point: MeshPoint) -> bool {
+    if point.region == 0u {
+        return false;
+    }
+    let start = point.region - 1u;
+    var corner: vec3f;
+    if point.scene == 0u {
+        corner = bitcast<vec3f>(vec3u(clip_regions[start], clip_regions[start + 1u], clip_regions[start + 2u]));
+    } else {
+        corner = from_scene(point.scene, vec3f(0.0, floats_at(point.scene).w, 0.0));
+    }
+    var is_owned = false;
+    for (var side = 0u; side < 4u && !is_owned; side++) {
+        let nudge = (vec2f(vec2u(side & 1u, side >> 1u)) * 2.0 - 1.0) * CLIP_SLACK;
+        let square = vec2i(floor((point.position.xz - corner.xz + nudge) / 16.0));
+        if point.scene == 0u {
+            is_owned = is_in_region(start, bitcast<vec2u>(square));
+        } else {
+            is_owned = is_on_land(records[point.scene].z, square);
+        }
+    }
+    return !is_owned || point.position.y > corner.y + CLIP_SLACK;
+}
+
+fn is_in_region(start: u32, square: vec2u) -> bool {
+    let size = vec2u(clip_regions[start + 3u], clip_regions[start + 4u]);
+    let bit = square.y * size.x + square.x;
+    return all(square < size) && ((clip_regions[start + 5u + bit / 32u] >> (bit % 32u)) & 1u) == 1u;
+}
+
+// A binary search of the land's tiles of 8 by 8 parcels. `parcel` is relative to the scene's base.
+fn is_on_land(mask: u32, parcel: vec2i) -> bool {
+    let wanted = parcel >> vec2u(3u);
+    var first = mask + 1u;
+    for (var count = records[mask].x; count > 1u; count -= count / 2u) {
+        let tile = bitcast<vec2i>(records[first + count / 2u].zw);
+        if tile.x < wanted.x || (tile.x == wanted.x && tile.y <= wanted.y) {
+            first += count / 2u;
+        }
+    }
+    let within = vec2u(parcel & vec2i(7));
+    return all(bitcast<vec2i>(records[first].zw) == wanted) && has_bit(records[first].xy, within.y * 8u + within.x);
 }

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::frame::{Frame, Inputs};
 use super::resources::Resources;
 use crate::render::error::Result;
-use crate::render::gpu::{Gpu, Pipelines};
+use crate::render::gpu::{Gpu, MeshPipelines, Pipelines};
 use crate::render::{Cull, DetailedVertex, DrawList, MeshVertex, RenderError, ResourceChange, ResourceId};
 use crate::terrain::TerrainVertex;
 
@@ -156,7 +156,7 @@ impl Draws {
         let mut calls = DrawCalls { total: 1, terrain: 0 };
         let mut draw = |runs: &[(Pass, Range<usize>)]| {
             for (pass, commands) in runs {
-                let made = self.record_run(frame, inputs, pipelines, geometry, *pass, commands.clone());
+                let made = self.record_run(frame, inputs, (pipelines, None), geometry, *pass, commands.clone());
                 calls.total += made;
                 calls.terrain += if matches!(pass, Pass::Terrain { .. }) { made } else { 0 };
             }
@@ -177,11 +177,28 @@ impl Draws {
         calls
     }
 
+    /// Draws the meshes that cast shadows into a cascade, and returns the number of calls. Rendering must have begun,
+    /// with the frame's set and the index buffer bound.
+    #[allow(dead_code)]
+    pub fn record_casters(
+        &self,
+        _cascade: usize,
+        frame: &Frame,
+        inputs: &Inputs,
+        pipelines: &Pipelines,
+        casters: &MeshPipelines,
+        geometry: vk::Buffer,
+    ) -> usize {
+        let runs = self.runs.iter().filter(|(pass, _)| matches!(pass, Pass::Meshes { blended: false, .. }));
+        runs.map(|(pass, run)| self.record_run(frame, inputs, (pipelines, Some(casters)), geometry, *pass, run.clone()))
+            .sum()
+    }
+
     fn record_run(
         &self,
         frame: &Frame,
         inputs: &Inputs,
-        pipelines: &Pipelines,
+        (pipelines, casters): (&Pipelines, Option<&MeshPipelines>),
         geometry: vk::Buffer,
         pass: Pass,
         run: Range<usize>,
@@ -196,7 +213,8 @@ impl Draws {
                 Cull::Back,
             ),
             Pass::Meshes { blended, has_details, cull, .. } => (
-                &(if blended { &pipelines.blended } else { &pipelines.opaque })[usize::from(has_details)],
+                &casters.unwrap_or(if blended { &pipelines.blended } else { &pipelines.opaque })
+                    [usize::from(has_details)],
                 inputs.instances,
                 if has_details { size_of::<DetailedVertex>() } else { size_of::<MeshVertex>() },
                 cull,

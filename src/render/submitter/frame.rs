@@ -89,6 +89,7 @@ impl Frame {
         let writes = [
             write(0, vk::DescriptorType::UNIFORM_BUFFER).buffer_info(&ranges[0]),
             write(1, vk::DescriptorType::STORAGE_BUFFER).buffer_info(&ranges[1]),
+            write(2, vk::DescriptorType::STORAGE_BUFFER).buffer_info(&ranges[1]),
         ];
         // SAFETY: the set is not in flight, and the ranges are aligned and within the buffer.
         unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };
