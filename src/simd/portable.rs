@@ -155,6 +155,17 @@ impl Arithmetic for Portable {
         }
     }
 
+    #[cfg(target_arch = "aarch64")]
+    #[expect(unsafe_code, reason = "the intrinsic for this is not stable")]
+    #[inline(always)]
+    fn prefetch_line(self, address: *const u8) {
+        // SAFETY: a prefetch is a hint. It changes no memory, and does not fault on any address.
+        unsafe {
+            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address.addr(), options(nomem, nostack, preserves_flags));
+        }
+    }
+
+    #[cfg(not(target_arch = "aarch64"))]
     #[inline(always)]
     fn prefetch_line(self, _: *const u8) {}
 }
