@@ -13,6 +13,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     prost_build::Config::new().include_file("proto.rs").compile_fds(files)?;
     #[cfg(feature = "render")]
     compile_shaders()?;
+    enlarge_main_stack()?;
+    Ok(())
+}
+
+/// Windows gives the main thread 1 MiB of stack, where Linux and macOS give it 8.
+fn enlarge_main_stack() -> Result<(), std::env::VarError> {
+    if std::env::var("CARGO_CFG_TARGET_OS")? == "windows" {
+        let flag = if std::env::var("CARGO_CFG_TARGET_ENV")? == "msvc" { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
+    }
     Ok(())
 }
 

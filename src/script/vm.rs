@@ -29,6 +29,7 @@ const WRAPPER: &str = "(function (module, exports, require) {";
 const PRELUDE: &str = concat!(
     "(function (native, config) {'use strict';",
     include_str!("js/console.js"),
+    cfg_select! { windows => include_str!("js/utc.js"), _ => "" },
     include_str!("js/clock.js"),
     include_str!("js/text.js"),
     include_str!("js/system.js"),

@@ -141,7 +141,9 @@ fn main() -> ExitCode {
     unsafe {
         std::env::set_var("TZ", "UTC0");
     }
-    let Cli { command, engine } = Cli::parse();
+    // Windows's shells leave patterns such as `scenes/*` to the program.
+    let arguments = cfg_select! { windows => wild::args_os(), _ => std::env::args_os() };
+    let Cli { command, engine } = Cli::parse_from(arguments);
     let outcome = engine.settings(&command).and_then(|settings| match command {
         Command::Check(check) => check.run(&settings),
         Command::Render(render) => render.run(&settings),

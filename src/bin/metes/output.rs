@@ -82,7 +82,7 @@ impl Output<'_> {
             ensure!(!is_project_file && !is_source, "scenes are made from such files: give the output another name");
         }
         for other in others {
-            ensure!(real_path(other.path).ok().as_ref() != Some(&real), "{} goes there too", other.what);
+            ensure!(!real_path(other.path).is_ok_and(|other| is_same(&other, &real)), "{} goes there too", other.what);
         }
         // Both are dropped unwritten, which leaves the disk as it was.
         match found {
@@ -99,6 +99,12 @@ impl Output<'_> {
 
 fn is_among(name: &std::ffi::OsStr, names: &[&str]) -> bool {
     names.iter().any(|known| name.eq_ignore_ascii_case(known))
+}
+
+/// Whether two real paths, which need not exist yet, name one file. Windows and macOS ignore letter case.
+fn is_same(one: &Path, other: &Path) -> bool {
+    let folded = |path: &Path| path.to_string_lossy().to_lowercase();
+    one == other || cfg!(any(windows, target_os = "macos")) && folded(one) == folded(other)
 }
 
 /// The path with every link followed. The file need not exist, but its folder must.
