@@ -76,8 +76,26 @@ need_node_22() {
   hash -r
 }
 
+need_actionlint() {
+  local home=$PWD/target/tools/actionlint version=1.7.12 system
+  PATH=$PATH:$home/bin
+  command -v actionlint >/dev/null && return
+  echo "Installing actionlint into target/tools." >&2
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$home" --channel conda-forge actionlint=$version >&2
+  else
+    need curl command -v curl
+    system=$(uname -sm | tr 'A-Z ' 'a-z_' | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+    mkdir -p "$home/bin"
+    curl --fail --silent --show-error --location \
+      "https://github.com/rhysd/actionlint/releases/download/v$version/actionlint_${version}_$system.tar.gz" |
+      tar -xzf - -C "$home/bin" actionlint
+  fi
+}
+
 if ! command -v cargo >/dev/null; then
   echo "Metes needs Rust 1.95 or later: see https://rustup.rs" >&2
   exit 2
 fi
-need build-essential can_link
+# On Windows, Rust finds MSVC's linker by itself.
+[ "${OS-}" = Windows_NT ] || need build-essential can_link

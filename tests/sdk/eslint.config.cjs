@@ -7,6 +7,7 @@ module.exports = [
   ...configs.recommended.map((config) => ({ ...config, files: ['**/*.{ts,tsx}'] })),
   // The toolchain compiles JSX to calls of this name.
   { files: ['**/*.tsx'], languageOptions: { parserOptions: { jsxPragma: 'ReactEcs' } } },
-  { files: ['**/*.cjs'], languageOptions: { globals: { Buffer: 'readonly', console: 'readonly', process: 'readonly' } } },
+  { files: ['**/*.cjs'], languageOptions: { globals: { __dirname: 'readonly', Buffer: 'readonly', console: 'readonly', process: 'readonly' } } },
+  { files: ['tests/package/scene/*.js'], languageOptions: { sourceType: 'commonjs' } },
   { files: ['src/script/js/*.js'], languageOptions: { sourceType: 'script' } }
 ]
