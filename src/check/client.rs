@@ -69,6 +69,11 @@ impl Client {
         self.reports.get_mut(self.recorders.get(&id)?.0)
     }
 
+    /// The scene of the report with this index, if it loaded.
+    pub fn scene_of(&self, report: usize) -> Option<SceneId> {
+        self.recorders.iter().find(|(_, (index, _))| *index == report).map(|(id, _)| *id)
+    }
+
     pub fn home_report(&mut self) -> Option<&mut SceneReport> {
         self.report_mut(self.home?)
     }

@@ -63,6 +63,7 @@ impl Record {
             let worst = self.fault.finding().worst_metres();
             if report.finding.as_ref().is_some_and(|finding| finding.worst_metres() > worst) {
                 (self.fault.entity, self.fault.details) = (report, EntityDetails::new(entity, origins));
+                self.fault.worst_frame = frame;
             }
         }
     }
@@ -119,6 +120,12 @@ impl FaultTracker {
                 self.worst_frames.record(entity, record.fault.finding().worst_metres());
             }
         }
+    }
+
+    /// The entities that are faults already, whatever later frames bring, each with whether `frame` showed it outside.
+    pub fn so_far(&self, frame: u32) -> impl Iterator<Item = (&Fault, bool)> {
+        let living = self.records.values().filter(|record| record.is_fault(false));
+        living.map(move |it| (&it.fault, it.last_frame == frame)).chain(self.deleted.values().map(|it| (it, false)))
     }
 
     pub fn finish(self, report: &mut SceneReport) {

@@ -39,7 +39,7 @@ pub(super) fn index_of(address: &str) -> Option<usize> {
 
 /// The middle of the scene's default spawn point. Like the official client, this first cuts the spawn point's area to
 /// the rectangle around the land, above the ground.
-pub(super) fn start_pose(scene: &Scene, manifest: &Manifest) -> Pose {
+pub fn start_pose(scene: &Scene, manifest: &Manifest) -> Pose {
     let Some((spawn_point, land)) = manifest.default_spawn_point().zip(scene.land()) else {
         return Pose::at(scene.origin() + DEFAULT_START);
     };

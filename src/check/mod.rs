@@ -33,6 +33,7 @@ mod fixes;
 mod guest;
 mod load;
 mod models;
+mod monitor;
 #[cfg(feature = "script")]
 mod notices;
 mod outline;
@@ -58,7 +59,8 @@ pub use self::accepted::Accepted;
 pub use self::discover::{Target, find_scenes};
 pub use self::exposure::Harmless;
 pub use self::fix::{Edit, Field, Fix};
-pub use self::guest::join_guest;
+pub use self::guest::{join_guest, start_pose};
+pub use self::monitor::FaultMonitor;
 #[cfg(feature = "script")]
 pub use self::notices::explain_stop;
 pub use self::outline::{Outline, Outlines};

@@ -4,7 +4,7 @@ use std::io;
 
 use super::clients::Clients;
 use super::play::{self, Play, TakenTurn};
-use super::{CheckSettings, Replay, SceneReport, Step, Target};
+use super::{CheckSettings, Fault, Replay, SceneReport, Step, Target};
 use crate::{SceneId, World};
 
 /// One world under check. [`run`](super::run()) uses it; use it yourself to change the world between frames.
@@ -49,6 +49,24 @@ impl Run {
         if self.play.is_none() && self.settings.plays() && self.is_opening_over() {
             self.play = Some(Play::new(&self.clients, self.frame, self.settings.play_frames, self.settings.seed()));
         }
+    }
+
+    /// Runs on to where a fault of an earlier run, with the same targets and settings, was at its worst. It gives the
+    /// world that has the fault, and the scene of the target with the index `target`.
+    ///
+    /// A run cannot go back, so take the faults in the order of [`Fault::visiting_order`]. A fault that a sweep found
+    /// is frozen there, which changes the scene.
+    pub fn go_to_worst(&mut self, target: usize, fault: &Fault) -> Option<(&mut World, SceneId)> {
+        while self.frame <= fault.worst_frame {
+            self.tick();
+        }
+        let client = self.clients.iter_mut().find(|it| fault.seen_by.as_ref().is_none_or(|name| *name == it.name))?;
+        let (id, world) = (client.scene_of(target)?, client.host.world_mut());
+        if let Some(moment) = &fault.worst_moment {
+            world.scene_mut(id).ok()?.freeze_at(fault.entity.id, moment).ok()?;
+            world.step(std::time::Duration::ZERO);
+        }
+        Some((world, id))
     }
 
     /// Whether the opening frames have run, and the guests have finished playing.

@@ -174,7 +174,12 @@ impl SweepTracker {
         };
         let report = EntityReport { bounds, finding: Some(finding), harmless: None, ..EntityReport::new(entity, None) };
         let first_frame = found.motions.iter().filter_map(began).max().unwrap_or(0);
-        Some(Fault::new(report, EntityDetails::new(entity, origins), first_frame))
+        let (worst_frame, worst_moment) = (self.frame.saturating_sub(1), Some(found.moment.clone()));
+        Some(Fault {
+            worst_frame,
+            worst_moment,
+            ..Fault::new(report, EntityDetails::new(entity, origins), first_frame)
+        })
     }
 }
 
@@ -251,6 +256,7 @@ fn merged(of_frames: Option<Fault>, of_sweep: Fault) -> Fault {
     let Some(mut fault) = of_frames else { return of_sweep };
     if of_sweep.finding().worst_metres() + SAME_METRES >= fault.finding().worst_metres() {
         (fault.entity, fault.details) = (of_sweep.entity, of_sweep.details);
+        (fault.worst_frame, fault.worst_moment) = (of_sweep.worst_frame, of_sweep.worst_moment);
     }
     fault
 }

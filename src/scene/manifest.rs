@@ -41,6 +41,8 @@ pub struct SpawnPoint {
     #[serde(default, rename = "default", deserialize_with = "is_true")]
     is_default: bool,
     position: JsonArea,
+    #[serde(default, rename = "cameraTarget", deserialize_with = "point_or_none")]
+    camera_target: Option<DVec3>,
 }
 
 // Its numbers are finite.
@@ -50,6 +52,11 @@ impl SpawnPoint {
     /// Whether the manifest marks it as a default.
     pub fn is_default(&self) -> bool {
         self.is_default
+    }
+
+    /// The point that a player who arrives looks at, in scene coordinates.
+    pub fn camera_target(&self) -> Option<DVec3> {
+        self.camera_target
     }
 
     /// Its lowest and its highest corner, in scene coordinates.
@@ -123,6 +130,12 @@ fn is_seven<'de, D: Deserializer<'de>>(json: D) -> Result<bool, D::Error> {
 
 fn is_true<'de, D: Deserializer<'de>>(json: D) -> Result<bool, D::Error> {
     Ok(bare(json)? == "true")
+}
+
+/// Only pictures use it, so a bad one does not keep the scene from loading.
+fn point_or_none<'de, D: Deserializer<'de>>(json: D) -> Result<Option<DVec3>, D::Error> {
+    let area = serde_json::from_str::<JsonArea>(<&RawValue>::deserialize(json)?.get()).ok();
+    Ok(area.map(|JsonArea { x, y, z }| [x, y, z].map(|span| span.map_or(0.0, |span| span.0[0])).into()))
 }
 
 /// A value's text, less any quotes, since people write `7` and `"7"` alike.

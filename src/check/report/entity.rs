@@ -1,5 +1,6 @@
 use super::{EntityDetails, Finding, short_name};
 use crate::check::{Fix, Harmless, Outlines};
+use crate::scene::Moment;
 use crate::{Aabb, Entity, EntityRef, Land, Verdict};
 
 /// An entity as it was in one frame. Its boxes are in scene coordinates.
@@ -36,6 +37,10 @@ pub struct Fault {
     pub fixes: Vec<Fix>,
     /// The first frame in which it was outside, or else the one in which the motion that takes it outside began.
     pub first_frame: u32,
+    /// The frame in which it was furthest out. With a [`worst_moment`](Self::worst_moment) it is the run's last.
+    pub worst_frame: u32,
+    /// Where its sweep takes it furthest out, unless a frame showed it further.
+    pub worst_moment: Option<Moment>,
     /// How many frames it was outside in all. It is 0 if only its sweep shows the fault.
     pub frames: u32,
     /// How many separate times it was outside.
@@ -81,12 +86,19 @@ impl Fault {
             details,
             fixes: Vec::new(),
             first_frame,
+            worst_frame: first_frame,
+            worst_moment: None,
             frames: 0,
             intervals: 0,
             lasts_to_the_end: false,
             after: None,
             seen_by: None,
         }
+    }
+
+    /// A key that sorts faults as [`Run::go_to_worst`](crate::check::Run::go_to_worst) needs them.
+    pub fn visiting_order(&self) -> impl Ord + use<> {
+        (self.worst_frame, self.worst_moment.is_some())
     }
 
     /// What was outside, at the worst.

@@ -40,6 +40,7 @@ struct Link {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct PlacedLink {
     matrix: Affine3A,
+    rotation: Quat,
     scale: Vec3A,
     axis: usize,
     moved: f32,
@@ -141,9 +142,20 @@ impl Chain {
             let matrix = Affine3A::from_scale_rotation_translation(local.scale, turn, local.position);
             (parent, world, rotation) = (world, world * matrix, rotation * turn);
             let (scale, grown) = (local.scale.into(), spread.scale.into());
-            placed.push(PlacedLink { matrix, scale, axis, moved: spread.position, grown, turned });
+            placed.push(PlacedLink { matrix, rotation: turn, scale, axis, moved: spread.position, grown, turned });
         }
         ([parent, world], LINK_COST * work)
+    }
+
+    /// Where `placed` has the links that a tween or a billboard moves.
+    pub fn moved_locals(&self, placed: &[PlacedLink]) -> Vec<(Entity, Transform)> {
+        let moved = self.links.iter().zip(placed).filter(|(link, _)| link.plan.is_some() || link.facing.is_some());
+        let local = |it: &PlacedLink| Transform {
+            rotation: it.rotation,
+            scale: it.scale.into(),
+            ..Transform::at(it.matrix.translation.into())
+        };
+        moved.map(|(link, placed)| (link.entity, local(placed))).collect()
     }
 
     /// How far the points among `corners` can move in the scene, if they can move by `drift` in the entity's space.

@@ -9,6 +9,7 @@ mod axes;
 mod chain;
 mod clips;
 mod facing;
+mod freeze;
 mod goals;
 mod motion;
 mod search;
@@ -178,7 +179,7 @@ impl Sweep<'_> {
         let (cell, mut links): (Vec<_>, _) = (point.iter().map(|&share| [share; 2]).collect(), Vec::new());
         let [parent_matrix, world_matrix]: [Affine3A; 2] = self.chain.place(self.axes(), &cell, &mut links).0;
         let layers = self.clips.ranges(self.axes(), &cell).map(|range| range.layer).collect();
-        Moment { world_matrix, parent_matrix, layers }
+        Moment { world_matrix, parent_matrix, layers, locals: self.chain.moved_locals(&links) }
     }
 
     fn own_parts(&self) -> usize {

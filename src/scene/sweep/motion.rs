@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3};
 
 use crate::animation::Layer;
-use crate::protocol::Entity;
+use crate::protocol::{Entity, Transform};
 
 /// One place and pose among those of a [`Sweep`](super::Sweep).
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub struct Moment {
     pub parent_matrix: Affine3A,
     /// The clips that pose its model.
     pub layers: Vec<Layer>,
+    /// The entity and its ancestors, if a tween or a billboard moves them. The parents are not filled in.
+    pub(super) locals: Vec<(Entity, Transform)>,
 }
 
 /// One of the things that move an entity, and how far it is at some moment.

@@ -163,6 +163,13 @@ impl Models {
         &self.entries[handle].state
     }
 
+    /// Holds the entity's model in one pose.
+    pub fn freeze(&mut self, number: u16, layers: &[crate::animation::Layer]) {
+        if let Some((animators, model)) = self.animators.as_mut().zip(model_of(&self.handles, &self.entries, number)) {
+            animators.freeze(number, model, layers);
+        }
+    }
+
     /// The entity's model as its clips pose it. Asking has the next step test the entity again, if its clips play.
     #[inline]
     pub fn pose(&self, number: u16) -> Option<ModelPose<'_>> {

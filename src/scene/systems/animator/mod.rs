@@ -102,6 +102,15 @@ impl Animators {
         self.due.insert(number);
     }
 
+    /// Holds the entity in one pose, until its Animator is next put.
+    pub fn freeze(&mut self, number: u16, model: &Model, layers: &[Layer]) {
+        if let Some(Some(instance)) = self.instances.get_mut(number) {
+            instance.playback = Playback::frozen(model, layers);
+            self.drop_pose(number);
+            self.due.insert(number);
+        }
+    }
+
     /// The entity has a new model, or none that has loaded.
     pub fn set_model(&mut self, number: u16, model: Option<&Model>) {
         self.drop_pose(number);

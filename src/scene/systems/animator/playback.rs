@@ -85,6 +85,18 @@ impl Playback {
         playback
     }
 
+    /// Nothing plays, and `layers` make the pose.
+    pub fn frozen(model: &Model, layers: &[Layer]) -> Self {
+        let known = layers.iter().filter(|layer| (layer.clip as usize) < model.clips().len());
+        let held = |it: &Layer| ClipState {
+            time: it.time.into(),
+            weight: it.weight,
+            is_shown: true,
+            ..ClipState::new(it.clip, model)
+        };
+        Self(known.map(held).collect())
+    }
+
     pub fn states(&self) -> &[ClipState] {
         &self.0
     }
