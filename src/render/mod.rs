@@ -4,9 +4,11 @@
 //! nothing of scenes or quadtrees. All `unsafe` is in `gpu` and `submitter`.
 
 mod error;
+pub mod framing;
 mod gpu;
 mod list;
 mod mesh;
+mod overlay;
 mod painter;
 mod shaders;
 mod submitter;
@@ -15,6 +17,7 @@ mod texture;
 pub use error::RenderError;
 pub use list::{Batch, Blob, Cull, DrawList, Instance, Patch, ResourceChange, ResourceId, Sky, Style};
 pub use mesh::{DetailedVertex, MeshVertex};
+pub use overlay::{Overlay, Pen};
 pub use painter::{Outside, Painter};
 pub use submitter::{FrameStats, Picture, RenderSettings, Submitter, ValidationLog};
 pub use texture::Texture;

@@ -51,6 +51,8 @@ pub struct Painter {
     pub outside: Outside,
     /// Whether the primary player has a figure. A camera in their head should leave it out.
     pub draws_primary: bool,
+    /// Lines that are drawn with the world.
+    pub overlay: super::Overlay,
     ids: ResourceIds,
     gpu_usage: GpuUsage,
     terrain: TerrainPainter,
@@ -93,6 +95,7 @@ impl Painter {
                 figures::player(&mut self.batcher, &self.shapes, player);
             }
         }
+        outlines::overlay(&mut self.batcher, self.shapes.cube, &self.overlay, &view.camera);
         self.batcher.finish(list);
         list.changes.append(&mut self.ids.changes);
     }

@@ -33,6 +33,13 @@ pub(super) fn line(batcher: &mut Batcher, cube: MeshIds, origin: DVec3, line: Aa
     batcher.add(cube, &DrawMaterial { lit: false, ..DrawMaterial::plain(color) }, batcher.placement(origin, matrix));
 }
 
+pub(super) fn overlay(batcher: &mut Batcher, cube: MeshIds, overlay: &crate::render::Overlay, camera: &crate::Camera) {
+    overlay.for_each_box(camera, |matrix, [red, green, blue]| {
+        let placement = batcher.placement(camera.position, matrix);
+        batcher.add(cube, &DrawMaterial { lit: false, ..DrawMaterial::plain([red, green, blue, 1.0]) }, placement);
+    });
+}
+
 /// The twelve edges of a box.
 pub(super) fn edges(aabb: Aabb) -> impl Iterator<Item = Aabb> {
     let corner =
