@@ -3,12 +3,13 @@
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-use super::Texture;
 use super::mesh::Vertices;
+use super::{Cascade, Texture};
 use crate::math::Camera;
 
 /// One frame. Keep it from frame to frame, to reuse its memory.
@@ -18,6 +19,12 @@ pub struct DrawList {
     pub camera: Camera,
     /// The sun and the atmosphere.
     pub sky: Sky,
+    /// The sea, if a terrain has one.
+    pub sea: Option<Sea>,
+    /// The volumes in which the sun casts shadows, as [`Cascade::around`] gives them. With none there are no shadows.
+    pub cascades: Vec<Cascade>,
+    /// The terrain nodes that cast shadows.
+    pub terrain_casters: Vec<TerrainCaster>,
     /// Tints terrain by its level of detail.
     pub show_levels: bool,
     /// Uploads and releases, which are applied in order before anything is drawn. Submitting empties this list.
@@ -52,6 +59,36 @@ impl Default for Sky {
     fn default() -> Self {
         Self { sun: Vec3::new(-0.55, 0.66, -0.4).normalize(), up: Vec3::Y, altitude: 0.0, radius: 6.371e6, plain: None }
     }
+}
+
+/// The water on one terrain.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sea {
+    /// The terrain's centre.
+    pub centre: Vec3,
+    /// The planet's radius, or 0 on flat terrain.
+    pub radius: f32,
+    /// The height of the surface on that terrain.
+    pub level: f32,
+    /// The upward direction at the camera, of unit length.
+    pub up: Vec3,
+    /// The camera's height over the surface.
+    pub altitude: f32,
+    /// The clock that moves the waves.
+    pub time: Duration,
+}
+
+/// A terrain node that casts a shadow. It need not be in view.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TerrainCaster {
+    /// Its [`TerrainVertex`](crate::TerrainVertex) list.
+    pub vertices: ResourceId,
+    /// Its triangles.
+    pub indices: ResourceId,
+    /// The point that its vertices are relative to.
+    pub origin: Vec3,
+    /// Bit `n` draws it into cascade `n`.
+    pub cascades: u8,
 }
 
 /// Names vertices, indices or a texture from its upload to its release. Ids index an array, so keep them small.

@@ -3,6 +3,7 @@
 //! A [`Painter`] turns a world into a [`DrawList`], which is plain data. A [`Submitter`] draws the list, and knows
 //! nothing of scenes or quadtrees. All `unsafe` is in `gpu` and `submitter`.
 
+mod cascade;
 mod error;
 pub mod framing;
 mod gpu;
@@ -14,8 +15,11 @@ mod shaders;
 mod submitter;
 mod texture;
 
+pub use cascade::Cascade;
 pub use error::RenderError;
-pub use list::{Batch, Blob, Cull, DrawList, Instance, Patch, ResourceChange, ResourceId, Sky, Style};
+pub use list::{
+    Batch, Blob, Cull, DrawList, Instance, Patch, ResourceChange, ResourceId, Sea, Sky, Style, TerrainCaster,
+};
 pub use mesh::{DetailedVertex, MeshVertex};
 pub use overlay::{Overlay, Pen};
 pub use painter::{Outside, Painter};

@@ -5,6 +5,7 @@ use std::time::Duration;
 use glam::DVec3;
 
 use super::error::within;
+use super::heights::MAX_HEIGHT;
 use super::{Edits, Grid, HeightSource, Shape, TerrainError};
 
 /// Deeper than this, a vertex's place on a face would not fit in 32 bits.
@@ -50,6 +51,8 @@ pub struct TerrainSettings {
     pub level_under_scenes: bool,
     /// The distance over which level ground blends into the land, in metres.
     pub blend: f64,
+    /// The height up to which water is drawn, or `None` for no sea. Rays and collision ignore it.
+    pub sea_level: Option<f64>,
 }
 
 impl TerrainSettings {
@@ -71,6 +74,7 @@ impl TerrainSettings {
             collision_level: None,
             level_under_scenes: true,
             blend: 96.0,
+            sea_level: None,
         }
     }
 
@@ -115,6 +119,8 @@ impl TerrainSettings {
         }
         within("fade", self.fade.as_secs_f64(), 0.0..=MAX_FADE_SECONDS)?;
         within("layer", self.layer, 0..=31)?;
+        let lowest_sea = if let Shape::Planet { radius } = self.shape { -radius / 2.0 } else { -f64::from(MAX_HEIGHT) };
+        within("sea_level", self.sea_level.unwrap_or(0.0), lowest_sea..=f64::from(MAX_HEIGHT))?;
         within("blend", self.blend, 1.0..=1024.0)?;
         within("memory_mib", self.memory_mib, (MIN_MESHES * self.grid.mesh_bytes()).div_ceil(1 << 20) as u32..=16_384)
     }

@@ -116,6 +116,29 @@ impl Commands {
         Ok(())
     }
 
+    /// Begins to draw over the whole of these attachments, which are of this size and in the layouts that they name.
+    pub fn begin_rendering(
+        &self,
+        [width, height]: [u32; 2],
+        colors: &[vk::RenderingAttachmentInfo],
+        depth: &vk::RenderingAttachmentInfo,
+    ) {
+        let area = vk::Rect2D::from(vk::Extent2D { width, height });
+        let info = vk::RenderingInfo::default().render_area(area).layer_count(1);
+        let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
+        // SAFETY: the buffer is recording, outside any rendering, and the caller vouches for the attachments.
+        unsafe {
+            self.device().cmd_begin_rendering(self.buffer, &info.color_attachments(colors).depth_attachment(depth));
+            self.device().cmd_set_viewport(self.buffer, 0, &[viewport]);
+            self.device().cmd_set_scissor(self.buffer, 0, &[area]);
+        }
+    }
+
+    pub fn end_rendering(&self) {
+        // SAFETY: callers pair this with `begin_rendering`.
+        unsafe { self.device().cmd_end_rendering(self.buffer) }
+    }
+
     /// Records a memory barrier for all buffers.
     pub fn barrier(&self, from: Access, to: &[Access]) {
         let mut barrier = vk::MemoryBarrier2::default().src_stage_mask(from.parts().0).src_access_mask(from.parts().1);

@@ -6,8 +6,9 @@ use ash::{Device, khr, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
-use super::{DEPTH_FORMAT, Vulkan};
-use crate::render::RenderError;
+use super::Vulkan;
+use super::choice::Choice;
+use super::instance::has_extension;
 use crate::render::error::Result;
 
 const BLOCK_BYTES: u64 = 32 << 20;
@@ -25,75 +26,24 @@ pub struct Gpu {
     pub vulkan: Vulkan,
 }
 
-/// A physical device that meets the renderer's needs.
-pub struct Choice {
-    pub physical: vk::PhysicalDevice,
-    pub properties: vk::PhysicalDeviceProperties,
-    /// The optional features that it has, which are all enabled.
-    pub features: vk::PhysicalDeviceFeatures,
-    /// The queue families that draw and that present, which are usually the same.
-    pub families: [u32; 2],
-}
-
-impl Choice {
-    fn consider(vulkan: &Vulkan, physical: vk::PhysicalDevice) -> Option<Self> {
-        let instance = &vulkan.instance;
-        // SAFETY: these only ask about a device of this instance.
-        let (properties, has, queues, depth) = unsafe {
-            (
-                instance.get_physical_device_properties(physical),
-                instance.get_physical_device_features(physical),
-                instance.get_physical_device_queue_family_properties(physical),
-                instance.get_physical_device_format_properties(physical, DEPTH_FORMAT).optimal_tiling_features,
-            )
-        };
-        let presents = |&family: &u32| {
-            vulkan.surface == vk::SurfaceKHR::null()
-                // SAFETY: the family is this device's, and the surface this instance's.
-                || unsafe { vulkan.surfaces.get_physical_device_surface_support(physical, family, vulkan.surface) } == Ok(true)
-        };
-        let drawing = (0..).zip(&queues).filter(|(_, queue)| queue.queue_flags.contains(vk::QueueFlags::GRAPHICS));
-        let graphics = drawing.map(|(family, _)| family).min_by_key(|family| !presents(family))?;
-        let presenter = [graphics].into_iter().chain(0..queues.len() as u32).find(presents)?;
-        let features = vk::PhysicalDeviceFeatures {
-            robust_buffer_access: has.robust_buffer_access,
-            multi_draw_indirect: has.multi_draw_indirect,
-            draw_indirect_first_instance: has.draw_indirect_first_instance,
-            sampler_anisotropy: has.sampler_anisotropy,
-            ..Default::default()
-        };
-        let will_do = properties.api_version >= vk::API_VERSION_1_3
-            && depth.contains(vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT);
-        will_do.then_some(Self { physical, properties, features, families: [graphics, presenter] })
-    }
-
-    fn rank(&self) -> Option<usize> {
-        use vk::PhysicalDeviceType as Kind;
-        [Kind::CPU, Kind::VIRTUAL_GPU, Kind::INTEGRATED_GPU, Kind::DISCRETE_GPU]
-            .iter()
-            .position(|&kind| kind == self.properties.device_type)
-    }
-}
-
 impl Gpu {
-    pub fn new(vulkan: Vulkan, memory_limit: u64) -> Result<Arc<Self>> {
-        // SAFETY: the instance is live.
-        let devices = unsafe { vulkan.instance.enumerate_physical_devices() }.unwrap_or_default();
-        let choice = devices
-            .into_iter()
-            .rev()
-            .filter_map(|physical| Choice::consider(&vulkan, physical))
-            .max_by_key(Choice::rank);
-        let choice = choice.ok_or_else(|| RenderError::NoDriver("no device has one".to_owned()))?;
-
+    /// `wanted` names a device, as [`RenderSettings::device`](crate::render::RenderSettings::device) does.
+    pub fn new(vulkan: Vulkan, wanted: Option<&str>, memory_limit: u64) -> Result<Arc<Self>> {
+        let choice = Choice::new(&vulkan, wanted)?;
         let queue = |family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]);
         let queues = choice.families.map(queue);
-        let extensions = [khr::swapchain::NAME.as_ptr()];
+        // SAFETY: the device is this instance's.
+        let offered = unsafe { vulkan.instance.enumerate_device_extension_properties(choice.physical) }?;
+        let mut extensions = Vec::new();
+        extensions.extend((vulkan.surface != vk::SurfaceKHR::null()).then_some(khr::swapchain::NAME.as_ptr()));
+        // A device that offers the subset must have it enabled. The renderer uses none of its optional features.
+        let subset = khr::portability_subset::NAME;
+        extensions.extend(has_extension(&offered, subset).then_some(subset.as_ptr()));
         // Every device with Vulkan 1.3 has these two.
         let mut modern = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true).synchronization2(true);
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues[..1 + usize::from(choice.families[0] != choice.families[1])])
-            .enabled_extension_names(&extensions[..usize::from(vulkan.surface != vk::SurfaceKHR::null())])
+            .enabled_extension_names(&extensions)
             .enabled_features(&choice.features)
             .push_next(&mut modern);
         // SAFETY: the device has all that `info` asks for, and so the queues that are then fetched.

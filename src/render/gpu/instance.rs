@@ -1,10 +1,13 @@
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::ext::debug_utils;
+use ash::khr::portability_enumeration;
+use ash::prelude::VkResult;
 use ash::{Entry, Instance, khr, vk};
 use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle};
 
+use super::loader;
 use crate::render::RenderError;
 use crate::render::error::Result;
 
@@ -44,30 +47,49 @@ impl From<HandleError> for RenderError {
     }
 }
 
+pub(super) fn has_extension(offered: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+}
+
+/// Starts the first library that can: a loader may be installed without the driver that is beside it.
+fn start_first(extensions: &[*const c_char], validates: bool) -> Result<(Entry, Instance)> {
+    let mut failure = RenderError::NoDriver("there is no Vulkan library".to_owned());
+    // SAFETY: the system's Vulkan libraries are trusted, and each entry outlives all that is made from it.
+    for entry in loader::libraries().into_iter().filter_map(|path| unsafe { Entry::load_from(path) }.ok()) {
+        failure = match start(&entry, extensions.to_vec(), validates) {
+            Ok(instance) => return Ok((entry, instance)),
+            Err(vk::Result::ERROR_LAYER_NOT_PRESENT) => RenderError::NoValidation,
+            Err(error) => RenderError::NoDriver(format!("none could be started ({error:?})")),
+        };
+    }
+    Err(failure)
+}
+
+fn start(entry: &Entry, mut extensions: Vec<*const c_char>, validates: bool) -> VkResult<Instance> {
+    let application = vk::ApplicationInfo::default().engine_name(c"Metes").api_version(vk::API_VERSION_1_3);
+    let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+    // SAFETY: this only asks. A loader hides drivers such as MoltenVK from a program that does not ask for them.
+    if has_extension(&unsafe { entry.enumerate_instance_extension_properties(None) }?, portability_enumeration::NAME) {
+        extensions.push(portability_enumeration::NAME.as_ptr());
+        info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+    }
+    let (layers, checks) = ([VALIDATION_LAYER.as_ptr()], [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
+    let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
+    if validates {
+        extensions.extend([debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
+        info = info.enabled_layer_names(&layers).push_next(&mut features);
+    }
+    // SAFETY: all that `info` points at outlives the call.
+    unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) }
+}
+
 impl Vulkan {
     pub fn new(window: Option<Arc<dyn Window>>, log: Option<ValidationLog>) -> Result<Self> {
-        // SAFETY: the system's Vulkan loader is trusted, and `entry` outlives all that is made from it.
-        let entry =
-            unsafe { Entry::load() }.map_err(|_| RenderError::NoDriver("there is no Vulkan library".to_owned()))?;
-        let (mut extensions, layers) = (Vec::new(), [VALIDATION_LAYER.as_ptr()]);
-        if let Some(window) = &window {
-            extensions.extend(ash_window::enumerate_required_extensions(window.display_handle()?.as_raw())?);
-        }
-        let application = vk::ApplicationInfo::default().engine_name(c"Metes").api_version(vk::API_VERSION_1_3);
-        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
-        let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
-        let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
-        if log.is_some() {
-            extensions.extend([debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
-            info = info.enabled_layer_names(&layers).push_next(&mut features);
-        }
-        // SAFETY: all that `info` points at outlives the call.
-        let instance = unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) };
-        let instance = instance.map_err(|error| match error {
-            vk::Result::ERROR_LAYER_NOT_PRESENT => RenderError::NoValidation,
-            _ => RenderError::NoDriver(format!("none could be started ({error:?})")),
-        })?;
-
+        let extensions = match &window {
+            Some(window) => ash_window::enumerate_required_extensions(window.display_handle()?.as_raw())?,
+            None => &[],
+        };
+        let (entry, instance) = start_first(extensions, log.is_some())?;
         let surfaces = khr::surface::Instance::new(&entry, &instance);
         let (surface, messenger) = Default::default();
         let mut vulkan =

@@ -90,22 +90,35 @@ pub struct Image {
 impl Image {
     pub fn new(
         gpu: &Arc<Gpu>,
-        [width, height]: [u32; 2],
+        size: [u32; 2],
         format: vk::Format,
         usage: vk::ImageUsageFlags,
         samples: vk::SampleCountFlags,
         mip_levels: u32,
+    ) -> Result<Self> {
+        Self::with_layers(gpu, size, format, usage, samples, [mip_levels, 1])
+    }
+
+    /// With more than one layer, its view is of an array.
+    pub fn with_layers(
+        gpu: &Arc<Gpu>,
+        [width, height]: [u32; 2],
+        format: vk::Format,
+        usage: vk::ImageUsageFlags,
+        samples: vk::SampleCountFlags,
+        [mip_levels, layers]: [u32; 2],
     ) -> Result<Self> {
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(format)
             .extent(vk::Extent3D { width, height, depth: 1 })
             .mip_levels(mip_levels)
-            .array_layers(1)
+            .array_layers(layers)
             .samples(samples)
             .usage(usage);
         let aspect = if format == DEPTH_FORMAT { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
-        let range = vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(mip_levels).layer_count(1);
+        let range =
+            vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(mip_levels).layer_count(layers);
         // SAFETY: callers keep to the device's limits. The image is bound once, to memory that meets its
         // requirements, before its view is made.
         unsafe {
@@ -113,9 +126,24 @@ impl Image {
             let memory =
                 Memory::new(gpu, gpu.device.get_image_memory_requirements(*handle), MemoryLocation::GpuOnly, false)?;
             gpu.device.bind_image_memory(*handle, memory.allocation.memory(), memory.allocation.offset())?;
-            let view = vk::ImageViewCreateInfo::default().image(*handle).view_type(vk::ImageViewType::TYPE_2D);
-            let view = gpu.device.create_image_view(&view.format(format).subresource_range(range), None)?;
-            Ok(Self { view: gpu.own(view, Device::destroy_image_view), handle, range, _memory: memory })
+            Ok(Self { view: view(&handle, format, range)?, handle, range, _memory: memory })
         }
     }
+
+    /// A view of one layer. It must be dropped before the image.
+    pub fn layer(&self, format: vk::Format, layer: u32) -> Result<Owned<vk::ImageView>> {
+        view(&self.handle, format, self.range.base_array_layer(layer).layer_count(1))
+    }
+}
+
+fn view(
+    image: &Owned<vk::Image>,
+    format: vk::Format,
+    range: vk::ImageSubresourceRange,
+) -> Result<Owned<vk::ImageView>> {
+    let kind = if range.layer_count > 1 { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
+    let info = vk::ImageViewCreateInfo::default().image(**image).view_type(kind).format(format);
+    // SAFETY: the image has its memory, and callers give its own format and a range within it.
+    let view = unsafe { image.gpu.device.create_image_view(&info.subresource_range(range), None) }?;
+    Ok(image.gpu.own(view, Device::destroy_image_view))
 }

@@ -4,9 +4,11 @@
 //! frame's fence is signalled, and waits for the device before it is dropped itself.
 #![expect(unsafe_code, reason = "Vulkan; see each block")]
 
+mod choice;
 mod commands;
 mod device;
 mod instance;
+mod loader;
 mod memory;
 mod pipelines;
 mod samplers;
@@ -17,5 +19,5 @@ pub(super) use device::{Gpu, Owned};
 pub use instance::ValidationLog;
 pub(super) use instance::{Vulkan, Window};
 pub(super) use memory::{Buffer, Image};
-pub(super) use pipelines::{COLOR_FORMAT, DEPTH_FORMAT, MeshPipelines, PatchData, Pipelines};
+pub(super) use pipelines::{COLOR_FORMAT, DEPTH_FORMAT, MeshPipelines, PatchData, Pipelines, SHADOW_MAP_BINDING};
 pub(super) use swapchain::Swapchain;

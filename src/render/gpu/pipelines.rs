@@ -4,14 +4,17 @@ use std::sync::Arc;
 use ash::vk::{DescriptorType, Format};
 use ash::{Device, vk};
 use bytemuck::{Pod, Zeroable};
+use glam::Mat4;
 
 use super::samplers::Samplers;
-use super::{Gpu, Owned};
+use super::{Commands, Gpu, Owned};
 use crate::render::error::Result;
 use crate::render::shaders::Shaders;
 
 pub const COLOR_FORMAT: Format = Format::R8G8B8A8_SRGB;
 pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
+/// The frame's set has this binding after its buffers, and then the map's sampler.
+pub const SHADOW_MAP_BINDING: u32 = 14;
 
 const FRAME_BINDINGS: [DescriptorType; 3] =
     [DescriptorType::UNIFORM_BUFFER, DescriptorType::STORAGE_BUFFER, DescriptorType::STORAGE_BUFFER];
@@ -27,6 +30,7 @@ const UVEC2: Attribute = (Format::R32G32_UINT, 8);
 const COLOR: Attribute = (Format::R16G16B16A16_UNORM, 8);
 /// The attributes of each vertex, from location 0, and of each instance, from location 8.
 const TERRAIN_INPUT: [&[Attribute]; 2] = [&[VEC3, VEC3], &[VEC4, VEC4, VEC4, VEC4, FLOAT]];
+const TERRAIN_CASTER_INPUT: [&[Attribute]; 2] = [TERRAIN_INPUT[0], &[VEC3]];
 const PLAIN: &[Attribute] = &[VEC3, VEC3, VEC2];
 const DETAILED: &[Attribute] = &[VEC3, VEC3, VEC2, VEC2, COLOR];
 const SKINNED: &[Attribute] = &[VEC3, VEC3, VEC2, VEC2, COLOR, (Format::R16G16B16A16_UINT, 8), UVEC2];
@@ -55,27 +59,40 @@ pub struct Pipelines {
     pub opaque: MeshPipelines,
     pub blended: MeshPipelines,
     pub sky: Owned<vk::Pipeline>,
+    /// These two draw only depth, into shadow maps.
+    pub terrain_casters: Owned<vk::Pipeline>,
+    pub mesh_casters: MeshPipelines,
     pub layout: Owned<vk::PipelineLayout>,
     pub samplers: Samplers,
     frame_set: Owned<vk::DescriptorSetLayout>,
     texture_set: Owned<vk::DescriptorSetLayout>,
+    _shadow_sampler: Owned<vk::Sampler>,
 }
 
 #[derive(Clone, Copy)]
 struct Recipe<'a> {
     code: &'a [u32],
     vertex: &'a CStr,
-    fragment: &'a CStr,
+    fragment: Option<&'a CStr>,
     input: &'a [&'a [Attribute]],
     blended: bool,
     is_ground: bool,
+    is_depth_only: bool,
 }
 
 impl Pipelines {
     pub fn new(gpu: &Arc<Gpu>, shaders: &Shaders, samples: vk::SampleCountFlags) -> Result<Self> {
-        let (frame_set, texture_set) = (set_layout(gpu, &FRAME_BINDINGS)?, set_layout(gpu, &TEXTURE_BINDINGS)?);
+        let shadow_sampler = shadow_sampler(gpu)?;
+        // The portability subset allows a comparison sampler only as part of a layout.
+        let fixed = [*shadow_sampler];
+        let [map, sampler] = [0, 1].map(|n| binding((SHADOW_MAP_BINDING + n, TEXTURE_BINDINGS[n as usize])));
+        let shadows = [map, sampler.immutable_samplers(&fixed)];
+        let frame_set = set_layout(gpu, (0..).zip(FRAME_BINDINGS).map(binding).chain(shadows))?;
+        let texture_set = set_layout(gpu, (0..).zip(TEXTURE_BINDINGS).map(binding))?;
         let sets = [*frame_set, *texture_set, *texture_set];
-        let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+        let projection = vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::VERTEX);
+        let projection = [projection.size(size_of::<Mat4>() as u32)];
+        let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&projection);
         // SAFETY: the description is within the limits of every device.
         let layout =
             gpu.own(unsafe { gpu.device.create_pipeline_layout(&layout, None) }?, Device::destroy_pipeline_layout);
@@ -83,10 +100,11 @@ impl Pipelines {
         let mesh = Recipe {
             code: &shaders.mesh,
             vertex: c"vertex",
-            fragment: c"fragment",
+            fragment: Some(c"fragment"),
             input: &[],
             blended: false,
             is_ground: false,
+            is_depth_only: false,
         };
         let terrain = Recipe { code: &shaders.terrain, input: &TERRAIN_INPUT, is_ground: true, ..mesh };
         let make = |recipe| pipeline(gpu, *layout, samples, recipe);
@@ -95,20 +113,47 @@ impl Pipelines {
         };
         Ok(Self {
             terrain: make(terrain)?,
-            fading_terrain: make(Recipe { fragment: c"fading", ..terrain })?,
+            fading_terrain: make(Recipe { fragment: Some(c"fading"), ..terrain })?,
             opaque: mesh_pipelines(mesh)?,
             blended: mesh_pipelines(Recipe { blended: true, ..mesh })?,
             sky: make(Recipe { code: &shaders.sky, ..mesh })?,
+            terrain_casters: make(Recipe {
+                code: &shaders.terrain,
+                vertex: c"terrain_caster",
+                fragment: None,
+                input: &TERRAIN_CASTER_INPUT,
+                is_depth_only: true,
+                ..mesh
+            })?,
+            mesh_casters: mesh_pipelines(Recipe { fragment: Some(c"caster"), is_depth_only: true, ..mesh })?,
             layout,
             samplers: Samplers::new(gpu)?,
             frame_set,
             texture_set,
+            _shadow_sampler: shadow_sampler,
         })
+    }
+
+    /// Binds a frame's set and the index buffer, and sets the matrix from camera-relative space to clip space.
+    pub fn begin_view(&self, commands: &Commands, set: vk::DescriptorSet, indices: vk::Buffer, projection: Mat4) {
+        let (device, buffer, matrix) = (commands.device(), commands.buffer, projection.to_cols_array());
+        // SAFETY: the commands are recording, and the set and the buffer are kept until they have run.
+        unsafe {
+            device.cmd_bind_descriptor_sets(buffer, vk::PipelineBindPoint::GRAPHICS, *self.layout, 0, &[set], &[]);
+            device.cmd_bind_index_buffer(buffer, indices, 0, vk::IndexType::UINT32);
+            device.cmd_push_constants(
+                buffer,
+                *self.layout,
+                vk::ShaderStageFlags::VERTEX,
+                0,
+                bytemuck::bytes_of(&matrix),
+            );
+        }
     }
 
     /// A set for a frame's uniforms and clip regions, and the pool that owns it.
     pub fn frame_set(&self) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {
-        lone_set(&self.frame_set, &FRAME_BINDINGS)
+        lone_set(&self.frame_set, &[&FRAME_BINDINGS[..], &TEXTURE_BINDINGS].concat())
     }
 
     pub fn texture_set(&self) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {
@@ -116,16 +161,33 @@ impl Pipelines {
     }
 }
 
-fn set_layout(gpu: &Arc<Gpu>, kinds: &[DescriptorType]) -> Result<Owned<vk::DescriptorSetLayout>> {
+/// It gives the share of four texels that are no nearer to the sun than the point.
+fn shadow_sampler(gpu: &Arc<Gpu>) -> Result<Owned<vk::Sampler>> {
+    let info = vk::SamplerCreateInfo::default()
+        .mag_filter(vk::Filter::LINEAR)
+        .min_filter(vk::Filter::LINEAR)
+        .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+        .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+        .compare_enable(true)
+        .compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+    // SAFETY: the description is within the limits of every device.
+    Ok(gpu.own(unsafe { gpu.device.create_sampler(&info, None) }?, Device::destroy_sampler))
+}
+
+fn binding<'a>((index, kind): (u32, DescriptorType)) -> vk::DescriptorSetLayoutBinding<'a> {
     let stages = vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::FRAGMENT;
-    let binding = |(index, &kind)| {
-        vk::DescriptorSetLayoutBinding::default()
-            .binding(index)
-            .descriptor_type(kind)
-            .descriptor_count(1)
-            .stage_flags(stages)
-    };
-    let bindings: Vec<_> = (0..).zip(kinds).map(binding).collect();
+    vk::DescriptorSetLayoutBinding::default()
+        .binding(index)
+        .descriptor_type(kind)
+        .descriptor_count(1)
+        .stage_flags(stages)
+}
+
+fn set_layout<'a>(
+    gpu: &Arc<Gpu>,
+    bindings: impl Iterator<Item = vk::DescriptorSetLayoutBinding<'a>>,
+) -> Result<Owned<vk::DescriptorSetLayout>> {
+    let bindings: Vec<_> = bindings.collect();
     // SAFETY: the bindings are distinct, and outlive the call.
     let layout = unsafe {
         gpu.device.create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings), None)
@@ -178,9 +240,10 @@ fn pipeline(
     let module =
         unsafe { gpu.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(recipe.code), None) }?;
     let module = gpu.own(module, Device::destroy_shader_module);
-    let stages = [(vk::ShaderStageFlags::VERTEX, recipe.vertex), (vk::ShaderStageFlags::FRAGMENT, recipe.fragment)];
-    let stages = stages
-        .map(|(stage, name)| vk::PipelineShaderStageCreateInfo::default().stage(stage).module(*module).name(name));
+    let stage = |stage, name| vk::PipelineShaderStageCreateInfo::default().stage(stage).module(*module).name(name);
+    let mut stages = vec![stage(vk::ShaderStageFlags::VERTEX, recipe.vertex)];
+    stages.extend(recipe.fragment.map(|name| stage(vk::ShaderStageFlags::FRAGMENT, name)));
+    let (samples, colors) = if recipe.is_depth_only { (vk::SampleCountFlags::TYPE_1, 0) } else { (samples, 1) };
     let (bindings, attributes) = vertex_input(recipe.input);
     let input = vk::PipelineVertexInputStateCreateInfo::default()
         .vertex_binding_descriptions(&bindings)
@@ -203,11 +266,11 @@ fn pipeline(
         .src_color_blend_factor(vk::BlendFactor::SRC_ALPHA)
         .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
         .color_write_mask(vk::ColorComponentFlags::R | vk::ColorComponentFlags::G | vk::ColorComponentFlags::B)];
-    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blend);
+    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blend[..colors]);
     let dynamic = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR, vk::DynamicState::CULL_MODE];
     let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
     let mut formats = vk::PipelineRenderingCreateInfo::default()
-        .color_attachment_formats(&[COLOR_FORMAT])
+        .color_attachment_formats(&[COLOR_FORMAT][..colors])
         .depth_attachment_format(DEPTH_FORMAT);
     let info = vk::GraphicsPipelineCreateInfo::default()
         .stages(&stages)

@@ -53,6 +53,8 @@ pub struct Painter {
     pub draws_primary: bool,
     /// Lines that are drawn with the world.
     pub overlay: super::Overlay,
+    /// Whether to leave out the sun's shadows, which saves much of a software driver's time.
+    pub omits_shadows: bool,
     ids: ResourceIds,
     gpu_usage: GpuUsage,
     terrain: TerrainPainter,
@@ -77,7 +79,7 @@ impl Painter {
     pub fn paint(&mut self, world: &mut World, view: &View, list: &mut DrawList) {
         crate::profile::zone!("painting");
         list.camera = view.camera;
-        self.terrain.paint(world.terrains_mut(), &mut self.ids, list);
+        self.terrain.paint(world.terrains_mut(), &mut self.ids, !self.omits_shadows, list);
         let mut has_freed_memory = false;
         for (_, gone) in self.scenes.extract_if(.., |&id, _| world.scene(id).is_err()) {
             gone.release(&mut self.ids);

@@ -21,7 +21,16 @@ fn fragment(point: MeshPoint) -> @location(0) vec4f {
     // A mesh with no normals is faceted, and the back of a face is lit as a front.
     let smooth_normal = point.normal * sign(dot(point.normal, face));
     let normal = normalize(smooth_normal + face * 1e-3 + frame.zenith * 1e-9);
+    sun_share = sun_visibility(point.position, face);
     let light = select(vec3f(1.0), illumination(normal, frame.zenith), point.lit == 1u);
-    let height = frame.altitude + dot(point.position, frame.zenith);
-    return vec4f(through_air(base.rgb * light + emission, point.position, height, frame.zenith), base.a);
+    return vec4f(as_seen(base.rgb * light + emission, point.position), base.a);
+}
+
+// In a shadow map. Unlit instances with no record are lines and overlays, which cast no shadow.
+@fragment
+fn caster(point: MeshPoint) {
+    let alpha = point.color.a * textureSample(color_texture, color_sampler, point.uvs.xy).a;
+    if alpha < point.emissive_and_cutoff.w - ALPHA_SLACK || is_clipped(point) || (point.material == 0u && point.lit != 1u) {
+        discard;
+    }
 }

@@ -15,11 +15,18 @@ pub(super) struct Shaders {
     pub terrain: Vec<u32>,
     pub mesh: Vec<u32>,
     pub sky: Vec<u32>,
+    /// Whether the terrain shader shows the sea. If it does not, nothing else may.
+    pub shows_sea: bool,
 }
 
 impl Shaders {
     pub fn new(own_terrain: Option<&str>) -> Result<Self> {
         let terrain = own_terrain.map(compile::terrain).transpose().map_err(RenderError::Shader)?;
-        Ok(Self { terrain: terrain.unwrap_or_else(|| built!("terrain")), mesh: built!("mesh"), sky: built!("sky") })
+        Ok(Self {
+            terrain: terrain.unwrap_or_else(|| built!("terrain")),
+            mesh: built!("mesh"),
+            sky: built!("sky"),
+            shows_sea: own_terrain.is_none_or(|own| compile::tokens(own).any(|word| word == "through_sea_and_air")),
+        })
     }
 }

@@ -31,5 +31,39 @@ fn fragment(point: SkyPoint) -> @location(0) vec4f {
     // A ray that misses the ground only because the terrain ends is lit as the camera is.
     let lit_at = lowest_point + frame.zenith * 8.0 * max(1.0 - distance * length(lowest_point) / frame.radius, 0.0);
     let sky = HAZE * (1.0 - clear) * daylight(normalize(lit_at)) + sun * clear;
-    return vec4f(mix(sky, frame.plain.rgb, frame.plain.w), 1.0);
+    return vec4f(mix(over_sea(under_clouds(sky, ray), ray), frame.plain.rgb, frame.plain.w), 1.0);
+}
+
+// Fair-weather clouds. They are a backdrop, so they fade out before the camera could rise through them.
+fn under_clouds(sky: vec3f, ray: vec3f) -> vec3f {
+    let rise = dot(ray, frame.zenith);
+    let strength = smoothstep(0.01, 0.16, rise) * (1.0 - smoothstep(1500.0, 4000.0, frame.altitude));
+    if strength == 0.0 {
+        return sky;
+    }
+    let axes = ground_axes(frame.zenith);
+    var at = (ray - frame.zenith * rise) * axes * 1.3 / (rise + 0.16) + vec2f(7.3, 2.1);
+    var cloud = vec3f(0.0);
+    var weight = 1.0;
+    for (var octave = 0; octave < 5; octave++) {
+        cloud += weight * gradient_noise(at);
+        at = at * 2.13 + 17.7;
+        weight *= 0.48;
+    }
+    let thickness = cloud.x - 0.22;
+    let shade = clamp(0.9 * thickness + 0.08 * dot(cloud.yz, frame.sun * axes), 0.0, 1.0);
+    let color = mix(vec3f(0.96, 0.95, 0.93), vec3f(0.56, 0.62, 0.73), shade) * daylight(frame.zenith);
+    return mix(sky, color, 0.95 * strength * smoothstep(0.0, 0.42, thickness));
+}
+
+// Where no ground is behind it, the sea is deep. A flat sea curves here as the air does, so that they share a horizon.
+fn over_sea(sky: vec3f, ray: vec3f) -> vec3f {
+    let to_sea = sea_distance(ray, select(frame.sea.curvature, 1.0 / frame.radius, frame.sea.radius == 0.0));
+    if frame.sea.is_present == 1.0 && frame.sea.altitude <= 0.0 {
+        return through_water(sky, min(to_sea, SEA_ABYSS), frame.sea.up);
+    }
+    if frame.sea.is_present == 1.0 && to_sea < SEA_MISSED {
+        return sea_from_above(vec3f(0.0), SEA_ABYSS, ray * to_sea);
+    }
+    return sky;
 }

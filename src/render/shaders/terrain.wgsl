@@ -52,11 +52,33 @@ fn vertex(@location(0) offset: vec3f, @location(1) normal: vec3f, node: Node) ->
     return TerrainPoint(clip, located, normal, node.centre_and_radius, node.heights_and_dither, node.values, node.level);
 }
 
+@vertex
+fn terrain_caster(@location(0) offset: vec3f, @location(1) normal: vec3f, @location(8) origin: vec3f) -> @builtin(position) vec4f {
+    return project(origin + offset);
+}
+
+// Whether the frame's sea lies on this terrain. A flat sea lies on all flat terrain.
+fn has_sea(surface: Surface) -> bool {
+    let is_same_planet = surface.planet_radius == 0.0 || all(surface.planet_centre == frame.sea.centre);
+    return frame.sea.is_present == 1.0 && surface.planet_radius == frame.sea.radius && is_same_planet;
+}
+
+// A planet's coarse triangles sag under the sphere, so on its own sea a point goes by its height.
+fn depth_under_sea(surface: Surface) -> f32 {
+    return select(sea_depth(surface.position), frame.sea.level - surface.height, has_sea(surface) && surface.planet_radius > 0.0);
+}
+
+fn through_sea_and_air(color: vec3f, surface: Surface) -> vec3f {
+    return through_media(color, surface.position, surface.height, surface.up, depth_under_sea(surface));
+}
+
 fn terrain_color(point: TerrainPoint) -> vec4f {
     let position = point.position_and_height.xyz;
     let planet = point.centre_and_radius;
     let shown = point.heights_and_dither.zw;
     let fading_out = shown.x > 0.0;
+    let face = cross(dpdx(position), dpdy(position));
+    sun_share = sun_visibility(position, face * -sign(dot(face, position)) / max(length(face), 1e-30));
     var color = shade(Surface(
         position,
         normalize(point.normal),

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::frame::{Frame, Inputs};
 use super::resources::Resources;
 use crate::render::error::Result;
-use crate::render::gpu::{Gpu, MeshPipelines, Pipelines};
+use crate::render::gpu::{Commands, Gpu, MeshPipelines, Pipelines};
 use crate::render::{Cull, DetailedVertex, DrawList, MeshVertex, RenderError, ResourceChange, ResourceId};
 use crate::terrain::TerrainVertex;
 
@@ -70,7 +70,7 @@ pub(super) fn check(gpu: &Gpu, list: &DrawList) -> Result<()> {
 }
 
 #[inline]
-fn command<Vertex>(
+pub(super) fn command<Vertex>(
     resources: &Resources,
     vertices: ResourceId,
     indices: ResourceId,
@@ -161,13 +161,8 @@ impl Draws {
                 calls.terrain += if matches!(pass, Pass::Terrain { .. }) { made } else { 0 };
             }
         };
-        // SAFETY: the commands are recording, and the set and the buffer are kept until they have run.
-        unsafe {
-            device.cmd_bind_descriptor_sets(buffer, graphics, *pipelines.layout, 0, &[frame.set], &[]);
-            device.cmd_bind_index_buffer(buffer, geometry, 0, vk::IndexType::UINT32);
-        }
         draw(&self.runs[..solid]);
-        // SAFETY: likewise. The sky reads no vertices.
+        // SAFETY: the commands are recording. The sky reads no vertices.
         unsafe {
             device.cmd_bind_pipeline(buffer, graphics, *pipelines.sky);
             device.cmd_set_cull_mode(buffer, vk::CullModeFlags::NONE);
@@ -179,7 +174,6 @@ impl Draws {
 
     /// Draws the meshes that cast shadows into a cascade, and returns the number of calls. Rendering must have begun,
     /// with the frame's set and the index buffer bound.
-    #[allow(dead_code)]
     pub fn record_casters(
         &self,
         _cascade: usize,
@@ -232,8 +226,22 @@ impl Draws {
                 device.cmd_bind_descriptor_sets(buffer, graphics, *pipelines.layout, 1, &textures, &[]);
             }
         }
+        let copy = (inputs.buffer, inputs.commands + size_of_val(&self.commands[..run.start]) as u64);
+        self.issue(&frame.commands, &self.commands[run], copy, geometry, stride)
+    }
+
+    /// Draws `run` with what is bound, and returns the number of calls. `copy` is where the GPU has the same commands.
+    pub fn issue(
+        &self,
+        commands: &Commands,
+        run: &[Command],
+        (copy, offset): (vk::Buffer, u64),
+        geometry: vk::Buffer,
+        stride: usize,
+    ) -> usize {
+        let (device, buffer) = (commands.device(), commands.buffer);
         let Some(most) = self.commands_per_call else {
-            for it in &self.commands[run.clone()] {
+            for it in run {
                 // SAFETY: each command's ranges are those of uploaded blobs and of checked instances.
                 unsafe {
                     device.cmd_bind_vertex_buffers(
@@ -254,13 +262,10 @@ impl Draws {
             }
             return run.len();
         };
-        for first in run.clone().step_by(most) {
-            let (offset, count) =
-                (inputs.commands + (first * size_of::<Command>()) as u64, most.min(run.end - first) as u32);
-            // SAFETY: the frame's buffer has these commands, whose ranges are as above.
-            unsafe {
-                device.cmd_draw_indexed_indirect(buffer, inputs.buffer, offset, count, size_of::<Command>() as u32)
-            };
+        for first in (0..run.len()).step_by(most) {
+            let (offset, count) = (offset + size_of_val(&run[..first]) as u64, most.min(run.len() - first) as u32);
+            // SAFETY: the buffer has these commands, whose ranges are as above.
+            unsafe { device.cmd_draw_indexed_indirect(buffer, copy, offset, count, size_of::<Command>() as u32) };
         }
         run.len().div_ceil(most)
     }

@@ -2,19 +2,18 @@ use std::sync::Arc;
 
 use ash::vk;
 use bytemuck::cast_slice;
-use glam::{DVec3, Vec3};
 use gpu_allocator::MemoryLocation;
 
 use super::draws::Draws;
 use super::resources::Resource;
+use super::terrain_casters::TerrainCasters;
+use super::uniforms::Uniforms;
 use crate::render::error::Result;
 use crate::render::gpu::{Buffer, Commands, Gpu, Owned, PatchData, Pipelines};
 use crate::render::{DrawList, Patch};
 
 /// No device may require more alignment of a uniform or storage buffer's offset.
 const ALIGNMENT: usize = 256;
-/// The ground's pattern repeats after this many metres.
-const ANCHOR_PERIOD: f64 = 4096.0;
 
 /// The resources of one frame in flight. They may be changed only after waiting for its commands.
 pub(super) struct Frame {
@@ -24,6 +23,7 @@ pub(super) struct Frame {
     set_pool: Owned<vk::DescriptorPool>,
     inputs: Option<Buffer>,
     pub staging: Option<Buffer>,
+    pub terrain_casters: TerrainCasters,
     /// Resources that were released in this frame, which the previous frame may still be reading.
     pub retired: Vec<Resource>,
     pub retired_buffers: Vec<Buffer>,
@@ -48,14 +48,15 @@ impl Frame {
             set_pool,
             inputs,
             staging,
+            terrain_casters: TerrainCasters::default(),
             retired,
             retired_buffers,
         })
     }
 
-    pub fn write_inputs(&mut self, list: &DrawList, draws: &Draws) -> Result<Inputs> {
+    pub fn write_inputs(&mut self, list: &DrawList, draws: &Draws, uniforms: Uniforms) -> Result<Inputs> {
         use vk::BufferUsageFlags as Usage;
-        let (gpu, uniforms) = (&self.set_pool.gpu, uniforms(list));
+        let (gpu, uniforms) = (&self.set_pool.gpu, [uniforms]);
         // A binding cannot be empty.
         let regions = if list.clip_regions.is_empty() { &[0] } else { &list.clip_regions[..] };
         let parts: [&[u8]; 4] =
@@ -103,19 +104,4 @@ fn patch_data(patch: &Patch) -> PatchData {
     let Patch { origin, origin_height, centre, radius, heights: [low, high], dither: [from, to], values, .. } = *patch;
     let vectors = [origin.extend(origin_height).into(), centre.extend(radius).into(), [low, high, from, to], values];
     PatchData(vectors, patch.level.into())
-}
-
-/// `Frame` in common.wgsl.
-fn uniforms(DrawList { camera, sky, show_levels, .. }: &DrawList) -> [[f32; 4]; 7] {
-    let (rotation, zoom) = (camera.rotation.normalize(), 1.0 / (camera.vertical_fov / 2.0).tan());
-    [
-        (rotation * Vec3::X, zoom / camera.aspect),
-        (rotation * Vec3::Y, zoom),
-        (rotation * Vec3::Z, f32::from(*show_levels)),
-        (sky.sun, sky.radius),
-        (sky.up, sky.altitude),
-        (sky.plain.unwrap_or_default().into(), f32::from(sky.plain.is_some())),
-        (camera.position.rem_euclid(DVec3::splat(ANCHOR_PERIOD)).as_vec3(), 0.0),
-    ]
-    .map(|(vector, w)| vector.extend(w).to_array())
 }

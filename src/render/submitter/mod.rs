@@ -8,7 +8,10 @@ mod gpu_zones;
 mod pool;
 mod resources;
 mod settings;
+mod shadow_maps;
 mod target;
+mod terrain_casters;
+mod uniforms;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -21,13 +24,18 @@ use self::draws::Draws;
 use self::frame::Frame;
 use self::resources::Resources;
 pub use self::settings::{FrameStats, Picture, RenderSettings};
+use self::shadow_maps::ShadowMaps;
 use self::target::Target;
+use self::uniforms::Uniforms;
 use super::error::Result;
 pub use super::gpu::ValidationLog;
 use super::gpu::{Gpu, Pipelines, Swapchain, Vulkan, Window};
 use super::shaders::Shaders;
 use super::{DrawList, RenderError};
 use crate::profile::{plot, zone};
+
+/// The distance of the camera's near plane, in metres.
+const NEAR: f32 = 0.05;
 
 /// Draws [`DrawList`]s, into a window or into pictures.
 ///
@@ -39,11 +47,13 @@ pub struct Submitter {
     resources: Resources,
     draws: Draws,
     target: Option<Target>,
+    shadow_maps: Option<ShadowMaps>,
     swapchain: Option<Swapchain>,
     pipelines: Pipelines,
     gpu: Arc<Gpu>,
     samples: vk::SampleCountFlags,
     upload_budget: usize,
+    shows_sea: bool,
     stats: FrameStats,
     failure: Option<RenderError>,
 }
@@ -64,7 +74,8 @@ impl Submitter {
 
     fn start(settings: &RenderSettings, window: Option<Arc<dyn Window>>) -> Result<Self> {
         let shaders = Shaders::new(settings.terrain_shader.as_deref())?;
-        let gpu = Gpu::new(Vulkan::new(window, settings.validation.clone())?, settings.memory_limit)?;
+        let vulkan = Vulkan::new(window, settings.validation.clone())?;
+        let gpu = Gpu::new(vulkan, settings.device.as_deref(), settings.memory_limit)?;
         // Every device has both.
         let samples = if settings.antialias { vk::SampleCountFlags::TYPE_4 } else { vk::SampleCountFlags::TYPE_1 };
         let pipelines = Pipelines::new(&gpu, &shaders, samples)?;
@@ -75,11 +86,13 @@ impl Submitter {
             resources: Resources::new(&gpu)?,
             draws: Draws::new(&gpu, settings.multi_draw),
             target: None,
+            shadow_maps: None,
             swapchain: None,
             pipelines,
             gpu,
             samples,
             upload_budget: settings.upload_budget,
+            shows_sea: shaders.shows_sea,
             stats: FrameStats::default(),
             failure: None,
         })
@@ -149,6 +162,8 @@ impl Submitter {
             self.gpu.wait_until_idle()?;
             self.target = None;
         }
+        self.fit_shadow_maps(list, size)?;
+        let shadow_maps = self.shadow_maps.as_ref().expect("they have just been fitted");
         let target = self.target.take().map_or_else(|| Target::new(&self.gpu, size, self.samples), Ok)?;
         let target = self.target.insert(target);
         self.frames.rotate_left(1);
@@ -164,8 +179,20 @@ impl Submitter {
         #[cfg(feature = "tracy")]
         self.gpu_zones.end_zone(&frame.commands);
         self.draws.prepare(list, &self.resources);
-        let inputs = frame.write_inputs(list, &self.draws)?;
+        let uniforms = Uniforms::new(list, list.sea.filter(|_| self.shows_sea), size[1], shadow_maps.side);
+        let inputs = frame.write_inputs(list, &self.draws, uniforms)?;
+        frame.terrain_casters.prepare(&self.gpu, list, &self.resources)?;
+        let (pipelines, geometry) = (&self.pipelines, self.resources.geometry());
+        let shadow_draw_calls = shadow_maps.record(&frame.commands, &list.cascades, |index, cascade| {
+            pipelines.begin_view(&frame.commands, frame.set, geometry, cascade.projection());
+            let mut calls = frame.terrain_casters.record(index, &frame.commands, &self.draws, pipelines, geometry);
+            if cascade.smallest_caster().is_finite() {
+                calls += self.draws.record_casters(index, frame, &inputs, pipelines, &pipelines.mesh_casters, geometry);
+            }
+            calls
+        });
         target.begin(&frame.commands);
+        pipelines.begin_view(&frame.commands, frame.set, geometry, list.camera.view_projection(NEAR));
         let draw_calls = self.draws.record(frame, &inputs, &self.pipelines, self.resources.geometry());
         target.end(&frame.commands);
         #[cfg(feature = "tracy")]
@@ -173,6 +200,7 @@ impl Submitter {
         self.stats = FrameStats {
             draw_calls: draw_calls.total,
             terrain_draw_calls: draw_calls.terrain,
+            shadow_draw_calls,
             patches: self.draws.patches_drawn(),
             instances: self.draws.instances_drawn(),
             bytes_uploaded,
@@ -180,6 +208,18 @@ impl Submitter {
             memory: self.gpu.bytes_held.load(Ordering::Relaxed),
             recording: started.elapsed(),
         };
+        Ok(())
+    }
+
+    /// Until a list has cascades, the maps are of one texel, since the shaders' binding cannot be empty.
+    fn fit_shadow_maps(&mut self, list: &DrawList, [_, height]: [u32; 2]) -> Result<()> {
+        let held = self.shadow_maps.as_ref().map(|maps| maps.side);
+        let side = if list.cascades.is_empty() { held.unwrap_or(1) } else { ShadowMaps::side_for(height) };
+        if held != Some(side) {
+            self.gpu.wait_until_idle()?;
+            self.shadow_maps = None;
+            self.shadow_maps = Some(ShadowMaps::new(&self.gpu, side, self.frames.each_ref().map(|frame| frame.set))?);
+        }
         Ok(())
     }
 

@@ -6,6 +6,9 @@ use super::ValidationLog;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RenderSettings {
+    /// The device to draw with: its number, part of its name, or one of the kinds `discrete`, `integrated`, `virtual`
+    /// and `cpu`. With `None` it is the first device of the best kind.
+    pub device: Option<String>,
     /// Whether to take four samples for each pixel.
     pub antialias: bool,
     /// WGSL with a `fn shade(surface: Surface) -> vec3f`, in place of the built-in terrain material.
@@ -23,6 +26,7 @@ pub struct RenderSettings {
 impl Default for RenderSettings {
     fn default() -> Self {
         Self {
+            device: None,
             antialias: true,
             terrain_shader: None,
             upload_budget: 8 << 20,
@@ -37,10 +41,12 @@ impl Default for RenderSettings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FrameStats {
-    /// All of Vulkan's draw calls, the sky's among them.
+    /// Vulkan's draw calls for the camera's view, the sky's among them.
     pub draw_calls: usize,
     /// The draw calls for terrain.
     pub terrain_draw_calls: usize,
+    /// The draw calls into shadow maps, which the other two counts leave out.
+    pub shadow_draw_calls: usize,
     /// Terrain nodes drawn.
     pub patches: usize,
     /// Mesh instances drawn.

@@ -72,24 +72,11 @@ impl Target {
         let colors =
             [color.clear_value(vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 0.0, 1.0] } })];
         let depth = attachment(&self.depth, Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
-        let area = vk::Rect2D::from(vk::Extent2D { width: self.size[0], height: self.size[1] });
-        let info = vk::RenderingInfo::default()
-            .render_area(area)
-            .layer_count(1)
-            .color_attachments(&colors)
-            .depth_attachment(&depth);
-        let viewport = vk::Viewport::default().width(self.size[0] as f32).height(self.size[1] as f32).max_depth(1.0);
-        // SAFETY: the commands are recording, and the images are of this size and in these layouts.
-        unsafe {
-            commands.device().cmd_begin_rendering(commands.buffer, &info);
-            commands.device().cmd_set_viewport(commands.buffer, 0, &[viewport]);
-            commands.device().cmd_set_scissor(commands.buffer, 0, &[area]);
-        }
+        commands.begin_rendering(self.size, &colors, &depth);
     }
 
     pub fn end(&self, commands: &Commands) {
-        // SAFETY: `begin` began it.
-        unsafe { commands.device().cmd_end_rendering(commands.buffer) };
+        commands.end_rendering();
         commands.transition(*self.color.handle, self.color.range, Access::Color, Access::CopyFrom, true);
     }
 

@@ -37,6 +37,7 @@ struct Description {
     collision_level: Option<u8>,
     level_under_scenes: Option<bool>,
     blend: Option<f64>,
+    sea_level: Option<f64>,
     edits: Option<PathBuf>,
     #[serde(default)]
     zero_at_middle: bool,
@@ -168,6 +169,7 @@ impl Description {
         it.memory_mib = self.memory_mib.unwrap_or(it.memory_mib);
         it.level_under_scenes = self.level_under_scenes.unwrap_or(it.level_under_scenes);
         it.blend = self.blend.unwrap_or(it.blend);
+        it.sea_level = self.sea_level;
         if let Some(seconds) = self.fade {
             within("fade", seconds, 0.0..=MAX_FADE_SECONDS)?;
             it.fade = Duration::from_secs_f64(seconds);

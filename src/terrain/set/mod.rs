@@ -1,6 +1,8 @@
 //! All of a world's terrains, and their update.
 
 mod ground;
+#[cfg(feature = "render")]
+mod painting;
 
 use std::fmt;
 use std::num::{NonZeroU32, NonZeroUsize};
@@ -44,6 +46,8 @@ pub struct Terrains {
     /// Sorted by id.
     terrains: Vec<Terrain>,
     next_id: u64,
+    /// The sum of every update's time.
+    elapsed: Duration,
     view: Option<View>,
     screen_height: u32,
     bodies: Vec<Body>,
@@ -71,6 +75,7 @@ impl Terrains {
             jobs,
             terrains,
             next_id: 0,
+            elapsed: Duration::ZERO,
             view: None,
             screen_height: 1080,
             has_new_scenes: false,
@@ -180,6 +185,7 @@ impl Terrains {
 
     /// Runs one frame, `dt` after the last. It never makes a mesh, and never waits for one.
     pub fn update(&mut self, dt: Duration) {
+        self.elapsed = self.elapsed.saturating_add(dt);
         self.apply_ground_changes();
         for _ in 0..self.meshes_per_update {
             let Some(result) = self.queue.poll() else { break };

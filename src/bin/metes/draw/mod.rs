@@ -48,6 +48,9 @@ struct DrawFlags {
     /// Draw the nodes that a planet hides of itself too. The picture is the same
     #[arg(long)]
     no_horizon_cull: bool,
+    /// The device to draw with: its number, part of its name, or `discrete`, `integrated` or `cpu` [default: the best]
+    #[arg(long, value_name = "NUMBER|NAME|KIND")]
+    device: Option<String>,
     /// Turn on Vulkan's validation layers, and fail if they say anything
     #[arg(long)]
     validate: bool,
@@ -76,6 +79,7 @@ impl DrawFlags {
 
     fn render_settings(&self) -> RenderSettings {
         let mut settings = RenderSettings::default();
+        settings.device.clone_from(&self.device);
         settings.validation = self.validate.then(ValidationLog::default);
         settings
     }
