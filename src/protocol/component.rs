@@ -77,6 +77,7 @@ known_components! {
     UI_DROPDOWN = 1094 "UiDropdown",
     UI_INPUT_RESULT = 1095 "UiInputResult",
     UI_DROPDOWN_RESULT = 1096 "UiDropdownResult",
+    GLTF_NODE_MODIFIERS = 1099 "GltfNodeModifiers",
     TWEEN = 1102 "Tween",
     TWEEN_STATE = 1103 "TweenState",
     TWEEN_SEQUENCE = 1104 "TweenSequence",

@@ -134,6 +134,7 @@ protobuf_components! {
     ENGINE_INFO: EngineInfo = PbEngineInfo,
     GLTF_CONTAINER: GltfContainer = PbGltfContainer,
     GLTF_CONTAINER_LOADING_STATE: GltfContainerLoadingState = PbGltfContainerLoadingState,
+    GLTF_NODE_MODIFIERS: GltfNodeModifiers = PbGltfNodeModifiers,
     LIGHT_SOURCE: LightSource = PbLightSource,
     MAIN_CAMERA: MainCamera = PbMainCamera,
     MATERIAL: Material = PbMaterial,

@@ -40,6 +40,10 @@ pub struct Glyph {
     pub em: f32,
     /// Whether it is within `<b>`.
     pub is_bold: bool,
+    /// Whether it is within `<i>`.
+    pub is_italic: bool,
+    /// The sRGB colour and the opacity of the `<color>` that it is within.
+    pub color: Option<[u8; 4]>,
     /// The box around its ink.
     pub bounds: Aabb,
 }
@@ -86,6 +90,8 @@ impl<'a> TextLayout<'a> {
                     origin,
                     em: styled.size * EM,
                     is_bold: styled.is_bold,
+                    is_italic: styled.is_italic,
+                    color: styled.color,
                     bounds,
                 })
             })

@@ -1,21 +1,21 @@
-//! Reads TextMeshPro's rich text: it drops the tags, and keeps what they do to a character's size.
+//! Reads TextMeshPro's rich text: it drops the tags, and keeps what they do to a character's size and style.
+
+use super::colors;
 
 /// The client reads no longer tag.
 const MAX_TAG_BYTES: usize = 128;
-/// How many `<size>` tags may be open at once. A deeper one replaces the last.
-const MAX_SIZES: usize = 8;
+/// How many tags of one kind may be open at once. A deeper one replaces the last.
+const MAX_DEPTH: usize = 8;
 /// Tags that take no room, and whose effect on the size is small or none.
-const IGNORED_TAGS: [&str; 33] = [
+const IGNORED_TAGS: [&str; 31] = [
     "a",
     "action",
     "align",
     "alpha",
-    "color",
     "cspace",
     "font",
     "font-weight",
     "gradient",
-    "i",
     "indent",
     "line-height",
     "line-indent",
@@ -47,16 +47,44 @@ pub(super) struct Styled {
     /// In the units of `font_size`.
     pub size: f32,
     pub is_bold: bool,
+    pub is_italic: bool,
+    pub color: Option<[u8; 4]>,
+}
+
+/// The text's own value, and then that of each open tag.
+#[derive(Clone, Copy, Debug)]
+struct TagStack<T> {
+    values: [T; MAX_DEPTH],
+    depth: u8,
+}
+
+impl<T: Copy> TagStack<T> {
+    fn new(own: T) -> Self {
+        Self { values: [own; MAX_DEPTH], depth: 0 }
+    }
+
+    fn top(&self) -> T {
+        self.values[usize::from(self.depth)]
+    }
+
+    fn push(&mut self, value: T) {
+        self.depth = (self.depth + 1).min(MAX_DEPTH as u8 - 1);
+        self.values[usize::from(self.depth)] = value;
+    }
+
+    fn pop(&mut self) {
+        self.depth = self.depth.saturating_sub(1);
+    }
 }
 
 /// The characters of a text, each with its style.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Characters<'a> {
     rest: &'a str,
-    /// The text's own size, and then that of each open `<size>`.
-    sizes: [f32; MAX_SIZES],
-    depth: usize,
+    sizes: TagStack<f32>,
+    colors: TagStack<Option<[u8; 4]>>,
     is_bold: bool,
+    is_italic: bool,
     is_upper_case: bool,
     /// It is within `<noparse>`.
     is_literal: bool,
@@ -64,7 +92,9 @@ pub(super) struct Characters<'a> {
 
 impl<'a> Characters<'a> {
     pub fn new(text: &'a str, size: f32) -> Self {
-        Self { rest: text, sizes: [size; MAX_SIZES], depth: 0, is_bold: false, is_upper_case: false, is_literal: false }
+        let (is_bold, is_italic, is_upper_case, is_literal) = Default::default();
+        let (sizes, colors) = (TagStack::new(size), TagStack::new(None));
+        Self { rest: text, sizes, colors, is_bold, is_italic, is_upper_case, is_literal }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -72,7 +102,7 @@ impl<'a> Characters<'a> {
     }
 
     pub fn size(&self) -> f32 {
-        self.sizes[self.depth]
+        self.sizes.top()
     }
 
     /// Takes the tag that `rest` continues, just after its `<`. The inner value is the character that it stands for.
@@ -90,13 +120,13 @@ impl<'a> Characters<'a> {
             _ if is("nbsp") => character = Some('\u{A0}'),
             _ if is("b") => self.is_bold = opens,
             _ if is("uppercase") || is("allcaps") => self.is_upper_case = opens,
-            _ if is("size") && opens => {
-                let size = size_of(value.trim_matches('"'), self.sizes[0])?;
-                self.depth = (self.depth + 1).min(MAX_SIZES - 1);
-                self.sizes[self.depth] = size;
-            }
-            _ if is("size") => self.depth = self.depth.saturating_sub(1),
-            _ if name.starts_with('#') && matches!(name.len(), 4 | 5 | 7 | 9) || IGNORED_TAGS.into_iter().any(is) => {}
+            _ if is("i") => self.is_italic = opens,
+            _ if is("size") && opens => self.sizes.push(size_of(value.trim_matches('"'), self.sizes.values[0])?),
+            _ if is("size") => self.sizes.pop(),
+            _ if is("color") && opens => self.colors.push(colors::parse(value.trim_matches('"'))),
+            _ if is("color") => self.colors.pop(),
+            _ if name.starts_with('#') && matches!(name.len(), 4 | 5 | 7 | 9) => self.colors.push(colors::parse(name)),
+            _ if IGNORED_TAGS.into_iter().any(is) => {}
             // The client shows a tag that it does not know.
             _ => return None,
         }
@@ -126,7 +156,13 @@ impl Iterator for Characters<'_> {
                 _ => Some(first),
             };
             if let Some(character) = character {
-                return Some(Styled { character, size: self.size(), is_bold: self.is_bold });
+                return Some(Styled {
+                    character,
+                    size: self.size(),
+                    is_bold: self.is_bold,
+                    is_italic: self.is_italic,
+                    color: self.colors.top(),
+                });
             }
         }
     }

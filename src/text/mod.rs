@@ -1,4 +1,4 @@
-//! Lays out a `TextShape` as the official client does, to find its size.
+//! Lays out a `TextShape` as the official client does, to find its size and to draw it.
 //!
 //! ```
 //! use metes::components::TextShape;
@@ -9,9 +9,12 @@
 //! assert_eq!((bounds.max.x - bounds.min.x).round(), 5.0);
 //! ```
 
-mod fonts;
+mod colors;
+pub(crate) mod fonts;
 mod layout;
 mod lines;
 mod markup;
+mod wire;
 
 pub use self::layout::{Glyph, TextLayout};
+pub(crate) use self::wire::decode;

@@ -60,6 +60,8 @@ fn an_em_is_a_tenth_of_the_font_size() {
     assert_near(width_in(Font::FMonospace, "iii"), width_in(Font::FMonospace, "WWW"));
     assert!(width_in(Font::FSerif, "iii") < width_in(Font::FSerif, "WWW") / 2.0);
     assert_near(size(&text("ÉÑ")).x, size(&text("EN")).x);
+    assert_near(size(&text("É")).y, 0.94);
+    assert!(size(&text("ж")).x > 1.5 * size(&text("г")).x);
     assert_near(size(&text("山山山")).x - size(&text("山")).x, 2.0);
 }
 
@@ -106,6 +108,14 @@ fn tags_take_no_room_unless_they_are_unknown() {
     assert_near(size(&text("<size=200%>H</size>")).y, 2.0 * 0.728);
     assert_near(size(&text("<size=5><size=+10>H</size></size>")).y, 2.0 * 0.728);
     assert_near(size(&text("<b>HH</b>")).x - size(&text("HH")).x, 0.07);
+}
+
+#[test]
+fn tags_colour_the_letters_within_them() {
+    let colored = text("a<color=RED>b<#0f08>c</color>d<color=\"#010203\">e</color></color>f<color=#é0>g");
+    let colors: Vec<_> = TextLayout::new(&colored).glyphs().map(|glyph| glyph.color).collect();
+    let red = Some([255, 0, 0, 255]);
+    assert_eq!(colors, [None, red, Some([0, 255, 0, 136]), red, Some([1, 2, 3, 255]), None, None]);
 }
 
 #[test]

@@ -28,16 +28,21 @@ fn read(json: &Value, texture: impl Fn(&Value) -> Option<TextureRef>) -> Materia
     };
     let strength = lenient(&extensions["KHR_materials_emissive_strength"]["emissiveStrength"]).unwrap_or(1.0);
     let fraction = |value, default: f32| lenient(value).unwrap_or(default).clamp(0.0, 1.0);
+    let (metallic, roughness) = match glossy.is_object() {
+        true => (0.0, 1.0 - fraction(&glossy["glossinessFactor"], 1.0)),
+        false => (fraction(&pbr["metallicFactor"], 1.0), fraction(&pbr["roughnessFactor"], 1.0)),
+    };
     Material {
         name: lenient(&json["name"]),
         color: lenient(color).unwrap_or([1.0; 4]),
         color_texture: texture(color_texture),
         emissive: lenient(&json["emissiveFactor"]).unwrap_or([0.0; 3]).map(|level| level * strength),
         emissive_texture: texture(&json["emissiveTexture"]),
-        metallic: fraction(&pbr["metallicFactor"], 1.0),
-        roughness: fraction(&pbr["roughnessFactor"], 1.0),
+        metallic,
+        roughness,
         metallic_roughness_texture: texture(&pbr["metallicRoughnessTexture"]),
         normal_texture: texture(&json["normalTexture"]),
+        normal_scale: lenient(&json["normalTexture"]["scale"]).unwrap_or(1.0),
         transmission: fraction(&glass["transmissionFactor"], 0.0),
         transmission_texture: texture(&glass["transmissionTexture"]),
         alpha_mode: match json["alphaMode"].as_str() {

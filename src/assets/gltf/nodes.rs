@@ -8,6 +8,7 @@ use super::document::{Document, item};
 use super::space::{self, Trs};
 use crate::assets::{Model, ModelErrorKind, Node};
 
+const VISIBILITY: &str = "KHR_node_visibility";
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 /// Each of a mesh's unnamed nodes copies its name, so only this much of it is taken.
 const MAX_MESH_NAME_BYTES: usize = 256;
@@ -50,6 +51,7 @@ impl NodeTree {
             if let Some(parent) = nodes[index].parent {
                 matrices[index] = matrices[parent as usize] * matrices[index];
                 is_in_scene[index] |= is_in_scene[parent as usize];
+                nodes[index].is_visible &= nodes[parent as usize].is_visible;
             }
             (nodes[index].rest_matrix, is_reached[index]) = (matrices[index].as_affine3a(), true);
             order.extend(document.nodes[index].children.iter().flatten().map(|child| child.value() as u32));
@@ -69,7 +71,9 @@ fn node(document: &Document, stated: &json::Node) -> (Node, DAffine3) {
     let name = [stated.name.as_deref(), mesh_name].into_iter().flatten().find(|name| !name.trim().is_empty());
     let trs = Trs::new(stated.translation, stated.rotation.map(|rotation| rotation.0), stated.scale);
     let matrix = stated.matrix.map(space::matrix);
+    let visibility = stated.extensions.as_ref().and_then(|extensions| extensions.others.get(VISIBILITY));
     let node = Node {
+        is_visible: visibility.is_none_or(|it| it["visible"] != false),
         is_collider: name.is_some_and(|name| name.to_lowercase().contains("_collider")),
         name: name.map(str::to_owned),
         parent: None,

@@ -14,14 +14,16 @@ pub struct Material {
     pub emissive: [f32; 3],
     /// The texture that multiplies `emissive`.
     pub emissive_texture: Option<TextureRef>,
-    /// How metallic it is, from 0 to 1.
+    /// How metallic it is, from 0 to 1. A specular-glossiness material has 0.
     pub metallic: f32,
-    /// How rough it is, from 0 to 1.
+    /// How rough it is, from 0 to 1. A specular-glossiness material has 1 less its glossiness.
     pub roughness: f32,
     /// The texture whose blue multiplies `metallic` and whose green multiplies `roughness`.
     pub metallic_roughness_texture: Option<TextureRef>,
     /// Its normal map.
     pub normal_texture: Option<TextureRef>,
+    /// What the normal map's slopes are multiplied by.
+    pub normal_scale: f32,
     /// How much light passes through it, from 0 to 1.
     pub transmission: f32,
     /// The texture whose red multiplies `transmission`.

@@ -29,6 +29,8 @@ pub struct Node {
     pub instances: Box<[Affine3A]>,
     /// Whether its name or its parent's contains `_collider`, which makes its mesh an invisible collider.
     pub is_collider: bool,
+    /// Whether `KHR_node_visibility` leaves it and all its ancestors visible. This affects only drawing.
+    pub is_visible: bool,
 }
 
 /// The joints that deform a skinned mesh.

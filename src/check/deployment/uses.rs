@@ -8,14 +8,13 @@ use prost::Message;
 use crate::assets::{ImageSource, Model};
 use crate::check::report::short_name;
 use crate::components::{
-    AudioSource, AvatarShape, LightSource, Material, Texture, TextureUnion, UiBackground, VideoPlayer, pb_material,
-    texture_union,
+    AudioSource, AvatarShape, GltfNodeModifiers, LightSource, Material, Texture, TextureUnion, UiBackground,
+    VideoPlayer, pb_material, texture_union,
 };
 use crate::{ComponentId, Entity, Scene, ScenePath};
 
 /// A scene can invent paths without end.
 const MAX_FILES: usize = 20_000;
-const GLTF_NODE_MODIFIERS: ComponentId = ComponentId(1099);
 
 /// The first use of each `src`.
 #[derive(Debug, Default)]
@@ -28,19 +27,7 @@ pub enum FileUse {
     ImageOf(String),
 }
 
-// These messages have only the fields that name files.
-#[derive(Message)]
-struct NodeModifiers {
-    #[prost(message, repeated, tag = "1")]
-    modifiers: Vec<NodeModifier>,
-}
-
-#[derive(Message)]
-struct NodeModifier {
-    #[prost(message, optional, tag = "3")]
-    material: Option<Material>,
-}
-
+/// This has only the field that names a file.
 #[derive(Message)]
 struct Particles {
     #[prost(message, optional, tag = "14")]
@@ -51,7 +38,7 @@ impl FileUses {
     /// Call for each entity whose shape or components changed.
     pub fn on_change(&mut self, scene: &Scene, id: Entity) {
         let data = |component| scene.component(id, component);
-        let modifiers = data(GLTF_NODE_MODIFIERS).and_then(|data| NodeModifiers::decode(data).ok());
+        let modifiers = scene.get::<GltfNodeModifiers>(id);
         let modified = modifiers.into_iter().flat_map(|it| it.modifiers).filter_map(|it| it.material);
         let textures = (scene.get::<Material>(id).into_iter().chain(modified).flat_map(textures_of))
             .chain(scene.get::<UiBackground>(id).and_then(|background| file_of(background.texture)))

@@ -5,7 +5,7 @@ use prost::Message as _;
 
 use crate::math::Aabb;
 use crate::protocol::ComponentId;
-use crate::protocol::components::{self, Component, MalformedComponent};
+use crate::protocol::components::{Component, MalformedComponent};
 use crate::text::TextLayout;
 
 /// The capsule that the client gives another player's avatar.
@@ -45,40 +45,6 @@ impl NftShape {
     }
 }
 
-/// The fields of a `TextShape` that decide its size. The text is bytes, because the SDK sends half of an emoji as
-/// invalid UTF-8.
-#[derive(prost::Message)]
-struct TextFields {
-    #[prost(bytes, tag = "1")]
-    text: Vec<u8>,
-    #[prost(int32, optional, tag = "2")]
-    font: Option<i32>,
-    #[prost(float, optional, tag = "3")]
-    font_size: Option<f32>,
-    #[prost(bool, optional, tag = "4")]
-    font_auto_size: Option<bool>,
-    #[prost(int32, optional, tag = "5")]
-    text_align: Option<i32>,
-    #[prost(float, optional, tag = "6")]
-    width: Option<f32>,
-    #[prost(float, optional, tag = "7")]
-    height: Option<f32>,
-    #[prost(float, optional, tag = "8")]
-    padding_top: Option<f32>,
-    #[prost(float, optional, tag = "9")]
-    padding_right: Option<f32>,
-    #[prost(float, optional, tag = "10")]
-    padding_bottom: Option<f32>,
-    #[prost(float, optional, tag = "11")]
-    padding_left: Option<f32>,
-    #[prost(float, optional, tag = "12")]
-    line_spacing: Option<f32>,
-    #[prost(int32, optional, tag = "13")]
-    line_count: Option<i32>,
-    #[prost(bool, optional, tag = "14")]
-    text_wrapping: Option<bool>,
-}
-
 #[derive(prost::Message)]
 struct NftFields {
     #[prost(int32, tag = "2")]
@@ -90,24 +56,7 @@ impl Component for TextShape {
     const ID: ComponentId = ComponentId::TEXT_SHAPE;
 
     fn read(data: &[u8]) -> Result<Self, MalformedComponent> {
-        let it = TextFields::decode(data).unwrap_or_default();
-        let text = components::TextShape {
-            text: String::from_utf8(it.text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
-            font: it.font,
-            font_size: it.font_size,
-            font_auto_size: it.font_auto_size,
-            text_align: it.text_align,
-            width: it.width,
-            height: it.height,
-            padding_top: it.padding_top,
-            padding_right: it.padding_right,
-            padding_bottom: it.padding_bottom,
-            padding_left: it.padding_left,
-            line_spacing: it.line_spacing,
-            line_count: it.line_count,
-            text_wrapping: it.text_wrapping,
-            ..Default::default()
-        };
+        let text = crate::text::decode(data).unwrap_or_default();
         Ok(Self(TextLayout::new(&text).bounds().map(|it| [it.min.x, it.min.y, it.max.x, it.max.y].map(f32::to_bits))))
     }
 
