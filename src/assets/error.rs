@@ -96,6 +96,6 @@ impl ModelErrorKind {
 }
 
 /// As much of a scene's text as belongs in a message.
-pub(super) fn shortened(text: &str) -> String {
+pub(crate) fn shortened(text: &str) -> String {
     text.chars().take(256).collect()
 }

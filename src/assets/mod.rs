@@ -4,7 +4,7 @@
 //! coordinates of scenes, which are left-handed: glTF's X axis is already negated.
 
 mod cache;
-mod error;
+pub(crate) mod error;
 mod files;
 mod folder;
 mod gltf;

@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::mesh::Vertices;
-use super::{Cascade, Texture};
+use super::{Cascade, Light, Texture};
 use crate::math::Camera;
 
 /// One frame. Keep it from frame to frame, to reuse its memory.
@@ -33,6 +33,8 @@ pub struct DrawList {
     pub patches: Vec<Patch>,
     /// Meshes, in the order in which they are drawn. Neighbours of one [`Style`] and kind of vertex share a draw call.
     pub batches: Vec<Batch>,
+    /// The scenes' own lights. The first [`Light::MAX`] are drawn.
+    pub lights: Vec<Light>,
     /// What the batches draw.
     pub instances: Vec<Instance>,
     /// The regions that instances are clipped to. Each is the `f32` bits of its south-west corner's X, its ceiling and
@@ -186,10 +188,9 @@ pub enum Cull {
 pub struct Style {
     /// Whether it is transparent. Such batches come last, the furthest first.
     pub blended: bool,
-    /// The texture that multiplies the colour.
-    pub color_texture: Option<ResourceId>,
-    /// The texture that multiplies the emission.
-    pub emissive_texture: Option<ResourceId>,
+    /// The textures that multiply the colour and the emission. Then come the normal map, and the map of metal and
+    /// roughness or of opacity, which only the painter's own materials use.
+    pub textures: [Option<ResourceId>; 4],
     /// The side that is not drawn.
     pub cull: Cull,
 }
@@ -221,7 +222,7 @@ pub struct Instance {
     pub cutoff: f32,
     /// The scale of its texture coordinates, and then their offset.
     pub uv_transform: [f32; 4],
-    /// 1 if the sun and the sky light it, and 0 if its colour is shown as it is.
+    /// 1 if the sun and the sky light it, and 0 if its colour is shown as it is. The other bits are the painter's.
     pub lit: u32,
     /// One more than its region's start in [`DrawList::clip_regions`], or 0 if it is not clipped.
     pub clip: u32,

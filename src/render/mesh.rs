@@ -1,5 +1,10 @@
 use bytemuck::{Pod, Zeroable};
 
+use super::Blob;
+
+/// A multiple of the sizes of an index and of every kind of vertex, so that an offset is a whole number of each.
+pub(super) const BLOB_UNIT: usize = 192;
+
 /// A vertex of a mesh, whose triangles run clockwise when seen from the front.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -12,7 +17,7 @@ pub struct MeshVertex {
     pub uv: [f32; 2],
 }
 
-/// A vertex with a colour of its own, or with separate texture coordinates for emission.
+/// A vertex with a colour of its own, as in text, or with separate texture coordinates for emission.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct DetailedVertex {
@@ -34,4 +39,11 @@ pub(super) enum Vertices {
 pub(super) struct MeshData<V = Vec<MeshVertex>> {
     pub vertices: V,
     pub indices: Vec<u32>,
+}
+
+impl<V: Blob> MeshData<V> {
+    /// Each blob takes whole units of the geometry buffer, so a small mesh costs more than its size.
+    pub fn gpu_bytes(&self) -> usize {
+        [self.vertices.bytes(), self.indices.bytes()].map(|bytes| bytes.len().next_multiple_of(BLOB_UNIT)).iter().sum()
+    }
 }

@@ -7,6 +7,7 @@ mod cascade;
 mod error;
 pub mod framing;
 mod gpu;
+mod light;
 mod list;
 mod mesh;
 mod overlay;
@@ -17,6 +18,7 @@ mod texture;
 
 pub use cascade::Cascade;
 pub use error::RenderError;
+pub use light::Light;
 pub use list::{
     Batch, Blob, Cull, DrawList, Instance, Patch, ResourceChange, ResourceId, Sea, Sky, Style, TerrainCaster,
 };

@@ -2,23 +2,36 @@ use std::io::Cursor;
 
 use image::{ImageError, ImageReader, Limits, Rgba, RgbaImage, imageops};
 
-use crate::assets::Sampler;
+use crate::assets::{Sampler, Wrap};
 
 /// Decentraland's own pipeline scales textures down to this.
 const MAX_SIDE: u32 = 1024;
 const MAX_FILE_SIDE: u32 = 8192;
 
-/// An sRGB image with alpha, and its mipmaps.
+/// What a texture's bytes mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Encoding {
+    /// A colour and an opacity.
+    Srgb,
+    /// Four numbers, such as a normal, or metal and roughness.
+    Linear,
+    /// One distance. It has no mipmaps, since they would blur thin strokes away.
+    Distance,
+}
+
+/// An image and its mipmaps.
 #[derive(Debug)]
 pub struct Texture {
     size: [u32; 2],
     bytes: Vec<u8>,
     pub(super) is_opaque: bool,
     pub(super) sampler: Sampler,
+    pub(super) encoding: Encoding,
 }
 
 impl Texture {
-    /// Reads a PNG, a JPEG or a WebP, and scales it down to 1,024 pixels a side if it is larger.
+    /// Reads an sRGB image from a PNG, a JPEG or a WebP, and scales it down to 1,024 pixels a side if
+    /// it is larger.
     pub fn decode(file: &[u8]) -> Result<Self, String> {
         let mut reader =
             ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(|error| error.to_string())?;
@@ -37,8 +50,13 @@ impl Texture {
         Ok(Self::new(picture.into_rgba8()))
     }
 
-    pub(super) fn with_sampler(self, sampler: Sampler) -> Self {
-        Self { sampler, ..self }
+    pub(super) fn read_as(self, sampler: Sampler, encoding: Encoding) -> Self {
+        Self { sampler, encoding, ..self }
+    }
+
+    pub(super) fn distance_field(size: [u32; 2], bytes: Vec<u8>) -> Self {
+        let sampler = Sampler { wrap: [Wrap::Clamp; 2], is_nearest: false };
+        Self { size, bytes, is_opaque: true, sampler, encoding: Encoding::Distance }
     }
 
     pub(super) fn white() -> Self {
@@ -58,6 +76,7 @@ impl Texture {
             bytes: Vec::new(),
             is_opaque: picture.pixels().all(|pixel| pixel[3] == u8::MAX),
             sampler: Sampler::default(),
+            encoding: Encoding::Srgb,
         };
         for (_, [width, height]) in texture.levels() {
             if picture.dimensions() != (width, height) {
@@ -78,8 +97,10 @@ impl Texture {
 
     /// Each mip level's offset in the bytes, and its size.
     pub(super) fn levels(&self) -> impl Iterator<Item = (usize, [u32; 2])> + use<> {
-        std::iter::successors(Some((0, self.size)), |&(start, size @ [width, height])| {
-            (size != [1, 1]).then(|| (start + 4 * (width * height) as usize, size.map(|side| (side / 2).max(1))))
+        let has_mipmaps = self.encoding != Encoding::Distance;
+        std::iter::successors(Some((0, self.size)), move |&(start, size @ [width, height])| {
+            (has_mipmaps && size != [1, 1])
+                .then(|| (start + 4 * (width * height) as usize, size.map(|side| (side / 2).max(1))))
         })
     }
 }

@@ -2,8 +2,12 @@
 
 mod ground;
 mod harness;
+mod lights;
+mod materials;
 mod models;
+mod node_modifiers;
 mod scenes;
 mod submitter;
+mod texts;
 
 use metes_testkit as support;

@@ -47,6 +47,8 @@ fn shoot(harness: &mut Harness, model: &Glb) -> Picture {
         ("m.glb", model.to_bytes()),
         ("t.png", quarters(64, ImageFormat::Png)),
         ("tiny.png", quarters(2, ImageFormat::Png)),
+        ("flat.png", crate::materials::png([[128, 128, 255]; 4])),
+        ("up.png", crate::materials::png([[128, 218, 218]; 4])),
         ("t.webp", quarters(64, ImageFormat::WebP)),
     ];
     let id = add(harness, "0,0", &files, Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0)));
@@ -126,21 +128,43 @@ fn emission_has_coordinates_of_its_own() {
     let material = &mut model.json["materials"][0];
     material["pbrMetallicRoughness"]["baseColorFactor"] = json!([1, 0, 0, 1]);
     (material["emissiveTexture"], material["emissiveFactor"]) = (json!({"index": 0, "texCoord": 1}), json!([0, 1, 0]));
-    assert_eq!(corners(&mut Harness::new(|_| ()), &model), [[255, 255, 0], BLACK, GREEN, RED]);
+    for multi_draw in [true, false] {
+        assert_eq!(
+            corners(&mut Harness::new(|it| it.multi_draw = multi_draw), &model),
+            [[255, 255, 0], BLACK, GREEN, RED]
+        );
+    }
 }
 
 #[test]
-fn vertex_colours_tint_a_mesh_and_may_make_it_see_through() {
-    for multi_draw in [true, false] {
-        let (harness, mut model) = (&mut Harness::new(|it| it.multi_draw = multi_draw), poster());
-        model.primitive()["attributes"]["COLOR_0"] = model.floats("VEC3", &[[0.0, 1.0, 0.0]; 4]).into();
-        assert_eq!(corners(harness, &model), [BLACK, GREEN, BLACK, GREEN]);
+fn vertex_colours_are_ignored_as_in_the_client() {
+    let (harness, mut model) = (&mut Harness::new(|_| ()), poster());
+    model.primitive()["attributes"]["COLOR_0"] = model.floats("VEC4", &[[0.0; 4]; 4]).into();
+    model.json["materials"][0]["alphaMode"] = "BLEND".into();
+    assert_eq!(corners(harness, &model), [RED, GREEN, BLUE, WHITE]);
+}
 
-        model.primitive()["attributes"]["COLOR_0"] = model.floats("VEC4", &[[1.0, 1.0, 1.0, 0.0]; 4]).into();
-        assert_eq!(corners(harness, &model), [RED, GREEN, BLUE, WHITE]);
-        model.json["materials"][0]["alphaMode"] = "BLEND".into();
-        assert_eq!(corners(harness, &model), [BACKGROUND; 4]);
-    }
+#[test]
+fn maps_give_metal_and_normals_as_plain_numbers() {
+    let (harness, mut model) = (&mut Harness::new(|_| ()), poster());
+    harness.list.sky.sun = Vec3::new(0.0, 1.0, -1.0).normalize();
+    let mut levels = |material: Value, image: &str| {
+        (model.json["materials"][0], model.json["images"][0]["uri"]) = (material, image.into());
+        corners(harness, &model).map(|[red, ..]| red)
+    };
+    let grey = |metallic: f32| json!({"baseColorFactor": [0.3, 0.3, 0.3, 1], "metallicFactor": metallic});
+    let [matt, metal] = [0.0, 1.0].map(|metallic| levels(json!({"pbrMetallicRoughness": grey(metallic)}), "t.png"));
+    let mut mapped = json!({"pbrMetallicRoughness": grey(1.0)});
+    mapped["pbrMetallicRoughness"]["metallicRoughnessTexture"] = json!({"index": 0});
+    // Green is rough, and white is rough metal.
+    let mapped = levels(mapped, "t.png");
+    assert!(mapped[1] == matt[1] && mapped[3] == metal[3] && metal[3] + 20 < matt[3], "{mapped:?} {matt:?} {metal:?}");
+
+    let mut bumped = |scale: f32, image| {
+        levels(json!({"pbrMetallicRoughness": grey(0.0), "normalTexture": {"index": 0, "scale": scale}}), image)[0]
+    };
+    assert!(bumped(1.0, "flat.png").abs_diff(matt[0]) <= 1 && bumped(0.0, "up.png").abs_diff(matt[0]) <= 1);
+    assert!(bumped(1.0, "up.png") > matt[0] + 10 && bumped(-1.0, "up.png") + 40 < matt[0]);
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub struct TextureRef {
 }
 
 /// How an image is sampled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub struct Sampler {
     /// What lies past its edges, horizontally and vertically.
@@ -73,7 +73,7 @@ pub struct Sampler {
 }
 
 /// What lies past the edge of an image.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Wrap {
     /// The image again.
     #[default]

@@ -89,7 +89,7 @@ impl Pipelines {
         let shadows = [map, sampler.immutable_samplers(&fixed)];
         let frame_set = set_layout(gpu, (0..).zip(FRAME_BINDINGS).map(binding).chain(shadows))?;
         let texture_set = set_layout(gpu, (0..).zip(TEXTURE_BINDINGS).map(binding))?;
-        let sets = [*frame_set, *texture_set, *texture_set];
+        let sets = [*frame_set, *texture_set, *texture_set, *texture_set, *texture_set];
         let projection = vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::VERTEX);
         let projection = [projection.size(size_of::<Mat4>() as u32)];
         let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&projection);

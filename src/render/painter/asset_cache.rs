@@ -6,32 +6,35 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::gpu_budget::{Bytes, GpuBudget, GpuUsage, Reservation};
-use super::material::{DrawMaterial, decode};
-use super::render_data::RenderData;
+use super::material::DrawMaterial;
+use super::render_data::{ModelMesh, RenderData};
 use super::resource_ids::{MeshIds, ResourceIds};
+use super::scene_material::TextureSource;
 use crate::assets::loading::{FileReader, LoadQueue, Panicked};
-use crate::assets::{Files, Model, ModelErrorKind};
+use crate::assets::{Files, Model, ModelErrorKind, Sampler};
 use crate::jobs::Background;
+use crate::render::texture::Encoding;
 use crate::render::{ResourceChange, ResourceId};
 
-/// Scenes that fade colours write a new material in every frame.
-const MAX_MATERIALS: usize = 4096;
+/// This many models, and as many textures.
 const MAX_FILES: usize = 16_384;
+/// A scene may write a new text or path in every frame.
+const MAX_NOTES: usize = 32;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Kind {
-    Model,
-    Texture,
+    Model { by_node: bool },
+    Texture(Sampler, Encoding),
 }
 
-/// A file as the scene spells it.
+/// How a file is read, and its name as the scene spells it.
 type Key = (Kind, Arc<str>);
 /// `None` if it did not fit in GPU memory.
 type Prepared = Option<(RenderData, Reservation)>;
 
 /// A model's meshes and textures, or a single texture.
 pub(super) struct GpuAsset {
-    pub meshes: Vec<(MeshIds, DrawMaterial<ResourceId>)>,
+    pub meshes: Vec<ModelMesh<MeshIds, ResourceId>>,
     pub triangles: usize,
     textures: Vec<ResourceId>,
     _reservation: Reservation,
@@ -50,16 +53,16 @@ struct Entry {
 
 pub(super) struct AssetCache {
     files: FileEntries,
-    /// By the bytes of a Material component.
-    materials: HashMap<Box<[u8]>, DrawMaterial<String>>,
-    /// The material of an entity with no Material component.
-    default_material: DrawMaterial<ResourceId>,
+    /// The notes on the scene's components, and how many of them have been taken.
+    notes: (Vec<String>, usize),
+    /// Whether a mesh that is not a file's has been refused in this frame.
+    has_refused_mesh: bool,
     finished: Vec<(Key, Result<Prepared, Panicked>)>,
 }
 
 struct FileEntries {
-    /// Indexed by [`Kind`].
-    entries: [HashMap<Arc<str>, Entry>; 2],
+    /// Indexed by [`Kind::index`].
+    entries: [HashMap<Key, Entry>; 2],
     queue: LoadQueue<Key, Prepared>,
     shared: Arc<Shared>,
     frame: u64,
@@ -69,7 +72,7 @@ struct FileEntries {
 /// What a scene's loads share.
 struct Shared {
     budget: GpuBudget,
-    /// Indexed by [`Kind`]. After one refusal, the loads that were queued with it are not decoded only to be dropped.
+    /// Indexed by [`Kind::index`]. After one refusal, the loads that were queued with it are not decoded in vain.
     has_refused: [AtomicBool; 2],
 }
 
@@ -79,34 +82,24 @@ impl AssetCache {
         let (entries, queue) = (Default::default(), LoadQueue::new(files));
         Self {
             files: FileEntries { entries, queue, shared, frame: 0, is_out_of_memory: false },
-            materials: HashMap::new(),
-            default_material: decode(&[]).map(|_| None),
+            notes: Default::default(),
+            has_refused_mesh: false,
             finished: Vec::new(),
         }
     }
 
     /// A model's meshes, or `None` until they have been prepared.
-    pub fn model(&mut self, src: &str, model: &Arc<Model>) -> Option<&GpuAsset> {
-        self.files.get_or_request(src, Some(model))
+    pub fn model(&mut self, src: &str, model: &Arc<Model>, by_node: bool) -> Option<&GpuAsset> {
+        self.files.get_or_request((Kind::Model { by_node }, src.into()), Some(model))
     }
 
-    /// The material that a Material component describes, or `None` until its textures have loaded.
-    pub fn material(&mut self, data: &[u8]) -> Option<DrawMaterial<ResourceId>> {
-        // This is the commonest case, and comparing empty slices is slow in glibc on AVX-512.
-        if data.is_empty() {
-            return Some(self.default_material);
-        }
-        if !self.materials.contains_key(data) {
-            if self.materials.len() == MAX_MATERIALS {
-                self.materials.clear();
-            }
-            self.materials.insert(data.into(), decode(data));
-        }
+    /// `None` until the material's textures have loaded.
+    pub fn material(&mut self, material: DrawMaterial<TextureSource>) -> Option<DrawMaterial<ResourceId>> {
         let mut is_complete = true;
-        let material = self.materials[data].map(|src| {
-            let texture = self.files.get_or_request(src, None).and_then(|asset| asset.textures.first().copied());
-            is_complete &= texture.is_some();
-            texture
+        let material = material.map(|TextureSource { src, sampler, encoding }| {
+            let asset = self.files.get_or_request((Kind::Texture(sampler, encoding), src.into()), None);
+            is_complete &= asset.is_some();
+            asset?.textures.first().copied()
         });
         is_complete.then_some(material)
     }
@@ -115,7 +108,25 @@ impl AssetCache {
     pub fn reserve(&mut self, bytes: Bytes) -> Option<Reservation> {
         let reservation = self.files.shared.budget.reserve(bytes);
         self.files.is_out_of_memory |= reservation.is_none();
+        self.has_refused_mesh |= reservation.is_none();
         reservation
+    }
+
+    /// Whether it is worth making a mesh to [`reserve`](Self::reserve) memory for.
+    pub fn may_have_room(&self) -> bool {
+        !self.has_refused_mesh
+    }
+
+    /// Keeps a note, unless it has been made before.
+    pub fn note(&mut self, note: String) {
+        if self.notes.0.len() < MAX_NOTES && !self.notes.0.contains(&note) {
+            self.notes.0.push(note);
+        }
+    }
+
+    pub fn take_notes(&mut self) -> impl Iterator<Item = String> {
+        let (notes, taken) = &mut self.notes;
+        notes[std::mem::replace(taken, notes.len())..].iter().cloned()
     }
 
     pub fn start_loads(&mut self, background: &Background) {
@@ -131,7 +142,7 @@ impl AssetCache {
     /// Uploads what has loaded, and returns its notes.
     pub fn begin_frame(&mut self, ids: &mut ResourceIds) -> Vec<String> {
         let (files, mut notes) = (&mut self.files, Vec::new());
-        (files.frame, files.is_out_of_memory) = (files.frame + 1, false);
+        (files.frame, files.is_out_of_memory, self.has_refused_mesh) = (files.frame + 1, false, false);
         self.finished.extend(std::iter::from_fn(|| files.queue.poll()));
         for ((kind, src), prepared) in self.finished.drain(..) {
             let state = match prepared.unwrap_or_else(|Panicked| files.shared.reserve(kind, kind.after_panic())) {
@@ -143,7 +154,8 @@ impl AssetCache {
                 None => State::Refused { is_reported: false },
             };
             // A retry replaces the placeholder that its failed read left.
-            if let Some(replaced) = files.entries[kind as usize].insert(src, Entry { state, last_used_frame: 0 }) {
+            if let Some(replaced) = files.entries[kind.index()].insert((kind, src), Entry { state, last_used_frame: 0 })
+            {
                 replaced.release(ids);
             }
         }
@@ -162,9 +174,9 @@ impl AssetCache {
     pub fn evict(&mut self, ids: &mut ResourceIds) -> bool {
         let (FileEntries { entries, queue, frame, .. }, mut has_freed) = (&mut self.files, false);
         let is_unused = |entry: &Entry| entry.last_used_frame < *frame && !matches!(entry.state, State::Loading);
-        for kind in [Kind::Model, Kind::Texture] {
-            for (src, entry) in entries[kind as usize].extract_if(|_, entry| is_unused(entry)) {
-                queue.cancel(&(kind, src));
+        for entries in entries {
+            for (key, entry) in entries.extract_if(|_, entry| is_unused(entry)) {
+                queue.cancel(&key);
                 has_freed |= entry.release(ids);
             }
         }
@@ -181,7 +193,7 @@ impl AssetCache {
 
     /// A note on the refusals that have not been reported yet.
     pub fn note_on_refusals(&mut self) -> Option<String> {
-        let new = self.files.entries.iter_mut().flatten().filter_map(|(src, entry)| match &mut entry.state {
+        let new = self.files.entries.iter_mut().flatten().filter_map(|((_, src), entry)| match &mut entry.state {
             State::Refused { is_reported } => (!std::mem::replace(is_reported, true)).then_some(src),
             _ => None,
         });
@@ -198,16 +210,14 @@ impl AssetCache {
 }
 
 impl FileEntries {
-    /// With no model, `src` names a texture.
-    fn get_or_request(&mut self, src: &str, model: Option<&Arc<Model>>) -> Option<&GpuAsset> {
-        let kind = if model.is_some() { Kind::Model } else { Kind::Texture };
-        let entries = &mut self.entries[kind as usize];
-        if !entries.contains_key(src) && entries.len() < MAX_FILES {
-            let (key, model, shared) = ((kind, Arc::<str>::from(src)), model.cloned(), self.shared.clone());
-            entries.insert(key.1.clone(), Entry { state: State::Loading, last_used_frame: 0 });
+    fn get_or_request(&mut self, key: Key, model: Option<&Arc<Model>>) -> Option<&GpuAsset> {
+        let entries = &mut self.entries[key.0.index()];
+        if !entries.contains_key(&key) && entries.len() < MAX_FILES {
+            let (key, model, shared) = (key.clone(), model.cloned(), self.shared.clone());
+            entries.insert(key.clone(), Entry { state: State::Loading, last_used_frame: 0 });
             self.queue.request(key.clone(), move |reader| shared.clone().prepare(key.clone(), model.clone(), reader));
         }
-        let entry = entries.get_mut(src);
+        let entry = entries.get_mut(&key);
         self.is_out_of_memory |= entry.as_ref().is_none_or(|entry| matches!(entry.state, State::Refused { .. }));
         let entry = entry?;
         entry.last_used_frame = self.frame;
@@ -222,19 +232,19 @@ impl Shared {
         model: Option<Arc<Model>>,
         reader: Arc<FileReader>,
     ) -> Prepared {
-        if self.has_refused[kind as usize].load(Ordering::Relaxed) {
+        if self.has_refused[kind.index()].load(Ordering::Relaxed) {
             return None;
         }
-        let data = match model {
-            Some(model) => RenderData::of_model(&model, &src, &reader).await,
-            None => RenderData::of_texture(&src, &reader).await,
+        let data = match kind {
+            Kind::Model { by_node } => RenderData::of_model(&*model?, by_node, &src, &reader).await,
+            Kind::Texture(sampler, encoding) => RenderData::of_texture(&src, sampler, encoding, &reader).await,
         };
         self.reserve(kind, data)
     }
 
     fn reserve(&self, kind: Kind, data: RenderData) -> Prepared {
         let reservation = self.budget.reserve(data.gpu_bytes());
-        self.has_refused[kind as usize].fetch_or(reservation.is_none(), Ordering::Relaxed);
+        self.has_refused[kind.index()].fetch_or(reservation.is_none(), Ordering::Relaxed);
         Some((data, reservation?))
     }
 
@@ -244,10 +254,14 @@ impl Shared {
 }
 
 impl Kind {
+    fn index(self) -> usize {
+        matches!(self, Self::Texture(..)).into()
+    }
+
     fn after_panic(self) -> RenderData {
         match self {
-            Self::Model => RenderData::missing_model(ModelErrorKind::ReaderPanicked),
-            Self::Texture => RenderData::missing_texture(ModelErrorKind::ReaderPanicked),
+            Self::Model { .. } => RenderData::missing_model(ModelErrorKind::ReaderPanicked),
+            Self::Texture(..) => RenderData::missing_texture(ModelErrorKind::ReaderPanicked),
         }
     }
 }
@@ -256,16 +270,18 @@ impl Entry {
     /// Returns whether it held anything.
     fn release(self, ids: &mut ResourceIds) -> bool {
         let State::Uploaded(asset) = self.state else { return false };
-        asset.meshes.iter().flat_map(|(mesh, _)| mesh).chain(&asset.textures).for_each(|&id| ids.release(id));
+        asset.meshes.iter().flat_map(|it| &it.mesh).chain(&asset.textures).for_each(|&id| ids.release(id));
         true
     }
 }
 
 fn upload(data: RenderData, _reservation: Reservation, ids: &mut ResourceIds) -> GpuAsset {
-    let triangles = data.meshes.iter().map(|(mesh, _)| mesh.indices.len() / 3).sum();
+    let triangles = data.meshes.iter().map(|it| it.mesh.indices.len() / 3).sum();
     let textures: Vec<_> = data.textures.into_iter().map(|it| ids.add(|id| ResourceChange::Texture(id, it))).collect();
-    let add = |(mesh, material): (_, DrawMaterial<usize>)| {
-        (ids.add_mesh(mesh, ResourceChange::Blob), material.map(|&index| textures.get(index).copied()))
+    let add = |ModelMesh { mesh, material, node }: ModelMesh<_, usize>| ModelMesh {
+        mesh: ids.add_mesh(mesh, ResourceChange::Blob),
+        material: material.map(|index| textures.get(index).copied()),
+        node,
     };
     GpuAsset { meshes: data.meshes.into_iter().map(add).collect(), triangles, textures, _reservation }
 }

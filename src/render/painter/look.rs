@@ -1,15 +1,18 @@
 //! What an entity draws. Entities whose components are equal share one look.
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec2};
 
 use super::asset_cache::AssetCache;
-use super::figures;
 use super::gpu_budget::Reservation;
 use super::material::DrawMaterial;
+use super::node_modifiers::Overrides;
+use super::render_data::ModelMesh;
 use super::resource_ids::{MeshIds, ResourceIds};
 use super::shapes::{self, Shapes};
-use crate::protocol::pb::{PbMeshRenderer, pb_mesh_renderer};
-use crate::render::mesh::MeshData;
+use super::text::{self, MAX_GLYPHS, TextMeshes};
+use super::{figures, scene_material};
+use crate::protocol::pb::{PbMaterial, PbMeshRenderer, pb_mesh_renderer};
+use crate::render::mesh::{MeshData, Vertices};
 use crate::render::{Blob, ResourceChange, ResourceId};
 use crate::{ComponentId, EntityRef};
 
@@ -25,7 +28,7 @@ pub(super) struct Part {
 #[derive(Default)]
 pub(super) struct Look {
     pub parts: Vec<Part>,
-    /// The meshes and the triangles of its model, which count toward the scene's limits.
+    /// The meshes and the triangles of its model and its text, which count toward the scene's limits.
     pub load: [usize; 2],
     /// The meshes that were made for this look alone.
     own_meshes: Vec<(MeshIds, Reservation)>,
@@ -45,10 +48,19 @@ pub(super) fn write_key(entity: EntityRef, key: &mut Vec<u8>) {
         key.extend_from_slice(data.unwrap_or_default());
     };
     let mesh = entity.component(ComponentId::MESH_RENDERER).filter(|_| !entity.lacks_transform());
+    let material = mesh.and_then(|_| entity.component(ComponentId::MATERIAL));
+    let modifiers = entity.model().and_then(|_| entity.component(ComponentId::GLTF_NODE_MODIFIERS));
     field(mesh);
-    field(mesh.and_then(|_| entity.component(ComponentId::MATERIAL)));
+    field(material);
     field(entity.model().and_then(|_| entity.model_src()).map(str::as_bytes));
+    field(modifiers);
+    if material.or(modifiers).is_some() {
+        // A tween may replace the material's values or add to them. Two probes tell those apart.
+        let probes = [Vec2::ZERO, Vec2::ONE].map(|own| entity.tweened_texture(own, own).map(|it| it.to_array()));
+        field(Some(bytemuck::cast_slice(&probes)).filter(|_| probes != [[[0.0; 2]; 2], [[1.0; 2]; 2]]));
+    }
     if entity.has_figure() {
+        field(entity.component(ComponentId::TEXT_SHAPE).filter(|_| !entity.lacks_transform()));
         field(
             entity
                 .component(ComponentId::AVATAR_SHAPE)
@@ -65,15 +77,19 @@ impl Look {
     pub fn fill(&mut self, entity: EntityRef, context: &mut LookContext) -> bool {
         let has_primitive = self.add_primitive(entity, context).is_some();
         let has_model = self.add_model(entity, context).is_some();
+        if !(has_primitive && has_model) {
+            return false;
+        }
         if entity.has_figure() {
             figures::of_entity(&mut self.parts, context.shapes, entity);
+            return self.add_text(entity, context).is_some();
         }
-        has_primitive && has_model
+        true
     }
 
     /// Uploads a mesh that lasts as long as the look. `None` if it does not fit in GPU memory.
     pub fn own_mesh(&mut self, mesh: MeshData<impl Blob + 'static>, context: &mut LookContext) -> Option<MeshIds> {
-        let reservation = context.assets.reserve([mesh.vertices.bytes().len() + mesh.indices.bytes().len(), 0])?;
+        let reservation = context.assets.reserve([mesh.gpu_bytes(), 0])?;
         let mesh = context.ids.add_mesh(mesh, ResourceChange::UrgentBlob);
         self.own_meshes.push((mesh, reservation));
         Some(mesh)
@@ -90,26 +106,60 @@ impl Look {
         let Some(PbMeshRenderer { mesh: Some(shape) }) = entity.get().filter(|_| !entity.lacks_transform()) else {
             return Some(());
         };
-        let material = context.assets.material(entity.component(ComponentId::MATERIAL).unwrap_or_default())?;
-        let (mut mesh, scale) = context.shapes.of((&shape).into(), context.ids);
-        if let pb_mesh_renderer::Mesh::Plane(plane) = &shape
-            && !plane.uvs.is_empty()
-        {
-            mesh = self.own_mesh(shapes::plane_with_uvs(&plane.uvs), context)?;
-        }
+        let material = entity.get::<PbMaterial>().and_then(|it| it.material);
+        let material = scene_material::convert(material, |offset, tiling| entity.tweened_texture(offset, tiling));
+        let material = context.assets.material(material)?;
+        let (mesh, scale) = context.shapes.of((&shape).into(), context.ids);
+        let mesh = match &shape {
+            pb_mesh_renderer::Mesh::Plane(it) if !it.uvs.is_empty() => {
+                self.own_mesh(shapes::plane(&it.uvs), context)?
+            }
+            pb_mesh_renderer::Mesh::Box(it) if !it.uvs.is_empty() => self.own_mesh(shapes::cube(&it.uvs), context)?,
+            _ => mesh,
+        };
         self.parts.push(Part { mesh, material, matrix: Affine3A::from_scale(scale) });
         Some(())
     }
 
     fn add_model(&mut self, entity: EntityRef, context: &mut LookContext) -> Option<()> {
         let (Some(src), Some(model)) = (entity.model_src(), entity.model()) else { return Some(()) };
-        let model = context.assets.model(src, model)?;
-        self.load = [model.meshes.len(), model.triangles];
-        self.parts.extend(model.meshes.iter().map(|&(mesh, material)| Part {
+        let overrides = Overrides::new(entity, src, model, context.assets);
+        let asset = context.assets.model(src, model, overrides.names_nodes())?;
+        if !overrides.is_ready {
+            return None;
+        }
+        self.load = [asset.meshes.len(), asset.triangles];
+        self.parts.extend(asset.meshes.iter().map(|&ModelMesh { mesh, material, node }| Part {
             mesh,
-            material,
+            material: overrides.apply(material, node),
             matrix: Affine3A::IDENTITY,
         }));
+        Some(())
+    }
+
+    fn add_text(&mut self, entity: EntityRef, context: &mut LookContext) -> Option<()> {
+        let data = entity.component(ComponentId::TEXT_SHAPE).filter(|_| !entity.lacks_transform());
+        if data.is_some() && !context.assets.may_have_room() {
+            return None;
+        }
+        let Some(shape) = data.and_then(crate::text::decode) else { return Some(()) };
+        let TextMeshes { meshes, missing, is_cut_short } =
+            TextMeshes::new(&shape, &mut context.shapes.glyphs, context.ids);
+        if let Some(code) = missing.map(u32::from) {
+            context.assets.note(format!("a text has U+{code:04X}, which the fonts lack, so it is shown as a box"));
+        }
+        if is_cut_short {
+            context.assets.note(format!("a text has over {MAX_GLYPHS} characters, and the rest are not drawn"));
+        }
+        for (page, mesh) in meshes {
+            self.load = [self.load[0] + 1, self.load[1] + mesh.indices.len() / 3];
+            let mesh = MeshData { vertices: Vertices::Detailed(mesh.vertices), indices: mesh.indices };
+            let Some(mesh) = self.own_mesh(mesh, context) else {
+                context.assets.note("some texts are not drawn: they would take too much GPU memory".to_owned());
+                return None;
+            };
+            self.parts.push(Part { mesh, material: text::material(&shape, page), matrix: Affine3A::IDENTITY });
+        }
         Some(())
     }
 }

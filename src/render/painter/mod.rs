@@ -3,21 +3,27 @@
 mod asset_cache;
 mod batcher;
 mod figures;
+mod glyph_atlas;
 mod gpu_budget;
+mod lights;
 mod look;
 mod material;
 mod model_meshes;
+mod node_modifiers;
 mod outlines;
 mod render_data;
 mod resource_ids;
 mod scene;
+mod scene_material;
 mod shapes;
 mod terrain;
+mod text;
 
 use std::collections::BTreeMap;
 
 use self::batcher::Batcher;
 use self::gpu_budget::GpuUsage;
+use self::lights::Lights;
 use self::resource_ids::ResourceIds;
 use self::scene::{PaintContext, ScenePainter};
 use self::shapes::Shapes;
@@ -61,6 +67,7 @@ pub struct Painter {
     shapes: Shapes,
     scenes: BTreeMap<SceneId, ScenePainter>,
     batcher: Batcher,
+    lights: Lights,
     spheres: Spheres,
     visible: Vec<u32>,
     notes: Vec<(SceneId, String)>,
@@ -174,6 +181,14 @@ impl Painter {
             self.notes
                 .extend(painter.paint(scene, visible, &mut context, &mut list.clip_regions).map(|note| (id, note)));
             painter.assets.start_loads(settings.jobs.background());
+            self.notes.extend(painter.assets.take_notes().map(|note| (id, note)));
+            let lit = scene.entities_with(crate::ComponentId::LIGHT_SOURCE).filter_map(|id| scene.entity(id));
+            self.lights.add_scene(
+                scene,
+                lit.filter(|it| it.state_with(self.outside.effect()).lit),
+                view.camera.position,
+            );
         }
+        self.lights.finish(view, settings.simd, list);
     }
 }

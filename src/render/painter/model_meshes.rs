@@ -9,16 +9,19 @@ use crate::render::mesh::{DetailedVertex, MeshData, MeshVertex};
 
 /// The limit on a model's vertices and indices together, once every node has its own copy.
 const MAX_BYTES: usize = 256 << 20;
+/// The official client ignores a model's vertex colours.
 const WHITE: [u16; 4] = [u16::MAX; 4];
 
 type Result<T> = std::result::Result<T, ModelErrorKind>;
 
-/// The meshes by material, and by whether a [`MeshVertex`] would lose anything.
-pub(super) type JoinedMeshes = BTreeMap<(Option<u32>, bool), MeshData<Vec<DetailedVertex>>>;
+/// The meshes by material, by whether a [`MeshVertex`] would lose anything, and by node if nodes are kept apart.
+pub(super) type JoinedMeshes = BTreeMap<(Option<u32>, bool, Option<u32>), MeshData<Vec<DetailedVertex>>>;
 
-pub(super) fn join(model: &Model) -> Result<JoinedMeshes> {
+pub(super) fn join(model: &Model, by_node: bool) -> Result<JoinedMeshes> {
     let (mut reader, mut joined, mut bytes) = (model.render_data(), JoinedMeshes::new(), 0_usize);
-    let is_drawn = |part: &&ModelPart| !part.is_collider && !model.primitive(part).triangles.is_empty();
+    let is_drawn = |part: &&ModelPart| {
+        !part.is_collider && model.nodes()[part.node as usize].is_visible && !model.primitive(part).triangles.is_empty()
+    };
     let mut parts: Vec<_> = model.parts().iter().filter(is_drawn).collect();
     // Parts with the same vertices become neighbours, so that those are read once. The sort is stable.
     let vertex_source = |part: &ModelPart| {
@@ -33,11 +36,11 @@ pub(super) fn join(model: &Model) -> Result<JoinedMeshes> {
             |stride: usize| (primitive.positions.len() * stride + size_of_val(&*primitive.triangles)) * copies.len();
         check_size(bytes + size(size_of::<MeshVertex>()))?;
         let vertices = read_vertices(model, copies[0], &mut reader)?;
-        let has_details = vertices.iter().any(|it| it.color != WHITE || it.emissive_uv != it.vertex.uv);
+        let has_details = vertices.iter().any(|it| it.emissive_uv != it.vertex.uv);
         bytes += size(if has_details { size_of::<DetailedVertex>() } else { size_of::<MeshVertex>() });
         check_size(bytes)?;
-        let mesh = joined.entry((primitive.material, has_details)).or_default();
         for part in copies {
+            let mesh = joined.entry((primitive.material, has_details, by_node.then_some(part.node))).or_default();
             append(mesh, &vertices, &primitive.triangles, model.rest_matrix(part));
         }
     }
@@ -58,8 +61,6 @@ fn read_vertices(model: &Model, part: &ModelPart, reader: &mut RenderDataReader)
     let uvs = read_uvs(reader, primitive, color_mapping)?;
     let emissive_uvs =
         if color_mapping == emissive_mapping { uvs.clone() } else { read_uvs(reader, primitive, emissive_mapping)? };
-    let colors = reader.colors(primitive)?;
-    let quantise = |color: &[f32; 4]| color.map(|level| (level * f32::from(u16::MAX)).round() as u16);
     let vertex = |(index, &position): (usize, &Vec3)| DetailedVertex {
         vertex: MeshVertex {
             position: position.into(),
@@ -67,15 +68,16 @@ fn read_vertices(model: &Model, part: &ModelPart, reader: &mut RenderDataReader)
             uv: uvs.get(index).copied().unwrap_or_default().into(),
         },
         emissive_uv: emissive_uvs.get(index).copied().unwrap_or_default().into(),
-        color: colors.get(index).map_or(WHITE, quantise),
+        color: WHITE,
     };
     Ok(model.rest_positions(part).iter().enumerate().map(vertex).collect())
 }
 
 /// The set of coordinates and its transform, for the colour and for the emission. If only one of them has a texture,
-/// both use its mapping, so that vertices need only one pair of coordinates.
+/// both use its mapping, so that vertices need only one pair of coordinates. The other maps follow the colour's.
 fn mappings(material: Option<&Material>) -> [(u32, Affine2); 2] {
-    let [color, emissive] = material.map_or([None; 2], |it| [it.color_texture, it.emissive_texture]);
+    let color = material.and_then(|it| it.color_texture.or(it.normal_texture).or(it.metallic_roughness_texture));
+    let emissive = material.and_then(|it| it.emissive_texture);
     let mapping = |texture: TextureRef| (texture.uv_set, texture.uv_transform);
     [color.or(emissive), emissive.or(color)].map(|texture| texture.map(mapping).unwrap_or_default())
 }

@@ -4,32 +4,42 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::gpu_budget::Bytes;
-use super::material::DrawMaterial;
+use super::material::{COLOR_MAP, DrawMaterial};
 use super::model_meshes::{self, JoinedMeshes};
 use crate::ScenePath;
 use crate::assets::loading::FileReader;
 use crate::assets::{AlphaMode, ImageSource, Material, Model, Sampler, TextureRef};
+use crate::render::Texture;
 use crate::render::mesh::{MeshData, Vertices};
-use crate::render::{Blob, Texture};
+use crate::render::texture::Encoding;
 
 /// The limit for one model. Each texture may take 5 MiB, however small its file.
-const MAX_TEXTURES: usize = 128;
-/// With no reflections to show it, clear glass would vanish.
+const MAX_TEXTURES: usize = 256;
+/// Blending dims its reflections too, so clear glass would vanish.
 const GLASS_OPACITY: f32 = 0.25;
+
+/// One of a model's meshes.
+#[derive(Clone, Copy)]
+pub(super) struct ModelMesh<Mesh, Texture> {
+    pub mesh: Mesh,
+    pub material: DrawMaterial<Texture>,
+    /// The node that it all belongs to, if the model was prepared with its nodes apart.
+    pub node: Option<u32>,
+}
 
 #[derive(Default)]
 pub(super) struct RenderData {
     /// Materials refer to `textures` by index.
-    pub meshes: Vec<(MeshData<Vertices>, DrawMaterial<usize>)>,
+    pub meshes: Vec<ModelMesh<MeshData<Vertices>, usize>>,
     pub textures: Vec<Arc<Texture>>,
     /// What could not be shown.
     pub notes: Vec<String>,
 }
 
 impl RenderData {
-    pub async fn of_model(model: &Model, src: &str, reader: &FileReader) -> Self {
+    pub async fn of_model(model: &Model, by_node: bool, src: &str, reader: &FileReader) -> Self {
         reader.move_to_worker().await;
-        let (path, joined) = match (ScenePath::new(src), join(model)) {
+        let (path, joined) = match (ScenePath::new(src), join(model, by_node)) {
             (Ok(path), Ok(joined)) => (path, joined),
             (Err(error), _) => return Self::missing_model(error.kind),
             (_, Err(cause)) => return Self::missing_model(cause),
@@ -38,28 +48,25 @@ impl RenderData {
         if model.parts().iter().any(|part| !part.is_collider && model.primitive(part).is_points_or_lines) {
             loader.data.notes.push("its points and lines are not drawn".to_owned());
         }
-        let default_material = Material::default();
-        for ((material, has_details), MeshData { vertices, indices }) in joined {
-            let material = material.map_or(&default_material, |index| &model.materials()[index as usize]);
-            let color_texture = loader.load(material.color_texture).await;
-            let emissive_texture = loader.load(material.emissive_texture).await;
-            let is_opaque = vertices.iter().all(|vertex| vertex.color[3] == u16::MAX)
-                && color_texture.is_none_or(|index| loader.data.textures[index].is_opaque);
-            let material =
-                DrawMaterial { color_texture, emissive_texture, has_details, ..untextured(material, is_opaque) };
+        for ((material, has_details, node), MeshData { vertices, indices }) in joined {
+            let material = match material {
+                Some(index) => loader.material(&model.materials()[index as usize]).await,
+                None => DrawMaterial::unstated(),
+            };
+            let material = DrawMaterial { has_details, ..material };
             let vertices = match has_details {
                 true => Vertices::Detailed(vertices),
                 false => Vertices::Plain(vertices.iter().map(|detailed| detailed.vertex).collect()),
             };
-            loader.data.meshes.push((MeshData { vertices, indices }, material));
+            loader.data.meshes.push(ModelMesh { mesh: MeshData { vertices, indices }, material, node });
         }
         loader.data
     }
 
-    pub async fn of_texture(src: &str, reader: &FileReader) -> Self {
+    pub async fn of_texture(src: &str, sampler: Sampler, encoding: Encoding, reader: &FileReader) -> Self {
         let file = async { reader.read(&ScenePath::new(src)?).await }.await;
         match file.map_err(|error| error.kind.to_string()).and_then(|file| decode(&file)) {
-            Ok(texture) => Self { textures: vec![Arc::new(texture)], ..Self::default() },
+            Ok(texture) => Self { textures: vec![Arc::new(texture.read_as(sampler, encoding))], ..Self::default() },
             Err(cause) => Self::missing_texture(cause),
         }
     }
@@ -74,14 +81,14 @@ impl RenderData {
     }
 
     pub fn gpu_bytes(&self) -> Bytes {
-        let meshes = self.meshes.iter().map(|(mesh, _)| mesh.vertices.bytes().len() + mesh.indices.bytes().len());
+        let meshes = self.meshes.iter().map(|it| it.mesh.gpu_bytes());
         [meshes.sum(), self.textures.iter().map(|texture| texture.bytes().len()).sum()]
     }
 }
 
-fn join(model: &Model) -> Result<JoinedMeshes, String> {
+fn join(model: &Model, by_node: bool) -> Result<JoinedMeshes, String> {
     crate::profile::zone!("job: render data");
-    model_meshes::join(model).map_err(|error| error.to_string())
+    model_meshes::join(model, by_node).map_err(|error| error.to_string())
 }
 
 fn decode(file: &[u8]) -> Result<Texture, String> {
@@ -89,7 +96,7 @@ fn decode(file: &[u8]) -> Result<Texture, String> {
     Texture::decode(file)
 }
 
-/// `is_opaque` says whether the material's vertices and its colour texture are.
+/// `is_opaque` says whether the material's colour texture is.
 fn untextured(material: &Material, is_opaque: bool) -> DrawMaterial<usize> {
     let [red, green, blue, alpha] = material.color;
     let transmission = if material.transmission_texture.is_some() { 0.0 } else { material.transmission };
@@ -101,25 +108,40 @@ fn untextured(material: &Material, is_opaque: bool) -> DrawMaterial<usize> {
         cutoff: if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff * opacity } else { 0.0 },
         blended: (material.alpha_mode == AlphaMode::Blend && !is_solid) || opacity < 1.0,
         double_sided: material.is_double_sided,
+        metallic: material.metallic,
+        roughness: material.roughness,
+        normal_scale: material.normal_scale,
         lit: !material.is_unlit,
         ..DrawMaterial::plain([red, green, blue, alpha * opacity])
     }
 }
 
-/// Decodes each of a model's images once for each sampler that it is used with.
+/// Decodes each of a model's images once for each way that it is read.
 struct TextureLoader<'a> {
     model: &'a Model,
     path: ScenePath,
     reader: &'a FileReader,
-    indices: HashMap<(Option<u32>, Sampler), usize>,
+    indices: HashMap<(Option<u32>, Sampler, Encoding), usize>,
     data: RenderData,
 }
 
 impl TextureLoader<'_> {
+    async fn material(&mut self, material: &Material) -> DrawMaterial<usize> {
+        let if_lit = |texture: Option<TextureRef>| texture.filter(|_| !material.is_unlit);
+        let textures = [
+            self.load(material.color_texture, Encoding::Srgb).await,
+            self.load(material.emissive_texture, Encoding::Srgb).await,
+            self.load(if_lit(material.normal_texture), Encoding::Linear).await,
+            self.load(if_lit(material.metallic_roughness_texture), Encoding::Linear).await,
+        ];
+        let is_opaque = textures[COLOR_MAP].is_none_or(|index| self.data.textures[index].is_opaque);
+        DrawMaterial { textures, ..untextured(material, is_opaque) }
+    }
+
     /// The texture's index in the render data.
-    async fn load(&mut self, reference: Option<TextureRef>) -> Option<usize> {
+    async fn load(&mut self, reference: Option<TextureRef>, encoding: Encoding) -> Option<usize> {
         let TextureRef { image, sampler, .. } = reference?;
-        if let Some(&known) = self.indices.get(&(image, sampler)) {
+        if let Some(&known) = self.indices.get(&(image, sampler, encoding)) {
             return Some(known);
         }
         let index = self.data.textures.len();
@@ -133,12 +155,12 @@ impl TextureLoader<'_> {
             }
             None => Err("a texture that names no image is shown as a chequer".to_owned()),
         };
-        let texture = texture.map(|texture| texture.with_sampler(sampler)).unwrap_or_else(|note| {
+        let texture = texture.map(|texture| texture.read_as(sampler, encoding)).unwrap_or_else(|note| {
             self.data.notes.push(note);
             Texture::placeholder()
         });
         self.data.textures.push(Arc::new(texture));
-        self.indices.insert((image, sampler), index);
+        self.indices.insert((image, sampler, encoding), index);
         Some(index)
     }
 

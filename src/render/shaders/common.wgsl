@@ -20,6 +20,7 @@ struct Frame {
     wide_anchor: vec3f,
     sea: FrameSea,
     shadows: FrameShadows,
+    lights: FrameLights,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;

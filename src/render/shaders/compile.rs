@@ -4,8 +4,13 @@ use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-const COMMON: [&str; 4] =
-    [include_str!("common.wgsl"), include_str!("shadow.wgsl"), include_str!("noise.wgsl"), include_str!("water.wgsl")];
+const COMMON: [&str; 5] = [
+    include_str!("common.wgsl"),
+    include_str!("shadow.wgsl"),
+    include_str!("noise.wgsl"),
+    include_str!("water.wgsl"),
+    include_str!("lights.wgsl"),
+];
 const TERRAIN: &str = include_str!("terrain.wgsl");
 /// The built-in names that a user's shader may not take. Any other gives way to the user's.
 const RESERVED: [&str; 5] = ["Surface", "vertex", "fragment", "fading", "terrain_caster"];

@@ -43,5 +43,7 @@ fn shade(surface: Surface) -> vec3f {
         normal = mix(normal, surface.up, sea);
         bumps *= 1.0 - sea;
     }
-    return through_sea_and_air(tone(color * illumination(normalize(normal - point.axes * bumps), surface.up)), surface);
+    normal = normalize(normal - point.axes * bumps);
+    let light = illumination(normal, surface.up) + scene_lights(surface.position, normal);
+    return through_sea_and_air(tone(color * light), surface);
 }

@@ -28,7 +28,7 @@ pub(super) struct Command {
 #[derive(Clone, Copy, PartialEq)]
 enum Pass {
     Terrain { fading: bool },
-    Meshes { blended: bool, has_details: bool, textures: [vk::DescriptorSet; 2], cull: Cull },
+    Meshes { blended: bool, has_details: bool, textures: [vk::DescriptorSet; 4], cull: Cull },
 }
 
 #[derive(Default)]
@@ -124,20 +124,14 @@ impl Draws {
         self.runs.push((Pass::Terrain { fading: true }, solid..self.patches_drawn));
         for batch in &list.batches {
             let style = &batch.style;
-            let (Some(color), Some(emissive)) =
-                (resources.texture(style.color_texture), resources.texture(style.emissive_texture))
-            else {
-                continue;
-            };
+            let Some(textures) = resources.textures(style) else { continue };
             let has_details = resources.has_details(batch.vertices);
             let command = if has_details { command::<DetailedVertex> } else { command::<MeshVertex> };
             let Some(command) = command(resources, batch.vertices, batch.indices, batch.instances.clone()) else {
                 continue;
             };
-            let (pass, index) = (
-                Pass::Meshes { blended: style.blended, has_details, textures: [color, emissive], cull: style.cull },
-                self.commands.len(),
-            );
+            let (pass, index) =
+                (Pass::Meshes { blended: style.blended, has_details, textures, cull: style.cull }, self.commands.len());
             self.commands.push(command);
             match self.runs.last_mut() {
                 Some((last, commands)) if *last == pass => commands.end += 1,

@@ -10,8 +10,7 @@ use crate::render::RenderError;
 use crate::render::error::Result;
 use crate::render::gpu::{Access, Buffer, Gpu};
 
-/// A multiple of the sizes of an index and of every kind of vertex, so that an offset is a whole number of each.
-const UNIT: u64 = 192;
+const UNIT: u64 = crate::render::mesh::BLOB_UNIT as u64;
 const FIRST_UNITS: u64 = 1 << 15;
 /// Every device can make a buffer of this size.
 const MAX_UNITS: u64 = (1 << 30) / UNIT;

@@ -11,7 +11,8 @@ use super::frame::Frame;
 use super::pool::Pool;
 use crate::render::error::Result;
 use crate::render::gpu::{Access, Buffer, COLOR_FORMAT, Commands, Gpu, Image, Owned, Pipelines};
-use crate::render::{Blob, ResourceChange, ResourceId, Texture};
+use crate::render::texture::Encoding;
+use crate::render::{Blob, ResourceChange, ResourceId, Style, Texture};
 
 pub(super) enum Resource {
     Bytes(Range<u64>),
@@ -90,7 +91,13 @@ impl Resources {
         matches!(self.slots.get(id.0 as usize + 1), Some(Some(Slot { has_details: true, .. })))
     }
 
-    pub fn texture(&self, id: Option<ResourceId>) -> Option<vk::DescriptorSet> {
+    /// The sets of a style's textures, once all are uploaded.
+    pub fn textures(&self, style: &Style) -> Option<[vk::DescriptorSet; 4]> {
+        let [color, emissive, normal, mask] = style.textures.map(|id| self.texture(id));
+        Some([color?, emissive?, normal?, mask?])
+    }
+
+    fn texture(&self, id: Option<ResourceId>) -> Option<vk::DescriptorSet> {
         match self.slots.get(id.map_or(0, |id| id.0 as usize + 1))? {
             Some(Slot { resource: Resource::Texture(texture), is_uploaded: true, .. }) => Some(texture.set),
             _ => None,
@@ -228,7 +235,12 @@ impl GpuTexture {
     fn new(gpu: &Arc<Gpu>, pipelines: &Pipelines, texture: &Texture) -> Result<Self> {
         let (usage, levels) =
             (vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST, texture.levels().count() as u32);
-        let image = Image::new(gpu, texture.size(), COLOR_FORMAT, usage, vk::SampleCountFlags::TYPE_1, levels)?;
+        let format = match texture.encoding {
+            Encoding::Srgb => COLOR_FORMAT,
+            Encoding::Linear => vk::Format::R8G8B8A8_UNORM,
+            Encoding::Distance => vk::Format::R8_UNORM,
+        };
+        let image = Image::new(gpu, texture.size(), format, usage, vk::SampleCountFlags::TYPE_1, levels)?;
         let (set, pool) = pipelines.texture_set()?;
         let view = [vk::DescriptorImageInfo::default()
             .image_view(*image.view)

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
-use crate::render::{Cascade, DrawList, Sea};
+use crate::render::{Cascade, DrawList, Light, Sea};
 
 /// The ground's fine and wide patterns repeat after this many metres.
 const ANCHOR_PERIODS: [f64; 2] = [4096.0, 1_048_576.0];
@@ -19,6 +19,8 @@ pub(super) struct Uniforms {
     sea: [Row; 3],
     shadow_axes: [Row; 2],
     cascades: [[Row; 2]; Cascade::MAX],
+    lights: [Light; Light::MAX],
+    light_count: [u32; 4],
 }
 
 fn row(vector: Vec3, w: f32) -> Row {
@@ -50,6 +52,8 @@ impl Uniforms {
             sea: sea.map_or([[0.0; 4], row(sky.up, 0.0), [0.0; 4]], sea_rows),
             shadow_axes: [row(across, shadow_side as f32), row(along, Cascade::DEPTH)],
             cascades,
+            lights: std::array::from_fn(|index| list.lights.get(index).copied().unwrap_or_default()),
+            light_count: [list.lights.len().min(Light::MAX) as u32, 0, 0, 0],
         }
     }
 }
