@@ -28,7 +28,7 @@ use self::scenes::Scenes;
 pub use self::settings::{Policy, Settings};
 pub use self::timing::StageTimes;
 pub use self::walker::Walker;
-use crate::assets::{FileErrorKind, Files, Folder, Loader, ModelCache, ScenePath};
+use crate::assets::{Files, Folder, Loader, ModelCache};
 use crate::bounds::{Land, Parcel};
 use crate::input::InputState;
 use crate::math::Camera;
@@ -140,12 +140,19 @@ impl World {
     /// Adds the scene whose `scene.json` is among `files`, with the entities of its `main.crdt` if it has one.
     pub fn load_scene_from(&mut self, files: impl Files + 'static) -> Result<SceneId, WorldError> {
         let manifest = Manifest::read(&files)?;
-        let saved = match files.read(&ScenePath::new(Manifest::SAVED_STATE)?) {
-            Err(error) if error.kind == FileErrorKind::Missing => Vec::new(),
-            saved => saved?,
-        };
-        let id = self.add_scene(&manifest, files)?;
-        if let Err(error) = self.scene_mut(id)?.apply(&saved) {
+        let saved = Manifest::read_saved_state(&files)?.unwrap_or_default();
+        self.add_saved_scene(&manifest, &saved, files)
+    }
+
+    /// Adds a scene with the entities of `saved`, which is a `main.crdt` or the bytes of [`Scene::write_state`].
+    pub fn add_saved_scene(
+        &mut self,
+        manifest: &Manifest,
+        saved: &[u8],
+        files: impl Files + 'static,
+    ) -> Result<SceneId, WorldError> {
+        let id = self.add_scene(manifest, files)?;
+        if let Err(error) = self.scene_mut(id)?.apply(saved) {
             self.remove_scene(id)?;
             return Err(error.into());
         }

@@ -14,6 +14,11 @@ impl Verdicts {
         self.inside[index / LANES] >> (index % LANES) & 1 == 1
     }
 
+    /// A byte for each eight boxes. Bit `n % 8` of byte `n / 8` is set if box `n` is inside.
+    pub fn bits(&self) -> &[u8] {
+        &self.inside
+    }
+
     /// The number of boxes that are inside.
     pub fn count_inside(&self) -> usize {
         self.inside.iter().map(|bits| bits.count_ones() as usize).sum()

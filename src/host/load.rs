@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::restart::{MainCrdt, read_main_crdt};
+use super::restart::MainCrdt;
 #[cfg(feature = "script")]
 use super::{ScriptError, ScriptHost, bundle::Bundle};
 use crate::{Files, Manifest, SceneId, World, WorldError};
@@ -48,7 +48,7 @@ impl PreparedScene {
     pub(super) fn read_without_code(files: Arc<dyn Files>) -> Result<Self, WorldError> {
         Ok(Self {
             manifest: Manifest::read(&files)?,
-            main_crdt: read_main_crdt(&files),
+            main_crdt: Manifest::read_saved_state(&files),
             files,
             #[cfg(feature = "script")]
             bundle: None,

@@ -1,20 +1,10 @@
 //! Takes a scene back to its start before its code runs again. The code makes all its entities anew, so running it
 //! over those of an earlier run would double them.
 
-use crate::{
-    ComponentId, CrdtError, Entity, FileError, FileErrorKind, Files, Manifest, Message, Messages, Scene, ScenePath,
-    WorldError,
-};
+use crate::{ComponentId, CrdtError, Entity, FileError, Message, Messages, Scene, WorldError};
 
 /// The contents of a scene's `main.crdt`, or `None` if it has no such file.
 pub(super) type MainCrdt = Result<Option<Vec<u8>>, FileError>;
-
-pub(super) fn read_main_crdt(files: &dyn Files) -> MainCrdt {
-    match files.read(&ScenePath::new(Manifest::SAVED_STATE)?) {
-        Err(error) if error.kind == FileErrorKind::Missing => Ok(None),
-        contents => contents.map(Some),
-    }
-}
 
 /// Does nothing, and does not call `main_crdt`, if the scene holds no state from a run of code.
 pub(super) fn clear_earlier_run(scene: &mut Scene, main_crdt: impl FnOnce() -> MainCrdt) -> Result<(), WorldError> {

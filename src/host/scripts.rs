@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::actions::PlayerController;
 use super::bundle::Bundle;
 use super::comms::Mailbox;
-use super::restart::{MainCrdt, read_main_crdt};
+use super::restart::MainCrdt;
 use super::runner::valid_seconds;
 use super::script_run::{Phase, ScriptRun};
 use super::services::{PlayerSnapshot, Snapshot};
@@ -71,7 +71,7 @@ impl ScriptHost {
         files: impl Files + 'static,
     ) -> Result<(), ScriptError> {
         let bundle = Bundle::read(manifest, &files)?;
-        self.add_bundle(world, scene, bundle, read_main_crdt(&files), Arc::new(files))
+        self.add_bundle(world, scene, bundle, Manifest::read_saved_state(&files), Arc::new(files))
     }
 
     pub(super) fn add_bundle(

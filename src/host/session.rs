@@ -1,13 +1,13 @@
 //! What a host owes a scene's code, whichever JavaScript engine runs it.
 
-use super::restart::{MainCrdt, clear_earlier_run, read_main_crdt};
+use super::restart::{MainCrdt, clear_earlier_run};
 use crate::crdt::Outbox;
 use crate::protocol::Entity;
 use crate::protocol::components::{
     BorderRect, CameraMode, Component, EngineInfo, MainCamera, PointerLock, PointerType, PrimaryPointerInfo, RealmInfo,
     UiCanvasInformation, Vector2, Vector3,
 };
-use crate::{SceneId, World, WorldError};
+use crate::{Manifest, SceneId, World, WorldError};
 
 /// A name in the SDK's table of entities that no minifier changes.
 const SDK_MARK: &str = "updateRemovedEntity";
@@ -75,7 +75,7 @@ impl SceneSession {
         code: &str,
     ) -> Result<Self, WorldError> {
         let files = world.scene(scene)?.files();
-        Self::start_from(world, scene, settings, code, || read_main_crdt(&files))
+        Self::start_from(world, scene, settings, code, || Manifest::read_saved_state(&files))
     }
 
     pub(super) fn start_from(

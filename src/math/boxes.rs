@@ -96,6 +96,7 @@ impl Boxes {
     }
 
     /// Replaces a box. Panics if there is none at `index`.
+    #[inline]
     pub fn set(&mut self, index: usize, aabb: Aabb) {
         assert!(index < self.len, "there is no box {index} among {}", self.len);
         self.blocks[index / LANES].set(index % LANES, &aabb);

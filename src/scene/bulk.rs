@@ -59,6 +59,15 @@ impl Scene {
         (0..self.systems.bounds.pages().len()).filter_map(|page| self.matrix_run(page, u64::MAX))
     }
 
+    /// How long an array must be to hold every entity in the world at its number less 512.
+    #[inline]
+    pub fn array_length(&self) -> usize {
+        let pages = self.systems.bounds.pages();
+        pages.iter().rposition(|flags| flags.in_world != 0).map_or(0, |page| {
+            (page + 1) * PAGE - pages[page].in_world.leading_zeros() as usize - usize::from(Entity::FIRST_NUMBER)
+        })
+    }
+
     #[inline]
     fn matrix_run(&self, page: usize, selected: u64) -> Option<MatrixRun<'_>> {
         let flags = self.systems.bounds.page(page);
@@ -148,6 +157,11 @@ impl<'a> Changes<'a> {
         self.copy(out, Matrix::IDENTITY.0, |_, _, matrix| matrix.0);
     }
 
+    /// The same, into memory that cannot grow. It may panic if `out` is shorter than [`Scene::array_length`].
+    pub fn copy_matrix_rows_to(self, out: &mut [[[f32; 4]; 3]]) {
+        self.scene().simd.run_wide(CopyMoved { changes: self, out, convert: |_, _, matrix: &Matrix| matrix.0 });
+    }
+
     /// Copies the [`loose_bounds`](crate::EntityRef::loose_bounds) of each entity that moved or changed its shape to
     /// `out[number - 512]`. The list grows if it must.
     pub fn copy_bounds(self, out: &mut Vec<Aabb>) {
@@ -170,10 +184,7 @@ impl<'a> Changes<'a> {
     /// `convert` gets each entity's number, whether its box is the metre cube, and its matrix.
     #[inline(always)]
     fn copy<T: Copy>(self, out: &mut Vec<T>, unused: T, convert: impl Fn(u16, bool, &Matrix) -> T) {
-        let pages = self.scene().systems.bounds.pages();
-        let end = pages.iter().rposition(|flags| flags.in_world != 0).map_or(0, |page| {
-            (page + 1) * PAGE - pages[page].in_world.leading_zeros() as usize - usize::from(Entity::FIRST_NUMBER)
-        });
+        let end = self.scene().array_length();
         if out.len() < end {
             out.resize(end, unused);
         }

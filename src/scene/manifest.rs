@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::assets::{FileError, Files, ScenePath, as_text};
+use crate::assets::{FileError, FileErrorKind, Files, ScenePath, as_text};
 use crate::bounds::{Land, LandError, Parcel};
 use crate::json::text_at_error;
 
@@ -214,7 +214,17 @@ impl Manifest {
     /// Reads `scene.json` from a scene's files. A `wearable.json` beside it makes the scene a smart wearable.
     pub fn read(files: &dyn Files) -> Result<Self, ManifestError> {
         let json = files.read(&ScenePath::new(Self::FILE_NAME)?)?;
-        Self::parse(&json, files.resolve(&ScenePath::new("wearable.json")?).is_ok())
+        // `resolve` alone does not show that a file exists: by default it accepts every path.
+        let wearable = files.resolve(&ScenePath::new("wearable.json")?).and_then(|path| files.read(&path));
+        Self::parse(&json, wearable.is_ok())
+    }
+
+    /// Reads `main.crdt` from a scene's files, or gives `None` if there is no such file.
+    pub fn read_saved_state(files: &dyn Files) -> Result<Option<Vec<u8>>, FileError> {
+        match files.read(&ScenePath::new(Self::SAVED_STATE)?) {
+            Err(error) if error.kind == FileErrorKind::Missing => Ok(None),
+            contents => contents.map(Some),
+        }
     }
 
     /// Parses the contents of a `scene.json`.
