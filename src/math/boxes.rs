@@ -95,8 +95,21 @@ impl Boxes {
         self.set(self.len - 1, aabb);
     }
 
-    /// Replaces a box. Panics if there is none at `index`.
+    /// Replaces all the boxes. This is faster than pushing each.
     #[inline]
+    pub fn assign<B: Copy + Into<Aabb>>(&mut self, boxes: &[B]) {
+        self.len = boxes.len();
+        self.blocks.resize(self.len.div_ceil(LANES), BoxBlock::default());
+        let (whole, rest) = boxes.as_chunks::<LANES>();
+        for (block, boxes) in self.blocks.iter_mut().zip(whole) {
+            (0..LANES).for_each(|lane| block.set(lane, &boxes[lane].into()));
+        }
+        for (lane, &aabb) in rest.iter().enumerate() {
+            self.blocks[whole.len()].set(lane, &aabb.into());
+        }
+    }
+
+    /// Replaces a box. Panics if there is none at `index`.
     pub fn set(&mut self, index: usize, aabb: Aabb) {
         assert!(index < self.len, "there is no box {index} among {}", self.len);
         self.blocks[index / LANES].set(index % LANES, &aabb);

@@ -4,6 +4,7 @@ use std::fmt;
 ///
 /// It prints as the whole `u32`, which is what scene code sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
 pub struct Entity(u32);
 
 impl Entity {

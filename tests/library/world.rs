@@ -128,6 +128,7 @@ fn files_that_can_only_be_read_make_a_scene() {
     world.finish_loading();
     world.step(FRAME);
     assert!(world.scene(scene).unwrap().entity(id(512)).unwrap().has_loaded_model());
+    assert_eq!(world.scene_at(Parcel::new(0, 0)), Some(scene), "it has no wearable.json, so it has land");
 }
 
 #[test]
