@@ -44,6 +44,10 @@ need_vulkan() {
   need mesa-vulkan-drivers has_vulkan_driver
 }
 
+need_mono() {
+  need mono-mcs command -v mcs
+}
+
 # Installs the npm packages of tests/sdk, unless they are as the lock file says.
 need_sdk() {
   need nodejs command -v node
