@@ -11,6 +11,7 @@ mod scene_tree;
 mod scenes;
 mod settings;
 mod timing;
+mod turns;
 mod walker;
 
 use std::path::Path;
@@ -35,6 +36,9 @@ use crate::math::Camera;
 use crate::players::Players;
 use crate::scene::{Effect, Manifest, Scene, StateHasher};
 use crate::terrain::Terrains;
+
+/// Each load under way holds its file, so [`World::finish_loading`] has only this many scenes load at a time.
+const SCENES_LOADING_AT_ONCE: usize = 256;
 
 /// Scenes on their parcels, judged frame by frame.
 #[derive(Debug)]
@@ -91,8 +95,17 @@ impl World {
     /// Waits for every model that scenes have asked for, so that the next step judges them all.
     pub fn finish_loading(&mut self) {
         let background = self.settings.jobs.background();
-        self.scenes.for_each_awake(None, &|_, scene| scene.start_loading(background));
-        self.scenes.for_each_awake(None, &|_, scene| scene.finish_loading(background));
+        let ids = self.scenes.awake();
+        for turn in 0..ids.len() + SCENES_LOADING_AT_ONCE {
+            if let Some(scene) = ids.get(turn).and_then(|&id| self.scenes.get_mut_asleep(id)) {
+                scene.start_loading(background);
+            }
+            if let Some(scene) =
+                turn.checked_sub(SCENES_LOADING_AT_ONCE).and_then(|it| self.scenes.get_mut_asleep(ids[it]))
+            {
+                scene.finish_loading(background);
+            }
+        }
     }
 
     /// Adds a scene with no entities. Its models will come from `files`. A portable experience is added as a global scene.

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::{ComponentId, CrdtState, Entity, Message, life};
 use crate::protocol::{EntityMap, EntitySet, FIRST_PAGE, Transform, locate, number_at};
-use crate::simd::{Arithmetic, ones};
+use crate::simd::{Arithmetic, PrefetchQueue, ones};
 
 /// The entities whose component has been edited since the state was last saved. Saving clears it through `&self`.
 #[derive(Debug, Default)]
@@ -80,7 +80,16 @@ impl CrdtState {
     #[inline(always)]
     pub fn prefetch_edits(&self, lanes: impl Arithmetic) {
         lanes.prefetch_item(&self.transform_edits.0, FIRST_PAGE);
-        lanes.prefetch_item(self.records.pages().table(), FIRST_PAGE);
+        self.records.pages().prefetch_table(lanes);
+        lanes.prefetch_line(self.column_indices.as_ptr().cast());
+    }
+
+    /// Queues what messages to a page's `chosen` entities read.
+    #[inline(always)]
+    pub fn queue_records(&self, lanes: impl Arithmetic, (page, chosen): (usize, u64), queue: &mut PrefetchQueue) {
+        if let Some(records) = self.records.page(page) {
+            queue.add_chosen(lanes, records, chosen);
+        }
     }
 
     /// Requests what a message to the entity reads.

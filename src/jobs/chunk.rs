@@ -1,71 +1,73 @@
+//! Divides a list among threads by the cost of its items, since a few scenes may have most of a world's entities.
+
 use super::Jobs;
 use crate::profile::zone;
 
-/// This many chunks balance items of unequal cost, and still keep the cost of forking low.
+/// This many chunks even out wrong guesses at the cost, and still keep the cost of forking low.
 const CHUNKS_PER_THREAD: usize = 32;
 
-/// The part of a sparse parallel loop that one job runs: some indices, and mutable access to their items.
-pub(crate) struct Chunk<'a, T> {
-    /// Sorted indices into the whole slice.
-    pub indices: &'a [u32],
-    items: &'a mut [T],
-    /// The index of `items[0]` in the whole slice.
-    first: u32,
+/// A list that jobs can work on in parts.
+pub(crate) trait Divisible: Send + Sized {
+    /// About what each item costs.
+    fn costs(&self) -> impl ExactSizeIterator<Item = usize>;
+
+    fn split_at(self, index: usize) -> [Self; 2];
+
+    /// Calls `work` on parts of about equal cost, in parallel. Without `jobs` there is one part.
+    fn share(self, jobs: Option<&Jobs>, work: &(impl Fn(Self) + Sync)) {
+        match jobs.filter(|jobs| jobs.threads() > 1) {
+            _ if self.costs().len() == 0 => {}
+            Some(jobs) => {
+                let cost = self.costs().sum::<usize>();
+                split(self, cost, cost.div_ceil(CHUNKS_PER_THREAD * jobs.threads()), jobs, work);
+            }
+            None => work(self),
+        }
+    }
 }
 
-impl<T: Send> Chunk<'_, T> {
-    /// Splits the sorted `indices` into chunks, and calls `work` on each in parallel. Without `jobs` there is one
-    /// chunk.
-    pub fn for_each(items: &mut [T], indices: &[u32], jobs: Option<&Jobs>, work: &(impl Fn(Chunk<T>) + Sync)) {
-        Self::for_each_with(items, indices, (&mut [], |()| 0), jobs, &|chunk, _| work(chunk));
+fn split<D: Divisible>(list: D, cost: usize, max_cost: usize, jobs: &Jobs, work: &(impl Fn(D) + Sync)) {
+    let len = list.costs().len();
+    if cost <= max_cost || len == 1 {
+        zone!("job: scenes");
+        return work(list);
     }
+    let (mut low_len, mut low_cost) = (0, 0);
+    for item in list.costs().take(len - 1) {
+        if low_len > 0 && 2 * low_cost + item > cost {
+            break;
+        }
+        (low_len, low_cost) = (low_len + 1, low_cost + item);
+    }
+    let [low, high] = list.split_at(low_len);
+    jobs.join(|| split(low, low_cost, max_cost, jobs, work), || split(high, cost - low_cost, max_cost, jobs, work));
+}
 
-    /// The same, but each chunk also gets its part of a second list, which is sorted by the index that `index_of` gives.
-    pub fn for_each_with<U: Send>(
-        items: &mut [T],
-        indices: &[u32],
-        (extras, index_of): (&mut [U], fn(&U) -> u32),
-        jobs: Option<&Jobs>,
-        work: &(impl Fn(Chunk<T>, &mut [U]) + Sync),
-    ) {
-        let whole = Chunk { indices, items, first: 0 };
-        match jobs.filter(|jobs| jobs.threads() > 1) {
-            _ if indices.is_empty() => {}
-            Some(jobs) => {
-                let max_len = indices.len().div_ceil(CHUNKS_PER_THREAD * jobs.threads());
-                whole.split((extras, index_of), max_len, jobs, work);
-            }
-            None => work(whole, extras),
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    impl Divisible for &[usize] {
+        fn costs(&self) -> impl ExactSizeIterator<Item = usize> {
+            self.iter().copied()
+        }
+
+        fn split_at(self, index: usize) -> [Self; 2] {
+            [&self[..index], &self[index..]]
         }
     }
 
-    pub fn slot(&self, index: u32) -> &T {
-        &self.items[(index - self.first) as usize]
-    }
-
-    pub fn slot_mut(&mut self, index: u32) -> &mut T {
-        &mut self.items[(index - self.first) as usize]
-    }
-
-    fn split<U: Send>(
-        self,
-        (extras, index_of): (&mut [U], fn(&U) -> u32),
-        max_len: usize,
-        jobs: &Jobs,
-        work: &(impl Fn(Chunk<T>, &mut [U]) + Sync),
-    ) {
-        if self.indices.len() <= max_len {
-            zone!("job: scenes");
-            return work(self, extras);
-        }
-        let (low, high) = self.indices.split_at(self.indices.len() / 2);
-        let (low_items, high_items) = self.items.split_at_mut((high[0] - self.first) as usize);
-        let (low_extras, high_extras) = extras.split_at_mut(extras.partition_point(|it| index_of(it) < high[0]));
-        let low = Chunk { indices: low, items: low_items, first: self.first };
-        let high = Chunk { indices: high, items: high_items, first: high[0] };
-        jobs.join(
-            || low.split((low_extras, index_of), max_len, jobs, work),
-            || high.split((high_extras, index_of), max_len, jobs, work),
-        );
+    #[test]
+    fn costly_neighbours_go_to_different_jobs() {
+        let costs = [vec![1; 300], vec![50_000; 15], vec![25; 10_000]].concat();
+        let (jobs, parts) = (Jobs::with_threads(2.try_into().unwrap()).unwrap(), Mutex::new(Vec::new()));
+        costs[..].share(Some(&jobs), &|part| parts.lock().unwrap().push(part));
+        let mut parts = parts.into_inner().unwrap();
+        parts.sort_by_key(|part| part.as_ptr());
+        assert_eq!(parts.concat(), costs);
+        assert!(parts.iter().all(|part| part.len() == 1 || part.iter().sum::<usize>() <= 1_000_300 / 64 + 1));
+        assert!(parts.len() < 128, "{}", parts.len());
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use rayon::{FnContext, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 pub(crate) use background::{Background, Spawner};
-pub(crate) use chunk::Chunk;
+pub(crate) use chunk::Divisible;
 pub(crate) use priority::{PriorityQueue, Task};
 
 use crate::profile::{self, zone};

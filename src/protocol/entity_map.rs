@@ -1,5 +1,7 @@
 use std::ops::{Index, IndexMut};
 
+use crate::simd::Arithmetic;
+
 /// How many consecutive entity numbers are stored together. A `u64` holds one flag for each.
 pub(crate) const PAGE: usize = 64;
 /// The first page of a scene's own entities. Those before it are the host's.
@@ -59,9 +61,16 @@ impl<P> Pages<P> {
         }
     }
 
-    /// The page table, for prefetching.
-    pub fn table(&self) -> &[Option<Box<P>>] {
-        &self.0
+    /// One more than the index of the last page.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Requests the entries of a scene's first pages.
+    #[inline(always)]
+    pub fn prefetch_table(&self, lanes: impl Arithmetic) {
+        lanes.prefetch_lines(self.0.as_ptr().wrapping_add(FIRST_PAGE).cast(), 2);
     }
 
     #[cold]

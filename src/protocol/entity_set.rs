@@ -1,5 +1,5 @@
 use super::{locate, number_at};
-use crate::simd::ones;
+use crate::simd::{Arithmetic, ones};
 
 /// The words in a span. There are 64 spans of entity numbers, so one word can say which are in use.
 const SPAN: usize = 16;
@@ -138,6 +138,14 @@ impl EntitySet {
     /// A word for each page, up to some page at or beyond the last member's.
     pub fn as_words(&self) -> &[u64] {
         &self.words
+    }
+
+    /// Requests the first span, which is all that a small scene has.
+    #[inline(always)]
+    pub fn prefetch(&self, lanes: impl Arithmetic) {
+        if !self.words.is_empty() {
+            lanes.prefetch_lines(self.words.as_ptr().cast(), 3);
+        }
     }
 
     #[inline(always)]

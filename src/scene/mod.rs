@@ -34,6 +34,7 @@ use self::feed::ChangeFeed;
 pub use self::feed::{Change, ChangeKinds, Changes};
 pub(crate) use self::hash::StateHasher;
 pub use self::manifest::{Manifest, ManifestError, SpawnPoint};
+pub use self::prefetch::Prefetcher;
 pub(crate) use self::prefetch::{Prefetch, Purpose};
 pub use self::spatial::TriggerVolume;
 pub use self::state::{Effect, EffectiveState};

@@ -27,6 +27,8 @@ pub(crate) struct Frame<'a> {
 /// What a step leaves for the world to know, so that it need not fetch the scene again to ask.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Outcome {
+    /// How many entities have matrices.
+    pub entities: u16,
     pub has_changes: bool,
     /// It has changes other than moves.
     pub has_lists: bool,
@@ -158,7 +160,9 @@ impl Scene {
         }
         let has_lists = feed.publish();
         let has_changes = has_lists || !transforms.moved.is_empty();
-        let mut outcome = Outcome { has_changes, has_lists, is_busy: bounds.has_queue(), ..Outcome::default() };
+        let entities = transforms.count().try_into().unwrap_or(u16::MAX);
+        let mut outcome =
+            Outcome { entities, has_changes, has_lists, is_busy: bounds.has_queue(), ..Outcome::default() };
         if self.needs_systems {
             let is_busy = models.is_busy() || systems.tweens.as_ref().is_some_and(|tweens| tweens.is_busy());
             let is_busy = is_busy || systems.preloads.as_ref().is_some_and(|preloads| preloads.is_busy());

@@ -3,10 +3,8 @@
 //! A page with many dirty entities is one batch. Elsewhere the dirty entities are gathered, so that no time goes on
 //! the memory of their clean neighbours.
 //!
-//! Matrices are made with an entity in each lane. An entity whose parent is in the same batch gets only its local
-//! matrix that way. Those are then multiplied by their parents' one after another.
-
-use std::borrow::Borrow;
+//! Local matrices are made with an entity in each lane. In a whole page, so are the products with parents in other
+//! pages. The other products are made one after another, since each may need the one before.
 
 use super::parents::{ParentPage, Parents};
 use super::{Local, Page, Transforms, local};
@@ -39,14 +37,46 @@ pub(crate) trait Visitor {
 pub(crate) struct Scratch {
     matrices: [Matrix; PAGE],
     /// The batch in hand, and the next.
-    runs: [[Run; PAGE]; 2],
+    batches: [Batch; 2],
     /// The memory of the scene that comes next.
     pub prefetches: PrefetchQueue,
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { matrices: [Matrix::IDENTITY; PAGE], runs: [[(0, 0); PAGE]; 2], prefetches: PrefetchQueue::EMPTY }
+        Self { matrices: [Matrix::IDENTITY; PAGE], batches: [Batch::EMPTY; 2], prefetches: PrefetchQueue::EMPTY }
+    }
+}
+
+/// Up to 64 scattered entities, each after its parent.
+struct Batch {
+    runs: [Run; PAGE],
+    numbers: [u16; PAGE],
+    run_count: usize,
+    len: usize,
+}
+
+impl Batch {
+    const EMPTY: Self = Self { runs: [(0, 0); PAGE], numbers: [0; PAGE], run_count: 0, len: 0 };
+
+    #[inline(always)]
+    fn push(&mut self, (index, word): Run) {
+        self.runs[self.run_count % PAGE] = (index, word);
+        self.run_count += 1;
+        for offset in ones(word) {
+            self.numbers[self.len % PAGE] = number_at(index, offset);
+            self.len += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn runs(&self) -> &[Run] {
+        &self.runs[..self.run_count.min(PAGE)]
+    }
+
+    #[inline(always)]
+    fn numbers(&self) -> &[u16] {
+        &self.numbers[..self.len.min(PAGE)]
     }
 }
 
@@ -73,7 +103,7 @@ impl<V: Visitor> WideKernel for Update<'_, V> {
 
     #[inline(always)]
     fn run<L: Arithmetic>(self, lanes: L) {
-        let Self { transforms, scratch: Scratch { matrices, runs: [batch, next_batch], prefetches }, visitor } = self;
+        let Self { transforms, scratch: Scratch { matrices, batches: [batch, ahead], prefetches }, visitor } = self;
         transforms.propagate();
         let Transforms { pages, parents, dirty, late, constrained, poses, late_queue, .. } = transforms;
         let mut pass = Pass { pages, parents, dirty, constrained, poses, matrices, prefetches, visitor };
@@ -83,16 +113,18 @@ impl<V: Visitor> WideKernel for Update<'_, V> {
         let mut runs = early.chain(late_runs);
 
         // Each turn gathers the next batch and computes the one before it, so that its memory has time to arrive.
-        let (mut batch, mut next_batch, mut count, mut next) = (batch, next_batch, 0, runs.next());
-        while count > 0 || next.is_some() {
-            let (mut next_count, mut len) = (0, 0);
-            while let Some(run) = next.filter(|&run| !is_whole(run) && len + run.1.count_ones() <= PAGE as u32) {
-                (next_batch[next_count % PAGE], next) = (run, runs.next());
-                (next_count, len) = (next_count + 1, len + run.1.count_ones());
+        let (mut batch, mut ahead, mut next) = (batch, ahead, runs.next());
+        (batch.run_count, batch.len) = (0, 0);
+        while batch.len > 0 || next.is_some() {
+            (ahead.run_count, ahead.len) = (0, 0);
+            while let Some(run) = next.filter(|&run| !is_whole(run) && ahead.len + run.1.count_ones() as usize <= PAGE)
+            {
+                ahead.push(run);
+                next = runs.next();
             }
-            if count + next_count > 0 {
-                pass.run_list(lanes, &batch[..count], &next_batch[..next_count], late_queue.is_empty());
-                (batch, next_batch, count) = (next_batch, batch, next_count);
+            if batch.len + ahead.len > 0 {
+                pass.run_list(lanes, batch, ahead);
+                (batch, ahead) = (ahead, batch);
             } else if let Some(run) = std::mem::replace(&mut next, runs.next()) {
                 pass.run_page(lanes, run);
             }
@@ -109,22 +141,6 @@ fn reach<L: Arithmetic>(dirty: u64) -> usize {
 #[inline(always)]
 fn is_dense<L: Arithmetic>(dirty: u64) -> bool {
     8 * dirty.count_ones() as usize > 5 * reach::<L>(dirty).max(PAGE / 2)
-}
-
-/// Makes the matrices of one turn's lanes. Those in `chosen` are multiplied by their parents'.
-#[inline(always)]
-fn compute<L: Arithmetic>(
-    lanes: L,
-    locals: &[impl Borrow<Local>],
-    parents: &[&Matrix],
-    chosen: u16,
-    out: &mut [Matrix],
-) {
-    let mut matrices = local::matrices(lanes, locals);
-    if chosen != 0 {
-        matrices = MatrixLanes::gather(lanes, parents).multiply(lanes, chosen, &matrices);
-    }
-    matrices.store(lanes, out);
 }
 
 #[inline(always)]
@@ -157,14 +173,18 @@ impl<V: Visitor> Pass<'_, V> {
                 // Requests are spread over the loop, so that memory arrives while it computes.
                 let ahead = others.get(index + PAGES_AHEAD).filter(|_| is_ahead_dirty);
                 for first in (0..reach).step_by(L::WIDTH) {
-                    prefetches.request(lanes, L::WIDTH);
+                    prefetches.request(lanes, 2 * L::WIDTH);
                     if let Some(ahead) = ahead {
                         lanes.prefetch(&ahead.locals[first..first + L::WIDTH]);
                         lanes.prefetch(&ahead.matrices[first..first + L::WIDTH]);
                     }
                     let chosen = (far >> first) as u16 & L::ALL;
-                    compute(lanes, &locals[first..], &above[first..], chosen, &mut matrices[first..]);
-                    prefetches.request(lanes, L::WIDTH / 2);
+                    let mut turn = local::matrices(lanes, &locals[first..]);
+                    if chosen != 0 {
+                        turn = MatrixLanes::gather(lanes, &above[first..]).multiply(lanes, chosen, &turn);
+                    }
+                    turn.store(lanes, &mut matrices[first..]);
+                    prefetches.request(lanes, L::WIDTH);
                     for &parent in next.map_or(&[][..], |next| &next.numbers[first..first + L::WIDTH]) {
                         lanes.prefetch_item(std::slice::from_ref(matrix_of(others, parent)), 0);
                     }
@@ -184,80 +204,73 @@ impl<V: Visitor> Pass<'_, V> {
         );
     }
 
-    /// Computes the entities of `runs`, and requests the memory of those `ahead`. They are `in_order` if their numbers
-    /// only rise.
+    /// Computes a batch, and requests the memory of the one `ahead`.
     #[inline(always)]
-    fn run_list<L: Arithmetic>(&mut self, lanes: L, runs: &[Run], ahead: &[Run], in_order: bool) {
-        let Self { pages, parents, dirty, constrained, poses, matrices, prefetches, visitor } = self;
-        let (mut numbers, mut len, mut far, mut near) = ([0; PAGE], 0, 0, 0);
-        let (mut locals, mut above) = ([&local::IDENTITY; PAGE], [&Matrix::IDENTITY; PAGE]);
-        // A parent that comes before the batch is ready. Any other dirty one may be in it.
-        let first =
-            runs.first().filter(|_| in_order).map_or(0, |run| number_at(run.0, run.1.trailing_zeros() as usize));
-        let mut requests = ahead.iter();
-        for &(index, word) in runs {
+    fn run_list<L: Arithmetic>(&mut self, lanes: L, batch: &Batch, ahead: &Batch) {
+        let Self { pages, parents, constrained, poses, matrices, prefetches, visitor, .. } = self;
+        let (numbers, mut locals) = (batch.numbers(), [&local::IDENTITY; PAGE]);
+        // Roots and children come in no order, so they are sorted into two lists without a branch.
+        let (mut roots, mut children, mut child_count) = ([0; PAGE], [(0, 0); PAGE], 0);
+        let mut requests = ahead.numbers().iter();
+        for (lane, &number) in numbers.iter().enumerate() {
             request(lanes, pages, requests.next(), |page| &page.locals);
-            let (Some(page), parents) = (pages.get(index), &parents.page(index).numbers) else { continue };
-            let posed = constrained.word(index);
-            for offset in ones(word).map(|offset| offset % PAGE) {
-                let (lane, number, parent) = (len % PAGE, number_at(index, offset), parents[offset]);
-                numbers[lane] = number;
-                locals[lane] = if posed >> offset & 1 == 0 { &page.locals[offset] } else { &poses[number] };
-                above[lane] = matrix_of(pages, parent);
-                lanes.prefetch_item(std::slice::from_ref(above[lane]), 0);
-                far |= u64::from(parent != 0) << lane;
-                if parent >= first && dirty.contains(parent) && (in_order || numbers[..lane].contains(&parent)) {
-                    near |= 1 << lane;
-                }
-                len += 1;
-            }
+            let (index, offset) = locate(number);
+            let own = pages.get(index).map_or(&local::IDENTITY, |page| &page.locals[offset]);
+            locals[lane] = if constrained.contains(number) { &poses[number] } else { own };
+            let parent = parents.page(index).numbers[offset];
+            (roots[(lane - child_count) % PAGE], children[child_count % PAGE]) = (lane as u16, (lane as u16, parent));
+            child_count += usize::from(parent != 0);
         }
-        for run in requests {
-            request(lanes, pages, Some(run), |page| &page.locals);
+        for number in requests {
+            request(lanes, pages, Some(number), |page| &page.locals);
         }
-
-        for &(index, _) in ahead {
+        let (roots, children) = (&roots[..numbers.len() - child_count], &children[..child_count]);
+        for (_, parent) in children {
+            request(lanes, pages, Some(parent), |page| &page.matrices);
+        }
+        for &(index, _) in ahead.runs() {
             visitor.prefetch(lanes, index);
         }
 
-        let mut requests = ahead.iter();
-        for first in (0..len.min(PAGE)).step_by(L::WIDTH) {
-            prefetches.request(lanes, L::WIDTH);
+        for first in (0..numbers.len()).step_by(L::WIDTH) {
+            prefetches.request(lanes, 2 * L::WIDTH);
+            local::matrices(lanes, &locals[first..]).store(lanes, &mut matrices[first..]);
+        }
+        let mut requests = ahead.numbers().iter();
+        for lane in roots.iter().map(|&lane| usize::from(lane) % PAGE) {
             request(lanes, pages, requests.next(), |page| &page.matrices);
-            let chosen = ((far & !near) >> first) as u16 & L::ALL;
-            compute(lanes, &locals[first..], &above[first..], chosen, &mut matrices[first..]);
+            store(pages, batch.numbers[lane], &matrices[lane]);
         }
-        let mut lane = 0;
-        for &(index, word) in runs {
+        for (lane, parent) in children.iter().map(|&(lane, parent)| (usize::from(lane) % PAGE, parent)) {
             request(lanes, pages, requests.next(), |page| &page.matrices);
-            for offset in ones(word).map(|offset| offset % PAGE) {
-                let matrix = &mut matrices[lane % PAGE];
-                if near >> (lane % PAGE) & 1 == 1 {
-                    *matrix = matrix_of(pages, parents.page(index).numbers[offset]).multiply(matrix);
-                }
-                if let Some(page) = pages.get_mut(index) {
-                    matrix.copy_to(&mut page.matrices[offset]);
-                }
-                lane += 1;
-            }
+            let matrix = matrix_of(pages, parent).multiply(&matrices[lane]);
+            store(pages, batch.numbers[lane], &matrix);
+            matrix.copy_to(&mut matrices[lane]);
         }
-        for run in requests {
-            request(lanes, pages, Some(run), |page| &page.matrices);
+        for number in requests {
+            request(lanes, pages, Some(number), |page| &page.matrices);
         }
-        if len > 0 {
-            visitor.visit_list(lanes, runs, &numbers[..len], matrices);
+        if !numbers.is_empty() {
+            prefetches.request(lanes, numbers.len() / 2);
+            visitor.visit_list(lanes, batch.runs(), numbers, matrices);
         }
     }
 }
 
-/// Requests one column of a run's entities.
 #[inline(always)]
-fn request<T>(lanes: impl Arithmetic, pages: &Pages<Page>, run: Option<&Run>, column: impl Fn(&Page) -> &[T; PAGE]) {
-    if let Some(&(index, word)) = run
+fn store(pages: &mut Pages<Page>, number: u16, matrix: &Matrix) {
+    let (index, offset) = locate(number);
+    if let Some(page) = pages.get_mut(index) {
+        matrix.copy_to(&mut page.matrices[offset]);
+    }
+}
+
+/// Requests an entity's item in one column.
+#[inline(always)]
+fn request<T>(lanes: impl Arithmetic, pages: &Pages<Page>, number: Option<&u16>, column: impl Fn(&Page) -> &[T; PAGE]) {
+    if let Some((index, offset)) = number.copied().map(locate)
         && let Some(page) = pages.get(index)
     {
-        for offset in ones(word) {
-            lanes.prefetch_item(column(page), offset);
-        }
+        lanes.prefetch_item(column(page), offset);
     }
 }

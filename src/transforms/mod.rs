@@ -30,6 +30,7 @@ use self::hierarchy::Node;
 pub(crate) use self::kernel::{Run, Scratch, Visitor};
 pub(crate) use self::local::Local;
 use self::parents::Parents;
+pub(crate) use self::prefetch::SMALL_SCENE;
 use crate::math::Matrix;
 use crate::protocol::{Entity, EntityMap, EntitySet, PAGE, Pages, Transform, locate};
 use crate::simd::{Simd, ones};
@@ -100,6 +101,11 @@ impl Transforms {
 
     pub fn pages(&self) -> &Pages<Page> {
         &self.pages
+    }
+
+    /// How many entities have matrices.
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     /// About how many entities the next update will touch.

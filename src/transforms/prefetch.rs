@@ -1,11 +1,13 @@
 //! Requests for memory that will soon be needed.
 
-use super::Transforms;
-use crate::protocol::{EntitySet, FIRST_PAGE, PAGE, locate};
+use super::{Run, Transforms};
+use crate::protocol::{FIRST_PAGE, PAGE, locate};
 use crate::simd::{Arithmetic, PrefetchQueue, ones};
 
-/// A larger scene requests its later pages itself, as it goes.
-const FIRST_PAGES: std::ops::Range<usize> = FIRST_PAGE..FIRST_PAGE + 2;
+/// A scene with up to this many entity numbers is requested whole before its turn.
+pub(crate) const SMALL_SCENE: usize = 16 * PAGE;
+/// A larger one requests all but this many pages itself, as it goes.
+const FIRST_PAGES: usize = 2;
 
 impl Transforms {
     #[inline(always)]
@@ -48,53 +50,62 @@ impl Transforms {
     /// Requests the tables that lead to a small scene's pages.
     #[inline(always)]
     pub fn prefetch_tables(&self, lanes: impl Arithmetic) {
-        lanes.prefetch_item(self.pages.table(), FIRST_PAGE);
-        lanes.prefetch_item(self.hierarchy.node_pages().table(), FIRST_PAGE);
-        for set in [&self.dirty, &self.moved] {
-            lanes.prefetch_lines(set.as_words().as_ptr().cast(), 3);
+        self.pages.prefetch_table(lanes);
+        self.hierarchy.node_pages().prefetch_table(lanes);
+        self.dirty.prefetch(lanes);
+        self.moved.prefetch(lanes);
+        if !self.constrained.is_empty() {
+            self.constrained.prefetch(lanes);
+            self.awaiting_pose.prefetch(lanes);
+            self.poses.pages().prefetch_table(lanes);
         }
     }
 
-    /// Lists the memory that the update of the scene's first pages needs. If the scene `awaits_writes`, those are
-    /// taken to be like its last.
+    /// Each of the first pages that the next step is expected to change, and its entities that are. They are those
+    /// that are dirty, and those that moved in the last step.
     #[inline(always)]
-    pub fn queue_first_pages(&self, lanes: impl Arithmetic, awaits_writes: bool, queue: &mut PrefetchQueue) {
-        lanes.prefetch(self.parents.pages().get(..FIRST_PAGES.len()).unwrap_or(self.parents.pages()));
-        for nodes in FIRST_PAGES.filter_map(|index| self.hierarchy.node_pages().get(index)).filter(|_| awaits_writes) {
-            queue.add(nodes, PAGE);
+    pub fn expected_changes(&self) -> impl Iterator<Item = Run> {
+        let pages = self.pages.len().saturating_sub(FIRST_PAGE);
+        let pages = FIRST_PAGE..FIRST_PAGE + if pages <= SMALL_SCENE / PAGE { pages } else { FIRST_PAGES };
+        pages.map(|index| (index, self.dirty.word(index) | self.moved.word(index))).filter(|&(_, word)| word != 0)
+    }
+
+    /// Queues what writes to a page's `chosen` Transforms read.
+    #[inline(always)]
+    pub fn queue_locals(
+        &self,
+        lanes: impl Arithmetic,
+        (index, chosen): Run,
+        has_writes: bool,
+        queue: &mut PrefetchQueue,
+    ) {
+        if let Some(nodes) = self.hierarchy.node_pages().get(index).filter(|_| has_writes) {
+            queue.add_chosen(lanes, nodes, chosen);
         }
-        self.for_first_pages(if awaits_writes { &self.moved } else { &self.dirty }, |page, word| {
-            request(lanes, &page.locals, word, queue);
-            request(lanes, &page.matrices, word, queue);
-        });
+        if let Some(page) = self.pages.get(index) {
+            queue.add_chosen(lanes, &page.locals, chosen);
+        }
+    }
+
+    /// Queues the rest of what the update of the first pages needs.
+    #[inline(always)]
+    pub fn queue_matrices(&self, lanes: impl Arithmetic, queue: &mut PrefetchQueue) {
+        queue.add(self.parents.pages(), SMALL_SCENE / PAGE);
+        for (index, chosen) in self.expected_changes() {
+            if let Some(page) = self.pages.get(index) {
+                queue.add_chosen(lanes, &page.matrices, chosen);
+            }
+        }
     }
 
     /// Requests the first pages' matrices that moved.
     #[inline(always)]
     pub fn prefetch_moved(&self, lanes: impl Arithmetic) {
-        self.for_first_pages(&self.moved, |page, word| {
-            for offset in ones(word) {
+        for index in FIRST_PAGE..FIRST_PAGE + FIRST_PAGES {
+            let Some(page) = self.pages.get(index) else { continue };
+            for offset in ones(self.moved.word(index)) {
                 lanes.prefetch_line((&raw const page.matrices[offset % PAGE]).cast());
             }
-        });
-    }
-
-    #[inline(always)]
-    fn for_first_pages(&self, set: &EntitySet, mut visit: impl FnMut(&super::Page, u64)) {
-        for index in FIRST_PAGES {
-            if let Some(page) = self.pages.get(index) {
-                visit(page, set.word(index));
-            }
         }
-    }
-}
-
-/// A few items are requested at once, and many through the queue.
-#[inline(always)]
-fn request<T>(lanes: impl Arithmetic, items: &[T], chosen: u64, queue: &mut PrefetchQueue) {
-    if chosen.count_ones() >= 4 {
-        queue.add(items, PAGE - chosen.leading_zeros() as usize);
-    } else {
-        ones(chosen).for_each(|offset| lanes.prefetch_item(items, offset));
     }
 }

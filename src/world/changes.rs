@@ -1,13 +1,10 @@
 //! The change feed: what the last step did, scene by scene.
 
-use rayon::prelude::*;
-
+use super::scenes::Scenes;
 use super::{SceneId, World, WorldError};
+use crate::jobs::Divisible;
 use crate::protocol::Entity;
 use crate::scene::{Change, ChangeKinds, Changes, Prefetch, Purpose};
-
-/// Enough chunks to even out unequal scenes, and few enough that each can prefetch for its later ones.
-const CHUNKS_PER_THREAD: usize = 32;
 
 /// One entity's change of verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +15,19 @@ pub struct Event {
     pub entity: Entity,
     /// What happened to it.
     pub change: Change,
+}
+
+struct Mirrors<'a, T>(&'a mut [(SceneId, T)], &'a Scenes);
+
+impl<T: Send> Divisible for Mirrors<'_, T> {
+    fn costs(&self) -> impl ExactSizeIterator<Item = usize> {
+        self.0.iter().map(|&(id, _)| self.1.cost(id))
+    }
+
+    fn split_at(self, index: usize) -> [Self; 2] {
+        let (low, high) = self.0.split_at_mut(index);
+        [Self(low, self.1), Self(high, self.1)]
+    }
 }
 
 impl World {
@@ -37,7 +47,8 @@ impl World {
     /// Scenes that did not change, or that have been removed, are skipped.
     pub fn read_changes<T: Send>(&self, mirrors: &mut [(SceneId, T)], read: impl Fn(Changes, &mut T) + Sync) {
         let changes_of = |id| self.scenes.changes(id).filter(|changes| !changes.is_empty());
-        let read_all = |mirrors: &mut [(SceneId, T)]| {
+        let jobs = self.was_step_shared.then_some(&self.settings.jobs);
+        Mirrors(mirrors, &self.scenes).share(jobs, &|Mirrors(mirrors, _)| {
             for turn in 0..mirrors.len() {
                 let scenes = [1, 2, 3].map(|ahead| Some(changes_of(mirrors.get(turn + ahead)?.0)?.scene()));
                 if scenes.iter().any(Option::is_some) {
@@ -48,14 +59,7 @@ impl World {
                     read(changes, mirror);
                 }
             }
-        };
-        let jobs = &self.settings.jobs;
-        if jobs.threads() > 1 && self.was_step_shared {
-            let chunk = mirrors.len().div_ceil(CHUNKS_PER_THREAD * jobs.threads()).max(1);
-            jobs.install(|| mirrors.par_chunks_mut(chunk).for_each(read_all));
-        } else {
-            read_all(mirrors);
-        }
+        });
     }
 
     /// The last step's changes of verdict, scene by scene.

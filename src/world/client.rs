@@ -1,4 +1,4 @@
-use crate::scene::{Changes, Scene};
+use crate::scene::{Changes, Prefetcher, Scene};
 
 /// Your own side of one scene's frame, for [`World::step_with`](crate::World::step_with).
 ///
@@ -8,6 +8,10 @@ pub trait SceneClient: Send {
     fn has_writes(&self) -> bool {
         true
     }
+
+    /// Names the memory that the other methods will use, which is then fetched while an earlier scene is stepped.
+    /// It changes no result, and pays in a world of many small scenes.
+    fn prefetch(&self, _memory: &mut Prefetcher) {}
 
     /// Applies the scene's CRDT bytes, or changes its entities.
     fn write(&mut self, _scene: &mut Scene) {}

@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::client::NoClient;
-use super::scenes::{Scenes, Turn};
+use super::scenes::Scenes;
 use super::timing::{Stage, StageTimes, Stopwatch, ThreadTimes};
+use super::turns::Turn;
 use super::{SceneClient, SceneId, World};
 use crate::jobs::Jobs;
 use crate::profile::{self, plot, stage, zone};

@@ -3,13 +3,17 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::jobs::{Chunk, Jobs};
+use super::SceneClient;
+use super::turns::{Chunk, Turns};
+use crate::jobs::{Divisible, Jobs};
 use crate::players::NumberSet;
-use crate::scene::{Changes, Outcome, Prefetch, Purpose, Scene};
-use crate::simd::{PrefetchQueue, Simd};
+use crate::scene::{Changes, Outcome, Purpose, Scene};
+use crate::simd::Simd;
 
 /// The bits of an id that hold its serial number. The rest hold its index, so a world has room for 16 million scenes.
 const SERIAL_BITS: u32 = 40;
+/// Visiting an empty scene takes about as long as this many entities.
+const COST_OF_A_SCENE: usize = 32;
 
 /// A scene in a [`World`](crate::World). No other scene ever has the same id, in any world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,12 +62,12 @@ pub(super) struct Scenes {
 }
 
 #[derive(Debug, Default)]
-struct Slot {
-    entry: Option<(SceneId, Box<Scene>)>,
-    is_awake: bool,
+pub(super) struct Slot {
+    pub entry: Option<(SceneId, Box<Scene>)>,
+    pub is_awake: bool,
     is_follower: bool,
     /// Of the scene's last step, except that `has_changes` is of the world's last step.
-    outcome: Outcome,
+    pub outcome: Outcome,
 }
 
 impl Slot {
@@ -72,8 +76,14 @@ impl Slot {
         self.entry.as_ref().map(|(id, scene)| (*id, &**scene))
     }
 
-    fn scene(&self) -> Option<&Scene> {
+    pub fn scene(&self) -> Option<&Scene> {
         self.entry().map(|(_, scene)| scene)
+    }
+
+    /// About what a visit costs, in entities.
+    #[inline]
+    pub fn cost(&self) -> usize {
+        COST_OF_A_SCENE + usize::from(self.outcome.entities)
     }
 }
 
@@ -151,23 +161,25 @@ impl Scenes {
         self.awake_scenes().try_fold(entities, |left, scene| left.checked_sub(1 + scene.workload())).is_none()
     }
 
-    /// Visits the awake scenes: in parallel with `jobs`, and otherwise in order.
-    pub fn for_each_awake(&mut self, jobs: Option<&Jobs>, visit: &(impl Fn(SceneId, &mut Scene) + Sync)) {
-        self.for_each_chunk(jobs, &|mut chunk| {
-            for &index in chunk.indices {
-                if let Some((id, scene)) = &mut chunk.slot_mut(index).entry {
-                    visit(*id, scene);
-                }
-            }
-        });
+    /// The scenes that are awake, in order.
+    pub fn awake(&mut self) -> Vec<SceneId> {
+        self.awake.sort_unstable();
+        self.awake.iter().filter_map(|&index| Some(self.slots[index as usize].entry()?.0)).collect()
+    }
+
+    /// About what a visit to the scene costs, in entities.
+    #[inline]
+    pub fn cost(&self, id: SceneId) -> usize {
+        self.slots.get(id.index() as usize).map_or(1, Slot::cost)
     }
 
     /// Wakes every scene, and visits them in parallel.
     pub fn edit_all(&mut self, jobs: &Jobs, simd: Simd, visit: &(impl Fn(SceneId, &mut Scene) + Sync)) {
         (0..self.slots.len() as u32).for_each(|index| self.wake(index));
-        self.for_each_chunk(Some(jobs), &|mut chunk| {
+        self.awake.sort_unstable();
+        Chunk::new(&mut self.slots, &self.awake).share(Some(jobs), &|mut chunk| {
             for (turn, &index) in chunk.indices.iter().enumerate() {
-                prefetch_after(simd, &chunk, turn, Purpose::Edit);
+                chunk.prefetch_after(simd, turn, Purpose::Edit);
                 if let Some((id, scene)) = &mut chunk.slot_mut(index).entry {
                     visit(*id, scene);
                 }
@@ -176,7 +188,7 @@ impl Scenes {
     }
 
     /// Starts a frame. `work` gets runs of the scenes that are awake or have clients, in parallel with `jobs`.
-    pub fn step<C: Send>(
+    pub fn step<C: SceneClient>(
         &mut self,
         clients: &mut [(SceneId, C)],
         jobs: Option<&Jobs>,
@@ -190,9 +202,7 @@ impl Scenes {
         self.awake.extend(clients.iter().map(|(id, _)| id.index()).filter(is_asleep));
         self.awake.sort_unstable();
         self.awake.dedup();
-        Chunk::for_each_with(&mut self.slots, &self.awake, (clients, |it| it.0.index()), jobs, &|chunk, clients| {
-            work(Turns { chunk, taken: 0, clients });
-        });
+        Turns::new(Chunk::new(&mut self.slots, &self.awake), clients).share(jobs, work);
     }
 
     /// Notes which scenes changed, and lets those with nothing more to do sleep.
@@ -223,61 +233,10 @@ impl Scenes {
         self.changed.iter().map(|&index| &self.slots[index as usize]).filter(|slot| slot.outcome.has_changes)
     }
 
-    fn for_each_chunk(&mut self, jobs: Option<&Jobs>, work: &(impl Fn(Chunk<Slot>) + Sync)) {
-        self.awake.sort_unstable();
-        Chunk::for_each(&mut self.slots, &self.awake, jobs, work);
-    }
-
     #[inline]
     pub fn wake(&mut self, index: u32) {
         if !std::mem::replace(&mut self.slots[index as usize].is_awake, true) {
             self.awake.push(index);
         }
-    }
-}
-
-/// One job's scenes in a frame.
-pub(super) struct Turns<'a, C> {
-    chunk: Chunk<'a, Slot>,
-    taken: usize,
-    clients: &'a mut [(SceneId, C)],
-}
-
-/// One scene in a frame.
-pub(super) struct Turn<'a, C> {
-    pub id: SceneId,
-    pub scene: &'a mut Scene,
-    pub outcome: &'a mut Outcome,
-    pub is_awake: bool,
-    pub client: Option<&'a mut C>,
-}
-
-impl<C> Turns<'_, C> {
-    /// Gives the next scene, and requests the memory of those after it.
-    #[inline]
-    pub fn next(&mut self, simd: Simd, prefetches: &mut PrefetchQueue) -> Option<Turn<'_, C>> {
-        let is_loaded = |&index: &u32| self.chunk.slot(index).entry.is_some();
-        let turn = self.taken + self.chunk.indices[self.taken..].iter().position(is_loaded)?;
-        self.taken = turn + 1;
-        prefetch_after(
-            simd,
-            &self.chunk,
-            turn,
-            Purpose::Step { queue: prefetches, has_clients: !self.clients.is_empty() },
-        );
-        let Slot { entry, outcome, is_awake, .. } = self.chunk.slot_mut(self.chunk.indices[turn]);
-        let (id, scene) = entry.as_mut()?;
-        let passed = self.clients.iter().take_while(|client| client.0 < *id).count();
-        self.clients = &mut std::mem::take(&mut self.clients)[passed..];
-        let client = self.clients.first_mut().filter(|client| client.0 == *id).map(|(_, client)| client);
-        Some(Turn { id: *id, scene, outcome, is_awake: *is_awake, client })
-    }
-}
-
-#[inline]
-fn prefetch_after(simd: Simd, chunk: &Chunk<Slot>, turn: usize, purpose: Purpose) {
-    if chunk.indices.len() > 1 {
-        let scenes = [1, 2, 3].map(|ahead| chunk.slot(*chunk.indices.get(turn + ahead)?).scene());
-        simd.run_wide(Prefetch { scenes, purpose });
     }
 }

@@ -121,6 +121,13 @@ impl Systems {
         lanes.prefetch(self.tweens.as_deref().map_or(&[], std::slice::from_ref));
     }
 
+    /// Requests what those systems point to.
+    #[inline(always)]
+    pub fn prefetch_motion_tables(&self, lanes: impl Arithmetic) {
+        self.constraints.iter().for_each(|constraints| constraints.prefetch(lanes));
+        self.tweens.iter().for_each(|tweens| tweens.prefetch(lanes));
+    }
+
     /// Drops what is left once every entity has been deleted. Models that have loaded are kept.
     pub fn clear(&mut self) {
         // Every field is named, so that a new system cannot be left out.

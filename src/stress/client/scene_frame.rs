@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use glam::Affine3A;
 
 use crate::Scene;
-use crate::scene::Changes;
+use crate::scene::{Changes, Prefetcher};
 use crate::stress::workload::Writes;
 use crate::world::SceneClient;
 
@@ -28,6 +28,16 @@ pub(super) struct SceneFrame<'a> {
 impl SceneClient for SceneFrame<'_> {
     fn has_writes(&self) -> bool {
         !self.churn.is_empty() || !self.batch.is_empty() || self.writes.is_some_and(|it| !it.entities.is_empty())
+    }
+
+    fn prefetch(&self, memory: &mut Prefetcher) {
+        memory.input(self.churn);
+        memory.input(self.batch);
+        if let Some(Writes { entities, transforms }) = self.writes {
+            memory.input(entities);
+            memory.input(transforms);
+        }
+        memory.by_entity(self.matrices);
     }
 
     fn write(&mut self, scene: &mut Scene) {

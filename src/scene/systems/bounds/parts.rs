@@ -64,11 +64,11 @@ impl WideKernel for TestParts<'_> {
 
 #[inline(always)]
 fn parts_fit<L: Arithmetic>(lanes: L, land: &Land, rules: &Rules, number: u16, world: &Matrix) -> bool {
-    let shape = rules.shapes.get(number);
-    if shape.has_own_parts && !own_parts_fit(lanes, land, rules, shape, world) {
+    let outline = rules.shapes.outline(number);
+    if outline.has_own_parts && !own_parts_fit(lanes, land, rules, rules.shapes.get(number), world) {
         return false;
     }
-    let Some(model) = shape.model().and_then(|handle| rules.models.loaded(handle)) else { return true };
+    let Some(model) = &outline.model else { return true };
     let blocks = if model.rig.is_some() { posed_blocks(land, rules, number, world) } else { &model.blocks };
     let world = MatrixLanes::splat(lanes, world);
     // A branch after each block would be mispredicted so often that it costs more than the next block.

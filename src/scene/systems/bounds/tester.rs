@@ -70,8 +70,8 @@ impl<'a> Tester<'a> {
             let (has_hull, points) = (of_turn(has_hull & wanted), of_turn(!has_parts & wanted));
             if has_hull != 0 {
                 let mut hulls = [&[[0.0; 4]; 2]; WIDEST];
-                for lane in ones(has_hull.into()) {
-                    hulls[lane % WIDEST] = self.rules.shapes.hull(number_of(first + lane));
+                for (lane, hull) in hulls.iter_mut().enumerate().take(L::WIDTH) {
+                    *hull = &self.rules.shapes.outline(number_of(first + lane)).hull;
                 }
                 let [west, bottom, south, _] = lanes.columns(|lane| &hulls[lane][0]);
                 let [east, top, north, _] = lanes.columns(|lane| &hulls[lane][1]);
@@ -113,33 +113,30 @@ impl Visitor for Tester<'_> {
 
     #[inline(always)]
     fn visit_list<L: Arithmetic>(&mut self, lanes: L, runs: &[Run], numbers: &[u16], matrices: &[Matrix; PAGE]) {
-        let (mut has_parts, mut has_hull, mut lane) = (0, 0, 0);
+        let (wanted, mut others) = (u64::MAX >> (PAGE - numbers.len()), 0);
         for &(page, word) in runs {
-            if let Some(flags) = self.flags.get_mut(page) {
+            others |= self.flags.get_mut(page).map_or(word, |flags| {
                 flags.failed &= !word;
-                has_parts |= extract_bits(flags.has_parts, word) << lane;
-                has_hull |= extract_bits(flags.has_hull, word) << lane;
-            }
-            lane = (lane + word.count_ones()) % PAGE as u32;
+                word & !flags.cubes()
+            });
         }
-        let masks = [u64::MAX >> (PAGE - numbers.len()), has_parts, has_hull];
-        let failed = self.test(lanes, masks, |lane| numbers[lane], matrices);
+        let (mut has_parts, mut has_hull) = (wanted, 0);
+        if others != 0 {
+            has_parts = 0;
+            for (page, offset) in numbers.iter().rev().copied().map(locate) {
+                let words = self.flags.get(page).map_or([0; 2], |flags| [flags.has_parts, flags.has_hull]);
+                (has_parts, has_hull) =
+                    (2 * has_parts + (words[0] >> offset & 1), 2 * has_hull + (words[1] >> offset & 1));
+            }
+        }
+        let number_of = |lane: usize| numbers[lane.min(numbers.len() - 1)];
+        let failed = self.test(lanes, [wanted, has_parts, has_hull], number_of, matrices);
         for (page, offset) in ones(failed).map(|lane| locate(numbers[lane])) {
             if let Some(flags) = self.flags.get_mut(page) {
                 flags.failed |= 1 << offset;
             }
         }
         self.failed_hulls += (failed & has_hull).count_ones();
-    }
-}
-
-/// Packs the bits that `mask` selects into the lowest ones.
-#[inline(always)]
-fn extract_bits(bits: u64, mask: u64) -> u64 {
-    match bits & mask {
-        0 => 0,
-        all if all == mask => u64::MAX >> mask.count_zeros(),
-        _ => ones(mask).enumerate().fold(0, |packed, (lane, offset)| packed | (bits >> offset & 1) << lane),
     }
 }
 

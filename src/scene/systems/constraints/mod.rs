@@ -70,6 +70,11 @@ impl Constraints {
         self.all.len()
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, lanes: impl Arithmetic) {
+        lanes.prefetch(self.all.get(..AHEAD).unwrap_or(&self.all));
+    }
+
     /// Tells the transform store which entities are constrained. Call it before the hierarchy is settled.
     pub fn take_changes(
         &mut self,

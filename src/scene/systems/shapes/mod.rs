@@ -4,7 +4,7 @@
 mod key;
 mod shape;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use self::key::Key;
 pub(in crate::scene) use self::key::Solid;
@@ -13,23 +13,35 @@ use super::Listener;
 use super::figures::{NftShape, TextShape};
 use super::flags::{ComponentFlags, DEFAULT_LAYERS};
 use super::models::Models;
+use crate::assets::Model;
 use crate::protocol::components::{MeshCollider, MeshRenderer};
 use crate::protocol::{Entity, PAGE, Pool, Primitive, number_at};
-use crate::simd::Arithmetic;
+use crate::simd::{Arithmetic, PrefetchQueue};
+use crate::transforms::SMALL_SCENE;
 
 #[derive(Debug, Default)]
 pub(in crate::scene) struct Shapes {
     /// For each of the scene's own numbers, one more than its handle in `shapes`, or 0 if it has no parts.
-    /// This and `hulls` are single arrays, so that the step can prefetch them.
+    /// This and `outlines` are single arrays, so that the step can prefetch them.
     handles: Vec<u16>,
-    /// Each shape's hull, by handle.
-    hulls: Vec<Hull>,
+    /// By the values of `handles`.
+    outlines: Vec<Outline>,
     shapes: Pool<Shape>,
     /// The key of the entity with this number, from when a listener hears of a change until it is resolved.
     /// It is changed in place, because copying a key just after changing a field stalls.
     draft: (Option<u16>, Key),
 }
 
+/// What the step reads of a shape, apart from the rest so that it takes few cache lines.
+#[derive(Clone, Debug)]
+pub(in crate::scene) struct Outline {
+    pub hull: Hull,
+    pub model: Option<Arc<Model>>,
+    /// It has some part that is not a model's.
+    pub has_own_parts: bool,
+}
+
+const NO_OUTLINE: &Outline = &Outline { hull: [[0.0; 4]; 2], model: None, has_own_parts: false };
 static NO_SHAPE: LazyLock<Shape> = LazyLock::new(Shape::default);
 
 impl Listener<MeshRenderer> for Shapes {
@@ -77,22 +89,26 @@ impl Shapes {
     }
 
     #[inline(always)]
-    pub fn hull(&self, number: u16) -> &Hull {
-        self.handle(number).and_then(|handle| self.hulls.get(usize::from(handle))).unwrap_or(&[[0.0; 4]; 2])
+    pub fn outline(&self, number: u16) -> &Outline {
+        let index = self.handles.get(index_of(number)).map_or(0, |&index| index.into());
+        self.outlines.get(index).unwrap_or(NO_OUTLINE)
     }
 
     /// Requests the handles of a page, unless the scene is all of one shape.
     #[inline(always)]
     pub fn prefetch_handles(&self, lanes: impl Arithmetic, page: usize) {
-        if self.hulls.len() > 1 {
+        if self.outlines.len() > 2 {
             lanes.prefetch_lines(self.handles.as_ptr().wrapping_add(index_of(number_at(page, 0))).cast(), 3);
         }
     }
 
-    /// Requests as many hulls as a small scene has.
+    /// Queues as many handles and outlines as a small scene has.
     #[inline(always)]
-    pub fn prefetch_hulls(&self, lanes: impl Arithmetic) {
-        lanes.prefetch(self.hulls.get(..32).unwrap_or(&self.hulls));
+    pub fn queue_outlines(&self, queue: &mut PrefetchQueue) {
+        if self.outlines.len() > 2 {
+            queue.add(&self.handles, SMALL_SCENE);
+        }
+        queue.add(&self.outlines, 32);
     }
 
     #[inline(always)]
@@ -136,13 +152,17 @@ impl Shapes {
         if before.map_or(!has_parts, |before| self.shapes[before].key == *key) {
             return false;
         }
-        if let Some(before) = before {
-            self.shapes.release(before);
+        if let Some(before) = before
+            && self.shapes.release(before).is_some()
+        {
+            self.outlines[usize::from(before) + 1].model = None;
         }
         let handle = has_parts.then(|| self.shapes.acquire(key, |it| *it = Shape::new(*key, models)));
-        if let Some(handle) = handle {
-            self.hulls.resize(self.hulls.len().max(usize::from(handle) + 1), Hull::default());
-            self.hulls[usize::from(handle)] = self.shapes[handle].hull;
+        if let Some(handle) = handle.filter(|&handle| self.shapes.users(handle) == 1) {
+            let (index, shape) = (usize::from(handle) + 1, &self.shapes[handle]);
+            self.outlines.resize(self.outlines.len().max(index + 1), NO_OUTLINE.clone());
+            let model = model.and_then(|handle| models.loaded(handle)).cloned();
+            self.outlines[index] = Outline { hull: shape.hull, model, has_own_parts: shape.has_own_parts };
         }
         if self.handles.len() <= index_of(number) {
             self.handles.resize((index_of(number) + 1).next_multiple_of(PAGE), 0);

@@ -24,7 +24,7 @@ use crate::protocol::components::{Tween, TweenSequence, TweenState, TweenStateSt
 use crate::protocol::{Entity, EntityMap, EntitySet};
 use crate::scene::feed::ChangeFeed;
 use crate::scene::{ChangeKinds, Frame};
-use crate::simd::Simd;
+use crate::simd::{Arithmetic, Simd};
 use crate::transforms::Transforms;
 
 #[derive(Debug, Default)]
@@ -108,6 +108,18 @@ impl Tweens {
     /// How many tweens the next step has work for.
     pub fn workload(&self) -> usize {
         self.running.len() + self.due.len()
+    }
+
+    /// Requests what a step and its report read first.
+    #[inline(always)]
+    pub fn prefetch(&self, lanes: impl Arithmetic) {
+        if self.running.len() > 0 {
+            self.running.prefetch(lanes);
+            self.clocks.pages().prefetch_table(lanes);
+            for set in [&self.active, &self.moving, &self.unreported_states, &self.unreported_transforms] {
+                set.prefetch(lanes);
+            }
+        }
     }
 
     pub fn is_busy(&self) -> bool {

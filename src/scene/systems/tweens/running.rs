@@ -1,9 +1,11 @@
 //! The curves that are under way, packed in blocks with one in each lane, and the kernel that samples them.
 
+use std::mem::offset_of;
+
 use super::curve::Line;
 use super::easing::{cosine, ease, sine};
 use super::timeline::Segment;
-use crate::simd::{Arithmetic, WIDEST, WideKernel, ones};
+use crate::simd::{Arithmetic, CACHE_LINE, WIDEST, WideKernel, ones};
 use crate::transforms::Transforms;
 
 type Columns<const N: usize> = [[f32; WIDEST]; N];
@@ -35,6 +37,12 @@ struct Block {
 impl Running {
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Requests the first block, as far as its positions.
+    #[inline(always)]
+    pub fn prefetch(&self, lanes: impl Arithmetic) {
+        lanes.prefetch_lines(self.blocks.as_ptr().cast(), offset_of!(Block, rotations) / CACHE_LINE);
     }
 
     /// Adds a segment of a timeline that started at `started`, and gives its slot.
