@@ -11,7 +11,7 @@ const MAX_BYTES: usize = 256 << 20;
 const MAX_KINDS: usize = 4096;
 /// What a value costs beside its data.
 const VALUE_OVERHEAD: usize = 32;
-/// What a page of a column's cells costs.
+/// What a page of a column's cells costs, with their timestamps.
 const PAGE_BYTES: usize = 512;
 /// What a step of a sequence costs once it is decoded and has begun. Its data may be just two bytes.
 const STEP_BYTES: usize = 640;

@@ -5,17 +5,21 @@ use super::export::Edits;
 use super::link::Link;
 use super::{ComponentId, tie_break};
 use crate::protocol::{EntityMap, EntitySet, Keyed, PAGE, Pool, locate};
-use crate::simd::ones;
+use crate::simd::{Arithmetic, ones};
 
 // The bits of a cell's state.
 const EXISTS: u8 = 1;
 const HAS_VALUE: u8 = 2;
+/// Its timestamp is 1, whatever `timestamps` says.
+const IS_FIRST_WRITE: u8 = 4;
 
 /// One component of all a scene's entities. Equal values are stored once.
 #[derive(Debug)]
 pub(super) struct Column {
     pub component: ComponentId,
     cells: EntityMap<Cell>,
+    /// Most components are written just once, and so need no page here.
+    timestamps: EntityMap<u32>,
     values: Pool<Value>,
     pub edits: Edits,
     /// What the host has sent, and the scene has not collected.
@@ -25,7 +29,6 @@ pub(super) struct Column {
 /// The last write to one entity's component. It has no value if it was a delete.
 #[derive(Clone, Copy, Debug, Default)]
 struct Cell {
-    timestamp: u32,
     value: u16,
     link: Link,
 }
@@ -57,6 +60,19 @@ impl Value {
 }
 
 impl Cell {
+    #[inline(always)]
+    fn timestamp(&self, number: u16, timestamps: &EntityMap<u32>) -> u32 {
+        if self.link.state() & IS_FIRST_WRITE != 0 { 1 } else { timestamps[number] }
+    }
+
+    #[inline(always)]
+    fn stamp(&mut self, number: u16, timestamp: u32, timestamps: &mut EntityMap<u32>) {
+        self.link.set_state(self.link.state() & !IS_FIRST_WRITE | if timestamp == 1 { IS_FIRST_WRITE } else { 0 });
+        if timestamp != 1 {
+            timestamps[number] = timestamp;
+        }
+    }
+
     #[inline(always)]
     fn value<'a>(&self, values: &'a Pool<Value>) -> Option<&'a [u8]> {
         (self.link.state() & HAS_VALUE != 0).then(|| values[self.value].key())
@@ -91,8 +107,8 @@ impl Cell {
 
 impl Column {
     pub fn new(component: ComponentId) -> Self {
-        let (cells, values, edits, unsent) = Default::default();
-        Self { component, cells, values, edits, unsent }
+        let (cells, timestamps, values, edits, unsent) = Default::default();
+        Self { component, cells, timestamps, values, edits, unsent }
     }
 
     #[inline]
@@ -110,7 +126,7 @@ impl Column {
         if !self.has_page(number) {
             budget.hold_page();
         }
-        self.cells[number] = Cell { timestamp: 0, value: 0, link: Link::new(next_column, EXISTS) };
+        self.cells[number] = Cell { value: 0, link: Link::new(next_column, EXISTS) };
     }
 
     pub fn next_column(&self, number: u16) -> Option<usize> {
@@ -122,8 +138,16 @@ impl Column {
         self.cells[number].value(&self.values)
     }
 
+    #[inline]
     pub fn timestamp(&self, number: u16) -> u32 {
-        self.cells[number].timestamp
+        self.cells[number].timestamp(number, &self.timestamps)
+    }
+
+    /// Requests what messages to a page's entities read.
+    #[inline(always)]
+    pub fn prefetch_page(&self, lanes: impl Arithmetic, page: usize) {
+        self.cells.page(page).into_iter().for_each(|cells| lanes.prefetch(cells));
+        self.timestamps.page(page).into_iter().for_each(|timestamps| lanes.prefetch(timestamps));
     }
 
     pub fn values(&self) -> impl Iterator<Item = (u16, u16, &[u8])> {
@@ -145,15 +169,16 @@ impl Column {
         budget: &mut Budget,
     ) -> bool {
         let cell = &mut self.cells[number];
+        let held = cell.timestamp(number, &self.timestamps);
         // The host's write is ordered after all that the scene sends before it collects.
         if self.unsent.contains(number) {
-            cell.timestamp = cell.timestamp.max(timestamp);
+            cell.stamp(number, held.max(timestamp), &mut self.timestamps);
             return false;
         }
         // A tie with the host's write is settled by the bytes too, since the scene settles it so in its own copy.
-        let wins = timestamp.cmp(&cell.timestamp).then_with(|| tie_break(data, cell.value(&self.values))).is_gt();
+        let wins = timestamp.cmp(&held).then_with(|| tie_break(data, cell.value(&self.values))).is_gt();
         if wins {
-            cell.timestamp = timestamp;
+            cell.stamp(number, timestamp, &mut self.timestamps);
             self.values.look_first_at(*hint);
             cell.set_value(data, true, &mut self.values, self.component, budget);
             *hint = cell.value;
@@ -163,7 +188,7 @@ impl Column {
 
     #[inline]
     pub fn stamp(&mut self, number: u16, timestamp: u32) {
-        self.cells[number].timestamp = timestamp;
+        self.cells[number].stamp(number, timestamp, &mut self.timestamps);
     }
 
     #[inline]
@@ -172,29 +197,29 @@ impl Column {
     }
 
     /// Sets a page's `chosen` values in place where they are unshared and as long as the new ones, and gives the
-    /// others. `changed` gets the offset, the timestamp and the data of each that is different.
+    /// others. `changed` gets the offset and the timestamp of each that is different.
     #[inline(always)]
     pub fn overwrite_page<const N: usize>(
         &mut self,
         page: usize,
         chosen: u64,
-        data_at: impl Fn(usize) -> Option<[u8; N]>,
-        mut changed: impl FnMut(usize, &mut u32, &[u8; N]),
+        data: &[[u8; N]; PAGE],
+        mut changed: impl FnMut(usize, &mut u32),
     ) -> u64 {
-        let (cells, mut left, mut written) = (self.cells.existing_page_mut(page), chosen, 0);
-        let Some(cells) = cells else { return chosen };
-        for offset in ones(chosen) {
-            let cell = &mut cells[offset % PAGE];
-            if cell.link.state() & HAS_VALUE != 0
-                && let Some(held) = self.values.unshared_mut(cell.value)
+        let (Some(cells), Some(timestamps)) = (self.cells.page(page), self.timestamps.existing_page_mut(page)) else {
+            return chosen;
+        };
+        let (mut left, mut written) = (chosen, 0);
+        for offset in ones(chosen).map(|offset| offset % PAGE) {
+            if cells[offset].link.state() & (HAS_VALUE | IS_FIRST_WRITE) == HAS_VALUE
+                && let Some(held) = self.values.unshared_mut(cells[offset].value)
                 && let Some(held) = held.0.as_mut_array::<N>()
-                && let Some(data) = data_at(offset)
             {
                 left ^= 1 << offset;
-                if *held != data {
-                    *held = data;
+                if *held != data[offset] {
+                    *held = data[offset];
                     written |= 1 << offset;
-                    changed(offset, &mut cell.timestamp, &data);
+                    changed(offset, &mut timestamps[offset]);
                 }
             }
         }
@@ -207,6 +232,7 @@ impl Column {
         self.set_value(number, None, true, budget);
         self.unsent.remove(number);
         self.edits.take(number);
+        self.timestamps.take(number);
         self.cells.take(number).link.column()
     }
 }

@@ -9,12 +9,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::{ComponentId, CrdtState, Entity, Message, life};
-use crate::protocol::{EntityMap, EntitySet, FIRST_PAGE, Transform, locate, number_at};
-use crate::simd::{Arithmetic, PrefetchQueue, ones};
+use crate::protocol::{EntityMap, EntitySet, PAGE, Transform, locate, number_at};
+use crate::simd::ones;
 
 /// The entities whose component has been edited since the state was last saved. Saving clears it through `&self`.
 #[derive(Debug, Default)]
-pub(super) struct Edits(Vec<AtomicU64>);
+pub(super) struct Edits(pub(super) Vec<AtomicU64>);
 
 /// Each component's leads, by entity number. It stays empty unless edited state is saved.
 pub(super) type EditCounts = BTreeMap<ComponentId, EntityMap<u32>>;
@@ -76,28 +76,6 @@ impl CrdtState {
         self.transform_edits.mark_word(page, bits);
     }
 
-    /// Requests what edits to a small scene's Transforms write.
-    #[inline(always)]
-    pub fn prefetch_edits(&self, lanes: impl Arithmetic) {
-        lanes.prefetch_item(&self.transform_edits.0, FIRST_PAGE);
-        self.records.pages().prefetch_table(lanes);
-        lanes.prefetch_line(self.column_indices.as_ptr().cast());
-    }
-
-    /// Queues what messages to a page's `chosen` entities read.
-    #[inline(always)]
-    pub fn queue_records(&self, lanes: impl Arithmetic, (page, chosen): (usize, u64), queue: &mut PrefetchQueue) {
-        if let Some(records) = self.records.page(page) {
-            queue.add_chosen(lanes, records, chosen);
-        }
-    }
-
-    /// Requests what a message to the entity reads.
-    #[inline(always)]
-    pub fn prefetch_record(&self, lanes: impl Arithmetic, number: u16) {
-        lanes.prefetch_line(std::ptr::from_ref(&self.records[number]).cast());
-    }
-
     pub fn edit_transforms(&mut self, numbers: &EntitySet) {
         numbers.words().for_each(|(page, word)| self.transform_edits.mark_word(page, word));
     }
@@ -136,7 +114,7 @@ impl CrdtState {
         for (number, component, data) in unreported {
             if self.component(number, component) != Some(&data) {
                 let held = self.column(component).map_or(0, |column| column.timestamp(number));
-                let timestamp = held.saturating_add(lead(number, component)).saturating_add(1);
+                let timestamp = next_timestamp(held, lead(number, component));
                 Message::Put { entity: self.current(number), component, timestamp, data: &data }.write(out);
             }
         }
@@ -148,11 +126,25 @@ impl CrdtState {
     /// Clears a component's lead, which the caller adds to its timestamp.
     #[inline(always)]
     pub(super) fn take_lead(&mut self, number: u16, component: ComponentId) -> u32 {
-        leads_of(&mut self.edit_counts, component).map_or(0, |leads| leads.take(number))
+        let (page, offset) = locate(number);
+        leads_in(&mut self.edit_counts, component, page)(offset)
     }
 }
 
+/// Takes the leads of a page's entities, by offset.
 #[inline(always)]
-pub(super) fn leads_of(counts: &mut Mutex<EditCounts>, component: ComponentId) -> Option<&mut EntityMap<u32>> {
-    counts.get_mut().unwrap_or_else(PoisonError::into_inner).get_mut(&component)
+pub(super) fn leads_in(
+    counts: &mut Mutex<EditCounts>,
+    component: ComponentId,
+    page: usize,
+) -> impl FnMut(usize) -> u32 {
+    let counts = counts.get_mut().unwrap_or_else(PoisonError::into_inner);
+    let mut leads = counts.get_mut(&component).and_then(|leads| leads.existing_page_mut(page));
+    move |offset| leads.as_mut().map_or(0, |leads| std::mem::take(&mut leads[offset % PAGE]))
+}
+
+/// The timestamp that wins over `held` in the scene and in every replica.
+#[inline(always)]
+pub(super) fn next_timestamp(held: u32, lead: u32) -> u32 {
+    held.saturating_add(lead).saturating_add(1)
 }

@@ -1,4 +1,4 @@
-/// The next column in an entity's list of cells, and three bits of state. Packing them keeps a cell at eight bytes.
+/// The next column in an entity's list of cells, and three bits of state. Packing them keeps a cell at four bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Link(u16);
 

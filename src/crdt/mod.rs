@@ -14,6 +14,7 @@ mod column;
 mod export;
 mod link;
 mod outbox;
+mod prefetch;
 mod sets;
 
 use std::cmp::Ordering;
@@ -241,7 +242,7 @@ impl CrdtState {
     }
 
     #[inline]
-    fn column_index(&self, component: ComponentId) -> Option<usize> {
+    pub fn column_index(&self, component: ComponentId) -> Option<usize> {
         Some(self.column_indices[self.search(component).ok()?].1.into())
     }
 
@@ -267,7 +268,7 @@ impl CrdtState {
     pub fn add_column(&mut self, component: ComponentId) -> usize {
         let position = self.search(component).unwrap_or_else(|position| {
             self.column_indices.insert(position, (component, self.columns.len() as u16));
-            if self.columns.len() < 4 {
+            if self.columns.len() < 16 {
                 self.columns.reserve_exact(1);
             }
             self.columns.push(Column::new(component));

@@ -5,10 +5,11 @@
 
 use std::borrow::Borrow;
 
-use super::export::leads_of;
-use super::{ComponentId, CrdtState, Entity, Message, life};
+use super::export::{leads_in, next_timestamp};
+use super::{ComponentId, CrdtState, Entity, Message, Record, life};
 use crate::protocol::components::Component;
-use crate::protocol::{PAGE, Transform, locate, number_at};
+use crate::protocol::{PAGE, Puts, Transform, number_at};
+use crate::simd::ones;
 
 impl CrdtState {
     /// Sets or deletes any component but the Transform, and queues that for the scene.
@@ -29,6 +30,19 @@ impl CrdtState {
         let timestamp = self.sets.latest_timestamp(number, component).saturating_add(1);
         self.sets.insert(number, component, timestamp, data, true, &mut self.budget);
         self.has_unsent = true;
+    }
+}
+
+impl Record {
+    /// Notes the host's write to the Transform, and gives that write's entity and timestamp.
+    #[inline(always)]
+    fn stamp_by_host(&mut self, number: u16, lead: u32) -> (Entity, u32) {
+        // This is read first, since a wide load just after a narrow store stalls.
+        let entity = Entity::new(number, self.generation);
+        let timestamp = next_timestamp(self.transform_timestamp, lead);
+        self.transform_timestamp = timestamp;
+        self.link.set_state(life::TRANSFORM_BY_HOST);
+        (entity, timestamp)
     }
 }
 
@@ -62,30 +76,33 @@ impl Outbox<'_> {
 
     /// Tells the scene of the value that the transform store holds. `None` is a delete.
     pub fn put_transform(&mut self, number: u16, transform: Option<Transform>) {
-        let (page, offset) = locate(number);
-        self.put_transforms(page, std::iter::once((offset, transform)));
+        let lead = self.state.take_lead(number, Transform::ID);
+        let (entity, timestamp) = self.state.records[number].stamp_by_host(number, lead);
+        self.state.transform_edits.take(number);
+        let data = transform.map(|transform| transform.to_bytes());
+        Message::write_of(entity, Transform::ID, timestamp, data.as_ref().map(|data| &data[..])).write(self.out);
     }
 
-    /// The same for some entities of one page, by their offsets.
+    /// The same for those of one page's `chosen` entities that have a Transform.
     #[inline(always)]
-    pub fn put_transforms(&mut self, page: usize, transforms: impl Iterator<Item = (usize, Option<Transform>)>) {
+    pub fn put_transforms(&mut self, (page, chosen): (usize, u64), transform_at: impl Fn(usize) -> Option<Transform>) {
         let CrdtState { records, edit_counts, transform_edits, .. } = self.state;
-        let (records, mut leads) = (records.page_mut(page), leads_of(edit_counts, Transform::ID));
-        let (component, mut written) = (Transform::ID, 0);
-        for (offset, transform) in transforms {
-            let (number, record) = (number_at(page, offset), &mut records[offset % PAGE]);
-            let lead = leads.as_mut().map_or(0, |leads| leads.take(number));
-            let timestamp = record.transform_timestamp.saturating_add(lead).saturating_add(1);
-            // This is read first, since a wide load just after a narrow store stalls.
-            let entity = Entity::new(number, record.generation);
-            record.transform_timestamp = timestamp;
-            record.link.set_state(life::TRANSFORM_BY_HOST);
-            match transform {
-                Some(it) => Message::Put { entity, component, timestamp, data: &it.to_bytes() }.write(self.out),
-                None => Message::DeleteComponent { entity, component, timestamp }.write(self.out),
-            }
-            written |= 1 << offset;
-        }
+        let (records, mut leads) = (records.page_mut(page), leads_in(edit_counts, Transform::ID, page));
+        let mut written = 0;
+        Puts::append(
+            self.out,
+            Transform::ID,
+            chosen.count_ones(),
+            #[inline(always)]
+            |puts| {
+                for offset in ones(chosen).map(|offset| offset % PAGE) {
+                    let Some(transform) = transform_at(offset) else { continue };
+                    let (entity, timestamp) = records[offset].stamp_by_host(number_at(page, offset), leads(offset));
+                    puts.put(entity, timestamp, &transform.to_bytes());
+                    written |= 1 << offset;
+                }
+            },
+        );
         transform_edits.take_word(page, written);
     }
 
@@ -97,17 +114,29 @@ impl Outbox<'_> {
         &mut self,
         component: ComponentId,
         (page, chosen): (usize, u64),
-        data_at: impl Fn(usize) -> Option<[u8; N]>,
+        data: &[[u8; N]; PAGE],
     ) -> u64 {
         let Some(index) = self.state.column_index(component) else { return chosen };
         let CrdtState { records, edit_counts, columns, .. } = self.state;
-        let (records, mut leads) = (records.page_mut(page), leads_of(edit_counts, component));
-        columns[index].overwrite_page(page, chosen, data_at, |offset, timestamp, data| {
-            let entity = Entity::new(number_at(page, offset), records[offset % PAGE].generation);
-            let lead = leads.as_mut().map_or(0, |leads| leads.take(entity.number()));
-            *timestamp = timestamp.saturating_add(lead).saturating_add(1);
-            Message::Put { entity, component, timestamp: *timestamp, data }.write(self.out);
-        })
+        let (records, mut leads) = (records.page_mut(page), leads_in(edit_counts, component, page));
+        let mut left = chosen;
+        Puts::append(
+            self.out,
+            component,
+            chosen.count_ones(),
+            #[inline(always)]
+            |puts| {
+                left = columns[index].overwrite_page(page, chosen, data, |offset, timestamp| {
+                    *timestamp = next_timestamp(*timestamp, leads(offset));
+                    puts.put(
+                        Entity::new(number_at(page, offset), records[offset].generation),
+                        *timestamp,
+                        &data[offset],
+                    );
+                });
+            },
+        );
+        left
     }
 
     /// Sets a component that the engine owns, unless the scene already has that value.
@@ -154,7 +183,7 @@ impl Outbox<'_> {
         let (entity, component) = (self.state.current(number), self.state.columns[index].component);
         let lead = self.state.take_lead(number, component);
         let column = &mut self.state.columns[index];
-        let timestamp = column.timestamp(number).saturating_add(lead).saturating_add(1);
+        let timestamp = next_timestamp(column.timestamp(number), lead);
         column.edits.take(number);
         column.stamp(number, timestamp);
         Message::write_of(entity, component, timestamp, column.value(number)).write(self.out);

@@ -60,6 +60,40 @@ fn write<const N: usize>(out: &mut Vec<u8>, kind: u32, fields: [u32; N], data: &
     out.extend_from_slice(data);
 }
 
+/// Appends puts of one component whose data has `N` bytes. It is quicker than writing each, which checks for room.
+pub(crate) struct Puts<'a, const N: usize> {
+    room: &'a mut [u8],
+    component: ComponentId,
+}
+
+impl<const N: usize> Puts<'_, N> {
+    const BYTES: usize = HEADER + 16 + N;
+
+    /// `write` may put up to `count` messages.
+    #[inline(always)]
+    pub fn append(out: &mut Vec<u8>, component: ComponentId, count: u32, write: impl FnOnce(&mut Puts<N>)) {
+        let start = out.len();
+        out.resize(start + count as usize * Self::BYTES, 0);
+        let mut puts = Puts { room: &mut out[start..], component };
+        write(&mut puts);
+        let unused = puts.room.len();
+        out.truncate(out.len() - unused);
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, entity: Entity, timestamp: u32, data: &[u8; N]) {
+        let message = self.room.split_off_mut(..Self::BYTES).expect("there is room for each put");
+        let (head, body) = message.split_at_mut(Self::BYTES - N);
+        head.copy_from_slice(put_header(entity, self.component, timestamp, N).as_flattened());
+        body.copy_from_slice(data);
+    }
+}
+
+#[inline(always)]
+fn put_header(entity: Entity, component: ComponentId, timestamp: u32, bytes: usize) -> [[u8; 4]; 6] {
+    [(HEADER + 16 + bytes) as u32, PUT, entity.to_bits(), component.0, timestamp, bytes as u32].map(u32::to_le_bytes)
+}
+
 /// A put of a Transform, encoded once for many scenes. Each fills in its own timestamp and position.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct TransformPut([[u8; 4]; Self::WORDS]);
@@ -69,10 +103,8 @@ impl TransformPut {
 
     #[inline]
     pub fn new(entity: Entity, transform: &Transform) -> Self {
-        let header =
-            [4 * Self::WORDS as u32, PUT, entity.to_bits(), ComponentId::TRANSFORM.0, 0, Transform::BYTES as u32];
         let mut words = [[0; 4]; Self::WORDS];
-        words[..6].copy_from_slice(&header.map(u32::to_le_bytes));
+        words[..6].copy_from_slice(&put_header(entity, ComponentId::TRANSFORM, 0, Transform::BYTES));
         words[6..].copy_from_slice(transform.to_bytes().as_chunks().0);
         Self(words)
     }

@@ -11,7 +11,7 @@ use super::systems::DecodedComponent;
 use crate::crdt::{CostEstimate, CrdtState, greatest_cost};
 use crate::protocol::components::Component;
 use crate::protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages, Transform};
-use crate::simd::{Arithmetic, WideKernel};
+use crate::simd::{Arithmetic, WideKernel, ones};
 
 /// How many of a batch's distinct writes are remembered, so that their repeats are not decoded.
 const RECENT: usize = 64;
@@ -25,10 +25,14 @@ pub(super) struct CheckedBatch<'a> {
     /// An index in `distinct` for each write, in order.
     order: SmallVec<[u32; 32]>,
     taken: usize,
+    /// A bit for each of the first 64 columns that is written.
+    columns: u64,
     /// Indices in `distinct`, by hash.
     recent: [u32; RECENT],
     /// The most that the writes so far could add, or `None` once the whole batch is known to be within the limits.
     greatest_bytes: Option<usize>,
+    /// The most kinds of component that they could add.
+    new_kinds: usize,
 }
 
 /// What writes of the same data to the same component share, whatever their entities.
@@ -49,7 +53,7 @@ impl Default for CheckedBatch<'_> {
     #[inline]
     fn default() -> Self {
         let (distinct, order) = Default::default();
-        Self { distinct, order, taken: 0, recent: [0; RECENT], greatest_bytes: Some(0) }
+        Self { distinct, order, taken: 0, columns: 0, recent: [0; RECENT], greatest_bytes: Some(0), new_kinds: 0 }
     }
 }
 
@@ -60,7 +64,16 @@ impl<'a> CheckedBatch<'a> {
 
     /// A kind of component that is only appended to gets a column too, so that it counts against the limit.
     pub fn add_columns(&mut self, state: &mut CrdtState) {
-        self.distinct.iter_mut().for_each(|write| write.column = state.add_column(write.component));
+        for write in &mut self.distinct {
+            write.column = state.add_column(write.component);
+            self.columns |= 1_u64.unbounded_shl(write.column as u32);
+        }
+    }
+
+    /// The columns that are worth prefetching.
+    #[inline(always)]
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        ones(self.columns)
     }
 
     /// Call this once for each put, delete or append, in order, but not for puts and deletes of Transforms.
@@ -81,7 +94,8 @@ impl<'a> CheckedBatch<'a> {
         let is_known = known.is_some();
         if let Some(bytes) = &mut self.greatest_bytes {
             *bytes += greatest_cost;
-            if !state.has_room_for(*bytes, self.distinct.len() + 1) {
+            self.new_kinds += usize::from(!is_known && state.column_index(component).is_none());
+            if !state.has_room_for(*bytes, self.new_kinds) {
                 check_limits(batch, state)?;
                 self.greatest_bytes = None;
             }

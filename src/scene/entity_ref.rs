@@ -120,6 +120,7 @@ impl<'a> EntityRef<'a> {
     /// The box around all its parts, or its position if it has none.
     #[inline(always)]
     pub fn bounds(self) -> Aabb {
+        self.scene.transforms.read_ahead(self.scene.simd, self.entity.number());
         let is_cube = self.scene.systems.bounds.is_cube(self.entity.number());
         self.matrix().unit_cube_or(is_cube, || self.bounds_of_shape())
     }

@@ -6,10 +6,45 @@ use super::checked_batch::{CheckedBatch, DistinctWrite};
 use super::{ChangeKinds, Scene};
 use crate::crdt::{Admission, tie_break};
 use crate::protocol::components::{Component, MalformedComponent};
-use crate::protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages, Transform};
+use crate::protocol::{ComponentId, CrdtError, CrdtErrorKind, Entity, Message, Messages, PAGE, Transform, locate};
+use crate::simd::{Arithmetic, WideKernel};
 
 pub(super) fn malformed(entity: Entity, component: ComponentId) -> impl FnOnce(MalformedComponent) -> CrdtErrorKind {
     move |MalformedComponent(cause)| CrdtErrorKind::BadComponent { entity, component, cause }
+}
+
+/// The latest puts in a row whose entities share a page.
+#[derive(Default)]
+struct Run {
+    page: usize,
+    puts: usize,
+}
+
+impl Run {
+    /// A batch that has written much of a page is likely to write much of the next, which this then gives.
+    #[inline(always)]
+    fn page_after(&mut self, entity: Entity) -> Option<usize> {
+        let page = locate(entity.number()).0;
+        *self = Self { page, puts: if page == self.page { self.puts + 1 } else { 0 } };
+        (self.puts == PAGE / 2).then_some(page + 1)
+    }
+}
+
+struct PrefetchPage<'a, 'b>(&'a Scene, usize, &'a CheckedBatch<'b>);
+
+impl WideKernel for PrefetchPage<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Arithmetic>(self, lanes: L) {
+        let Self(scene, page, checked) = self;
+        scene.state.prefetch_page(lanes, page, checked.columns());
+        scene.transforms.prefetch_page_of_transforms(lanes, page);
+        if checked.columns().next().is_some() {
+            scene.systems.flags.page(page).into_iter().for_each(|flags| lanes.prefetch(flags));
+            scene.systems.shapes.prefetch_handles(lanes, page);
+        }
+    }
 }
 
 impl Scene {
@@ -19,7 +54,13 @@ impl Scene {
         let mut checked = CheckedBatch::default();
         checked.check(batch, self)?;
         checked.add_columns(&mut self.state);
+        let mut run = Run::default();
         for message in Messages::new(batch).flatten() {
+            if let Message::Put { entity, .. } = message
+                && let Some(page) = run.page_after(entity)
+            {
+                self.simd.run_wide(PrefetchPage(self, page, &checked));
+            }
             match message {
                 Message::Put { entity, component: Transform::ID, timestamp, data } => {
                     self.merge_transform(entity, timestamp, data.first_chunk());

@@ -1,4 +1,22 @@
-use super::{Arithmetic, CACHE_LINE, ones};
+use super::{Arithmetic, CACHE_LINE, Simd, WideKernel, ones};
+
+impl Simd {
+    /// [`Arithmetic::prefetch`], from outside a kernel.
+    #[inline]
+    pub(crate) fn prefetch<T>(self, items: &[T]) {
+        struct Prefetch<'a, T>(&'a [T]);
+
+        impl<T> WideKernel for Prefetch<'_, T> {
+            type Output = ();
+
+            #[inline(always)]
+            fn run<L: Arithmetic>(self, lanes: L) {
+                lanes.prefetch(self.0);
+            }
+        }
+        self.run_wide(Prefetch(items));
+    }
+}
 
 /// Each entry stands for this many cache lines in a row.
 const LINES: usize = 4;

@@ -7,11 +7,16 @@
 use bitflags::bitflags;
 
 use crate::protocol::{Entity, EntityMap, PAGE, Pages};
+use crate::simd::Simd;
 
 /// The root is never a child, so its number can end a list.
 const NONE: u16 = 0;
 /// A first load marks every entity. The list does not keep more room than this afterwards.
 const MARKED_CAPACITY_KEPT: usize = 8192;
+/// Each change follows links, one cache miss after another. Once a frame has one change for this many pages, it is
+/// quicker to fetch them all.
+const PAGES_PER_MARK: usize = 4;
+const FEW_PAGES: usize = 32;
 
 #[derive(Debug, Default)]
 pub(crate) struct Hierarchy {
@@ -171,7 +176,17 @@ impl Hierarchy {
         if !flags.contains(Flags::MARKED) {
             flags.insert(Flags::MARKED);
             self.marked.push(number);
+            if self.marked.len() == self.nodes.pages().len() / PAGES_PER_MARK && self.nodes.pages().len() > FEW_PAGES {
+                self.prefetch();
+            }
         }
+    }
+
+    #[cold]
+    fn prefetch(&self) {
+        let simd = Simd::detect();
+        self.nodes.pages().iter().for_each(|(_, nodes)| simd.prefetch(nodes));
+        self.links.pages().iter().for_each(|(_, links)| simd.prefetch(links));
     }
 
     /// Visits each marked entity and its descendants, parents first, with its parent and whether it is placed.

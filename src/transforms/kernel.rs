@@ -9,7 +9,7 @@
 use super::parents::{ParentPage, Parents};
 use super::{Local, Page, Transforms, local};
 use crate::math::{Matrix, MatrixLanes};
-use crate::protocol::{EntityMap, EntitySet, PAGE, Pages, locate, number_at};
+use crate::protocol::{EntitySet, PAGE, Pages, SparseMap, locate, number_at};
 use crate::simd::{Arithmetic, PrefetchQueue, WideKernel, ones};
 
 /// Whole pages are requested this many pages before their turn.
@@ -92,7 +92,7 @@ struct Pass<'a, V> {
     parents: &'a Parents,
     dirty: &'a EntitySet,
     constrained: &'a EntitySet,
-    poses: &'a EntityMap<Local>,
+    poses: &'a SparseMap<Local>,
     matrices: &'a mut [Matrix; PAGE],
     prefetches: &'a mut PrefetchQueue,
     visitor: &'a mut V,

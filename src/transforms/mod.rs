@@ -32,8 +32,8 @@ pub(crate) use self::local::Local;
 use self::parents::Parents;
 pub(crate) use self::prefetch::SMALL_SCENE;
 use crate::math::Matrix;
-use crate::protocol::{Entity, EntityMap, EntitySet, PAGE, Pages, Transform, locate};
-use crate::simd::{Simd, ones};
+use crate::protocol::{Entity, EntitySet, PAGE, Pages, SparseMap, Transform, locate};
+use crate::simd::Simd;
 
 #[derive(Debug, Default)]
 #[repr(C)]
@@ -50,11 +50,13 @@ pub(crate) struct Transforms {
     hierarchy: Hierarchy,
     /// Constrained entities whose local transforms have changed since they were posed.
     awaiting_pose: EntitySet,
-    poses: EntityMap<Local>,
+    poses: SparseMap<Local>,
     /// The dirty late entities, parents first.
     late_queue: Vec<u16>,
     /// All late entities, parents first. It is empty when the hierarchy has changed since it was made.
     late_order: Vec<u16>,
+    /// Scratch memory for putting them in order.
+    listed: EntitySet,
 }
 
 #[derive(Debug)]
@@ -120,14 +122,14 @@ impl Transforms {
         Some(Transform::from_floats(*self.local(number), parent))
     }
 
-    /// The Transforms that one page's `chosen` entities have, with their offsets.
+    /// A lookup of one page's Transforms, by offset.
     #[inline(always)]
-    pub fn in_page(&self, page: usize, chosen: u64) -> impl Iterator<Item = (usize, Transform)> {
+    pub fn in_page(&self, page: usize) -> impl Fn(usize) -> Option<Transform> {
         let columns = self.hierarchy.node_pages().get(page).zip(self.pages.get(page));
-        ones(chosen).filter_map(move |offset| {
+        move |offset| {
             let (nodes, page) = columns?;
-            Some((offset, Transform::from_floats(page.locals[offset % PAGE], nodes[offset % PAGE].named_parent()?)))
-        })
+            Some(Transform::from_floats(page.locals[offset % PAGE], nodes[offset % PAGE].named_parent()?))
+        }
     }
 
     /// The values of the entity's Transform, or of the identity if it has none.

@@ -2,7 +2,7 @@
 
 use super::{Run, Transforms};
 use crate::protocol::{FIRST_PAGE, PAGE, locate};
-use crate::simd::{Arithmetic, PrefetchQueue, ones};
+use crate::simd::{Arithmetic, PrefetchQueue, Simd, ones};
 
 /// A scene with up to this many entity numbers is requested whole before its turn.
 pub(crate) const SMALL_SCENE: usize = 16 * PAGE;
@@ -57,7 +57,7 @@ impl Transforms {
         if !self.constrained.is_empty() {
             self.constrained.prefetch(lanes);
             self.awaiting_pose.prefetch(lanes);
-            self.poses.pages().prefetch_table(lanes);
+            self.poses.prefetch(lanes);
         }
     }
 
@@ -96,6 +96,21 @@ impl Transforms {
                 queue.add_chosen(lanes, &page.matrices, chosen);
             }
         }
+    }
+
+    /// Whoever reads the first matrix of a page in a large scene is most likely reading them all in order.
+    #[inline(always)]
+    pub fn read_ahead(&self, simd: Simd, number: u16) {
+        if let (page, 0) = locate(number)
+            && self.count > SMALL_SCENE
+        {
+            self.prefetch_matrices(simd, page + 1);
+        }
+    }
+
+    #[inline(never)]
+    fn prefetch_matrices(&self, simd: Simd, page: usize) {
+        self.pages.get(page).into_iter().for_each(|page| simd.prefetch(&page.matrices));
     }
 
     /// Requests the first pages' matrices that moved.

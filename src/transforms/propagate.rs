@@ -1,13 +1,13 @@
 //! Marks the descendants of the dirty entities, and queues the late ones.
 
 use super::Transforms;
-use crate::protocol::{EntitySet, FIRST_PAGE, PAGE, locate};
+use crate::protocol::{EntitySet, FIRST_PAGE, PAGE, locate, number_at};
 use crate::simd::ones;
 
 /// Following the links from one dirty entity costs about as much as asking this many entities about their parents.
 const SCANNED_PER_LINK: usize = 192;
 /// The same, when the order of the late entities must be made again first.
-const SORTED_PER_LINK: usize = 4;
+const SORTED_PER_LINK: usize = 8;
 
 impl Transforms {
     #[inline(always)]
@@ -21,7 +21,8 @@ impl Transforms {
             self.scan_parents();
         }
         if is_order_stale {
-            self.late_order = self.parents_first(&self.late, Vec::new());
+            let (order, mut listed) = (std::mem::take(&mut self.late_order), std::mem::take(&mut self.listed));
+            (self.late_order, self.listed) = (self.parents_first(&self.late, order, &mut listed), listed);
         }
         for index in 0..self.late_order.len() {
             let number = self.late_order[index];
@@ -46,20 +47,29 @@ impl Transforms {
             });
         }
         queue.clear();
-        self.late_queue = match self.late.is_empty() {
-            true => queue,
-            false => self.parents_first(&self.dirty, queue),
-        };
+        if !self.late.is_empty() {
+            let mut listed = std::mem::take(&mut self.listed);
+            (queue, self.listed) = (self.parents_first(&self.dirty, queue, &mut listed), listed);
+        }
+        self.late_queue = queue;
     }
 
     /// Lists the late entities among `chosen`, each after its parent.
-    fn parents_first(&self, chosen: &EntitySet, mut order: Vec<u16>) -> Vec<u16> {
-        let is_listed = |number| self.late.contains(number) && chosen.contains(number);
-        order.extend(chosen.iter().filter(|&it| is_listed(it) && !self.parent(it).is_some_and(is_listed)));
-        let mut index = 0;
-        while let Some(&number) = order.get(index) {
-            index += 1;
-            self.hierarchy.for_each_child(number, |child| order.extend(chosen.contains(child).then_some(child)));
+    fn parents_first(&self, chosen: &EntitySet, mut order: Vec<u16>, listed: &mut EntitySet) -> Vec<u16> {
+        // Climbing to a listed ancestor reads only the array of parents, where going down would follow links.
+        listed.clear();
+        for (page, word) in chosen.words() {
+            for offset in ones(word & self.late.word(page)) {
+                let (start, mut number) = (order.len(), number_at(page, offset));
+                while listed.insert(number) {
+                    order.push(number);
+                    match self.parent(number).filter(|&it| self.late.contains(it) && chosen.contains(it)) {
+                        Some(parent) => number = parent,
+                        None => break,
+                    }
+                }
+                order[start..].reverse();
+            }
         }
         order
     }

@@ -1,11 +1,11 @@
-use crate::protocol::{EntityMap, EntitySet};
+use crate::protocol::{EntitySet, SparseMap};
 use crate::transforms::Transforms;
 
 /// A value that is worked out from the root down to an entity. Each ancestor is visited once until it is cleared.
 #[derive(Debug, Default)]
 pub(super) struct AncestorCache<T> {
     known: EntitySet,
-    values: EntityMap<T>,
+    values: SparseMap<T>,
     path: Vec<u16>,
 }
 

@@ -7,7 +7,7 @@ use super::constraints::Placement;
 use super::flags::ComponentFlags;
 use crate::players::NumberSet;
 use crate::protocol::components::{Billboard, BillboardMode as Mode};
-use crate::protocol::{Entity, EntityMap, EntitySet, PAGE, Transform, unit};
+use crate::protocol::{Entity, EntitySet, PAGE, SparseMap, Transform, unit};
 use crate::simd::{Arithmetic, Portable, Simd, WIDEST, WideKernel};
 use crate::transforms::{Local, Transforms};
 
@@ -17,7 +17,7 @@ const MIN_DISTANCE: f32 = 0.25;
 #[derive(Debug, Default)]
 pub(in crate::scene) struct Billboards {
     /// What each faces, and its mode.
-    facings: EntityMap<Option<(Entity, u8)>>,
+    facings: SparseMap<Option<(Entity, u8)>>,
     all: EntitySet,
     pub changed: EntitySet,
     players: NumberSet,

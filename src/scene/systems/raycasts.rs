@@ -11,7 +11,7 @@ use crate::crdt::{CostEstimate, CrdtState};
 use crate::players::Players;
 use crate::protocol::components::pb_raycast::Direction;
 use crate::protocol::components::{Component, Raycast, RaycastHit, RaycastQueryType, RaycastResult};
-use crate::protocol::{Entity, EntityMap, EntitySet, unit};
+use crate::protocol::{Entity, EntitySet, SparseMap, unit};
 use crate::scene::Scene;
 use crate::spatial::{Budget, Hit, Layers, Ray};
 
@@ -29,7 +29,7 @@ pub(crate) type OtherScenes<'a> = &'a dyn Fn(&Ray, &mut dyn FnMut(&Scene));
 
 #[derive(Debug, Default)]
 pub(crate) struct Raycasts {
-    requests: EntityMap<Option<(Entity, Raycast)>>,
+    requests: SparseMap<Option<(Entity, Raycast)>>,
     /// Requests that no step has followed yet, so that what the scene sent with them is not in place.
     new: EntitySet,
     due: EntitySet,

@@ -16,7 +16,7 @@ use self::playback::Playback;
 use crate::animation::{Layer, ModelPose, Poser};
 use crate::assets::Model;
 use crate::protocol::components::Animator;
-use crate::protocol::{EntityMap, EntitySet, locate, number_at};
+use crate::protocol::{EntitySet, SparseMap, locate, number_at};
 use crate::simd::{Simd, ones};
 
 #[derive(Debug, Default)]
@@ -36,8 +36,8 @@ pub(in crate::scene) struct Animators {
     pub workload: usize,
     /// The running entities that have a clip that ends.
     ending: EntitySet,
-    instances: EntityMap<Option<Instance>>,
-    components: EntityMap<Option<Box<Animator>>>,
+    instances: SparseMap<Option<Instance>>,
+    components: SparseMap<Option<Box<Animator>>>,
     #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
     spare_posers: Mutex<Vec<Box<Poser>>>,
     simd: Option<Simd>,

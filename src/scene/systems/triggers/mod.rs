@@ -14,7 +14,7 @@ use super::flags::ComponentFlags;
 use crate::crdt::CrdtState;
 use crate::players::Players;
 use crate::protocol::components::{TriggerArea, TriggerAreaMeshType};
-use crate::protocol::{Entity, EntityMap, EntitySet};
+use crate::protocol::{Entity, EntitySet, SparseMap};
 use crate::scene::{ChangeKinds, Changes, Scene};
 use crate::spatial::{Budget, ColliderSet, Colliders, Instance, Layers, Shape};
 
@@ -26,7 +26,7 @@ const TESTS_PER_STEP: Budget = Budget(1 << 18);
 
 #[derive(Debug, Default)]
 pub(in crate::scene) struct Triggers {
-    areas: EntityMap<Area>,
+    areas: SparseMap<Area>,
     /// The entities that have the component.
     members: EntitySet,
     /// The members that have a place in the world, and so are in `volumes`.

@@ -21,7 +21,7 @@ use super::Listener;
 use super::flags::ComponentFlags;
 use crate::crdt::{CrdtState, Outbox};
 use crate::protocol::components::{Tween, TweenSequence, TweenState, TweenStateStatus as Status};
-use crate::protocol::{Entity, EntityMap, EntitySet};
+use crate::protocol::{Entity, EntitySet, SparseMap};
 use crate::scene::feed::ChangeFeed;
 use crate::scene::{ChangeKinds, Frame};
 use crate::simd::{Arithmetic, Simd};
@@ -34,8 +34,8 @@ pub(in crate::scene) struct Tweens {
     running: Running,
     /// No running curve ends before this.
     next_end: f64,
-    timelines: EntityMap<Option<Box<Timeline>>>,
-    clocks: EntityMap<Clock>,
+    timelines: SparseMap<Option<Box<Timeline>>>,
+    clocks: SparseMap<Clock>,
     /// The entities that have a curve in `running`, and those among them that move a Transform or a texture.
     active: EntitySet,
     moving: EntitySet,
@@ -115,7 +115,7 @@ impl Tweens {
     pub fn prefetch(&self, lanes: impl Arithmetic) {
         if self.running.len() > 0 {
             self.running.prefetch(lanes);
-            self.clocks.pages().prefetch_table(lanes);
+            self.clocks.prefetch(lanes);
             for set in [&self.active, &self.moving, &self.unreported_states, &self.unreported_transforms] {
                 set.prefetch(lanes);
             }

@@ -19,14 +19,26 @@ impl WideKernel for Report<'_, '_> {
         let Self(tweens, transforms, outbox) = self;
         for (page, word) in tweens.unreported_transforms.words() {
             if word == u64::MAX {
-                transforms.prefetch_page_of_transforms(lanes, page + 1);
+                transforms.prefetch_page_of_transforms(lanes, page + 2);
+                outbox.state.prefetch_page(lanes, page + 2, std::iter::empty());
             }
-            outbox.put_transforms(page, transforms.in_page(page, word).map(|(offset, it)| (offset, Some(it))));
+            outbox.put_transforms((page, word), transforms.in_page(page));
         }
+        let (mut states, column) = ([[0; 5]; PAGE], outbox.state.column_index(TweenState::ID));
         for (page, word) in tweens.unreported_states.words() {
-            let clocks = tweens.clocks.page(page);
-            let playing = |offset: usize| playing_state(&clocks?[offset % PAGE], tweens.now);
-            let left = outbox.overwrite(TweenState::ID, (page, word), playing);
+            if word == u64::MAX {
+                outbox.state.prefetch_page(lanes, page + 2, column.into_iter());
+                tweens.clocks.prefetch_page(lanes, page + 2);
+            }
+            // In a loop of their own, the divisions overlap.
+            let (clock_at, mut playing) = (tweens.clocks.page(page), word);
+            for offset in ones(word).map(|offset| offset % PAGE) {
+                match clock_at(offset).and_then(|clock| playing_state(clock, tweens.now)) {
+                    Some(state) => states[offset] = state,
+                    None => playing ^= 1 << offset,
+                }
+            }
+            let left = word & !playing | outbox.overwrite(TweenState::ID, (page, playing), &states);
             if left != 0 {
                 put_states(tweens, page, left, outbox);
             }
