@@ -2,9 +2,9 @@
 
 use metes::components::{Raycast, pb_raycast};
 use metes::glam::{Affine3A, Vec3};
-use metes::scene::Changes;
+use metes::scene::{Changes, Prefetcher};
 use metes::stress::crowd::Crowd;
-use metes::stress::workload::{Churn, District, Moves, Workload};
+use metes::stress::workload::{Churn, District, Layout, Moves, Workload};
 use metes::world::SceneClient;
 use metes::{Entity, Jobs, MemoryFiles, Scene, SceneId, Transform, World};
 
@@ -21,6 +21,13 @@ struct Link {
 impl SceneClient for Link {
     fn has_writes(&self) -> bool {
         !self.incoming.is_empty()
+    }
+
+    /// The arrays are empty at first, and later too short for the entities that are spawned.
+    fn prefetch(&self, memory: &mut Prefetcher) {
+        memory.input(&self.incoming);
+        memory.input(&[(); 100]);
+        memory.by_entity(&self.matrices);
     }
 
     fn write(&mut self, scene: &mut Scene) {
@@ -101,4 +108,13 @@ fn one_call_gives_the_results_of_the_separate_calls() {
         assert_eq!(own_hash, hash);
         assert_eq!(own_links.iter().zip(&links).position(|(own, link)| own != link), None);
     }
+}
+
+#[test]
+fn finishing_loads_reaches_more_scenes_than_load_at_a_time() {
+    let mut world = World::new(settings(|_| ()));
+    Workload::of(&mut world, &[District::new(Layout::Models, 600, 600)]).unwrap();
+    world.finish_loading();
+    world.step(FRAME);
+    assert_eq!(world.landings().count(), 600);
 }
