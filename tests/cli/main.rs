@@ -15,6 +15,10 @@ mod players;
 mod scripts;
 mod sources;
 mod sweeps;
+#[cfg(feature = "window")]
+mod viewer;
+#[cfg(feature = "window")]
+mod views;
 mod watching;
 #[cfg(not(feature = "render"))]
 mod without_drawing;

@@ -5,7 +5,19 @@ use crate::Sandbox;
 #[test]
 fn the_demo_reports_its_strays_writes_a_map_and_exits_0() {
     let sandbox = Sandbox::new();
-    sandbox.metes("demo").assert(0, &["Gantry", "above the ceiling", "metes-demo.svg", "terrain nodes"]);
+    sandbox.metes("demo --scenes town").assert(
+        0,
+        &[
+            "seen after clicking 'Open the gate'",
+            "which is not the scene's",
+            "above the ceiling",
+            "5 scenes: 3 with faults, 0 not fully checked",
+            "the town has 0 faults",
+            "metes-demo.svg",
+        ],
+    );
+    sandbox.metes("check town/tower").assert(1, &["Spire"]);
+    sandbox.metes("demo --scenes town").assert(2, &["new or empty"]);
     assert!(roxmltree::Document::parse(&sandbox.read("metes-demo.svg")).is_ok());
 }
 

@@ -8,6 +8,6 @@ module.exports = [
   // The toolchain compiles JSX to calls of this name.
   { files: ['**/*.tsx'], languageOptions: { parserOptions: { jsxPragma: 'ReactEcs' } } },
   { files: ['**/*.cjs'], languageOptions: { globals: { __dirname: 'readonly', Buffer: 'readonly', console: 'readonly', process: 'readonly' } } },
-  { files: ['tests/package/scene/*.js'], languageOptions: { sourceType: 'commonjs' } },
+  { files: ['src/bin/metes/demo/*.js', 'tests/package/scene/*.js'], languageOptions: { sourceType: 'commonjs' } },
   { files: ['src/script/js/*.js'], languageOptions: { sourceType: 'script' } }
 ]

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use metes::Settings;
-use metes::check::{self, Accepted, CheckOutcome, CheckSettings, Progress, Report, SceneReport, seconds};
+use metes::check::{self, Accepted, CheckOutcome, CheckSettings, Progress, Report, SceneReport, Target, seconds};
 
 use crate::code::{CodeFlags, quantity};
 use crate::output::{self, Output};
@@ -140,7 +140,8 @@ impl Check {
         let outputs = self.outputs();
         output::check_all(&outputs, &self.inputs())?;
 
-        let mut report = self.check(&self.settings(world)?)?;
+        let (targets, settings) = (check::find_scenes(&self.paths), self.settings(world)?);
+        let mut report = self.check(&targets, &settings)?;
         if self.accept {
             report.scenes.iter_mut().try_for_each(accept)?;
         }
@@ -200,21 +201,24 @@ impl Check {
         Ok(settings)
     }
 
-    fn check(&self, settings: &CheckSettings) -> Result<Report> {
-        let targets = check::find_scenes(&self.paths);
+    fn check(&self, targets: &[Target], settings: &CheckSettings) -> Result<Report> {
         let worlds = targets.len() / settings.scenes_per_world(targets.len());
         ensure!(worlds == 1 || self.record.is_none(), "--record takes one scene, and there are {worlds}");
-        let progress = terminal::progress_spinner(worlds as u64);
-        let report = check::run_targets(&targets, settings, |event| match event {
-            Progress::Frame { scene, frame, doing } if !progress.is_hidden() => {
-                progress.set_message(format!("{}, at {:.0} s: {}", Escaped(scene), seconds(frame), Escaped(doing)));
-            }
-            Progress::WorldDone => progress.inc(1),
-            _ => {}
-        });
-        progress.finish_and_clear();
-        report.context("could not start the threads")
+        run_with_progress(targets, settings)
     }
+}
+
+pub fn run_with_progress(targets: &[Target], settings: &CheckSettings) -> Result<Report> {
+    let progress = terminal::progress_spinner((targets.len() / settings.scenes_per_world(targets.len())) as u64);
+    let report = check::run_targets(targets, settings, |event| match event {
+        Progress::Frame { scene, frame, doing } if !progress.is_hidden() => {
+            progress.set_message(format!("{}, at {:.0} s: {}", Escaped(scene), seconds(frame), Escaped(doing)));
+        }
+        Progress::WorldDone => progress.inc(1),
+        _ => {}
+    });
+    progress.finish_and_clear();
+    report.context("could not start the threads")
 }
 
 /// The files that a check reads beside those that the scene does.

@@ -45,7 +45,7 @@ Examples:
   metes demo                          See it work, with no files
   metes check my-scene                Report what leaves the land
   metes render my-scene -o scene.png  Draw it, with no display
-  metes view my-scene                 Fly through it
+  metes view my-scene                 Walk or fly through it
   metes check --help                  A command's flags and examples"
 )]
 struct Cli {

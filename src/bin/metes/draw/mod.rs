@@ -1,6 +1,7 @@
 //! The commands that draw, and what they share.
 
-mod framing;
+mod camera;
+mod faults;
 mod render;
 #[cfg(feature = "window")]
 mod view;
@@ -12,17 +13,21 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
-use metes::glam::DVec3;
-use metes::render::{DrawList, Outside, Painter, Picture, RenderSettings, Submitter, ValidationLog};
+use metes::render::{DrawList, Outside, Overlay, Painter, Picture, RenderSettings, Submitter, ValidationLog};
 use metes::terrain::GroundError;
 use metes::{Camera, SceneId, View, World};
 
+use self::camera::CameraFlags;
+use self::faults::FaultPictures;
 pub use self::render::Render;
 #[cfg(feature = "window")]
 pub use self::view::Viewer;
 use crate::code::CodeFlags;
 use crate::output::Output;
 use crate::terminal;
+
+/// The width of an overlay's lines, in pixels, unless the picture is so large that they would be lost in it.
+const LINE_PIXELS: f32 = 1.4;
 
 /// What to draw, and from where.
 #[derive(Args)]
@@ -33,12 +38,11 @@ struct DrawFlags {
     /// `flat`, `planet`, `none` or a TOML file
     #[arg(long, value_name = "PRESET|FILE.toml", default_value = "flat")]
     terrain: PathBuf,
-    /// Where the camera is, in the world [default: where it sees all of the scenes]
-    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
-    camera: Option<DVec3>,
-    /// What it faces [default: the middle of the scenes]
-    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
-    look_at: Option<DVec3>,
+    #[command(flatten)]
+    camera: CameraFlags,
+    /// Outline these too
+    #[arg(long, value_name = "WHAT", value_enum, ignore_case = true, value_delimiter = ',')]
+    show: Vec<Shown>,
     /// In pixels
     #[arg(long, value_name = "WxH", value_parser = size, default_value = "1280x720")]
     size: [u32; 2],
@@ -68,6 +72,14 @@ enum OutsideMode {
     Clip,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Shown {
+    /// In green if they stop players, and otherwise in cyan
+    Colliders,
+    /// Trigger areas, in magenta
+    Triggers,
+}
+
 impl DrawFlags {
     fn painter(&self) -> Painter {
         Painter::new(match self.outside {
@@ -88,11 +100,17 @@ impl DrawFlags {
         let camera = Camera { aspect: width.max(1) as f32 / height.max(1) as f32, ..camera };
         View { horizon_culling: !self.no_horizon_cull, ..camera.into() }
     }
+}
 
-    fn first_view(&self, world: &World) -> Result<View> {
-        ensure!(self.camera.is_none() || self.camera != self.look_at, "--camera and --look-at are the same point");
-        let lens = self.view(Camera::default(), self.size).camera;
-        Ok(self.view(framing::camera(world, &lens, self.camera, self.look_at), self.size))
+/// Starts the overlay of a frame, with what `shown` names.
+fn begin_overlay(overlay: &mut Overlay, shown: &[Shown], world: &World, view: &View, [_, height]: [u32; 2]) {
+    overlay.clear();
+    overlay.line_width = LINE_PIXELS / height.clamp(1, 1080) as f32;
+    if shown.contains(&Shown::Triggers) {
+        overlay.add_triggers(world);
+    }
+    if shown.contains(&Shown::Colliders) {
+        overlay.add_colliders(world, view.camera.position);
     }
 }
 
@@ -136,14 +154,6 @@ fn check_validation(settings: &RenderSettings) -> Result<()> {
     messages.iter().for_each(|message| terminal::print_error(message));
     ensure!(messages.is_empty(), "Vulkan's validation layers reported errors");
     Ok(())
-}
-
-fn point(text: &str) -> Result<DVec3, &'static str> {
-    let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
-    let point = numbers.and_then(|numbers| numbers.try_into().ok()).map(DVec3::from_array);
-    point
-        .filter(|point| point.abs().cmple(DVec3::splat(framing::REACH)).all())
-        .ok_or("it must be three numbers within 1e9 of zero, such as 8,2.5,-20")
 }
 
 fn size(text: &str) -> Result<[u32; 2], &'static str> {

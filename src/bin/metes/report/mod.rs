@@ -11,4 +11,4 @@ pub use self::json::to_json;
 pub use self::map::write_map;
 pub use self::text::print_text;
 #[cfg(feature = "window")]
-pub use self::text::short_line;
+pub use self::text::{describe, short_line};

@@ -170,7 +170,7 @@ pub(super) fn describe_group(scene: &SceneReport, group: &[usize]) -> Vec<String
 }
 
 /// A heading, and the lines under it.
-pub(super) fn describe(fault: &Fault, frames_run: u32) -> Vec<String> {
+pub fn describe(fault: &Fault, frames_run: u32) -> Vec<String> {
     let mut lines = vec![heading(&fault.entity)];
     let finding = fault.finding();
     let motions = finding.motions.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ");

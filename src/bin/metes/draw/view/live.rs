@@ -5,14 +5,14 @@ use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use metes::check::{self, Target};
+use metes::check::{self, FaultMonitor, Target};
 use metes::host::{Host, HostSettings};
-use metes::{Camera, Notice, PlayerId, PlayerUpdate, Pose, SceneId, ScriptSettings, Settings, World};
+use metes::{Effect, Manifest, Notice, Player, PlayerId, PlayerUpdate, Pose, SceneId, ScriptSettings, Settings, World};
 
 use super::ground::LiveTerrain;
-use crate::draw::framing::{self, EYE_HEIGHT};
+use crate::draw::camera::Home;
 use crate::draw::{DrawFlags, ground_errors};
-use crate::report::short_line;
+use crate::report::{describe, short_line};
 use crate::terminal;
 use crate::watcher::{self, Watched};
 
@@ -20,8 +20,9 @@ pub struct Live {
     host: Host,
     terrain: LiveTerrain,
     targets: Vec<Target>,
-    /// The index in `targets` of each scene that is loaded.
-    loaded: BTreeMap<SceneId, usize>,
+    /// The index in `targets` of each scene that is loaded, and its manifest.
+    loaded: BTreeMap<SceneId, (usize, Manifest)>,
+    monitor: FaultMonitor,
     changes: Receiver<usize>,
     /// Code that fails once often fails in every frame.
     last_errors: BTreeMap<SceneId, String>,
@@ -32,8 +33,9 @@ pub struct Live {
 impl Live {
     pub fn new(flags: &DrawFlags, world: &Settings) -> Result<Self> {
         let (mut settings, mut scripts) = (HostSettings::default(), ScriptSettings::client_limits());
-        scripts.is_preview = true;
+        (scripts.is_preview, scripts.traces_entities) = (true, true);
         (settings.world, settings.scripts) = (world.clone(), flags.code.apply_to(scripts)?);
+        settings.world.effect = Effect::Preview;
         let mut host = Host::new(settings).context("could not start the threads")?;
         let terrain = LiveTerrain::new(&flags.terrain, host.world_mut())?;
         let targets = check::find_scenes(&flags.paths);
@@ -45,14 +47,16 @@ impl Live {
             terrain,
             targets,
             loaded: BTreeMap::new(),
+            monitor: FaultMonitor::default(),
             changes: changes.context("could not start the threads")?,
             last_errors: BTreeMap::new(),
             time: Duration::ZERO,
         };
         (0..live.targets.len()).try_for_each(|index| live.load(index))?;
-        // The first camera frames what the saved states have. The code starts once the guest stands under it.
+        // The first camera frames what the saved states have. The code starts once the guest is in place.
         live.world_mut().finish_loading();
         live.world_mut().step(Duration::ZERO);
+        live.monitor.update(&live.host, Duration::ZERO);
         live.print_load_errors();
         live.print_ground_errors();
         Ok(live)
@@ -66,8 +70,34 @@ impl Live {
         self.host.world_mut()
     }
 
-    /// The guest stands under the camera. If a scene moves the guest, this gives the camera's new pose.
-    pub fn frame(&mut self, camera: &Camera, dt: Duration) -> Result<Option<Pose>> {
+    /// The first scene that has land, or else the first of all.
+    pub fn home(&self) -> Option<Home> {
+        let mut loaded: Vec<_> = self.loaded.iter().collect();
+        loaded.sort_by_key(|(_, (index, _))| index);
+        Home::among(self.world(), loaded.into_iter().map(|(&id, (_, manifest))| (id, manifest)))
+    }
+
+    /// How many entities are at fault now.
+    pub fn fault_count(&self) -> usize {
+        self.monitor.count()
+    }
+
+    pub fn guest(&self) -> Pose {
+        self.world().players().get(self.guest).map_or(Pose::at([0.0; 3]), Player::pose)
+    }
+
+    /// Moves the guest, and the camera that scenes know.
+    pub fn move_guest(&mut self, pose: Pose, camera: Pose) -> Result<()> {
+        let players = self.host.world_mut().players_mut();
+        let time = players.get(self.guest)?.sampled_at().map_or(self.time, |last| last + Duration::from_nanos(1));
+        if players.get(self.guest)?.pose() != pose {
+            players.update(self.guest, PlayerUpdate::Move { time: time.max(self.time), pose })?;
+        }
+        Ok(players.set_camera(camera)?)
+    }
+
+    /// Reloads what has changed, runs a frame, and prints what happened in it.
+    pub fn frame(&mut self, dt: Duration) -> Result<()> {
         let mut has_reloaded = self.terrain.update(self.host.world_mut());
         while let Ok(index) = self.changes.try_recv() {
             has_reloaded = true;
@@ -75,24 +105,20 @@ impl Live {
             terminal::print_error(&format!("{}: reloaded", self.targets[index].label));
         }
         self.time += dt;
-        let pose = Pose::at(camera.position - framing::up_at(self.world(), camera.position) * EYE_HEIGHT);
-        let players = self.host.world_mut().players_mut();
-        // Any move of the guest, even by a rounding error, would end one that a scene has under way.
-        if players.camera().is_none_or(|last| last.position != camera.position) {
-            players.update(self.guest, PlayerUpdate::Move { time: self.time, pose })?;
-        }
-        players.set_camera(camera.pose())?;
         self.host.tick(dt.as_secs_f64());
         self.print_notices();
+        for (scene, fault) in self.monitor.update(&self.host, dt) {
+            self.print(scene, &format!("fault: {}", describe(&fault, 0).join("\n")));
+        }
         self.print_load_errors();
         if has_reloaded {
             self.print_ground_errors();
         }
-        Ok(self.world().players().camera().filter(|&now| now != camera.pose()))
+        Ok(())
     }
 
     pub fn print(&self, scene: SceneId, text: &str) {
-        if let Some(&index) = self.loaded.get(&scene) {
+        if let Some(&(index, _)) = self.loaded.get(&scene) {
             terminal::print_error(&format!("{}: {text}", self.targets[index].label));
         }
     }
@@ -132,13 +158,13 @@ impl Live {
 
     /// A scene that does not load is left out until its files change again.
     fn load(&mut self, index: usize) -> Result<()> {
-        for (old, _) in self.loaded.extract_if(.., |_, loaded| *loaded == index) {
+        for (old, _) in self.loaded.extract_if(.., |_, loaded| loaded.0 == index) {
             self.last_errors.remove(&old);
             self.host.unload(old)?;
         }
-        let label_of = |owner| self.targets[self.loaded[&owner]].label.clone();
+        let label_of = |owner| self.targets[self.loaded[&owner].0].label.clone();
         let (id, report) = self.targets[index].load(&mut self.host, label_of);
-        self.loaded.extend(id.map(|id| (id, index)));
+        self.loaded.extend(id.zip(report.manifest).map(|(id, manifest)| (id, (index, manifest))));
         report.problems.iter().for_each(|problem| terminal::print_error(&format!("{}: {problem}", report.path)));
         Ok(())
     }

@@ -1,0 +1,3 @@
+declare module '~system/EngineApi' {
+  export function crdtSendToRenderer(request: { data: Uint8Array }): Promise<{ data: Uint8Array[] }>
+}
