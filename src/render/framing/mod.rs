@@ -20,8 +20,8 @@ use crate::{Camera, World};
 pub const REACH: f64 = 1e9;
 /// The least height of a camera over the terrain, in metres.
 pub const CLEARANCE: f64 = 2.0;
-/// From above the south-west, so that north is up and away, as on the map.
-const OVERVIEW: DVec3 = DVec3::new(0.4, -0.46, 0.79);
+/// From above the south-east. North is up and away, as on the map, and the sun is to one side.
+const OVERVIEW: DVec3 = DVec3::new(-0.4, -0.46, 0.79);
 /// Where the camera is, from its target, in a world with no scenes.
 const LANDSCAPE_EYE: DVec3 = DVec3::new(0.0, 120.0, -600.0);
 
@@ -46,7 +46,7 @@ impl<'a> Framing<'a> {
         fit::middle(&self.subjects)
     }
 
-    /// Takes it all in from above the south-west. With a `target`, that point is in the middle of the picture.
+    /// Takes it all in from above the south-east. With a `target`, that point is in the middle of the picture.
     pub fn overview(&self, lens: &Camera, target: Option<DVec3>) -> Camera {
         if self.subjects.is_empty() {
             let target = target.unwrap_or_default();

@@ -32,7 +32,7 @@ enum Viewpoint {
     Spawn,
     /// Straight above, with north at the top
     Top,
-    /// Above the south-west
+    /// Above the south-east
     Overview,
 }
 
