@@ -16,7 +16,7 @@ const FAR_REACHES: std::ops::RangeInclusive<f32> = 16_384.0..=131_072.0;
 /// Room for the snapping and the filter.
 const MARGIN: f32 = 1.02;
 /// The sine of the sun's elevation under which it gives no light.
-const NIGHT: f32 = -0.2;
+const NIGHT: f32 = -0.1;
 
 /// The box that one shadow map covers. Its sides run toward the sun, and it is open at that end.
 #[derive(Clone, Copy, Debug, PartialEq)]

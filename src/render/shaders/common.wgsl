@@ -30,13 +30,15 @@ var<immediate> projection: mat4x4f;
 // The share of the sun that reaches the point being shaded, for `illumination`.
 var<private> sun_share = 1.0;
 
-const SUNLIGHT = vec3f(1.1, 1.0, 0.85);
+const SUNLIGHT = vec3f(1.04, 0.95, 0.79);
 // The air thins by e over this height, and a column of it scatters this much of each colour.
 const SCALE_HEIGHT = 8500.0;
 const SCATTERING = vec3f(0.085, 0.2, 0.52);
 const HAZE = vec3f(0.72, 0.8, 0.9);
-const GROUND_LIGHT = vec3f(0.24, 0.22, 0.19);
-const SKY_LIGHT = vec3f(0.27, 0.33, 0.44);
+// Dust greys the haze, and it is thinner than the sky, so that far land stays clear.
+const HAZE_SCATTERING = vec3f(0.028, 0.06, 0.128);
+const GROUND_LIGHT = vec3f(0.29, 0.275, 0.23);
+const SKY_LIGHT = vec3f(0.33, 0.39, 0.51);
 
 fn project(position: vec3f) -> vec4f {
     return projection * vec4f(position, 1.0);
@@ -46,19 +48,29 @@ fn daylight(up: vec3f) -> f32 {
     return 0.04 + 0.96 * smoothstep(-0.2, 0.2, dot(up, frame.sun));
 }
 
+// A low sun shines through more air, which reddens it. It sets a little under the horizon, as it does for a peak.
+fn sun_color(up: vec3f) -> vec3f {
+    let rise = dot(up, frame.sun);
+    let more_air = max(1.0 / (max(rise, 0.0) + 0.12) - 1.3, 0.0);
+    return SUNLIGHT * exp(0.3 * more_air * (SCATTERING.r - SCATTERING)) * smoothstep(-0.08, 0.04, rise);
+}
+
 // The light of the sky and the ground on a matt surface.
 fn ambient_light(normal: vec3f, up: vec3f) -> vec3f {
-    return mix(GROUND_LIGHT, SKY_LIGHT, 0.5 + 0.5 * dot(normal, up)) * daylight(up);
+    let strength = daylight(up) * mix(0.65, 1.0, smoothstep(0.0, 0.6, dot(up, frame.sun)));
+    // Sunlit things throw light back. It comes from one side, so that the walls of a shaded room differ.
+    let bounce = 0.16 * cross(up, frame.sun) - 0.22 * (frame.sun - up * dot(up, frame.sun));
+    return mix(GROUND_LIGHT, SKY_LIGHT, 0.5 + 0.5 * dot(normal, up)) * (1.0 + dot(normal, bounce)) * strength;
 }
 
 // The sun's light at a point, shadows included. `face` is the unit normal of the point's triangle, toward the camera.
 fn sunlight(position: vec3f, face: vec3f) -> vec3f {
-    return SUNLIGHT * daylight(frame.zenith) * sun_visibility(position, face);
+    return sun_color(frame.zenith) * sun_visibility(position, face);
 }
 
 // The light on a matt surface, from the sun, the sky and the ground.
 fn illumination(normal: vec3f, up: vec3f) -> vec3f {
-    return ambient_light(normal, up) + SUNLIGHT * (max(dot(normal, frame.sun), 0.0) * sun_share * daylight(up));
+    return ambient_light(normal, up) + sun_color(up) * (max(dot(normal, frame.sun), 0.0) * sun_share);
 }
 
 // The sky and the ground, without the sun, as a surface mirrors them.
@@ -84,7 +96,7 @@ fn through_air(color: vec3f, position: vec3f, height: f32, up: vec3f) -> vec3f {
     let climb = max(abs(ends.x - ends.y), 0.01);
     let mean_density = exp(-min(ends.x, ends.y)) * (1.0 - exp(-climb)) / climb;
     let columns = length(position) / SCALE_HEIGHT * mean_density * (1.0 - frame.plain.w);
-    return mix(HAZE * daylight(up), color, exp(-0.3 * columns * SCATTERING));
+    return mix(HAZE * daylight(up), color, exp(-columns * HAZE_SCATTERING));
 }
 
 // A mesh's colour as it looks through the sea and the air.

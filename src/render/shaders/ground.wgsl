@@ -18,20 +18,26 @@ fn shade(surface: Surface) -> vec3f {
     let height = surface.height - select(0.0, surface.heights.x, is_region);
     let elevation = height / max(surface.heights.y, 2800.0) + 0.012 * (fields.x + regions.x);
 
-    let dryness = smoothstep(-0.03, 0.1, elevation) * 0.5 + 0.25 + 0.2 * regions.x + 0.2 * fields.x + 0.16 * patches.x;
-    var color = mix(vec3f(0.07, 0.15, 0.03), vec3f(0.2, 0.22, 0.06), clamp(dryness + 0.08 * tufts.x, 0.0, 1.0));
-    color = mix(color, vec3f(0.2, 0.175, 0.1), smoothstep(0.12, 0.3, elevation));
-    let rock = smoothstep(0.07, 0.18, steepness + 0.02 * (fields.x + patches.x));
-    color = mix(color, vec3f(0.19, 0.175, 0.155) * (1.0 + 0.2 * fields.x + 0.2 * patches.x), rock);
+    let dryness = smoothstep(-0.03, 0.1, elevation) * 0.3 + 0.36 + 0.2 * regions.x + 0.2 * fields.x + 0.16 * patches.x;
+    var color = mix(vec3f(0.075, 0.155, 0.035), vec3f(0.21, 0.235, 0.07), clamp(dryness + 0.08 * tufts.x, 0.0, 1.0));
+    // Woods cover the foothills. They are only a colour, so they fade out close by, and where they would look like contours.
+    let foothills = smoothstep(0.01, 0.07, elevation) * (1.0 - smoothstep(0.16, 0.3, elevation));
+    let woods = smoothstep(0.2, 0.62, 0.5 * regions.x + 0.3 * fields.x + 0.1 * patches.x + 0.75 * foothills - 0.2);
+    let woodland = 0.8 * smoothstep(150.0, 900.0, length(surface.position)) * (1.0 - smoothstep(100.0, 1500.0, point.footprint));
+    color = mix(color, vec3f(0.03, 0.075, 0.03) * (1.0 + 0.3 * fields.x), woods * woodland);
+    color *= 1.0 - 0.3 * afar;
+    color = mix(color, vec3f(0.19, 0.185, 0.1), smoothstep(0.2, 0.34, elevation));
+    let rock = smoothstep(0.1, 0.22, steepness + 0.02 * (fields.x + patches.x) + 0.12 * smoothstep(0.1, 0.4, elevation) * (1.0 - afar));
+    color = mix(color, vec3f(0.19, 0.185, 0.16) * (1.0 + 0.1 * fields.x + 0.2 * patches.x), rock);
     color *= 1.0 + 0.16 * tufts.x;
     let snow = smoothstep(0.38 - 0.2 * afar, 0.44 + 0.74 * afar, elevation - 0.45 * steepness);
     color = mix(color, vec3f(0.8, 0.82, 0.86), snow);
 
-    let sand = vec3f(0.5, 0.42, 0.27) * (1.0 + 0.04 * (tufts.x + patches.x));
-    var bumps = 0.04 * tufts.yz + (0.015 + 0.12 * rock) * (patches.yz + fields.yz);
+    let sand = vec3f(0.52, 0.46, 0.29) * (1.0 + 0.04 * (tufts.x + patches.x));
+    var bumps = 0.04 * tufts.yz + (0.015 + 0.1 * rock) * (patches.yz + 0.4 * fields.yz);
     if has_sea(surface) {
         let depth = depth_under_sea(surface);
-        let beach = smoothstep(-1.5, -1.0, depth + 0.25 * fields.x + 0.15 * patches.x + 0.05 * tufts.x) * (1.0 - rock);
+        let beach = smoothstep(-0.95, -0.8, depth + 0.2 * fields.x + 0.08 * patches.x + 0.04 * tufts.x) * (1.0 - rock);
         color = mix(color, sand * mix(1.0, 0.7, smoothstep(-0.15, -0.02, depth)), beach);
         bumps *= 1.0 - 0.7 * beach;
     } else {

@@ -52,7 +52,7 @@ fn under_clouds(sky: vec3f, ray: vec3f) -> vec3f {
     }
     let thickness = cloud.x - 0.22;
     let shade = clamp(0.9 * thickness + 0.08 * dot(cloud.yz, frame.sun * axes), 0.0, 1.0);
-    let color = mix(vec3f(0.96, 0.95, 0.93), vec3f(0.56, 0.62, 0.73), shade) * daylight(frame.zenith);
+    let color = vec3f(0.55, 0.61, 0.72) * daylight(frame.zenith) + sun_color(frame.zenith) * vec3f(0.39, 0.36, 0.28) * (1.0 - shade);
     return mix(sky, color, 0.95 * strength * smoothstep(0.0, 0.42, thickness));
 }
 

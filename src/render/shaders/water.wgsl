@@ -17,8 +17,8 @@ struct FrameSea {
 }
 
 // The share of each colour that a metre of water absorbs, and the colour of water too deep to see through.
-const WATER_ABSORPTION = vec3f(0.24, 0.05, 0.035);
-const WATER_COLOR = vec3f(0.004, 0.032, 0.075);
+const WATER_ABSORPTION = vec3f(0.36, 0.055, 0.04);
+const WATER_COLOR = vec3f(0.004, 0.034, 0.07);
 const SEA_MISSED = 1e30;
 const SEA_ABYSS = 1e4;
 
@@ -46,7 +46,8 @@ fn sea_distance(ray: vec3f, curvature: f32) -> f32 {
 }
 
 fn through_water(color: vec3f, metres: f32, up: vec3f) -> vec3f {
-    return mix(WATER_COLOR * (SKY_LIGHT + SUNLIGHT * max(dot(up, frame.sun), 0.0)) * daylight(up), color, exp(-metres * WATER_ABSORPTION));
+    let light = ambient_light(up, up) + sun_color(up) * max(dot(up, frame.sun), 0.0);
+    return mix(WATER_COLOR * light, color, exp(-metres * WATER_ABSORPTION));
 }
 
 // The surface at `position`, over a bed of this colour and depth.
@@ -70,11 +71,11 @@ fn sea_surface(bed: vec3f, depth: f32, position: vec3f, up: vec3f) -> vec3f {
     let halfway = normalize(frame.sun - ray);
     let spread = (dot(halfway, normal) - 1.0) * 2.0 / (roughness * roughness);
     let glint = exp(spread) / (4.0 * roughness * roughness) * (0.02 + 0.98 * pow(1.0 - max(dot(halfway, frame.sun), 0.0), 5.0));
-    let sun = SUNLIGHT * daylight(up) * sun_visibility(position, up) * smoothstep(0.0, 0.05, dot(up, frame.sun));
+    let sun = sun_color(up) * sun_visibility(position, up);
 
     // Light goes down to the bed, and comes up along the refracted ray.
     let path = depth * (1.0 + inverseSqrt(1.0 - (1.0 - facing * facing) / 1.77));
-    var color = mix(through_water(bed, path, up), sky_reflection(mirrored, 0.0, up), fresnel) + sun * glint;
+    var color = mix(through_water(bed, path, up), sky_reflection(mirrored, 0.0, up), fresnel) + sun * vec3f(0.8, 1.0, 1.0) * glint;
     let surf = smoothstep(0.0, 0.5, 0.25 + 0.3 * swell.x + 0.45 * ripples.x - 4.0 * depth);
     color = mix(color, 0.75 * (ambient_light(up, up) + sun * max(dot(up, frame.sun), 0.0)), 0.7 * surf);
     return mix(bed, tone(color), smoothstep(0.0, 0.03, depth));
