@@ -35,6 +35,7 @@ fn compile_shaders() -> Result<(), Box<dyn std::error::Error>> {
     for (name, compiled) in [
         ("terrain.spv", compile::terrain(include_str!("src/render/shaders/ground.wgsl"))),
         ("mesh.spv", compile::compile(&mesh.join("\n"), None)),
+        ("cull.spv", compile::compile(&[include_str!("src/render/shaders/cull.wgsl"), records].join("\n"), None)),
         ("sky.spv", compile::compile(include_str!("src/render/shaders/sky.wgsl"), None)),
     ] {
         let words =

@@ -24,6 +24,8 @@ use self::owners::Owners;
 use self::presence::Presence;
 pub use self::queries::{HitTarget, WorldHit};
 use self::scene_tree::SceneTree;
+#[cfg(feature = "render")]
+pub(crate) use self::scenes::Revision;
 pub use self::scenes::SceneId;
 use self::scenes::Scenes;
 pub use self::settings::{Policy, Settings};

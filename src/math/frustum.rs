@@ -43,7 +43,7 @@ impl Spheres {
 /// The four side planes of a camera's view, and a near plane through the camera's position.
 #[derive(Clone, Copy, Debug)]
 pub struct Frustum {
-    inward_normals: [Vec3; 5],
+    pub(crate) inward_normals: [Vec3; 5],
 }
 
 impl Frustum {

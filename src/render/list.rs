@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::mesh::Vertices;
-use super::{Cascade, Light, Texture};
+use super::{Cascade, Light, Retained, Texture};
 use crate::math::Camera;
 
 /// One frame. Keep it from frame to frame, to reuse its memory.
@@ -31,7 +31,9 @@ pub struct DrawList {
     pub changes: Vec<ResourceChange>,
     /// Terrain nodes.
     pub patches: Vec<Patch>,
-    /// Meshes, in the order in which they are drawn. Neighbours of one [`Style`] and kind of vertex share a draw call.
+    /// The scenes' entities.
+    pub retained: Retained,
+    /// Meshes for this frame alone, in the order in which they are drawn. Neighbours of one [`Style`] and kind of vertex share a draw call.
     pub batches: Vec<Batch>,
     /// The scenes' own lights. The first [`Light::MAX`] are drawn.
     pub lights: Vec<Light>,
@@ -106,6 +108,12 @@ pub trait Blob: Send + Sync {
     fn has_details(&self) -> bool {
         false
     }
+
+    /// Whether it holds the vertices of an animated model, which only the painter makes.
+    #[doc(hidden)]
+    fn is_skinned(&self) -> bool {
+        false
+    }
 }
 
 impl<T: Pod + Send + Sync> Blob for Vec<T> {
@@ -119,11 +127,16 @@ impl Blob for Vertices {
         match self {
             Self::Plain(vertices) => vertices.bytes(),
             Self::Detailed(vertices) => vertices.bytes(),
+            Self::Skinned(vertices) => vertices.bytes(),
         }
     }
 
     fn has_details(&self) -> bool {
         matches!(self, Self::Detailed(_))
+    }
+
+    fn is_skinned(&self) -> bool {
+        matches!(self, Self::Skinned(_))
     }
 }
 

@@ -29,10 +29,24 @@ pub struct DetailedVertex {
     pub color: [u16; 4],
 }
 
+/// `Skin` in mesh.wgsl.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Skin {
+    pub joints: [u16; 4],
+    pub weights: u32,
+    pub morphs: u32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct SkinnedVertex(pub DetailedVertex, pub Skin);
+
 #[derive(Debug)]
 pub(super) enum Vertices {
     Plain(Vec<MeshVertex>),
     Detailed(Vec<DetailedVertex>),
+    Skinned(Vec<SkinnedVertex>),
 }
 
 #[derive(Debug, Default)]

@@ -12,6 +12,7 @@ mod list;
 mod mesh;
 mod overlay;
 mod painter;
+mod retained;
 mod shaders;
 mod submitter;
 mod texture;
@@ -25,5 +26,6 @@ pub use list::{
 pub use mesh::{DetailedVertex, MeshVertex};
 pub use overlay::{Overlay, Pen};
 pub use painter::{Outside, Painter};
+pub use retained::Retained;
 pub use submitter::{FrameStats, Picture, RenderSettings, Submitter, ValidationLog};
 pub use texture::Texture;

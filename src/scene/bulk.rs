@@ -69,7 +69,7 @@ impl Scene {
     }
 
     #[inline]
-    fn matrix_run(&self, page: usize, selected: u64) -> Option<MatrixRun<'_>> {
+    pub(crate) fn matrix_run(&self, page: usize, selected: u64) -> Option<MatrixRun<'_>> {
         let flags = self.systems.bounds.page(page);
         let (in_world, judged) = (flags.in_world, flags.decided());
         let rows =

@@ -141,6 +141,12 @@ impl<'a> EntityRef<'a> {
         self.shape().loose_bounds(self.matrix(), &self.scene.systems.models)
     }
 
+    /// Its [`loose_bounds`](Self::loose_bounds) before its matrix.
+    #[cfg(feature = "render")]
+    pub(crate) fn local_bounds(self) -> Aabb {
+        self.shape().loose_bounds(&Matrix::IDENTITY, &self.scene.systems.models)
+    }
+
     /// Its parts: the mesh, the collider, the text, the NFT and the avatar, then those of the model.
     pub fn parts(self) -> impl Iterator<Item = Part<'a>> {
         let own = [PartSource::Mesh, PartSource::Collider, PartSource::Text, PartSource::Nft, PartSource::Avatar];

@@ -46,6 +46,8 @@ pub(crate) struct ChangeFeed {
     /// Whether `coming` and `published` hold anything. A step in which entities only move reads neither.
     has_coming: bool,
     has_published: bool,
+    /// Counts the steps that may have changed what some entity draws.
+    look_revision: u32,
     coming: Option<Box<Lists>>,
     published: Option<Box<Lists>>,
 }
@@ -67,6 +69,39 @@ impl Lists {
     fn set_mut(&mut self, kind: ChangeKinds) -> &mut EntitySet {
         self.kinds |= kind;
         &mut self.sets[kind.bits().trailing_zeros() as usize]
+    }
+}
+
+impl Lists {
+    /// Whether any entity may now draw something else. The host's entities draw nothing.
+    fn reshapes(&self) -> bool {
+        let components = &self.sets[ChangeKinds::COMPONENT.bits().trailing_zeros() as usize];
+        self.kinds.intersects(ChangeKinds::SHAPE | ChangeKinds::MATERIAL | ChangeKinds::REMOVED)
+            || !self.deleted.is_empty()
+            || components.last().is_some_and(|number| number >= Entity::FIRST_NUMBER)
+    }
+
+    #[cfg(feature = "render")]
+    fn add_reshaped(&self, set: &mut EntitySet) {
+        ones((self.kinds - ChangeKinds::VERDICT).bits().into()).for_each(|kind| set.union_with(&self.sets[kind]));
+        self.deleted.iter().for_each(|entity| _ = set.insert(entity.number()));
+    }
+}
+
+/// What a reader needs who may not see every step.
+#[cfg(feature = "render")]
+impl Scene {
+    /// Counts the steps for which [`Changes::add_reshaped`] is true.
+    pub(crate) fn look_revision(&self) -> u32 {
+        self.feed.look_revision
+    }
+
+    pub(crate) fn is_reshaped_since_step(&self) -> bool {
+        self.feed.has_coming && self.feed.coming.as_ref().is_some_and(|lists| lists.reshapes())
+    }
+
+    pub(crate) fn add_reshaped_since_step(&self, set: &mut EntitySet) {
+        self.feed.coming.iter().filter(|_| self.is_reshaped_since_step()).for_each(|lists| lists.add_reshaped(set));
     }
 }
 
@@ -122,6 +157,8 @@ impl ChangeFeed {
         self.has_published = std::mem::take(&mut self.has_coming);
         if self.has_published {
             std::mem::swap(&mut self.coming, &mut self.published);
+            let reshapes = self.published.as_ref().is_some_and(|lists| lists.reshapes());
+            self.look_revision = self.look_revision.wrapping_add(reshapes.into());
         }
         self.has_published
     }
@@ -200,6 +237,12 @@ impl<'a> Changes<'a> {
         self.lists().map_or(&[], |lists| &lists.loaded)
     }
 
+    /// Adds the entities that may now draw something else, and says whether there were any.
+    #[cfg(feature = "render")]
+    pub(crate) fn add_reshaped(self, set: &mut EntitySet) -> bool {
+        self.lists().filter(|lists| lists.reshapes()).inspect(|lists| lists.add_reshaped(set)).is_some()
+    }
+
     #[inline]
     pub(super) fn moved(self) -> Option<&'a EntitySet> {
         self.is_current.then_some(&self.scene.transforms.moved)
@@ -227,7 +270,7 @@ impl<'a> Changes<'a> {
 
     /// Each page with changes of these kinds, and a bit for each entity that has one.
     #[inline]
-    pub(super) fn words(self, kinds: ChangeKinds) -> impl Iterator<Item = (usize, u64)> + 'a {
+    pub(crate) fn words(self, kinds: ChangeKinds) -> impl Iterator<Item = (usize, u64)> + 'a {
         let kinds = kinds & (self.lists().map_or(ChangeKinds::empty(), |lists| lists.kinds) | ChangeKinds::MOVED);
         let sets = move || ones(kinds.bits().into()).filter_map(move |kind| self.set(kind));
         let pages = EntitySet::pages_in(sets().fold(0, |spans, set| spans | set.spans()));

@@ -15,6 +15,12 @@ impl Scene {
         is_in_world.then_some(EntityRef { scene: self, entity })
     }
 
+    #[cfg(feature = "render")]
+    #[inline]
+    pub(crate) fn entity_by_number(&self, number: u16) -> Option<EntityRef<'_>> {
+        self.systems.bounds.is_in_world(number).then(|| EntityRef { scene: self, entity: self.state.current(number) })
+    }
+
     /// Every entity that is in the world, by number.
     #[inline]
     pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_>> {

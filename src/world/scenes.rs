@@ -49,8 +49,17 @@ impl fmt::Display for SceneId {
     }
 }
 
+/// Tells a reader of the change feed whether it has missed anything.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Revision {
+    pub steps: u64,
+    /// It changes when a scene is added or removed, to a value that no world has had.
+    pub roster: u64,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Scenes {
+    pub revision: Revision,
     slots: Vec<Slot>,
     free: Vec<u32>,
     /// The frame visits only these, so an idle scene costs nothing.
@@ -66,6 +75,8 @@ pub(super) struct Slot {
     pub entry: Option<(SceneId, Box<Scene>)>,
     pub is_awake: bool,
     is_follower: bool,
+    /// Counts the steps in which it changed.
+    revision: u32,
     /// Of the scene's last step, except that `has_changes` is of the world's last step.
     pub outcome: Outcome,
 }
@@ -93,12 +104,14 @@ impl Scenes {
             self.slots.push(Slot::default());
             (self.slots.len() - 1) as u32
         });
-        self.slots[index as usize].entry.insert((SceneId::next(index), Box::new(scene))).0
+        self.revision.roster = SceneId::next(index).0;
+        self.slots[index as usize].entry.insert((SceneId(self.revision.roster), Box::new(scene))).0
     }
 
     pub fn remove(&mut self, id: SceneId) -> Option<Box<Scene>> {
         self.get(id)?;
         self.free.push(id.index());
+        self.revision.roster = !id.0;
         // The next frame then takes it off the list of followers.
         self.wake(id.index());
         let slot = &mut self.slots[id.index() as usize];
@@ -208,11 +221,13 @@ impl Scenes {
     /// Notes which scenes changed, and lets those with nothing more to do sleep.
     pub fn end_frame(&mut self) {
         let mut has_former_followers = false;
+        self.revision.steps += 1;
         self.changed.reserve(self.awake.len());
         self.awake.retain(|&index| {
             let slot = &mut self.slots[index as usize];
             let Outcome { has_changes, is_busy, follows, follows_roster, .. } = slot.outcome;
             self.changed.extend(has_changes.then_some(index));
+            slot.revision = slot.revision.wrapping_add(has_changes.into());
             let is_follower = follows_roster || !follows.is_empty();
             self.followers.extend((is_follower && !slot.is_follower).then_some(index));
             has_former_followers |= slot.is_follower && !is_follower;
@@ -238,5 +253,22 @@ impl Scenes {
         if !std::mem::replace(&mut self.slots[index as usize].is_awake, true) {
             self.awake.push(index);
         }
+    }
+}
+
+#[cfg(feature = "render")]
+impl super::World {
+    pub(crate) fn revision(&self) -> Revision {
+        self.scenes.revision
+    }
+
+    /// Counts the steps in which a scene changed.
+    pub(crate) fn scene_revision(&self, id: SceneId) -> u32 {
+        self.scenes.slots.get(id.index() as usize).map_or(0, |slot| slot.revision)
+    }
+
+    pub(crate) fn scenes_reshaped_since_step(&self) -> impl Iterator<Item = SceneId> {
+        let awake = self.scenes.awake.iter().filter_map(|&index| self.scenes.slots[index as usize].entry());
+        awake.filter(|(_, scene)| scene.is_reshaped_since_step()).map(|(id, _)| id)
     }
 }

@@ -6,6 +6,7 @@ mod lights;
 mod materials;
 mod models;
 mod node_modifiers;
+mod retained;
 mod scenes;
 mod submitter;
 mod texts;

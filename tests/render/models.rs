@@ -248,7 +248,7 @@ fn a_small_file_may_describe_only_so_much_to_draw() {
         );
         harness.painter.paint_settled(&mut harness.world, &from_the_south().into(), &mut harness.list);
         let notes = harness.painter.take_notes();
-        assert_eq!(harness.list.instances.is_empty(), refusal.is_some(), "{notes:?}");
+        assert_eq!(harness.list.retained.instances() == 0, refusal.is_some(), "{notes:?}");
         assert!(refusal.is_none_or(|words| notes[0].1.contains(words)), "{notes:?}");
         harness.world.remove_scene(id).unwrap();
     }
@@ -317,7 +317,7 @@ fn a_damaged_model_never_panics_the_painter() {
         let id =
             add(harness, "0,0", &files, Batch::default().model(512, "m.glb", at(8.0, 4.0, 8.0).sized(0.1, 0.1, 0.1)));
         harness.painter.paint_settled(&mut harness.world, &from_the_south().into(), &mut harness.list);
-        drawn += harness.list.instances.len();
+        drawn += harness.list.retained.instances();
         let notes = harness.painter.take_notes();
         assert!(!notes.iter().any(|(_, note)| note.contains("panicked")), "seed {seed}: {notes:?}");
         harness.world.remove_scene(id).unwrap();

@@ -33,7 +33,7 @@ pub fn from_the_south() -> Camera {
 }
 
 /// A `PBMaterial` that is unlit.
-fn unlit(color: [f32; 4], texture: &str) -> Vec<u8> {
+pub fn unlit(color: [f32; 4], texture: &str) -> Vec<u8> {
     let field = |number: u8, bytes: &[u8]| [&[number << 3 | 2, bytes.len() as u8], bytes].concat();
     let color = (1..).zip(color).flat_map(|(number, level)| [&[number << 3 | 5][..], &level.to_le_bytes()].concat());
     let texture = field(1, &field(1, &field(1, texture.as_bytes())));
@@ -41,7 +41,7 @@ fn unlit(color: [f32; 4], texture: &str) -> Vec<u8> {
 }
 
 /// Red and green above, blue and nothing below.
-fn quarters() -> Vec<u8> {
+pub fn quarters() -> Vec<u8> {
     let colors = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [0; 4]];
     let mut file = Cursor::new(Vec::new());
     let image = RgbaImage::from_fn(64, 64, |x, y| colors[(y / 32 * 2 + x / 32) as usize].into());
@@ -102,7 +102,7 @@ fn a_mesh_with_no_shape_or_no_transform_is_not_drawn_beside_its_model() {
     add(&mut harness, "0,0", &[("a.glb", pennant().to_bytes())], batch);
     harness.painter.outside = Outside::Clip;
     harness.shoot(camera([8.0, 4.0, -40.0], [8.0, 4.0, 8.0], DVec3::Y));
-    assert_eq!((harness.list.batches.len(), harness.list.instances.len()), (1, 2));
+    assert_eq!(harness.submitter.stats().instances, 2);
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn a_scene_over_its_memory_loses_only_its_own_and_gets_room_by_giving_up_what_it
         (0..2).for_each(|_| {
             harness.painter.paint_settled(&mut harness.world, &from_the_south().into(), &mut harness.list)
         });
-        (harness.list.instances.len(), harness.painter.take_notes())
+        (harness.list.retained.instances(), harness.painter.take_notes())
     };
     let (drawn, notes) = paint(&mut harness);
     assert!(

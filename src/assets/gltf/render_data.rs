@@ -108,14 +108,27 @@ impl<'a> RenderDataReader<'a> {
         morph_weights: &[f32],
         joint_matrices: &[Affine3A],
     ) -> Result<Vec<Vec3>> {
-        let attributes = &primitive.render_attributes;
-        let mut normals = self.read(attributes, attributes.get(&Semantic::Normals), space::vector)?;
-        for (&target, &weight) in attributes.morph_normals.iter().zip(morph_weights).filter(|it| *it.1 != 0.0) {
-            let offsets = self.read(attributes, target.map(Attribute::from), space::vector)?;
-            normals.iter_mut().zip(offsets).for_each(|(normal, offset)| *normal += offset * weight);
-        }
+        let mut normals = self.morphed_normals(primitive, morph_weights)?;
         primitive.skin(&mut normals, joint_matrices, Affine3A::transform_vector3);
         Ok(normals)
+    }
+
+    /// A primitive's normals, before skinning.
+    pub(crate) fn morphed_normals(&mut self, primitive: &MeshPrimitive, morph_weights: &[f32]) -> Result<Vec<Vec3>> {
+        let attributes = &primitive.render_attributes;
+        let mut normals = self.read(attributes, attributes.get(&Semantic::Normals), space::vector)?;
+        for (target, &weight) in morph_weights.iter().enumerate().filter(|it| *it.1 != 0.0) {
+            let offsets = self.morph_normals(primitive, target)?;
+            normals.iter_mut().zip(offsets).for_each(|(normal, offset)| *normal += offset * weight);
+        }
+        Ok(normals)
+    }
+
+    /// How a morph target changes each normal. The list is empty if it changes none.
+    pub(crate) fn morph_normals(&mut self, primitive: &MeshPrimitive, target: usize) -> Result<Vec<Vec3>> {
+        let attributes = &primitive.render_attributes;
+        let Some(&target) = attributes.morph_normals.get(target) else { return Ok(Vec::new()) };
+        self.read(attributes, target.map(Attribute::from), space::vector)
     }
 
     /// One set of a primitive's texture coordinates. They start at the top left of the image.

@@ -77,12 +77,16 @@ impl MeshPrimitive {
 
     /// Morphs and then skins a copy of the positions.
     pub(crate) fn deform(&self, positions: &mut [Vec3], morph_weights: &[f32], joint_matrices: &[Affine3A]) {
+        self.morph(positions, morph_weights);
+        self.skin(positions, joint_matrices, Affine3A::transform_point3);
+    }
+
+    pub(crate) fn morph(&self, positions: &mut [Vec3], morph_weights: &[f32]) {
         for (target, &weight) in self.morph_targets.iter().zip(morph_weights).filter(|&(_, &weight)| weight != 0.0) {
             for (&vertex, &offset) in target.vertices.iter().zip(&target.offsets) {
                 positions[vertex as usize] += offset * weight;
             }
         }
-        self.skin(positions, joint_matrices, Affine3A::transform_point3);
     }
 
     /// Blends a position or a normal of each vertex over its joints.

@@ -13,6 +13,9 @@ pub enum Access {
     CopyFrom,
     CopyTo,
     Geometry,
+    Compute,
+    /// Drawing from the retained records, and from what culling them gave.
+    Records,
     Sampled,
     Color,
     Depth,
@@ -29,6 +32,12 @@ impl Access {
             Self::Geometry => {
                 (Stage::VERTEX_INPUT, Flags::VERTEX_ATTRIBUTE_READ | Flags::INDEX_READ, Layout::UNDEFINED)
             }
+            Self::Compute => (Stage::COMPUTE_SHADER, Flags::SHADER_READ | Flags::SHADER_WRITE, Layout::UNDEFINED),
+            Self::Records => (
+                Stage::DRAW_INDIRECT | Stage::VERTEX_INPUT | Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER,
+                Flags::INDIRECT_COMMAND_READ | Flags::VERTEX_ATTRIBUTE_READ | Flags::SHADER_READ,
+                Layout::UNDEFINED,
+            ),
             Self::Sampled => (Stage::FRAGMENT_SHADER, Flags::SHADER_READ, Layout::SHADER_READ_ONLY_OPTIMAL),
             Self::Color => (
                 Stage::COLOR_ATTACHMENT_OUTPUT,

@@ -6,6 +6,7 @@
 
 mod choice;
 mod commands;
+mod compute;
 mod device;
 mod instance;
 mod loader;
@@ -15,9 +16,12 @@ mod samplers;
 mod swapchain;
 
 pub(super) use commands::{Access, Commands};
+pub(super) use compute::ComputePipelines;
 pub(super) use device::{Gpu, Owned};
 pub use instance::ValidationLog;
 pub(super) use instance::{Vulkan, Window};
 pub(super) use memory::{Buffer, Image};
-pub(super) use pipelines::{COLOR_FORMAT, DEPTH_FORMAT, MeshPipelines, PatchData, Pipelines, SHADOW_MAP_BINDING};
+pub(super) use pipelines::{
+    COLOR_FORMAT, DEPTH_FORMAT, IMMEDIATE_INPUTS, MeshPipelines, PatchData, Pipelines, SHADOW_MAP_BINDING,
+};
 pub(super) use swapchain::Swapchain;

@@ -45,6 +45,9 @@ const MESH_INPUTS: [(&CStr, [&[Attribute]; 2]); 5] = [
     (c"skinned_vertex", [SKINNED, ENTRY]),
 ];
 
+/// How many of those are for immediate instances.
+pub const IMMEDIATE_INPUTS: usize = 2;
+
 /// A pipeline for each of the vertex stage's entry points.
 pub type MeshPipelines = Vec<Owned<vk::Pipeline>>;
 
@@ -174,7 +177,7 @@ fn shadow_sampler(gpu: &Arc<Gpu>) -> Result<Owned<vk::Sampler>> {
     Ok(gpu.own(unsafe { gpu.device.create_sampler(&info, None) }?, Device::destroy_sampler))
 }
 
-fn binding<'a>((index, kind): (u32, DescriptorType)) -> vk::DescriptorSetLayoutBinding<'a> {
+pub(super) fn binding<'a>((index, kind): (u32, DescriptorType)) -> vk::DescriptorSetLayoutBinding<'a> {
     let stages = vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::FRAGMENT;
     vk::DescriptorSetLayoutBinding::default()
         .binding(index)
@@ -183,7 +186,7 @@ fn binding<'a>((index, kind): (u32, DescriptorType)) -> vk::DescriptorSetLayoutB
         .stage_flags(stages)
 }
 
-fn set_layout<'a>(
+pub(super) fn set_layout<'a>(
     gpu: &Arc<Gpu>,
     bindings: impl Iterator<Item = vk::DescriptorSetLayoutBinding<'a>>,
 ) -> Result<Owned<vk::DescriptorSetLayout>> {
@@ -196,7 +199,7 @@ fn set_layout<'a>(
 }
 
 /// Each set has its own pool, which cannot fragment or run out, and is destroyed with its texture.
-fn lone_set(
+pub(super) fn lone_set(
     layout: &Owned<vk::DescriptorSetLayout>,
     kinds: &[DescriptorType],
 ) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {

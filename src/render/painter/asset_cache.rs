@@ -10,6 +10,7 @@ use super::material::DrawMaterial;
 use super::render_data::{ModelMesh, RenderData};
 use super::resource_ids::{MeshIds, ResourceIds};
 use super::scene_material::TextureSource;
+use super::skeleton::Skeleton;
 use crate::assets::loading::{FileReader, LoadQueue, Panicked};
 use crate::assets::{Files, Model, ModelErrorKind, Sampler};
 use crate::jobs::Background;
@@ -36,6 +37,7 @@ type Prepared = Option<(RenderData, Reservation)>;
 pub(super) struct GpuAsset {
     pub meshes: Vec<ModelMesh<MeshIds, ResourceId>>,
     pub triangles: usize,
+    pub skeleton: Option<Arc<Skeleton>>,
     textures: Vec<ResourceId>,
     _reservation: Reservation,
 }
@@ -131,6 +133,10 @@ impl AssetCache {
 
     pub fn start_loads(&mut self, background: &Background) {
         self.files.queue.start(background);
+    }
+
+    pub fn is_loading(&self) -> bool {
+        !self.files.queue.is_idle()
     }
 
     /// Waits for the loads under way, and returns whether there were any.
@@ -283,5 +289,11 @@ fn upload(data: RenderData, _reservation: Reservation, ids: &mut ResourceIds) ->
         material: material.map(|index| textures.get(index).copied()),
         node,
     };
-    GpuAsset { meshes: data.meshes.into_iter().map(add).collect(), triangles, textures, _reservation }
+    GpuAsset {
+        meshes: data.meshes.into_iter().map(add).collect(),
+        triangles,
+        skeleton: data.skeleton,
+        textures,
+        _reservation,
+    }
 }

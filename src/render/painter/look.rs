@@ -1,5 +1,7 @@
 //! What an entity draws. Entities whose components are equal share one look.
 
+use std::sync::Arc;
+
 use glam::{Affine3A, Vec2};
 
 use super::asset_cache::AssetCache;
@@ -9,6 +11,7 @@ use super::node_modifiers::Overrides;
 use super::render_data::ModelMesh;
 use super::resource_ids::{MeshIds, ResourceIds};
 use super::shapes::{self, Shapes};
+use super::skeleton::Skeleton;
 use super::text::{self, MAX_GLYPHS, TextMeshes};
 use super::{figures, scene_material};
 use crate::protocol::pb::{PbMaterial, PbMeshRenderer, pb_mesh_renderer};
@@ -30,6 +33,8 @@ pub(super) struct Look {
     pub parts: Vec<Part>,
     /// The meshes and the triangles of its model and its text, which count toward the scene's limits.
     pub load: [usize; 2],
+    /// It has one if clips move its model.
+    pub skeleton: Option<Arc<Skeleton>>,
     /// The meshes that were made for this look alone.
     own_meshes: Vec<(MeshIds, Reservation)>,
 }
@@ -38,10 +43,11 @@ pub(super) struct LookContext<'a> {
     pub assets: &'a mut AssetCache,
     pub shapes: &'a mut Shapes,
     pub ids: &'a mut ResourceIds,
+    /// The look is filled only to mark its files as used, and is then dropped.
+    pub is_dry_run: bool,
 }
 
 /// Appends all that [`Look::fill`] reads of an entity.
-#[allow(dead_code)]
 pub(super) fn write_key(entity: EntityRef, key: &mut Vec<u8>) {
     let mut field = |data: Option<&[u8]>| {
         key.extend(data.map_or(u32::MAX, |data| data.len() as u32).to_le_bytes());
@@ -82,24 +88,31 @@ impl Look {
         }
         if entity.has_figure() {
             figures::of_entity(&mut self.parts, context.shapes, entity);
-            return self.add_text(entity, context).is_some();
+            return context.is_dry_run || self.add_text(entity, context).is_some();
         }
         true
     }
 
     /// Uploads a mesh that lasts as long as the look. `None` if it does not fit in GPU memory.
     pub fn own_mesh(&mut self, mesh: MeshData<impl Blob + 'static>, context: &mut LookContext) -> Option<MeshIds> {
+        if context.is_dry_run {
+            return Some(MeshIds::default());
+        }
         let reservation = context.assets.reserve([mesh.gpu_bytes(), 0])?;
         let mesh = context.ids.add_mesh(mesh, ResourceChange::UrgentBlob);
         self.own_meshes.push((mesh, reservation));
         Some(mesh)
     }
 
+    pub fn has_own_meshes(&self) -> bool {
+        !self.own_meshes.is_empty()
+    }
+
     /// Empties the look.
     pub fn release(&mut self, ids: &mut ResourceIds) {
         self.own_meshes.drain(..).flat_map(|(mesh, _)| mesh).for_each(|id| ids.release(id));
         self.parts.clear();
-        self.load = [0; 2];
+        (self.load, self.skeleton) = Default::default();
     }
 
     fn add_primitive(&mut self, entity: EntityRef, context: &mut LookContext) -> Option<()> {
@@ -128,7 +141,7 @@ impl Look {
         if !overrides.is_ready {
             return None;
         }
-        self.load = [asset.meshes.len(), asset.triangles];
+        (self.load, self.skeleton) = ([asset.meshes.len(), asset.triangles], asset.skeleton.clone());
         self.parts.extend(asset.meshes.iter().map(|&ModelMesh { mesh, material, node }| Part {
             mesh,
             material: overrides.apply(material, node),

@@ -66,7 +66,6 @@ impl DrawMaterial<ResourceId> {
         Style { blended: self.blended, textures: self.textures, cull }
     }
 
-    #[allow(dead_code)]
     pub fn casts_shadows(&self) -> bool {
         self.has_shadow && !self.blended
     }

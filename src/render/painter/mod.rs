@@ -2,34 +2,46 @@
 
 mod asset_cache;
 mod batcher;
+mod clusters;
 mod figures;
 mod glyph_atlas;
 mod gpu_budget;
 mod lights;
 mod look;
+mod look_table;
 mod material;
 mod model_meshes;
 mod node_modifiers;
 mod outlines;
+mod pages;
+mod records;
 mod render_data;
 mod resource_ids;
+mod runs;
 mod scene;
 mod scene_material;
+mod scene_table;
 mod shapes;
+mod skeleton;
+mod streamer;
 mod terrain;
 mod text;
-
-use std::collections::BTreeMap;
+mod volumes;
 
 use self::batcher::Batcher;
-use self::gpu_budget::GpuUsage;
 use self::lights::Lights;
+use self::records::Records;
 use self::resource_ids::ResourceIds;
-use self::scene::{PaintContext, ScenePainter};
+use self::runs::Runs;
+use self::scene::{Scratch, Shared};
+use self::scene_table::{Frame, SceneTable};
 use self::shapes::Shapes;
+use self::streamer::Streamer;
 use self::terrain::TerrainPainter;
 use super::DrawList;
-use crate::{Effect, Frustum, SceneId, Spheres, View, World};
+use super::retained::{MAX_VIEWS, Volume};
+use crate::profile::zone;
+use crate::{SceneId, View, World};
 
 /// How an entity that is outside is drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,13 +53,6 @@ pub enum Outside {
     Wireframe,
     /// It is drawn only where it is over its scene's parcels and under the ceiling.
     Clip,
-}
-
-impl Outside {
-    /// The world's rule for what is on. Clipping and framing both start from all that a preview shows.
-    fn effect(self) -> Effect {
-        if self == Self::Hide { Effect::Production } else { Effect::Preview }
-    }
 }
 
 /// Makes the draw lists of one world for one submitter, and remembers what that submitter has been sent.
@@ -62,15 +67,15 @@ pub struct Painter {
     /// Whether to leave out the sun's shadows, which saves much of a software driver's time.
     pub omits_shadows: bool,
     ids: ResourceIds,
-    gpu_usage: GpuUsage,
+    records: Records,
     terrain: TerrainPainter,
     shapes: Shapes,
-    scenes: BTreeMap<SceneId, ScenePainter>,
+    scenes: SceneTable,
+    streamer: Streamer,
+    runs: Runs,
     batcher: Batcher,
     lights: Lights,
-    spheres: Spheres,
-    visible: Vec<u32>,
-    notes: Vec<(SceneId, String)>,
+    scratch: Scratch,
 }
 
 impl Painter {
@@ -84,21 +89,12 @@ impl Painter {
     /// A model or a texture starts to load when it is first in view, and is drawn once it has. The list's patches are
     /// in the order of [`Terrains::draws`](crate::Terrains::draws).
     pub fn paint(&mut self, world: &mut World, view: &View, list: &mut DrawList) {
-        crate::profile::zone!("painting");
+        zone!("painting");
         list.camera = view.camera;
         self.terrain.paint(world.terrains_mut(), &mut self.ids, !self.omits_shadows, list);
-        let mut has_freed_memory = false;
-        for (_, gone) in self.scenes.extract_if(.., |&id, _| world.scene(id).is_err()) {
-            gone.release(&mut self.ids);
-            has_freed_memory = true;
-        }
-        if has_freed_memory {
-            self.scenes.values_mut().for_each(|painter| painter.assets.forget_refusals());
-        }
         self.shapes.prepare(&mut self.ids);
         self.batcher.begin(view.camera.position, list);
         self.paint_scenes(world, view, list);
-        self.evict_if_needed();
         for player in world.players().iter().filter(|player| player.entity().is_some()) {
             if self.draws_primary || !player.profile().is_primary {
                 figures::player(&mut self.batcher, &self.shapes, player);
@@ -113,12 +109,8 @@ impl Painter {
     pub fn paint_settled(&mut self, world: &mut World, view: &View, list: &mut DrawList) {
         loop {
             self.paint(world, view, list);
-            let background = world.settings().jobs.background();
-            let mut has_loaded = false;
-            for painter in self.scenes.values_mut() {
-                has_loaded |= painter.assets.wait(background);
-            }
-            if !has_loaded {
+            if !self.streamer.wait(&mut self.scenes, world.settings().jobs.background()) && !self.streamer.has_made_room
+            {
                 return;
             }
         }
@@ -126,69 +118,47 @@ impl Painter {
 
     /// What could not be drawn as it should, such as a missing texture, since the last call.
     pub fn take_notes(&mut self) -> Vec<(SceneId, String)> {
-        std::mem::take(&mut self.notes)
-    }
-
-    /// A scene that is out of GPU memory frees what is out of view. All scenes do so if the world's limit is the cause.
-    fn evict_if_needed(&mut self) {
-        let is_needed = self.scenes.values().any(|painter| painter.assets.is_out_of_memory());
-        let (all_evict, mut freed) = (is_needed && self.gpu_usage.is_world_nearly_full(), false);
-        for ScenePainter { assets, .. } in
-            self.scenes.values_mut().filter(|it| all_evict || it.assets.is_out_of_memory())
-        {
-            freed |= assets.evict(&mut self.ids);
-        }
-        for (&id, ScenePainter { assets, .. }) in self.scenes.iter_mut().filter(|(_, it)| it.assets.is_out_of_memory())
-        {
-            match freed {
-                true => assets.forget_refusals(),
-                false => self.notes.extend(assets.note_on_refusals().map(|note| (id, note))),
-            }
-        }
+        std::mem::take(&mut self.streamer.notes)
     }
 
     fn paint_scenes(&mut self, world: &World, view: &View, list: &mut DrawList) {
-        let (settings, culling) = (world.settings(), view.culling_camera());
-        let (frustum, mut candidates) = (Frustum::new(culling), Vec::new());
-        for (id, scene) in world.scenes() {
-            let painter = self.scenes.entry(id).or_insert_with(|| ScenePainter::new(scene, self.gpu_usage.clone()));
-            self.notes.extend(painter.assets.begin_frame(&mut self.ids).into_iter().map(|note| (id, note)));
+        let (Self { ids, records, shapes, scenes, streamer, scratch, outside, runs, batcher, lights, .. }, eye) =
+            (self, view.camera.position);
+        records.begin(eye, &mut list.retained);
+        list.retained.volumes.clear();
+        list.retained.volumes.push(Volume::of_view(view));
+        let casters = list.cascades.iter().map(|it| Volume { planes: it.planes(), smallest: it.smallest_caster() });
+        list.retained.volumes.extend(casters.take_while(|volume| volume.smallest.is_finite()).take(MAX_VIEWS - 1));
+        let frame = Frame { world, volumes: &list.retained.volumes, eye, records };
+        if scenes.follow(frame, *outside, ids) {
+            streamer.note_eviction();
+        }
+        scenes.cull(frame);
+        scenes.update(frame);
+        let mut writer = records.writer();
+        let mut shared = Shared { shapes, ids, writer: &mut writer, scratch };
+        streamer.stream(scenes, frame, &mut shared);
+        scenes.send(frame, &mut streamer.notes);
+        streamer.evict_scenes(scenes, frame, &mut shared);
+        drop(writer);
 
-            candidates.clear();
-            self.spheres.clear();
-            for entity in scene.entities().filter(|entity| entity.has_content()) {
-                let (state, bounds) = (entity.state_with(self.outside.effect()), entity.loose_bounds());
-                if (state.drawn || state.wireframe) && bounds.is_valid() {
-                    let centre =
-                        (scene.origin() - culling.position + bounds.min.midpoint(bounds.max).as_dvec3()).as_vec3();
-                    self.spheres.push(centre, bounds.min.distance(bounds.max) / 2.0);
-                    candidates.push((entity, state));
+        for &(index, views) in &scenes.visible {
+            let slot = &mut scenes.slots[index as usize];
+            runs.add(&slot.batches, views);
+            let has_outlines = *outside == Outside::Wireframe;
+            if views & 1 == 1
+                && (slot.has_frame_work || has_outlines)
+                && let Some((scene, painter)) = slot.open(world)
+            {
+                painter.add_blended(index, scene, frame.views(scene, 1), runs);
+                lights.add_scene(scene, painter.lit(scene, *outside), eye);
+                if has_outlines {
+                    painter.add_outlines(scene, frame.views(scene, 1), batcher, shapes.cube);
                 }
             }
-            if view.frustum_culling {
-                frustum.cull(settings.simd, &self.spheres, &mut self.visible);
-            } else {
-                self.visible.splice(.., 0..candidates.len() as u32);
-            }
-
-            let visible = self.visible.iter().map(|&index| candidates[index as usize]);
-            let mut context = PaintContext {
-                batcher: &mut self.batcher,
-                shapes: &mut self.shapes,
-                ids: &mut self.ids,
-                outside: self.outside,
-            };
-            self.notes
-                .extend(painter.paint(scene, visible, &mut context, &mut list.clip_regions).map(|note| (id, note)));
-            painter.assets.start_loads(settings.jobs.background());
-            self.notes.extend(painter.assets.take_notes().map(|note| (id, note)));
-            let lit = scene.entities_with(crate::ComponentId::LIGHT_SOURCE).filter_map(|id| scene.entity(id));
-            self.lights.add_scene(
-                scene,
-                lit.filter(|it| it.state_with(self.outside.effect()).lit),
-                view.camera.position,
-            );
         }
-        self.lights.finish(view, settings.simd, list);
+        runs.finish(&mut list.retained);
+        records.finish(&mut list.retained);
+        lights.finish(view, world.settings().simd, list);
     }
 }

@@ -1,11 +1,13 @@
-//! Joins a model's visible parts, in the rest pose, into one mesh for each material.
+//! Joins a model's visible parts into one mesh for each material. Those that no clip moves are in the rest pose.
 
 use std::collections::BTreeMap;
 
 use glam::{Affine2, Affine3A, Vec2, Vec3};
 
+use super::skeleton::{Skeleton, SkeletonBuilder};
 use crate::assets::{Material, MeshPrimitive, Model, ModelErrorKind, ModelPart, RenderDataReader, TextureRef};
-use crate::render::mesh::{DetailedVertex, MeshData, MeshVertex};
+use crate::render::mesh::{DetailedVertex, MeshData, MeshVertex, Skin, SkinnedVertex};
+use crate::render::retained::VertexKind;
 
 /// The limit on a model's vertices and indices together, once every node has its own copy.
 const MAX_BYTES: usize = 256 << 20;
@@ -14,10 +16,12 @@ const WHITE: [u16; 4] = [u16::MAX; 4];
 
 type Result<T> = std::result::Result<T, ModelErrorKind>;
 
-/// The meshes by material, by whether a [`MeshVertex`] would lose anything, and by node if nodes are kept apart.
-pub(super) type JoinedMeshes = BTreeMap<(Option<u32>, bool, Option<u32>), MeshData<Vec<DetailedVertex>>>;
+/// The meshes by material, by kind of vertex, and by node if nodes are kept apart. A skinned one has a skin for each vertex.
+pub(super) type JoinedMeshes =
+    BTreeMap<(Option<u32>, VertexKind, Option<u32>), (MeshData<Vec<DetailedVertex>>, Vec<Skin>)>;
 
-pub(super) fn join(model: &Model, by_node: bool) -> Result<JoinedMeshes> {
+pub(super) fn join(model: &Model, by_node: bool) -> Result<(JoinedMeshes, Option<Skeleton>)> {
+    let mut skeleton = SkeletonBuilder::new(model);
     let (mut reader, mut joined, mut bytes) = (model.render_data(), JoinedMeshes::new(), 0_usize);
     let is_drawn = |part: &&ModelPart| {
         !part.is_collider && model.nodes()[part.node as usize].is_visible && !model.primitive(part).triangles.is_empty()
@@ -32,19 +36,42 @@ pub(super) fn join(model: &Model, by_node: bool) -> Result<JoinedMeshes> {
     parts.sort_by_cached_key(|part| vertex_source(part));
     for copies in parts.chunk_by(|a, b| vertex_source(a) == vertex_source(b)) {
         let primitive = model.primitive(copies[0]);
-        let size =
-            |stride: usize| (primitive.positions.len() * stride + size_of_val(&*primitive.triangles)) * copies.len();
-        check_size(bytes + size(size_of::<MeshVertex>()))?;
+        let size = |stride: usize| primitive.positions.len() * stride + size_of_val(&*primitive.triangles);
+        check_size(bytes + size(size_of::<MeshVertex>()) * copies.len())?;
         let vertices = read_vertices(model, copies[0], &mut reader)?;
-        let has_details = vertices.iter().any(|it| it.emissive_uv != it.vertex.uv);
-        bytes += size(if has_details { size_of::<DetailedVertex>() } else { size_of::<MeshVertex>() });
-        check_size(bytes)?;
+        let rigid = match vertices.iter().any(|it| it.emissive_uv != it.vertex.uv) {
+            true => (VertexKind::Detailed, size_of::<DetailedVertex>()),
+            false => (VertexKind::Plain, size_of::<MeshVertex>()),
+        };
+        let mut unposed = None;
         for part in copies {
-            let mesh = joined.entry((primitive.material, has_details, by_node.then_some(part.node))).or_default();
-            append(mesh, &vertices, &primitive.triangles, model.rest_matrix(part));
+            let is_animated = skeleton.is_animated(part);
+            let (kind, stride) = if is_animated { (VertexKind::Skinned, size_of::<SkinnedVertex>()) } else { rigid };
+            bytes += size(stride);
+            check_size(bytes)?;
+            let ((mesh, skins), matrix) = (
+                joined.entry((primitive.material, kind, by_node.then_some(part.node))).or_default(),
+                model.rest_matrix(part),
+            );
+            // The determinant of a tiny scale would underflow in `f32`.
+            let is_mirrored = matrix.as_daffine3().matrix3.determinant() < 0.0;
+            let clockwise =
+                primitive.triangles.iter().flat_map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] });
+            mesh.indices.extend(clockwise.map(|index| mesh.vertices.len() as u32 + index));
+            if !is_animated {
+                append(&mut mesh.vertices, &vertices, matrix);
+                continue;
+            }
+            for (&detailed, (position, normal, skin)) in
+                vertices.iter().zip(skeleton.add(part, &mut reader, &mut unposed)?)
+            {
+                let vertex = MeshVertex { position: position.into(), normal: normal.into(), ..detailed.vertex };
+                mesh.vertices.push(DetailedVertex { vertex, ..detailed });
+                skins.push(skin);
+            }
         }
     }
-    Ok(joined)
+    Ok((joined, skeleton.finish()))
 }
 
 fn check_size(bytes: usize) -> Result<()> {
@@ -90,21 +117,11 @@ fn read_uvs(
     Ok(reader.uvs(primitive, set)?.into_iter().map(|uv| transform.transform_point2(uv)).collect())
 }
 
-fn append(
-    mesh: &mut MeshData<Vec<DetailedVertex>>,
-    vertices: &[DetailedVertex],
-    triangles: &[[u32; 3]],
-    matrix: Affine3A,
-) {
-    // The determinant of a tiny scale would underflow in `f32`.
-    let linear = matrix.as_daffine3().matrix3;
-    let (first, normal_matrix) = (mesh.vertices.len() as u32, linear.inverse().transpose());
-    mesh.vertices.extend(vertices.iter().map(|&detailed @ DetailedVertex { vertex, .. }| {
+fn append(joined: &mut Vec<DetailedVertex>, vertices: &[DetailedVertex], matrix: Affine3A) {
+    let normal_matrix = matrix.as_daffine3().matrix3.inverse().transpose();
+    joined.extend(vertices.iter().map(|&detailed @ DetailedVertex { vertex, .. }| {
         let position = matrix.transform_point3(vertex.position.into()).into();
         let normal = (normal_matrix * Vec3::from(vertex.normal).as_dvec3()).normalize_or_zero().as_vec3().into();
         DetailedVertex { vertex: MeshVertex { position, normal, ..vertex }, ..detailed }
     }));
-    let is_mirrored = linear.determinant() < 0.0;
-    let clockwise = triangles.iter().flat_map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] });
-    mesh.indices.extend(clockwise.map(|index| first + index));
 }

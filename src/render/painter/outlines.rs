@@ -1,27 +1,29 @@
 //! A scene's land as the renderer needs it, and the lines of a preview.
 
+use std::collections::BTreeMap;
+
 use glam::{Affine3A, DVec3, Vec3};
 
 use super::batcher::Batcher;
 use super::material::DrawMaterial;
 use super::resource_ids::MeshIds;
-use crate::{Aabb, Land, Parcel};
+use crate::render::retained::Row;
+use crate::{Aabb, Land};
 
 pub(super) const FAULT: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
 pub(super) const BORDER: [f32; 4] = [1.0, 0.85, 0.1, 1.0];
 /// A line's width divided by its distance. This gives about two pixels.
 const THICKNESS: f32 = 0.003;
 
-/// The south-west parcel of the land, and its clip region's width, depth and bits.
-pub(super) fn mask(land: &Land) -> (Parcel, Vec<u32>) {
-    let (low, [width, depth]) = Land::measure(land.parcels(), land.base()).expect("the land was made from these");
-    let mut words = vec![0; 2 + (width * depth).div_ceil(32) as usize];
-    words[..2].copy_from_slice(&[width, depth]);
+/// The record of a land's mask. It has a row only for each tile that has a parcel, however far apart those are.
+pub(super) fn mask(land: &Land) -> Vec<Row> {
+    let mut tiles = BTreeMap::<_, u64>::new();
     for parcel in land.parcels() {
-        let bit = parcel.z.abs_diff(low.z) * width + parcel.x.abs_diff(low.x);
-        words[2 + bit as usize / 32] |= 1 << (bit % 32);
+        let [x, z] = [parcel.x - land.base().x, parcel.z - land.base().z];
+        *tiles.entry([x >> 3, z >> 3]).or_default() |= 1 << ((z & 7) * 8 + (x & 7));
     }
-    (low, words)
+    let rows = tiles.iter().map(|(&[x, z], &bits)| [bits as u32, (bits >> 32) as u32, x as u32, z as u32]);
+    [[tiles.len() as u32, 0, 0, 0]].into_iter().chain(rows).collect()
 }
 
 /// Draws a line along one axis as a thin box, which needs no line rasterising and no draw call of its own.

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use super::gpu_budget::Bytes;
 use super::material::{COLOR_MAP, DrawMaterial};
 use super::model_meshes::{self, JoinedMeshes};
+use super::skeleton::Skeleton;
 use crate::ScenePath;
 use crate::assets::loading::FileReader;
 use crate::assets::{AlphaMode, ImageSource, Material, Model, Sampler, TextureRef};
 use crate::render::Texture;
-use crate::render::mesh::{MeshData, Vertices};
+use crate::render::mesh::{MeshData, SkinnedVertex, Vertices};
+use crate::render::retained::VertexKind;
 use crate::render::texture::Encoding;
 
 /// The limit for one model. Each texture may take 5 MiB, however small its file.
@@ -32,6 +34,7 @@ pub(super) struct RenderData {
     /// Materials refer to `textures` by index.
     pub meshes: Vec<ModelMesh<MeshData<Vertices>, usize>>,
     pub textures: Vec<Arc<Texture>>,
+    pub skeleton: Option<Arc<Skeleton>>,
     /// What could not be shown.
     pub notes: Vec<String>,
 }
@@ -39,7 +42,7 @@ pub(super) struct RenderData {
 impl RenderData {
     pub async fn of_model(model: &Model, by_node: bool, src: &str, reader: &FileReader) -> Self {
         reader.move_to_worker().await;
-        let (path, joined) = match (ScenePath::new(src), join(model, by_node)) {
+        let (path, (joined, skeleton)) = match (ScenePath::new(src), join(model, by_node)) {
             (Ok(path), Ok(joined)) => (path, joined),
             (Err(error), _) => return Self::missing_model(error.kind),
             (_, Err(cause)) => return Self::missing_model(cause),
@@ -48,15 +51,19 @@ impl RenderData {
         if model.parts().iter().any(|part| !part.is_collider && model.primitive(part).is_points_or_lines) {
             loader.data.notes.push("its points and lines are not drawn".to_owned());
         }
-        for ((material, has_details, node), MeshData { vertices, indices }) in joined {
+        loader.data.skeleton = skeleton.map(Arc::new);
+        for ((material, kind, node), (MeshData { vertices, indices }, skins)) in joined {
             let material = match material {
                 Some(index) => loader.material(&model.materials()[index as usize]).await,
                 None => DrawMaterial::unstated(),
             };
-            let material = DrawMaterial { has_details, ..material };
-            let vertices = match has_details {
-                true => Vertices::Detailed(vertices),
-                false => Vertices::Plain(vertices.iter().map(|detailed| detailed.vertex).collect()),
+            let material = DrawMaterial { has_details: kind == VertexKind::Detailed, ..material };
+            let vertices = match kind {
+                VertexKind::Skinned => Vertices::Skinned(
+                    vertices.into_iter().zip(skins).map(|(it, skin)| SkinnedVertex(it, skin)).collect(),
+                ),
+                VertexKind::Detailed => Vertices::Detailed(vertices),
+                VertexKind::Plain => Vertices::Plain(vertices.iter().map(|detailed| detailed.vertex).collect()),
             };
             loader.data.meshes.push(ModelMesh { mesh: MeshData { vertices, indices }, material, node });
         }
@@ -77,16 +84,17 @@ impl RenderData {
 
     pub fn missing_texture(cause: impl std::fmt::Display) -> Self {
         let notes = vec![format!("it is shown as a chequer: {cause}")];
-        Self { textures: vec![Arc::new(Texture::placeholder())], notes, meshes: Vec::new() }
+        Self { textures: vec![Arc::new(Texture::placeholder())], notes, ..Self::default() }
     }
 
     pub fn gpu_bytes(&self) -> Bytes {
         let meshes = self.meshes.iter().map(|it| it.mesh.gpu_bytes());
-        [meshes.sum(), self.textures.iter().map(|texture| texture.bytes().len()).sum()]
+        let morphs = self.skeleton.as_ref().map_or(0, |skeleton| size_of_val(&skeleton.morphs[..]));
+        [meshes.sum::<usize>() + morphs, self.textures.iter().map(|texture| texture.bytes().len()).sum()]
     }
 }
 
-fn join(model: &Model, by_node: bool) -> Result<JoinedMeshes, String> {
+fn join(model: &Model, by_node: bool) -> Result<(JoinedMeshes, Option<Skeleton>), String> {
     crate::profile::zone!("job: render data");
     model_meshes::join(model, by_node).map_err(|error| error.to_string())
 }

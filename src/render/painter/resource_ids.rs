@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use crate::render::mesh::MeshData;
+use crate::render::retained::VertexKind;
 use crate::render::{Blob, ResourceChange, ResourceId};
 
 /// Gives out resource ids, and keeps the changes for the next list.
@@ -9,6 +10,10 @@ pub(super) struct ResourceIds {
     pub changes: Vec<ResourceChange>,
     free: Vec<ResourceId>,
     made: u32,
+    /// Counts the releases.
+    pub releases: u64,
+    /// By the id of a mesh's vertices.
+    vertex_kinds: Vec<VertexKind>,
 }
 
 /// A mesh's vertices and indices.
@@ -29,11 +34,24 @@ impl ResourceIds {
         MeshData { vertices, indices }: MeshData<impl Blob + 'static>,
         upload: fn(ResourceId, Arc<dyn Blob>) -> ResourceChange,
     ) -> MeshIds {
-        [self.add(|id| upload(id, Arc::new(vertices))), self.add(|id| upload(id, Arc::new(indices)))]
+        let kind = match vertices.has_details() {
+            _ if vertices.is_skinned() => VertexKind::Skinned,
+            true => VertexKind::Detailed,
+            false => VertexKind::Plain,
+        };
+        let mesh = [self.add(|id| upload(id, Arc::new(vertices))), self.add(|id| upload(id, Arc::new(indices)))];
+        self.vertex_kinds.resize(self.made as usize, VertexKind::Plain);
+        self.vertex_kinds[mesh[0].0 as usize] = kind;
+        mesh
+    }
+
+    pub fn vertex_kind(&self, [vertices, _]: MeshIds) -> VertexKind {
+        self.vertex_kinds[vertices.0 as usize]
     }
 
     pub fn release(&mut self, id: ResourceId) {
         self.changes.push(ResourceChange::Release(id));
         self.free.push(id);
+        self.releases += 1;
     }
 }

@@ -14,6 +14,7 @@ macro_rules! built {
 pub(super) struct Shaders {
     pub terrain: Vec<u32>,
     pub mesh: Vec<u32>,
+    pub cull: Vec<u32>,
     pub sky: Vec<u32>,
     /// Whether the terrain shader shows the sea. If it does not, nothing else may.
     pub shows_sea: bool,
@@ -25,6 +26,7 @@ impl Shaders {
         Ok(Self {
             terrain: terrain.unwrap_or_else(|| built!("terrain")),
             mesh: built!("mesh"),
+            cull: built!("cull"),
             sky: built!("sky"),
             shows_sea: own_terrain.is_none_or(|own| compile::tokens(own).any(|word| word == "through_sea_and_air")),
         })

@@ -87,10 +87,11 @@ impl Frame {
         let write = |binding, kind| {
             vk::WriteDescriptorSet::default().dst_set(self.set).dst_binding(binding).descriptor_type(kind)
         };
+        let records = [draws.culling.records()];
         let writes = [
             write(0, vk::DescriptorType::UNIFORM_BUFFER).buffer_info(&ranges[0]),
             write(1, vk::DescriptorType::STORAGE_BUFFER).buffer_info(&ranges[1]),
-            write(2, vk::DescriptorType::STORAGE_BUFFER).buffer_info(&ranges[1]),
+            write(2, vk::DescriptorType::STORAGE_BUFFER).buffer_info(&records),
         ];
         // SAFETY: the set is not in flight, and the ranges are aligned and within the buffer.
         unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };

@@ -1,6 +1,7 @@
 //! Takes a draw list to the GPU: uploads, then a few multi-draw calls, with two frames in flight.
 #![expect(unsafe_code, reason = "Vulkan; see each block")]
 
+mod culling;
 mod draws;
 mod frame;
 #[cfg(feature = "tracy")]
@@ -84,7 +85,7 @@ impl Submitter {
             #[cfg(feature = "tracy")]
             gpu_zones: gpu_zones::GpuZones::new(&gpu)?,
             resources: Resources::new(&gpu)?,
-            draws: Draws::new(&gpu, settings.multi_draw),
+            draws: Draws::new(&gpu, &shaders.cull, settings.multi_draw)?,
             target: None,
             shadow_maps: None,
             swapchain: None,
@@ -139,7 +140,11 @@ impl Submitter {
     pub fn picture(&mut self, list: &mut DrawList, size: [u32; 2]) -> Result<Picture> {
         self.guarded(list, size, |this, list| {
             this.record(list, size, usize::MAX)?;
-            this.target.as_ref().expect("recording makes the target").read(&mut this.frames[0].commands)
+            let picture =
+                this.target.as_ref().expect("recording makes the target").read(&mut this.frames[0].commands)?;
+            this.draws.culling.read_count();
+            this.stats.instances = this.draws.instances_drawn();
+            Ok(picture)
         })
     }
 
@@ -178,7 +183,7 @@ impl Submitter {
         plot!("bytes uploaded", bytes_uploaded);
         #[cfg(feature = "tracy")]
         self.gpu_zones.end_zone(&frame.commands);
-        self.draws.prepare(list, &self.resources);
+        let bytes_uploaded = bytes_uploaded + self.draws.prepare(list, &self.resources, frame)?;
         let uniforms = Uniforms::new(list, list.sea.filter(|_| self.shows_sea), size[1], shadow_maps.side);
         let inputs = frame.write_inputs(list, &self.draws, uniforms)?;
         frame.terrain_casters.prepare(&self.gpu, list, &self.resources)?;

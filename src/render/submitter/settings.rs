@@ -49,7 +49,7 @@ pub struct FrameStats {
     pub shadow_draw_calls: usize,
     /// Terrain nodes drawn.
     pub patches: usize,
-    /// Mesh instances drawn.
+    /// Mesh instances drawn. The GPU counts the opaque entities, so after `submit` their number is two frames old.
     pub instances: usize,
     /// The bytes copied to the GPU.
     pub bytes_uploaded: usize,

@@ -36,7 +36,12 @@ impl TerrainCasters {
             let start = self.commands.len();
             let casters = (0..).zip(&list.terrain_casters).filter(|(_, caster)| caster.cascades >> cascade & 1 == 1);
             self.commands.extend(casters.filter_map(|(index, caster)| {
-                draws::command::<TerrainVertex>(resources, caster.vertices, caster.indices, index..index + 1)
+                draws::command(
+                    resources,
+                    [caster.vertices, caster.indices],
+                    size_of::<TerrainVertex>(),
+                    index..index + 1,
+                )
             }));
             *run = start..self.commands.len();
         }

@@ -24,7 +24,7 @@ fn scene(multi_draw: bool) -> (Submitter, DrawList) {
     (Submitter::new(&settings).unwrap(), list)
 }
 
-fn main() {
+pub fn run() {
     let mut ways = [false, true].map(|multi_draw| (scene(multi_draw), Vec::<Duration>::new()));
     for _ in 0..FRAMES {
         for ((submitter, list), times) in &mut ways {

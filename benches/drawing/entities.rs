@@ -1,0 +1,88 @@
+//! The CPU's time to paint and record a frame of a generated world, with all its scenes in view.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use metes::glam::DVec3;
+use metes::render::{DrawList, Painter, RenderSettings, ResourceChange, Submitter};
+use metes::stress::workload::{District, Workload};
+use metes::{Camera, Settings, World};
+use metes_testkit::counting_allocator::bytes_held;
+
+const FRAMES: u32 = 9;
+const FRAME: Duration = Duration::from_millis(16);
+
+struct Drawing {
+    painter: Painter,
+    list: DrawList,
+    submitter: Submitter,
+}
+
+impl Drawing {
+    /// Gives the time to paint, and the time to record.
+    fn draw(&mut self, world: &mut World, frame: u32) -> [Duration; 2] {
+        // The scenes are in rows along X, and the camera flies toward their west end.
+        let eye = DVec3::new(-1500.0 + 5.0 * f64::from(frame), 300.0, 600.0);
+        let view = Camera::looking_at(eye, eye.with_y(0.0) + DVec3::X * 3000.0, DVec3::Y).into();
+        let start = Instant::now();
+        match frame {
+            0 => self.painter.paint_settled(world, &view, &mut self.list),
+            _ => self.painter.paint(world, &view, &mut self.list),
+        }
+        let painting = start.elapsed();
+        // A software driver would take seconds over the triangles. Meshes with none cost the CPU as much to record.
+        for change in &mut self.list.changes {
+            if let ResourceChange::Blob(_, blob) | ResourceChange::UrgentBlob(_, blob) = change {
+                *blob = Arc::new(vec![0_u32]);
+            }
+        }
+        // A picture waits for the GPU, so a driver that draws on the CPU does not disturb the next frame.
+        self.submitter.picture(&mut self.list, [16, 9]).unwrap();
+        [painting, self.submitter.stats().recording]
+    }
+}
+
+pub fn run(name: &str, districts: &[District]) {
+    let settings = Settings::default();
+    let (jobs, mut world) = (settings.jobs.clone(), World::new(settings));
+    let workload = Workload::of(&mut world, districts).unwrap();
+    let entities: usize = districts.iter().map(|district| district.entities).sum();
+    world.finish_loading();
+    (0..2).for_each(|_| world.step(FRAME));
+    let submitter = Submitter::new(&RenderSettings::default()).unwrap();
+    let mut drawing = Drawing { painter: Painter::default(), list: DrawList::default(), submitter };
+    drawing.submitter.picture(&mut drawing.list, [16, 9]).unwrap();
+    let before = [bytes_held(), drawing.submitter.stats().memory as usize];
+    let first: Duration = drawing.draw(&mut world, 0).iter().sum();
+    let stats = drawing.submitter.stats();
+    println!(
+        "{name}: {} instances in {} draw calls; the first frame takes {first:.0?}",
+        stats.instances, stats.draw_calls
+    );
+
+    for (moving, first_frame) in [(0.0, 1), (0.1, 1 + FRAMES)] {
+        let mut times = [const { Vec::new() }; 4];
+        jobs.install(|| {
+            for frame in first_frame..first_frame + FRAMES {
+                workload.nudge(&mut world, moving, frame);
+                let start = Instant::now();
+                world.step(FRAME);
+                let step = start.elapsed();
+                let [painting, recording] = drawing.draw(&mut world, frame);
+                times
+                    .iter_mut()
+                    .zip([step, painting, recording, painting + recording])
+                    .for_each(|(list, time)| list.push(time));
+            }
+        });
+        let [step, painting, recording, both] =
+            times.map(|mut times| *times.select_nth_unstable(FRAMES as usize / 2).1);
+        let [heap, buffers] =
+            [bytes_held() - before[0], drawing.submitter.stats().memory as usize - before[1]].map(|it| it / entities);
+        print!("  {:3}% moved: {painting:8.2?} to paint and {recording:8.2?} to record", moving * 100.0);
+        if moving > 0.0 {
+            print!(", {:.2} times the step's {step:.2?}", both.div_duration_f64(step));
+        }
+        println!("; {heap} bytes an entity on the heap and {buffers} in buffers");
+    }
+}

@@ -1,0 +1,102 @@
+//! Which of a scene's entities draw each mesh, a page at a time.
+
+use std::collections::btree_map::{BTreeMap, Entry as MapEntry};
+
+use super::look_table::{Entry, part_offset};
+use super::pages::Pages;
+use super::records::{Rows, Writer};
+use super::resource_ids::MeshIds;
+use crate::render::retained::{CLUSTERS_IN_BATCH, ClusterBatch, DrawState, Row};
+
+/// The order of the fields is the order of drawing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ClusterKey {
+    pub state: DrawState,
+    casts_shadows: bool,
+    pub mesh: MeshIds,
+    pub page: u16,
+    /// The index of the part in its entities' looks.
+    pub part: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct SceneBatch {
+    pub state: DrawState,
+    pub casts_shadows: bool,
+    pub batch: ClusterBatch,
+}
+
+#[derive(Default)]
+pub(super) struct Clusters {
+    masks: BTreeMap<ClusterKey, u64>,
+    rows: Rows,
+    pub is_dirty: bool,
+    /// The transparent clusters, with their masks and addresses. The CPU sorts their entities.
+    pub blended: Vec<(ClusterKey, u64, u32)>,
+}
+
+impl Clusters {
+    /// Adds some entities of a page that share a look, or removes them if they are there.
+    pub fn toggle(&mut self, look: &Entry, page: usize, lanes: u64, is_mirrored: bool) {
+        for (index, part) in look.look.parts.iter().enumerate() {
+            let (state, casts_shadows) = (look.draw_state(index, is_mirrored), part.material.casts_shadows());
+            let key = ClusterKey { state, casts_shadows, mesh: part.mesh, page: page as u16, part: index as u32 };
+            match self.masks.entry(key) {
+                MapEntry::Vacant(entry) => _ = entry.insert(lanes),
+                MapEntry::Occupied(entry) if *entry.get() == lanes => _ = entry.remove(),
+                MapEntry::Occupied(mut entry) => *entry.get_mut() ^= lanes,
+            }
+            self.is_dirty = true;
+        }
+    }
+
+    /// Sends the clusters if they have changed, and lists their batches. `None` if the records are full.
+    pub fn send(
+        &mut self,
+        pages: &Pages,
+        batches: &mut Vec<SceneBatch>,
+        writer: &mut Writer,
+        rows: &mut Vec<Row>,
+    ) -> Option<()> {
+        if !std::mem::take(&mut self.is_dirty) {
+            return Some(());
+        }
+        rows.clear();
+        batches.clear();
+        self.blended.clear();
+        // Room to grow keeps a scene that spawns from leaving a gap in every frame.
+        if !(self.masks.len()..=2 * self.masks.len()).contains(&(self.rows.len as usize)) {
+            writer.free(&mut self.rows);
+            self.rows = writer.allocate(self.masks.len() + self.masks.len() / 8)?;
+        }
+        for (address, (key, &mask)) in (self.rows.address..).zip(&self.masks) {
+            let &ClusterKey { state, casts_shadows, mesh, page, part } = key;
+            let page = pages.get(page.into()).map_or(0, |page| page.rows.address);
+            rows.push([mask as u32, (mask >> 32) as u32, page, part_offset(part as usize)]);
+            if state.style.blended {
+                self.blended.push((*key, mask, address));
+            }
+            let instances = mask.count_ones() as u16;
+            match batches.last_mut() {
+                Some(last)
+                    if (last.batch.mesh, last.casts_shadows, last.state) == (mesh, casts_shadows, state)
+                        && u32::from(last.batch.clusters) < CLUSTERS_IN_BATCH =>
+                {
+                    last.batch.clusters += 1;
+                    last.batch.instances += instances;
+                }
+                _ => {
+                    let batch = ClusterBatch { mesh, first_cluster: address, clusters: 1, instances };
+                    batches.reserve_exact(usize::from(batches.is_empty()));
+                    batches.push(SceneBatch { state, casts_shadows, batch });
+                }
+            }
+        }
+        writer.write(self.rows.address, rows);
+        Some(())
+    }
+
+    pub fn release(mut self, writer: &mut Writer) {
+        writer.free(&mut self.rows);
+    }
+}
