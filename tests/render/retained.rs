@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::harness::{BACKGROUND, Harness, SIDE, SIZE, camera, color_at, count};
 use crate::scenes::{add, from_the_south, quarters, unlit};
-use crate::support::animated_models::{animator, playing, random_model, sliding_cube};
+use crate::support::animated_models::{animator, playing, random_model};
 use crate::support::batch::{At, Batch, at, visibility};
 use crate::support::dice::{Dice, seeded_bytes};
 use crate::support::glb::Glb;
@@ -30,12 +30,13 @@ struct Author {
 impl Author {
     fn new(world: &mut World, land: usize, rng: &mut Rng) -> Self {
         let mut files = MemoryFiles::default();
-        let slides =
-            sliding_cube(&[("0", 1.0, &[[0.0; 3], [2.0, 1.0, 0.0]]), ("1", 0.5, &[[0.0; 3], [0.0, 2.0, 1.0]])]);
+        let wedge =
+            [[0.0, 0.0, 0.1], [0.2, 2.0, 0.3], [1.5, 0.1, 0.7], [0.1, 0.3, 0.0], [1.0, 0.2, 1.6], [0.3, 1.8, 0.2]];
+        let [mut slides, rigid] = [(); 2].map(|()| Glb::of_triangles("Wedge", &wedge));
+        slides.even_channel("0", (0, "translation"), 1.0, &[[0.0; 3], [2.0, 1.0, 0.0]]);
+        slides.even_channel("1", (0, "translation"), 0.5, &[[0.0; 3], [0.0, 2.0, 1.0]]);
         let bends = random_model(&mut Dice(&seeded_bytes(rng.u64(..), 8000)), 5, false);
-        for (path, model) in
-            [("0.glb", slides), ("1.glb", bends), ("2.glb", Glb::of_boxes(&[("Post", [0.1; 3], [0.4, 2.0, 0.7])]))]
-        {
+        for (path, model) in [("0.glb", slides), ("1.glb", bends), ("2.glb", rigid)] {
             files.insert(path, model.to_bytes()).unwrap();
         }
         files.insert("t.png", quarters()).unwrap();
@@ -218,6 +219,7 @@ fn many_scenes_with_scattered_land_are_each_clipped_to_their_own() {
 fn an_animated_model_is_drawn_as_its_clips_pose_it() {
     let (mut harness, view, mut moved) = (Harness::new(|_| ()), camera([8.0, 8.0, -2.0], [8.0; 3], DVec3::Y), 0);
     harness.painter.outside = Outside::Clip;
+    harness.painter.omits_shadows = true;
     let mut silhouette = |mut model: Glb, seconds: f32| {
         model.push("materials", json!({"doubleSided": true}));
         model.json["meshes"]
@@ -235,11 +237,7 @@ fn an_animated_model_is_drawn_as_its_clips_pose_it() {
         for part in pose.model().parts() {
             let (matrix, positions) = (pose.part_matrix(part), pose.part_positions(part));
             let indices = pose.model().primitive(part).triangles.as_flattened();
-            corners.extend(
-                indices
-                    .iter()
-                    .map(|&index| matrix.transform_point3(positions[index as usize]) * Vec3::new(-1.0, 1.0, 1.0)),
-            );
+            corners.extend(indices.iter().map(|&index| matrix.transform_point3(positions[index as usize])));
         }
         harness.world.remove_scene(id).unwrap();
         moved += usize::from(before != after);
@@ -291,6 +289,7 @@ fn a_scene_with_too_many_meshes_draws_those_in_view_and_harms_no_other() {
 #[test]
 fn scenes_out_of_view_make_room_when_the_records_are_full() {
     let (mut harness, list) = (Harness::new(|_| ()), &mut DrawList::default());
+    harness.painter.omits_shadows = true;
     // A scene with an entity in each page takes 3.3 MiB, and a list that was never submitted assumes 128 MiB.
     for x in (1..=21).flat_map(|x| [x, -x - 1]) {
         let batch = &mut Batch::default();

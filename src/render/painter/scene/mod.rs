@@ -56,6 +56,8 @@ pub(super) struct ScenePainter {
     load: [usize; 2],
     /// Whether the scene has met a limit, so that only what is in view may be attached.
     is_selective: bool,
+    /// Whether it has had to free files, so that only what the camera sees may load any.
+    has_evicted: bool,
     has_reported_limit: bool,
     /// Counts the passes over the waiting entities.
     pass: u32,
@@ -83,6 +85,10 @@ pub(super) struct Views<'a> {
 }
 
 impl Views<'_> {
+    fn of_camera(self) -> Self {
+        Self { mask: self.mask & 1, ..self }
+    }
+
     fn touch(self, aabb: &Aabb) -> bool {
         aabb.is_valid() && ones(self.mask.into()).any(|view| self.volumes[view].touches(aabb, self.offset))
     }
@@ -109,6 +115,7 @@ impl ScenePainter {
             poses,
             load,
             is_selective,
+            has_evicted: false,
             has_reported_limit,
             pass,
             evictions_seen,

@@ -51,21 +51,27 @@ impl ScenePainter {
     /// Attaches the waiting entities that are in view, and adds a note the first time that some have no room.
     /// `None` if the records are full.
     pub fn stream(&mut self, scene: &Scene, views: Views, shared: &mut Shared, notes: &mut Vec<String>) -> Option<()> {
-        if self.attach_in_view(scene, views, shared)?.is_some() {
-            self.is_selective = true;
-            self.detach_out_of_view(scene, views, shared);
-            if let Some(note) = self.attach_in_view(scene, views, shared)?
-                && !std::mem::replace(&mut self.has_reported_limit, true)
-            {
-                notes.push(note());
+        let views = if self.has_evicted { views.of_camera() } else { views };
+        if self.attach_in_view(scene, views, shared)?.is_none() {
+            return Some(());
+        }
+        self.is_selective = true;
+        self.detach_out_of_view(scene, views, shared);
+        // What the camera sees comes before what only casts a shadow.
+        if self.attach_in_view(scene, views.of_camera(), shared)?.is_some() {
+            self.detach_out_of_view(scene, views.of_camera(), shared);
+            if let Some(note) = self.attach_in_view(scene, views.of_camera(), shared)? {
+                notes.extend((!std::mem::replace(&mut self.has_reported_limit, true)).then(note));
+                return Some(());
             }
         }
-        Some(())
+        self.attach_in_view(scene, views, shared).map(|_| ())
     }
 
-    /// Frees the files that nothing in view needs, and returns whether there were any.
+    /// Frees the files that nothing in the camera's view needs, and returns whether there were any.
     pub fn evict(&mut self, scene: &Scene, views: Views, shared: &mut Shared) -> bool {
-        self.detach_out_of_view(scene, views, shared);
+        self.has_evicted = true;
+        self.detach_out_of_view(scene, views.of_camera(), shared);
         self.pass = self.pass.wrapping_add(1);
         // Filling a look marks its files as used.
         let mut context =
