@@ -15,7 +15,7 @@ use super::records::{Records, Writer};
 use super::resource_ids::ResourceIds;
 use super::scene::{PrefetchPainters, ScenePainter, Scratch, Views};
 use super::volumes::{EVERYWHERE, FAR, NOWHERE, SceneBoxes, SceneInView};
-use crate::jobs::Chunk;
+use crate::jobs::Divisible;
 use crate::render::retained::Volume;
 use crate::scene::{Changes, Prefetch, Purpose};
 use crate::world::Revision;
@@ -37,6 +37,8 @@ pub(super) struct Slot {
     pub views: u8,
     /// The world's count of the scene's changes that the painter has noted.
     revision: u32,
+    /// How many pages its painter had at its last update.
+    pages: u16,
     /// Whether it must be updated before it is drawn.
     is_stale: bool,
     /// Whether every entity counts as changed.
@@ -89,7 +91,7 @@ impl Slot {
     pub fn read_needs(&mut self) {
         if let Some(painter) = &self.painter {
             (self.needs_streaming, self.has_unsent) = (painter.needs_streaming(), painter.has_unsent());
-            self.has_frame_work = painter.has_frame_work();
+            (self.has_frame_work, self.pages) = (painter.has_frame_work(), painter.page_count() as u16);
         }
     }
 
@@ -100,6 +102,39 @@ impl Slot {
         let is_new = steps > 0 && !changes.is_empty();
         let has_missed_some = std::mem::take(&mut self.is_invalid) || steps > is_new.into();
         painter.note_changes(Changes::new(changes.scene(), is_new), has_missed_some);
+    }
+}
+
+/// The scenes that one job visits.
+struct Chunk<'a> {
+    slots: &'a mut [Slot],
+    /// The index of the first of those slots.
+    first: u32,
+    indices: &'a [u32],
+}
+
+impl Chunk<'_> {
+    fn slot(&self, index: u32) -> &Slot {
+        &self.slots[(index - self.first) as usize]
+    }
+
+    fn slot_mut(&mut self, index: u32) -> &mut Slot {
+        &mut self.slots[(index - self.first) as usize]
+    }
+}
+
+impl Divisible for Chunk<'_> {
+    fn costs(&self) -> impl ExactSizeIterator<Item = usize> {
+        self.indices.iter().map(|&index| 2 + usize::from(self.slot(index).pages))
+    }
+
+    fn split_at(self, position: usize) -> [Self; 2] {
+        let (low, high) = self.indices.split_at(position);
+        let (low_slots, high_slots) = self.slots.split_at_mut((high[0] - self.first) as usize);
+        [
+            Self { slots: low_slots, first: self.first, indices: low },
+            Self { slots: high_slots, first: high[0], indices: high },
+        ]
     }
 }
 
@@ -154,9 +189,12 @@ impl SceneTable {
     pub fn update(&mut self, frame: Frame) {
         let (world, outside, used) = (frame.world, self.outside, frame.records.rows_used());
         self.changed.retain(|&index| self.slots[index as usize].views == 0);
-        Chunk::for_each(&mut self.slots, &self.changed, Some(&world.settings().jobs), &|mut chunk| {
-            chunk.indices.iter().for_each(|&index| chunk.slot_mut(index).note_changes(world));
-        });
+        Chunk { slots: &mut self.slots, first: 0, indices: &self.changed }.share(
+            Some(&world.settings().jobs),
+            &|mut chunk| {
+                chunk.indices.iter().for_each(|&index| chunk.slot_mut(index).note_changes(world));
+            },
+        );
 
         let gpu_usage = self.gpu_usage.clone();
         let is_due = |slot: &Slot| slot.is_stale && slot.retries_under.is_none_or(|rows| used < rows);
@@ -237,20 +275,23 @@ impl SceneTable {
         self.due.clear();
         self.due
             .extend(self.visible.iter().map(|&(index, _)| index).filter(|&index| is_due(&self.slots[index as usize])));
-        Chunk::for_each(&mut self.slots, &self.due, Some(&frame.world.settings().jobs), &|mut chunk| {
-            let (mut writer, simd) = (frame.records.writer(), frame.world.settings().simd);
-            for (turn, &index) in chunk.indices.iter().enumerate() {
-                let ahead = [1, 2, 3].map(|ahead| chunk.indices.get(turn + ahead).map(|&index| chunk.slot(index)));
-                let scenes = ahead.map(|slot| frame.world.scene(slot?.id?).ok());
-                simd.run_wide(Prefetch { scenes, purpose: Purpose::ReadChanges });
-                simd.run_wide(PrefetchPainters(ahead.map(|slot| slot?.painter.as_deref())));
-                let slot = chunk.slot_mut(index);
-                if let Some(scene) = slot.id.and_then(|id| frame.world.scene(id).ok()) {
-                    first(slot, scene);
-                    SCRATCH.with_borrow_mut(|scratch| then(slot, scene, &mut writer, scratch));
+        Chunk { slots: &mut self.slots, first: 0, indices: &self.due }.share(
+            Some(&frame.world.settings().jobs),
+            &|mut chunk| {
+                let (mut writer, simd) = (frame.records.writer(), frame.world.settings().simd);
+                for (turn, &index) in chunk.indices.iter().enumerate() {
+                    let ahead = [1, 2, 3].map(|ahead| chunk.indices.get(turn + ahead).map(|&index| chunk.slot(index)));
+                    let scenes = ahead.map(|slot| frame.world.scene(slot?.id?).ok());
+                    simd.run_wide(Prefetch { scenes, purpose: Purpose::ReadChanges });
+                    simd.run_wide(PrefetchPainters(ahead.map(|slot| slot?.painter.as_deref())));
+                    let slot = chunk.slot_mut(index);
+                    if let Some(scene) = slot.id.and_then(|id| frame.world.scene(id).ok()) {
+                        first(slot, scene);
+                        SCRATCH.with_borrow_mut(|scratch| then(slot, scene, &mut writer, scratch));
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 }
 

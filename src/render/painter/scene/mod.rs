@@ -237,6 +237,10 @@ impl ScenePainter {
         self.clusters.send(&self.pages, batches, writer, &mut scratch.rows)
     }
 
+    pub fn page_count(&self) -> usize {
+        self.pages.indices().len()
+    }
+
     pub fn has_frame_work(&self) -> bool {
         !self.clusters.blended.is_empty() || !self.lit.is_empty()
     }
