@@ -47,6 +47,11 @@ impl Scene {
         self.needs_systems
     }
 
+    /// How many entities have matrices.
+    pub(crate) fn placed_entities(&self) -> usize {
+        self.transforms.count()
+    }
+
     /// About how many entities the next step will touch.
     pub(crate) fn workload(&self) -> usize {
         let Systems { tweens, constraints, .. } = &self.systems;

@@ -4,7 +4,7 @@ use crate::scene::{Changes, Prefetcher, Scene};
 ///
 /// It writes before the scene is stepped, and the other methods are called afterwards. Other scenes run in parallel.
 pub trait SceneClient: Send {
-    /// Whether [`write`](Self::write) has anything to do. If not, an idle scene is not woken.
+    /// Whether [`write`](Self::write) has anything to do. If not, an idle scene is not woken. A step may ask twice.
     fn has_writes(&self) -> bool {
         true
     }

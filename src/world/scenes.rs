@@ -94,7 +94,12 @@ impl Slot {
     /// About what a visit costs, in entities.
     #[inline]
     pub fn cost(&self) -> usize {
-        COST_OF_A_SCENE + usize::from(self.outcome.entities)
+        // A scene that has just been filled has no step to go by.
+        let entities = match self.outcome.entities {
+            0 if self.is_awake => self.scene().map_or(0, Scene::placed_entities),
+            entities => entities.into(),
+        };
+        COST_OF_A_SCENE + entities
     }
 }
 
