@@ -112,6 +112,26 @@ fn with_no_driver_only_drawing_fails_and_it_says_what_to_install() {
     assert!(sandbox.read("metes-demo.svg").contains("<svg") && !sandbox.0.path().join("metes-demo.png").exists());
 }
 
+/// The loader hides such a driver, as it does MoltenVK, from a program that does not ask for it.
+#[cfg(target_os = "linux")]
+#[test]
+fn drawing_starts_on_a_portability_driver_and_a_wrong_device_lists_it() {
+    let mut manifests = std::fs::read_dir("/usr/share/vulkan/icd.d").unwrap().map(|entry| entry.unwrap().path());
+    let is_lavapipe = |name: &str| name == "lvp_icd.json" || name == format!("lvp_icd.{}.json", std::env::consts::ARCH);
+    let lavapipe = manifests.find(|path| is_lavapipe(&path.file_name().unwrap().to_string_lossy()));
+    let mut manifest: serde_json::Value = serde_json::from_slice(&std::fs::read(lavapipe.unwrap()).unwrap()).unwrap();
+    manifest["file_format_version"] = "1.0.1".into();
+    manifest["ICD"]["is_portability_driver"] = true.into();
+    let sandbox = sandbox_with_a_stray();
+    sandbox.write("driver.json", manifest.to_string());
+    for (device, code, words) in [("cpu", 0, "drawn on llvmpipe"), ("discrete", 2, "0: llvmpipe")] {
+        let mut command = sandbox.command(&format!("render -o a.png --size 32x32 --validate --device {device}"));
+        let output = command.env("VK_DRIVER_FILES", sandbox.0.path().join("driver.json")).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(output.status.code() == Some(code) && said.contains(words), "{said}");
+    }
+}
+
 #[test]
 fn demo_and_stress_draw() {
     let sandbox = Sandbox::new();

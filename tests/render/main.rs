@@ -8,7 +8,9 @@ mod models;
 mod node_modifiers;
 mod retained;
 mod scenes;
+mod shadows;
 mod submitter;
 mod texts;
+mod water;
 
 use metes_testkit as support;

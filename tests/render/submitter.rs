@@ -77,11 +77,36 @@ fn a_bad_size_or_list_is_refused_and_drawing_goes_on() {
 }
 
 #[test]
+fn a_shader_may_use_any_name_that_the_built_in_code_has_taken() {
+    let shader = "/* fn shade */ var<private> projection = 1.0;
+        const WATER_COLOR = 0.0; // const illumination
+        fn tone(height: f32) -> f32 { let through_air = height; return through_air; }
+        fn shade(surface: Surface) -> vec3f {
+            return vec3f(tone(projection), WATER_COLOR * illumination(surface.up, surface.up).g, surface.height);
+        }";
+    let mut harness = Harness::new(|it| it.terrain_shader = Some(shader.to_owned()));
+    harness.world.terrains_mut().add(TerrainSettings::new(metes::Shape::Flat { size: 512.0 }, 0.0)).unwrap();
+    let picture = harness.shoot(camera([0.0, 9.0, 0.0], [0.0; 3], DVec3::Z));
+    assert_eq!(count(&picture, [255, 0, 0]), picture.pixels.len());
+}
+
+#[test]
+fn a_device_is_chosen_by_name_and_a_wrong_name_lists_the_devices() {
+    let name = Harness::new(|_| ()).submitter.device();
+    assert_eq!(Harness::new(|it| it.device = Some(name.to_uppercase())).submitter.device(), name);
+    let mut settings = RenderSettings::default();
+    settings.device = Some("no such card".to_owned());
+    let Err(RenderError::NoDevice { devices, .. }) = Submitter::new(&settings) else { panic!("it was found") };
+    assert!(devices.iter().any(|device| device.contains(&name)), "{devices:?}");
+}
+
+#[test]
 fn a_bad_shader_is_an_error_that_names_the_cause() {
     for (shader, words) in [
         ("fn shade(surface: Surface) -> vec3f { return surface.colour; }", "colour"),
         ("fn other() {}", "shade"),
         ("fn shade(", "complete"),
+        ("@group(3) @binding(0) var<uniform> a: f32; fn shade(s: Surface) -> vec3f { return vec3f(a); }", "bindings"),
     ] {
         let mut settings = RenderSettings::default();
         settings.terrain_shader = Some(shader.to_owned());
