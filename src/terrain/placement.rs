@@ -10,6 +10,8 @@ use crate::bounds::Parcel;
 const MAX_SAMPLES: usize = 1024;
 /// With the default blend, ground that is levelled by more than this has walls of over 70 degrees.
 const STEEP_GAP: f64 = 192.0;
+/// Scenes whose land is under the sea are placed this many metres over it, on an island of level ground.
+const FREEBOARD: f32 = 2.0;
 
 /// Why the ground does not meet a scene.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -69,9 +71,11 @@ impl Surface {
         parcels.sort_unstable();
         let points: Vec<_> = parcels.iter().step_by(parcels.len() / MAX_SAMPLES + 1).copied().map(middle).collect();
         let mut centre = shape.default_centre();
+        let lowest_dry = self.settings.sea_level.map_or(f32::NEG_INFINITY, |level| level as f32 + FREEBOARD);
         // On a planet, moving the centre changes which point is under each parcel.
         for _ in 0..if shape.curvature() > 0.0 { 6 } else { 1 } {
             let heights = self.natural_heights(points.iter().map(|&point| point - centre));
+            let heights = heights.into_iter().map(|height| if height < lowest_dry { lowest_dry } else { height });
             let depths = points.iter().zip(heights).map(|(point, height)| match shape {
                 Shape::Flat { .. } => f64::from(height),
                 Shape::Planet { radius } => ((radius + f64::from(height)).powi(2) - point.length_squared()).sqrt(),

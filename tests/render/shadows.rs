@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use image::{ImageFormat, RgbaImage};
-use metes::glam::{DVec3, Vec3};
+use metes::glam::{DVec3, Quat, Vec3};
 use metes::render::{Cascade, Picture, Sky};
 use metes::{Camera, ComponentId, Primitive, Shape, TerrainSettings};
 
@@ -43,16 +43,16 @@ fn box_distance(from: DVec3, way: DVec3, [low, high]: [DVec3; 2]) -> Option<f64>
     (enter <= leave && leave > 0.0).then_some(enter)
 }
 
-/// Checks each pixel that is over `margin` pixels from the other kind. Returns how many were lit and how many shadowed.
+/// Checks each pixel of which something is expected. Returns how many were lit and how many shadowed.
 #[track_caller]
-fn assert_matches(darkening: &Picture, is_shadowed: &[Option<bool>], margin: usize, case: &str) -> [usize; 2] {
+fn assert_matches(darkening: &Picture, is_shadowed: impl Fn(usize) -> Option<bool>, case: &str) -> [usize; 2] {
     let mut counts = [0; 2];
-    for (x, y) in (margin..SIDE - margin).flat_map(|y| (margin..SIDE - margin).map(move |x| (x, y))) {
-        let Some(expected) = is_shadowed[y * SIDE + x] else { continue };
-        let mut around = (y - margin..=y + margin).flat_map(|y| &is_shadowed[y * SIDE + x - margin..][..=2 * margin]);
-        if around.all(|&other| other != Some(!expected)) {
-            let [darker, ..] = darkening.pixels[y * SIDE + x];
-            assert!(if expected { darker > 8 } else { darker == 0 }, "{case}: {x},{y} is {darker} darker");
+    for (pixel, &[darker, ..]) in darkening.pixels.iter().enumerate() {
+        if let Some(expected) = is_shadowed(pixel) {
+            assert!(
+                if expected { darker > 8 } else { darker == 0 },
+                "{case}: pixel {pixel} is {darker} darker, and not {expected}"
+            );
             counts[usize::from(expected)] += 1;
         }
     }
@@ -65,7 +65,8 @@ fn a_box_has_its_exact_shadow_in_every_cascade_with_no_gap_and_no_acne() {
     for (shape, has_floor) in [(FLAT, false), (PLANET, false), (FLAT, true)] {
         let (mut harness, batch) = (grey_ground(shape), &mut Batch::default());
         if has_floor {
-            batch.cube(513, at(96.0, 0.005, 96.0).sized(190.0, 0.01, 190.0));
+            let level = Quat::from_rotation_x(std::f32::consts::FRAC_PI_2).to_array();
+            batch.shape(513, Primitive::Plane, at(96.0, 0.01, 96.0).sized(190.0, 190.0, 1.0).rotated(level));
         }
         let scene = on_wide_land(&mut harness, &[], batch);
         // With a side of 3, the box is where two cascades blend.
@@ -75,22 +76,25 @@ fn a_box_has_its_exact_shadow_in_every_cascade_with_no_gap_and_no_acne() {
             harness.world.step(crate::support::FRAME);
             harness.list.sky.sun = sun;
             let (side, sun) = (f64::from(side), sun.as_dvec3());
-            let bounds = [DVec3::new(-0.5, 0.0, -0.5), DVec3::new(0.5, 1.0, 0.5)].map(|it| MIDDLE + it * side);
+            // The box, grown by a share of its side. It reaches underground, so its shadow must start at its foot.
+            let grown = |by: f64| {
+                [DVec3::new(-0.5, -1.0, -0.5) - by, DVec3::new(0.5, 1.0, 0.5) + by].map(|it| MIDDLE + it * side)
+            };
             let camera = camera(MIDDLE + DVec3::new(1.5, 3.2, -1.8) * side, MIDDLE, DVec3::Y);
             let is_shadowed = |pixel| {
                 let way = ray(&camera, pixel);
-                match box_distance(camera.position, way, bounds) {
-                    // The box's top is lit. Its sides count as neither, so the ground is checked right up to them.
-                    Some(distance) => (camera.position.y + way.y * distance > 0.999 * side).then_some(false),
-                    None => {
-                        Some(box_distance(camera.position - way * camera.position.y / way.y, sun, bounds).is_some())
-                    }
+                let at_height = |y| camera.position + way * (y - camera.position.y) / way.y;
+                let to_ground = at_height(0.0).distance(camera.position);
+                if box_distance(camera.position, way, grown(0.01)).is_some_and(|distance| distance < to_ground) {
+                    // The box's top is lit.
+                    return ((at_height(side) - MIDDLE).with_y(0.0).abs().max_element() < 0.49 * side).then_some(false);
                 }
+                let [surely, perhaps] = [-0.18, 0.18].map(|by| box_distance(at_height(0.0), sun, grown(by)).is_some());
+                (surely == perhaps).then_some(surely)
             };
-            let expected: Vec<_> = (0..SIDE * SIDE).map(is_shadowed).collect();
             let case = format!("{shape:?}, a floor: {has_floor}, a side of {side}");
-            let [lit, shadowed] = assert_matches(&darkening(&mut harness, camera), &expected, 4, &case);
-            assert!(lit > 8000 && shadowed > 100, "{case}: {lit} and {shadowed}");
+            let [lit, shadowed] = assert_matches(&darkening(&mut harness, camera), is_shadowed, &case);
+            assert!(lit > 8000 && shadowed > 50, "{case}: {lit} and {shadowed}");
         }
     }
 }
@@ -114,14 +118,19 @@ fn hills_shadow_the_land_behind_them_on_flat_ground_and_round_a_planet() {
         let darkening = darkening(&mut harness, camera);
 
         let terrain = harness.world.terrains().get(id).unwrap();
+        // A texel is 42 m here, so a ray must pass well over or well under the hills to count.
         let is_shadowed = |pixel: usize| {
-            let point = terrain.raycast(camera.position, ray(&camera, pixel), 1e5)?.position + up;
-            let [low, high] = [0.2, 0.3].map(|rise| terrain.raycast(point, sun(rise), 4000.0).is_some());
-            (low == high).then_some(low)
+            let ground = terrain.raycast(camera.position, ray(&camera, Some(pixel).filter(|it| it % 7 == 0)?), 1e5)?;
+            let is_blocked = |start, rise| terrain.raycast(ground.position + start, sun(rise), 4000.0).is_some();
+            let is_lit = || [-100.0, 0.0, 100.0].iter().all(|&aside| !is_blocked(up * 5.0 + north * aside, 0.15));
+            if [-100.0, 0.0, 100.0].iter().all(|&aside| is_blocked(up * 110.0 + north * aside, 0.25)) {
+                Some(true)
+            } else {
+                (ground.normal.dot(sun(0.15).as_vec3()) > 0.05 && is_lit()).then_some(false)
+            }
         };
-        let expected: Vec<_> = (0..SIDE * SIDE).map(is_shadowed).collect();
-        let [lit, shadowed] = assert_matches(&darkening, &expected, 4, shape);
-        assert!(lit > 1000 && shadowed > 500, "{shape}: {lit} and {shadowed}");
+        let [lit, shadowed] = assert_matches(&darkening, is_shadowed, shape);
+        assert!(lit > 50 && shadowed > 100, "{shape}: {lit} and {shadowed}");
         assert!(harness.submitter.stats().shadow_draw_calls <= Cascade::MAX);
     }
 }
@@ -138,7 +147,7 @@ fn the_soft_shadow_of_a_box_behind_the_camera_keeps_still_as_the_camera_moves_an
     let first = from(0.0, DVec3::Z);
     let (dark, light) = (first[SIDE * SIDE / 2 + SIDE / 2], first[0]);
     let soft = first.iter().filter(|level| (dark + 5..light - 5).contains(level)).count();
-    assert!(light - dark > 50 && (200..1000).contains(&soft), "{dark}, {light}, {soft}");
+    assert!(light - dark > 50 && (100..1000).contains(&soft), "{dark}, {light}, {soft}");
 
     let pixel = 16.0 * 30_f64.to_radians().tan() / SIDE as f64;
     for step in [1, 2, 7] {

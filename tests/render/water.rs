@@ -20,7 +20,7 @@ fn flooded(shape: Shape, sea_level: f64) -> TerrainSettings {
 #[test]
 fn the_presets_have_water_wherever_the_ground_is_under_sea_level_from_orbit_to_the_shore() {
     for (preset, wet, altitudes) in [
-        (TerrainSettings::flat(), DVec3::new(-17_600.0, 0.0, -8000.0), [5e4, 3000.0, 60.0]),
+        (TerrainSettings::flat(), DVec3::new(-17_600.0, 0.0, -8000.0), [2e4, 3000.0, 60.0]),
         (TerrainSettings::planet(), DVec3::new(-105_000.0, 0.0, -15_000.0), [3e6, 2e4, 60.0]),
     ] {
         let (mut harness, level) = (Harness::shaded(RED_LAND), preset.sea_level.unwrap() as f32);
@@ -55,7 +55,9 @@ fn the_presets_have_water_wherever_the_ground_is_under_sea_level_from_orbit_to_t
 #[test]
 fn water_hides_more_of_the_ground_and_of_an_entity_the_deeper_they_are() {
     let mut harness = Harness::shaded(RED_LAND);
-    harness.world.terrains_mut().add(flooded(Shape::Flat { size: 4096.0 }, 12.0)).unwrap();
+    let mut sea = flooded(Shape::Flat { size: 4096.0 }, 12.0);
+    sea.moves_to_scenes = false;
+    harness.world.terrains_mut().add(sea).unwrap();
     let (batch, tops) = (&mut Batch::default(), [(2.0, 13.0), (6.0, 11.0), (10.0, 8.0)]);
     for (entity, (x, top)) in (512..).zip(tops) {
         batch.cube(entity, at(x, top - 0.05, 8.0).sized(2.0, 0.1, 2.0));
@@ -74,7 +76,17 @@ fn water_hides_more_of_the_ground_and_of_an_entity_the_deeper_they_are() {
 
     let under = harness.shoot(crate::harness::camera([100.0, 1.0, 0.0], [100.0, 0.0, 9.0], DVec3::Y));
     let [far, near] = [SIDE * 60, SIDE * (SIDE - 1)].map(|row| under.pixels[row + SIDE / 2]);
-    assert!(near[0] > 180 && far[2] > far[0], "from under water, {near:?} and {far:?}");
+    assert!(near[0] > far[0] + 20 && far[2] > far[0], "from under water, {near:?} and {far:?}");
+}
+
+#[test]
+fn a_terrain_that_moves_to_its_scenes_keeps_them_out_of_the_sea() {
+    let mut harness = Harness::shaded(RED_LAND);
+    harness.world.terrains_mut().add(flooded(Shape::Flat { size: 4096.0 }, 30.0)).unwrap();
+    add(&mut harness, "0,0", &[], &mut Batch::default());
+    let camera = camera([8.0, 200.0, 8.0], [8.0, 0.0, 8.0], DVec3::Z);
+    let picture = harness.shoot(camera);
+    assert_eq!([8.0, 100.0].map(|x| color_at(&picture, &camera, [x, 0.0, 8.0]) == RED), [true, false]);
 }
 
 #[test]

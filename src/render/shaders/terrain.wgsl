@@ -77,8 +77,8 @@ fn terrain_color(point: TerrainPoint) -> vec4f {
     let planet = point.centre_and_radius;
     let shown = point.heights_and_dither.zw;
     let fading_out = shown.x > 0.0;
-    let face = cross(dpdx(position), dpdy(position));
-    sun_share = sun_visibility(position, face * -sign(dot(face, position)) / max(length(face), 1e-30));
+    // Lit ground is not in the shadow maps, so the smooth normal will do. A skirt's own would push it under floors.
+    sun_share = sun_visibility(position, normalize(point.normal));
     var color = shade(Surface(
         position,
         normalize(point.normal),
