@@ -51,18 +51,34 @@ pub(super) fn has_extension(offered: &[vk::ExtensionProperties], name: &CStr) ->
     offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
 }
 
-/// Starts the first library that can: a loader may be installed without the driver that is beside it.
+/// Starts the first library that has a device of Vulkan 1.3, or else the last: a loader may be installed without its
+/// driver, or an old SDK beside a new one.
 fn start_first(extensions: &[*const c_char], validates: bool) -> Result<(Entry, Instance)> {
     let mut failure = RenderError::NoDriver("there is no Vulkan library".to_owned());
     // SAFETY: the system's Vulkan libraries are trusted, and each entry outlives all that is made from it.
-    for entry in loader::libraries().into_iter().filter_map(|path| unsafe { Entry::load_from(path) }.ok()) {
+    let load = |path| unsafe { Entry::load_from(path) }.ok();
+    let mut entries = loader::libraries().into_iter().filter_map(load).peekable();
+    while let Some(entry) = entries.next() {
         failure = match start(&entry, extensions.to_vec(), validates) {
-            Ok(instance) => return Ok((entry, instance)),
+            Ok(instance) if has_modern_device(&instance) || entries.peek().is_none() => return Ok((entry, instance)),
+            Ok(instance) => {
+                // SAFETY: nothing has been made from it.
+                unsafe { instance.destroy_instance(None) };
+                RenderError::NoDriver("no device has one".to_owned())
+            }
             Err(vk::Result::ERROR_LAYER_NOT_PRESENT) => RenderError::NoValidation,
             Err(error) => RenderError::NoDriver(format!("none could be started ({error:?})")),
         };
     }
     Err(failure)
+}
+
+fn has_modern_device(instance: &Instance) -> bool {
+    // SAFETY: these only ask about the instance's own devices.
+    unsafe {
+        let mut devices = instance.enumerate_physical_devices().into_iter().flatten();
+        devices.any(|device| instance.get_physical_device_properties(device).api_version >= vk::API_VERSION_1_3)
+    }
 }
 
 fn start(entry: &Entry, mut extensions: Vec<*const c_char>, validates: bool) -> VkResult<Instance> {

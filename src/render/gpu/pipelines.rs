@@ -13,6 +13,8 @@ use crate::render::shaders::Shaders;
 
 pub const COLOR_FORMAT: Format = Format::R8G8B8A8_SRGB;
 pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
+/// The frame's set, and one for each of a material's textures. Vulkan promises only four.
+pub(super) const DESCRIPTOR_SETS: u32 = 5;
 /// The frame's set has this binding after its buffers, and then the map's sampler.
 pub const SHADOW_MAP_BINDING: u32 = 14;
 
@@ -92,11 +94,11 @@ impl Pipelines {
         let shadows = [map, sampler.immutable_samplers(&fixed)];
         let frame_set = set_layout(gpu, (0..).zip(FRAME_BINDINGS).map(binding).chain(shadows))?;
         let texture_set = set_layout(gpu, (0..).zip(TEXTURE_BINDINGS).map(binding))?;
-        let sets = [*frame_set, *texture_set, *texture_set, *texture_set, *texture_set];
+        let sets: [_; DESCRIPTOR_SETS as usize] = [*frame_set, *texture_set, *texture_set, *texture_set, *texture_set];
         let projection = vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::VERTEX);
         let projection = [projection.size(size_of::<Mat4>() as u32)];
         let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&projection);
-        // SAFETY: the description is within the limits of every device.
+        // SAFETY: the description is within the limits by which the device was chosen.
         let layout =
             gpu.own(unsafe { gpu.device.create_pipeline_layout(&layout, None) }?, Device::destroy_pipeline_layout);
 

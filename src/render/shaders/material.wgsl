@@ -53,7 +53,11 @@ fn is_discarded(point: MeshPoint, alpha: f32) -> bool {
 // In a shadow map. Unlit instances with no record are lines and overlays, which cast no shadow.
 @fragment
 fn caster(point: MeshPoint) {
-    let alpha = point.color.a * textureSample(color_map, color_sampler, point.uvs.xy).a;
+    let slopes = vec4f(dpdx(point.uvs.xy), dpdy(point.uvs.xy));
+    var alpha = point.color.a;
+    if point.emissive_and_cutoff.w > 0.0 {
+        alpha *= textureSampleGrad(color_map, color_sampler, point.uvs.xy, slopes.xy, slopes.zw).a;
+    }
     if is_discarded(point, alpha) || (point.material == 0u && !has_flag(point, IS_LIT)) {
         discard;
     }

@@ -64,13 +64,13 @@ fn sea_surface(bed: vec3f, depth: f32, position: vec3f, up: vec3f) -> vec3f {
 
     // Waves that are too small to see make the surface rough. They spread the sun's glint, and mirror higher sky.
     let roughness = 0.04 + 0.16 * smoothstep(-3.0, 5.0, log2(point.footprint));
-    let facing = clamp(-dot(ray, normal), 0.0, 1.0);
+    let facing = 0.9999 * saturate(-dot(ray, normal));
     let fresnel = 0.02 + 0.98 * pow(1.0 - max(facing, 0.7 * roughness * gusts), 5.0);
     var mirrored = reflect(ray, normal);
     mirrored = normalize(mirrored + up * (max(-2.0 * dot(mirrored, up), 0.0) + 0.6 * roughness));
-    let halfway = normalize(frame.sun - ray);
+    let halfway = normalize(frame.sun - ray + normal * 1e-4);
     let spread = (dot(halfway, normal) - 1.0) * 2.0 / (roughness * roughness);
-    let glint = exp(spread) / (4.0 * roughness * roughness) * (0.02 + 0.98 * pow(1.0 - max(dot(halfway, frame.sun), 0.0), 5.0));
+    let glint = exp(spread) / (4.0 * roughness * roughness) * (0.02 + 0.98 * pow(1.0 - 0.9999 * saturate(dot(halfway, frame.sun)), 5.0));
     let sun = sun_color(up) * sun_visibility(position, up);
 
     // Light goes down to the bed, and comes up along the refracted ray.

@@ -59,6 +59,8 @@ pub(super) struct Draws {
     commands: Vec<Command>,
     jobs: Vec<Job>,
     patches_drawn: usize,
+    /// Unlit immediate instances are lines, which cast no shadow.
+    has_immediate_casters: bool,
     /// Memory that is reused from frame to frame.
     fading: Vec<Command>,
     /// Each has a range of the commands, or of the jobs if it is culled.
@@ -121,7 +123,16 @@ impl Draws {
         let commands_per_call = can.then_some(gpu.limits().max_draw_indirect_count as usize);
         let (culling, (commands, jobs, patches_drawn, fading, runs)) =
             (Culling::new(gpu, cull_shader)?, Default::default());
-        Ok(Self { culling, commands, jobs, patches_drawn, fading, runs, commands_per_call })
+        Ok(Self {
+            culling,
+            commands,
+            jobs,
+            patches_drawn,
+            has_immediate_casters: false,
+            fading,
+            runs,
+            commands_per_call,
+        })
     }
 
     pub fn patches_drawn(&self) -> usize {
@@ -141,6 +152,7 @@ impl Draws {
     pub fn prepare(&mut self, list: &mut DrawList, resources: &Resources, frame: &mut Frame) -> Result<usize> {
         self.commands.clear();
         self.runs.clear();
+        self.has_immediate_casters = list.instances.iter().any(|instance| instance.lit & 1 == 1);
         for (index, patch) in (0..).zip(&list.patches) {
             match command(resources, [patch.vertices, patch.indices], size_of::<TerrainVertex>(), index..index + 1) {
                 Some(command) if patch.dither == [0.0, 1.0] => self.commands.push(command),
@@ -260,7 +272,7 @@ impl Draws {
     ) -> usize {
         let runs = self.runs.iter().filter(|(pass, _)| match *pass {
             Pass::Meshes { source: Source::Culled(view), .. } => view == cascade + 1,
-            Pass::Meshes { blended, .. } => !blended,
+            Pass::Meshes { blended, .. } => !blended && self.has_immediate_casters,
             Pass::Terrain { .. } => false,
         });
         runs.map(|(pass, run)| self.record_run(frame, inputs, (pipelines, Some(casters)), geometry, *pass, run.clone()))

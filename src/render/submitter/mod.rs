@@ -124,7 +124,13 @@ impl Submitter {
         self.guarded(list, size, |this, list| {
             let budget = this.upload_budget;
             if !has_window || is_hidden {
-                return this.record(list, size, budget).and_then(|()| this.frames[0].commands.submit(None));
+                // A hidden window draws no shadows, and so keeps its maps for when it is shown again.
+                let unseen = is_hidden.then(|| std::mem::take(&mut list.cascades));
+                let recorded = this.record(list, size, budget);
+                if let Some(cascades) = unseen {
+                    list.cascades = cascades;
+                }
+                return recorded.and_then(|()| this.frames[0].commands.submit(None));
             }
             if this.swapchain.as_ref().is_none_or(|swapchain| swapchain.is_stale || swapchain.size_asked != size) {
                 this.gpu.wait_until_idle()?;
