@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use glam::{Affine3A, Vec3};
 
@@ -159,7 +159,7 @@ impl<'a> ModelPose<'a> {
 
     #[inline(never)]
     fn make_blocks(self, rig: &Rig, poser: &Poser) -> Vec<PartBlock> {
-        let mut blocks = std::mem::take(&mut *poser.spare_blocks.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut blocks = std::mem::take(&mut *crate::jobs::lock(&poser.spare_blocks));
         blocks.clear();
         blocks.extend_from_slice(&self.model.blocks);
         for (number, parts) in rig.reach.parts.chunks(PartBlock::CAPACITY).enumerate() {

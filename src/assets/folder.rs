@@ -3,7 +3,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use walkdir::{DirEntry, WalkDir};
 
@@ -73,7 +73,7 @@ impl Folder {
     }
 
     fn listing(&self, directory: &Path) -> io::Result<Arc<Listing>> {
-        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut listings = crate::jobs::lock(&self.listings);
         if let Some(listing) = listings.get(directory) {
             return Ok(listing.clone());
         }

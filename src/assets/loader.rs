@@ -1,23 +1,23 @@
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use futures_util::lock::Mutex as AsyncMutex;
 
 use super::loading::{FileReader, LoadQueue, Panicked};
-use super::{Files, Model, ModelCache, ModelErrorKind, ScenePath};
-use crate::jobs::Background;
+use super::quota::{BuiltBodies, CountedModel, Quota};
+use super::{BodyKinds, Files, Model, ModelCache, ModelErrorKind, ScenePath};
+use crate::jobs::{Background, lock};
 
-const MAX_SCENE_PARTS: usize = 1 << 22;
-const MAX_SCENE_BYTES: usize = 1 << 30;
 /// The table of a scene's files is not pruned while it is smaller than this.
 const MIN_PRUNED_LEN: usize = 4096;
 
-type Loaded = Result<Arc<CountedModel>, ModelErrorKind>;
+type Loaded = Result<(Arc<CountedModel>, BuiltBodies), ModelErrorKind>;
 
 /// A model that was requested, or the reason why it could not be loaded.
 pub(crate) struct LoadResult {
     pub src: Arc<str>,
     pub model: Result<Arc<Model>, ModelErrorKind>,
+    pub bodies: BuiltBodies,
 }
 
 /// Loads one scene's models in the background, in turn with other scenes. Dropping it cancels them.
@@ -44,19 +44,6 @@ enum Known {
     Invalid(ModelErrorKind),
 }
 
-/// How much of its limits a scene's models take.
-#[derive(Default)]
-struct Quota {
-    parts: usize,
-    bytes: usize,
-}
-
-/// A model that counts against one scene's quota until this is dropped. Other scenes may keep the model alive longer.
-struct CountedModel {
-    model: Arc<Model>,
-    quota: Arc<Mutex<Quota>>,
-}
-
 impl Loader {
     pub fn new(files: Arc<dyn Files>, cache: ModelCache) -> Self {
         Self { queue: LoadQueue::new(files), cache, scene: None, held: BTreeMap::new() }
@@ -71,12 +58,24 @@ impl Loader {
         self.queue.is_idle()
     }
 
-    /// Asks for a model. Its result comes from `poll` or `wait`. If a read fails and a retry gets through, a second
-    /// result follows.
-    pub fn request(&mut self, src: Arc<str>) {
+    /// Asks for a model and some kinds of its bodies. Its result comes from `poll` or `wait`. If a read fails and a retry
+    /// gets through, a second result follows. A model that the scene holds is not read again.
+    pub fn request(&mut self, src: Arc<str>, bodies: BodyKinds) {
         let new = || SceneModels { cache: self.cache.clone(), files: Mutex::default(), quota: Arc::default() };
         let scene = self.scene.get_or_insert_with(|| Arc::new(new())).clone();
-        self.queue.request(src.clone(), move |reader| scene.clone().load(src.clone(), reader));
+        let held = self.held.get(&src).cloned();
+        self.queue.request(src.clone(), move |reader| {
+            let (scene, src, held) = (scene.clone(), src.clone(), held.clone());
+            async move {
+                let model = match held {
+                    Some(model) => model,
+                    None => scene.load(&src, &reader).await?,
+                };
+                reader.move_to_worker().await;
+                let built = model.build_bodies(bodies);
+                Ok((model, built))
+            }
+        });
     }
 
     /// Says that the scene no longer holds the model, which then stops counting against its limits.
@@ -102,14 +101,15 @@ impl Loader {
 
     fn hold(&mut self, (src, loaded): (Arc<str>, Result<Loaded, Panicked>)) -> LoadResult {
         let loaded = loaded.unwrap_or(Err(ModelErrorKind::ReaderPanicked));
-        let model = loaded.map(|counted| self.held.entry(src.clone()).or_insert(counted).model.clone());
-        LoadResult { src, model }
+        let bodies = loaded.as_ref().map(|&(_, bodies)| bodies).unwrap_or_default();
+        let model = loaded.map(|(counted, _)| self.held.entry(src.clone()).or_insert(counted).model.clone());
+        LoadResult { src, model, bodies }
     }
 }
 
 impl SceneModels {
-    async fn load(self: Arc<Self>, src: Arc<str>, reader: Arc<FileReader>) -> Loaded {
-        let path = ScenePath::new(&src).map_err(|error| error.kind)?;
+    async fn load(&self, src: &str, reader: &FileReader) -> Result<Arc<CountedModel>, ModelErrorKind> {
+        let path = ScenePath::new(src).map_err(|error| error.kind)?;
         let path = reader.resolve(&path).await.map_err(|error| error.kind)?;
         let entry = self.entry(&path);
         let mut known = entry.lock().await;
@@ -118,7 +118,7 @@ impl SceneModels {
             Known::Model(_) => {}
             Known::Invalid(error) => return Err(error.clone()),
         }
-        let model = match self.cache.load(&path, &reader).await {
+        let model = match self.cache.load(&path, reader).await {
             Ok(model) => model,
             // A file that could not be read may be there next time.
             Err(error @ (ModelErrorKind::File(_) | ModelErrorKind::Buffer(_))) => return Err(error),
@@ -142,32 +142,4 @@ impl SceneModels {
         }
         files.entry(path.clone()).or_insert_with(|| Arc::new(AsyncMutex::new(Known::Model(Weak::new())))).clone()
     }
-}
-
-impl CountedModel {
-    /// A model that is refused counts for nothing.
-    fn new(model: Arc<Model>, quota: &Arc<Mutex<Quota>>) -> Result<Self, ModelErrorKind> {
-        let mut used = lock(quota);
-        let (parts, bytes) = (used.parts + model.parts.len(), used.bytes + model.bytes);
-        if parts > MAX_SCENE_PARTS {
-            return Err(ModelErrorKind::OverLimit { what: "parts in all of a scene's files", limit: MAX_SCENE_PARTS });
-        }
-        if bytes > MAX_SCENE_BYTES {
-            return Err(ModelErrorKind::OverLimit { what: "bytes in all of a scene's models", limit: MAX_SCENE_BYTES });
-        }
-        *used = Quota { parts, bytes };
-        Ok(Self { model, quota: quota.clone() })
-    }
-}
-
-impl Drop for CountedModel {
-    fn drop(&mut self) {
-        let mut used = lock(&self.quota);
-        used.parts -= self.model.parts.len();
-        used.bytes -= self.model.bytes;
-    }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

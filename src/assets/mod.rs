@@ -12,6 +12,7 @@ mod loader;
 pub(crate) mod loading;
 mod model;
 mod path;
+mod quota;
 
 pub(crate) use cache::ModelCache;
 pub use error::{FileError, FileErrorKind, ModelError, ModelErrorKind};
@@ -25,5 +26,6 @@ pub use model::{
     AlphaMode, Channel, Clip, Influence, Interpolation, KeyValues, Material, Mesh, MeshPrimitive, Model, ModelPart,
     MorphTarget, Node, Sampler, Skin, TextureRef, Wrap,
 };
-pub(crate) use model::{Body, placed_triangles};
+pub(crate) use model::{Body, BodyKinds, placed_triangles};
 pub use path::{ScenePath, src_note};
+pub(crate) use quota::BuiltBodies;

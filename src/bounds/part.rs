@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use glam::{Affine3A, Vec3};
 
-use crate::math::{Aabb, Matrix, MortonTree};
+use crate::bvh::MeshTree;
+use crate::math::{Aabb, Matrix};
 
 /// What must be on the land for a part to be inside.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -58,7 +59,7 @@ pub struct Triangles<'a> {
     pub(crate) positions: Cow<'a, [Vec3]>,
     pub(crate) indices: &'a [[u32; 3]],
     /// A deformed mesh has none.
-    pub(crate) tree: Option<&'a MortonTree>,
+    pub(crate) tree: Option<&'a MeshTree>,
 }
 
 impl Triangles<'_> {

@@ -4,7 +4,8 @@ use glam::{Affine3A, DAffine3, DVec3, Vec3, Vec3A};
 
 use super::convex::{Convex, Kind, Region, triangle_touches};
 use super::{Budget, PartShape, Surface, Triangles};
-use crate::math::{Aabb, BoxBlock, Matrix, MatrixLanes};
+use crate::bvh::Node;
+use crate::math::{Aabb, Matrix, MatrixLanes};
 use crate::simd::{Arithmetic, Lanes, Portable};
 
 /// The units of work in one test of a primitive, and of a node's eight boxes.
@@ -81,9 +82,9 @@ impl PlacedMesh<'_> {
         let stride = if tree.is_some() { indices.len().isqrt() } else { 1 };
         _ = indices.iter().step_by(stride).any(|&triangle| add(state, triangle));
         let matrix = MatrixLanes::splat(Portable, &Matrix::from(self.matrix));
-        let sticking_out = |(aabb, budget): &mut (Aabb, &mut Budget), node: &BoxBlock| {
+        let sticking_out = |(aabb, budget): &mut (Aabb, &mut Budget), node: &Node| {
             budget.spend(NODE_COST);
-            let (boxes, mut sticks_out) = (matrix.transform_aabb(Portable, &node.load(Portable)), Portable.mask(0));
+            let (boxes, mut sticks_out) = (matrix.transform_aabb(Portable, &node.boxes(Portable)), Portable.mask(0));
             for axis in 0..3 {
                 sticks_out = sticks_out
                     | Portable.less(boxes.min[axis], Portable.splat(aabb.min[axis] - self.error[axis]))
@@ -109,9 +110,9 @@ impl PlacedMesh<'_> {
             return indices.iter().any(|&triangle| !budget.spend(1) || is_touched_by(triangle));
         };
         let matrix = MatrixLanes::splat(Portable, &Matrix::from(self.matrix));
-        let overlapping = |budget: &mut Budget, node: &BoxBlock| {
+        let overlapping = |budget: &mut Budget, node: &Node| {
             budget.spend(NODE_COST);
-            let (boxes, mut overlaps) = (matrix.transform_aabb(Portable, &node.load(Portable)), Portable.mask(0xFF));
+            let (boxes, mut overlaps) = (matrix.transform_aabb(Portable, &node.boxes(Portable)), Portable.mask(0xFF));
             for axis in 0..3 {
                 overlaps = overlaps
                     & Portable.at_most(boxes.min[axis], Portable.splat(high[axis]))

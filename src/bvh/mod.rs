@@ -1,20 +1,23 @@
 //! Bounding volume hierarchies with eight children to a node, so that one SIMD test serves a node.
 //!
 //! A [`Bvh`] is built once, a [`DynamicBvh`] follows leaves that come, move and go, and a [`TriangleTree`] has blocks of
-//! triangles for leaves. One traversal, [`Walk`], serves rays, sweeps and overlaps.
+//! triangles for leaves. One traversal, [`Walk`], serves rays, sweeps and overlaps. A [`MeshTree`] is quicker to build, for
+//! the test of bounds.
 
 mod build;
 mod dynamic;
+mod morton;
 mod triangles;
 mod walk;
 
 use glam::Vec3A;
 
 pub(crate) use self::dynamic::DynamicBvh;
+pub(crate) use self::morton::MeshTree;
 pub(crate) use self::triangles::{ShearedRay, TriangleTree};
 pub(crate) use self::walk::{Slabs, Stack, Walk};
-use crate::math::Aabb;
-use crate::simd::{LANES, ones};
+use crate::math::{Aabb, BoxLanes};
+use crate::simd::{LANES, Lanes, ones};
 
 /// The most levels of nodes in a tree, which sizes the traversal's stack.
 const MAX_DEPTH: usize = 18;
@@ -32,6 +35,11 @@ impl Extent {
     #[inline(always)]
     pub fn around(centre: Vec3A, half: Vec3A) -> Self {
         Self { min: centre - half, max: centre + half }
+    }
+
+    #[inline(always)]
+    fn of_triangle([a, b, c]: [Vec3A; 3]) -> Self {
+        Self { min: a.min(b).min(c), max: a.max(b).max(c) }
     }
 
     #[inline(always)]
@@ -126,6 +134,16 @@ impl Node {
         let corner = |x: usize| Vec3A::new(self.planes[x][lane], self.planes[x + 1][lane], self.planes[x + 2][lane]);
         let extent = Extent { min: corner(0), max: corner(3) };
         Entry { extent, child: self.children[lane], layers: self.layers[lane] }
+    }
+
+    /// Its boxes. Those of unused lanes are not finite.
+    #[inline(always)]
+    pub fn boxes<L: Lanes>(&self, lanes: L) -> BoxLanes<L> {
+        let [a, b, c, x, y, z] = &self.planes;
+        BoxLanes {
+            min: [lanes.load(a), lanes.load(b), lanes.load(c)],
+            max: [lanes.load(x), lanes.load(y), lanes.load(z)],
+        }
     }
 
     /// The lanes that are in use.

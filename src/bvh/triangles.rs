@@ -29,13 +29,10 @@ impl TriangleTree {
     pub fn new(triangles: impl Iterator<Item = ([Vec3; 3], u32)>) -> Self {
         let is_sound = |corner: &Vec3| corner.abs().cmple(Vec3::splat(MAX_COORDINATE)).all();
         let triangles: Vec<_> = triangles.filter(|(corners, _)| corners.iter().all(is_sound)).collect();
-        let leaves = (0..).zip(&triangles).map(|(index, (corners, _))| {
-            let [a, b, c] = corners.map(Vec3A::from);
-            Entry {
-                extent: Extent { min: a.min(b).min(c), max: a.max(b).max(c) },
-                child: Child::leaf(index),
-                layers: 1,
-            }
+        let leaves = (0..).zip(&triangles).map(|(index, (corners, _))| Entry {
+            extent: Extent::of_triangle(corners.map(Vec3A::from)),
+            child: Child::leaf(index),
+            layers: 1,
         });
         let (mut tree, mut blocks) = (Bvh::default(), Vec::new());
         tree.build(&mut leaves.collect::<Vec<_>>(), &mut |_, group| {

@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 use super::client::Client;
 use super::report::Actions;
 use super::{CheckSettings, Replay, SceneReport, Step, StepKind, Target, guest};
-use crate::input::Action;
+use crate::input::{self, Action};
 use crate::{Entity, Player, PlayerUpdate};
 
 pub struct Clients(Vec<Client>);
@@ -82,20 +82,23 @@ impl Clients {
     }
 
     /// Input goes to the world of the guest who gives it, and anything else to every world.
-    pub fn apply(&mut self, step: &Step) -> Result<(), String> {
+    ///
+    /// It gives the index of the client that took any input, and the entity that got it.
+    pub fn apply(&mut self, step: &Step) -> Result<(usize, Option<input::Target>), String> {
         if step.kind.is_input() {
             let is_own = |client: &Client| {
                 client.address.as_deref().is_some_and(|it| it.eq_ignore_ascii_case(step.address.trim()))
             };
             let index = self.iter().position(is_own).unwrap_or(0);
-            return step.apply(self[index].host.world_mut()).map(drop);
+            return Ok((index, step.apply(self[index].host.world_mut())?));
         }
         step.apply(self[0].host.world_mut())?;
         let mut remote = step.clone();
         if let StepKind::Join { primary, .. } = &mut remote.kind {
             *primary = false;
         }
-        self[1..].iter_mut().try_for_each(|client| remote.apply(client.host.world_mut()).map(drop))
+        self[1..].iter_mut().try_for_each(|client| remote.apply(client.host.world_mut()).map(drop))?;
+        Ok((0, None))
     }
 
     pub fn tick(&mut self, frame: u32) {

@@ -19,6 +19,7 @@
 //! 4. The result is a [`Report`], which a report format only reads.
 
 mod accepted;
+mod budget;
 mod carried;
 mod causes;
 mod client;
@@ -29,9 +30,9 @@ mod discover;
 mod exposure;
 mod faults;
 mod fix;
-mod fixes;
 mod guest;
 mod load;
+mod loose_boxes;
 mod models;
 mod monitor;
 #[cfg(feature = "script")]
@@ -50,6 +51,7 @@ mod snapshot;
 mod sweeps;
 mod unmade;
 mod workspace;
+mod worst_frames;
 
 use std::io;
 use std::path::Path;
@@ -128,7 +130,7 @@ pub fn run_targets(
         causes::CauseFinder { targets, settings: &settings, run: &run, on_progress: &on_progress }
             .add_causes(&mut reports)?;
         for report in &mut reports {
-            deployment::check(report);
+            deployment::check(report, settings.runs_code());
             if settings.uses_accepted {
                 Accepted::apply_own(report);
             }

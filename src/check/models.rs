@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::SceneReport;
-use super::report::short_name;
+use super::report::{ProblemKey, short_name};
 use crate::assets::src_note;
 use crate::{Entity, EntityRef};
 
@@ -40,7 +40,8 @@ impl ModelTracker {
         for (error, mut users) in self.errors {
             let first = users.pop_first().unwrap_or_default();
             let others = if users.is_empty() { String::new() } else { format!(" and {} more", users.len()) };
-            report.add_problem_of(&error, &format!("the model of entity {first}{others}"));
+            report
+                .add_keyed_problem(&format!("{error} (the model of entity {first}{others})"), ProblemKey::new(&error));
         }
         for (src, notes) in self.notes {
             report.notes.extend(notes.iter().map(|note| format!("{}: {note}", short_name(&src))));

@@ -1,14 +1,16 @@
 //! Gathers one scene's report while it runs. Each kind of finding has a tracker of its own, and a line here.
 
+use super::budget::SceneBudget;
 use super::carried::CarriedTracker;
 use super::clips::ClipTracker;
-use super::faults::FaultTracker;
+use super::faults::{FaultTracker, MEASURING_WORK};
 use super::models::ModelTracker;
 #[cfg(feature = "script")]
 use super::notices::NoticeTracker;
 use super::report::Origins;
 use super::sweeps::SweepTracker;
-use super::{EntityReport, SceneReport, exposure, unmade};
+use super::{EntityReport, SceneReport, exposure, loose_boxes, unmade};
+use crate::bounds::Budget;
 use crate::scene::{ChangeKinds, Changes};
 use crate::{Entity, Event, Scene};
 
@@ -72,11 +74,14 @@ impl Recorder {
 
     pub fn finish(mut self, scene: &Scene, report: &mut SceneReport) {
         report.land = scene.land().cloned();
-        report.entities = scene.entities().map(|entity| EntityReport::new(entity, scene.land())).collect();
+        let mut budget = SceneBudget::new(MEASURING_WORK);
+        let measured = |entity| budget.run(Budget::for_measuring(), |budget| EntityReport::measured(entity, budget));
+        report.entities = scene.entities().map(measured).collect();
         let worst_frames = std::mem::take(&mut self.faults.worst_frames);
         self.faults.finish(report);
         self.sweeps.finish(scene, &self.origins, report);
         worst_frames.finish(scene, report);
+        loose_boxes::add_notes(scene, report);
         self.carried.finish(report);
         self.models.finish(report);
         self.clips.finish(report);

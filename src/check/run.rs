@@ -3,7 +3,7 @@
 use std::io;
 
 use super::clients::Clients;
-use super::play::{self, Play, TakenTurn};
+use super::play::{self, Play, Replayed, TakenTurn};
 use super::{CheckSettings, Fault, Replay, SceneReport, Step, Target};
 use crate::{SceneId, World};
 
@@ -14,6 +14,7 @@ pub struct Run {
     clients: Clients,
     settings: CheckSettings,
     replay: Option<Replay>,
+    replayed: Replayed,
     play: Option<Play>,
     frame: u32,
 }
@@ -22,7 +23,7 @@ impl Run {
     /// Loads `targets` into a new world, and puts the guests and the camera in the first that has land.
     pub fn new(targets: &[Target], settings: &CheckSettings) -> io::Result<Self> {
         let (clients, replay) = (Clients::new(targets, settings)?, settings.players.clone());
-        Ok(Self { clients, settings: settings.clone(), replay, play: None, frame: 0 })
+        Ok(Self { clients, settings: settings.clone(), replay, replayed: Replayed::default(), play: None, frame: 0 })
     }
 
     /// Reports on a scene that you added to the world yourself. Call it before the scene's first frame.
@@ -34,7 +35,13 @@ impl Run {
     /// Runs one frame: the players act, the scenes' code updates, the world steps, and the recorders read it.
     pub fn tick(&mut self) {
         if let Some(replay) = &mut self.replay {
-            for refusal in replay.play_with(self.frame, |step| self.clients.apply(step)) {
+            let apply = |step: &Step| {
+                if let (0, target) = self.clients.apply(step)? {
+                    self.replayed.on_step(&self.clients[0], &step.kind, target);
+                }
+                Ok(())
+            };
+            for refusal in replay.play_with(self.frame, apply) {
                 self.clients[0].report_refusal(Err(refusal));
             }
         }
@@ -44,10 +51,18 @@ impl Run {
         self.clients.tick(self.frame);
         if let Some(play) = &mut self.play {
             play.observe(self.frame, &self.clients);
+        } else if self.replay.is_some() {
+            self.replayed.observe(self.frame, &mut self.clients[0]);
         }
         self.frame += 1;
         if self.play.is_none() && self.settings.plays() && self.is_opening_over() {
-            self.play = Some(Play::new(&self.clients, self.frame, self.settings.play_frames, self.settings.seed()));
+            self.play = Some(Play::new(
+                &self.clients,
+                self.frame,
+                self.settings.play_frames,
+                self.settings.seed(),
+                &mut self.replayed,
+            ));
         }
     }
 
@@ -111,7 +126,7 @@ impl Run {
     pub fn finish(&mut self) -> Vec<SceneReport> {
         match &mut self.play {
             Some(play) => play.finish(self.frame, &mut self.clients),
-            None => play::list_unplayed(&mut self.clients[0], self.replay.is_none()),
+            None => play::list_unplayed(&mut self.clients[0], &mut self.replayed),
         }
         let leftover = self.replay.as_ref().and_then(Replay::leftover);
         let has_steps = self.replay.is_some() || !self.turns().is_empty();

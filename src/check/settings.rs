@@ -38,8 +38,12 @@ impl CheckSettings {
     }
 
     pub(super) fn plays(&self) -> bool {
+        self.play_frames > 0 && self.runs_code()
+    }
+
+    pub(super) fn runs_code(&self) -> bool {
         #[cfg(feature = "script")]
-        return self.play_frames > 0 && self.host.scripts.is_some();
+        return self.host.scripts.is_some();
         #[cfg(not(feature = "script"))]
         false
     }

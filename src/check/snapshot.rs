@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3A, Vec3};
+use glam::{Affine3A, Vec3};
 
 use super::fix::Knobs;
 use crate::animation::Poser;
@@ -17,8 +17,8 @@ const MAX_VERTICES: usize = 1 << 16;
 
 pub struct Snapshot {
     pub world: Affine3A,
-    /// Where its parent's axes point in the scene.
-    pub parent_axes: Mat3A,
+    /// Its parent's world matrix.
+    pub parent: Affine3A,
     /// `None` if it follows an avatar or the camera, and so has no place to change.
     pub knobs: Option<Knobs>,
     /// The fit that judged it.
@@ -74,7 +74,7 @@ impl Snapshot {
             own.push(PartShape::new(Surface::Box, Aabb::default()));
         }
         let (knobs, vertices) = ((!entity.follows_an_avatar()).then(|| Knobs::new(entity)), vertices.min(MAX_VERTICES));
-        Self { world, parent_axes: parent.matrix3, knobs, fit: entity.fit(), vertices, own, model, of_model }
+        Self { world, parent, knobs, fit: entity.fit(), vertices, own, model, of_model }
     }
 
     /// The middle of the box around its parts.

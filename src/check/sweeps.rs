@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use glam::Affine3A;
 
+use super::budget::SceneBudget;
 use super::exposure;
 use super::faults::FRAMES_FORGIVEN_IN_A_ROW;
-use super::report::{Origins, first_notes, label_of};
+use super::report::{Origins, ProblemKey, first_notes, label_of};
 use super::{EntityDetails, EntityReport, Fault, Finding, Harmless, MotionReport, SceneReport};
 use crate::animation::Poser;
 use crate::bounds::Budget;
@@ -76,7 +77,7 @@ impl SweepTracker {
 
     /// Call it once the report has the faults that frames showed.
     pub fn finish(self, scene: &Scene, origins: &Origins, report: &mut SceneReport) {
-        let mut budget = SceneBudget(VERDICT_BUDGET);
+        let mut budget = SceneBudget::new(VERDICT_BUDGET);
         let has_motion = self.histories.values().any(|history| history.moves_since.is_some());
         let movable = scene.entities().filter(|it| has_motion || it.model().is_some_and(|it| !it.clips().is_empty()));
         let mut undecided: Vec<_> = movable.filter(|_| scene.land().is_some()).collect();
@@ -93,11 +94,12 @@ impl SweepTracker {
             }
         }
         let mut faults: BTreeMap<_, _> = report.faults.drain(..).map(|fault| (fault.entity.id, fault)).collect();
-        let mut budget = SceneBudget(DETAIL_BUDGET);
+        let mut budget = SceneBudget::new(DETAIL_BUDGET);
         for ((entity, sweeps), waiting) in counting_down(leaving) {
             let shares = (waiting * sweeps.len()).max(LEAST_SHARES);
-            let found =
-                sweeps.into_iter().map(|(it, first)| (budget.share(shares, |own| own.worst_or(&it, first)), it));
+            let found = sweeps
+                .into_iter()
+                .map(|(it, first)| (worst_of(&it, shares, &mut budget).ok().flatten().unwrap_or(first), it));
             let worst = found.max_by(|(a, _), (b, _)| a.breach.metres().total_cmp(&b.breach.metres()));
             if let Some(fault) =
                 worst.and_then(|(found, sweep)| self.fault(entity, &sweep, &found, origins, &mut budget))
@@ -107,14 +109,12 @@ impl SweepTracker {
             }
         }
         staying.retain(|it| !faults.contains_key(&it.id()) && it.model().is_some_and(|it| !it.clips().is_empty()));
-        let mut budget = SceneBudget(DETAIL_BUDGET);
+        let mut budget = SceneBudget::new(DETAIL_BUDGET);
         let notes = counting_down(staying)
             .filter_map(|(entity, waiting)| budget.share(waiting, |budget| note_on_idle_clips(entity, budget)));
         report.notes.extend(first_notes(notes, "inside, with a clip that would not be"));
-        let notes = undecided.into_iter().filter(|entity| !faults.contains_key(&entity.id())).map(|entity| {
-            format!("{} has too much motion to sweep, so it was judged only in the frames of the run", label_of(entity))
-        });
-        report.notes.extend(first_notes(notes, "not swept"));
+        undecided.retain(|entity| !faults.contains_key(&entity.id()));
+        add_problem_if_unswept(&undecided, report);
         report.faults = faults.into_values().collect();
     }
 
@@ -140,7 +140,7 @@ impl SweepTracker {
         entity: EntityRef<'a>,
         budget: &mut SceneBudget,
     ) -> Result<Option<Vec<(Sweep<'a>, SweptBreach)>>, OutOfBudget> {
-        let Some(present) = budget.sweep(entity)? else { return Ok(None) };
+        let Some(present) = harmful_sweep(entity, budget)? else { return Ok(None) };
         let earlier =
             self.history(entity.id()).into_iter().flat_map(|history| &history.clips).filter(|&(&clip, played)| {
                 played.frames_alone > FRAMES_FORGIVEN_IN_A_ROW
@@ -151,7 +151,7 @@ impl SweepTracker {
         let earlier = earlier.map(|(&clip, _)| present.clone().with_clip(clip));
         let mut leaving = Vec::new();
         for sweep in earlier.chain([present.clone()]).filter(|sweep| !sweep.is_still()) {
-            let found = budget.run(|budget| sweep.first_breach(budget));
+            let found = budget.run(Sweep::BUDGET, |budget| sweep.first_breach(budget));
             if let Some(found) = if leaving.is_empty() { found? } else { found.unwrap_or(None) } {
                 leaving.push((sweep, found));
             }
@@ -167,12 +167,12 @@ impl SweepTracker {
         origins: &Origins,
         budget: &mut SceneBudget,
     ) -> Option<Fault> {
-        let (finding, bounds) = budget.run(|budget| finding_at(entity, sweep, found, budget))?;
+        let (finding, bounds) = budget.run(Sweep::BUDGET, |budget| finding_at(entity, sweep, found, budget))?;
         let began = |motion: &Motion| match *motion {
             Motion::Clip { clip, .. } => Some(self.history(entity.id())?.clips.get(&clip)?.first_frame),
             Motion::Tween { entity, .. } | Motion::Billboard { entity, .. } => self.history(entity)?.moves_since,
         };
-        let report = EntityReport { bounds, finding: Some(finding), harmless: None, ..EntityReport::new(entity, None) };
+        let report = EntityReport { bounds, finding: Some(finding), harmless: None, ..EntityReport::new(entity) };
         let first_frame = found.motions.iter().filter_map(began).max().unwrap_or(0);
         let (worst_frame, worst_moment) = (self.frame.saturating_sub(1), Some(found.moment.clone()));
         Some(Fault {
@@ -183,55 +183,48 @@ impl SweepTracker {
     }
 }
 
-/// What is left of a scene's budget. One sweep may take only a share of it.
-struct SceneBudget(usize);
-
-impl SceneBudget {
-    /// Lends one of some equal shares.
-    fn share<T>(&mut self, shares: usize, work: impl FnOnce(&mut Self) -> T) -> T {
-        let mut own = Self(self.0 / shares);
-        self.0 -= own.0;
-        let result = work(&mut own);
-        self.0 += own.0;
-        result
+/// `None` if the entity can do no harm wherever it goes, or goes wherever a player takes it.
+fn harmful_sweep<'a>(entity: EntityRef<'a>, budget: &mut SceneBudget) -> Result<Option<Sweep<'a>>, OutOfBudget> {
+    let harmless = Harmless::of(entity);
+    if harmless.is_some_and(|why| !matches!(why, Harmless::NoSize | Harmless::Underground)) {
+        return Ok(None);
     }
-
-    fn run<T>(&mut self, work: impl FnOnce(&mut Budget) -> T) -> T {
-        let share = self.0.min(Sweep::BUDGET.left());
-        let mut budget = Budget::new(share);
-        let result = work(&mut budget);
-        self.0 -= share - budget.left();
-        result
+    if budget.is_spent() {
+        return Err(OutOfBudget);
     }
-
-    /// `None` if the entity can do no harm wherever it goes, or goes wherever a player takes it.
-    fn sweep<'a>(&mut self, entity: EntityRef<'a>) -> Result<Option<Sweep<'a>>, OutOfBudget> {
-        let harmless = Harmless::of(entity);
-        if harmless.is_some_and(|why| !matches!(why, Harmless::NoSize | Harmless::Underground)) {
-            return Ok(None);
-        }
-        if self.0 == 0 {
-            return Err(OutOfBudget);
-        }
-        let sweep = exposure::sweep_of(entity);
-        self.0 = self.0.saturating_sub(sweep.cost());
-        let grows = || sweep.moments(MOMENTS_FOR_SIZE).any(|moment| exposure::has_size(&moment.world_matrix));
-        if sweep.follows_player() || harmless == Some(Harmless::NoSize) && !grows() {
-            return Ok(None);
-        }
-        Ok(Some(sweep))
+    let sweep = exposure::sweep_of(entity);
+    budget.spend(sweep.cost());
+    let grows = || sweep.moments(MOMENTS_FOR_SIZE).any(|moment| exposure::has_size(&moment.world_matrix));
+    if sweep.follows_player() || harmless == Some(Harmless::NoSize) && !grows() {
+        return Ok(None);
     }
+    Ok(Some(sweep))
+}
 
-    fn worst_or(&mut self, sweep: &Sweep, first: SweptBreach) -> SweptBreach {
-        self.run(|budget| sweep.worst(budget)).ok().flatten().unwrap_or(first)
-    }
+/// The worst place of a sweep, found with one of some equal shares of the budget.
+fn worst_of(sweep: &Sweep, shares: usize, budget: &mut SceneBudget) -> Result<Option<SweptBreach>, OutOfBudget> {
+    budget.share(shares, |own| own.run(Sweep::BUDGET, |budget| sweep.worst(budget)))
+}
+
+/// An entity that was not swept may leave the land, so the check must not pass.
+fn add_problem_if_unswept(unswept: &[EntityRef], report: &mut SceneReport) {
+    let Some((&first, others)) = unswept.split_first() else { return };
+    let subject = match others.len() {
+        0 => format!("{} has", label_of(first)),
+        more => format!("{} and {more} more have", label_of(first)),
+    };
+    let problem = format!(
+        "{subject} too much motion to sweep, so only the frames of the run were judged: use fewer nested tweens and \
+         billboards, keep further from the border, or pass --accept"
+    );
+    report.add_keyed_problem(&problem, ProblemKey::measured("it has too much motion to sweep", unswept.len() as u64));
 }
 
 /// Every part that is outside at the sweep's worst moment, and the box around all the parts.
 fn finding_at(entity: EntityRef, sweep: &Sweep, found: &SweptBreach, budget: &mut Budget) -> Option<(Finding, Aabb)> {
     let (scene, world, mut poser) = (entity.scene(), &found.moment.world_matrix, Poser::default());
     let (land, mut bounds) = (scene.land()?, found.breach.bounds);
-    let sources = entity.parts().map(|part| Some(part.source)).chain([None]);
+    let sources = entity.part_sources().map(Some).chain([None]);
     let parts = sweep.part_shapes(&found.moment, &mut poser).zip(sources).enumerate();
     let outside = parts.filter_map(|(index, (shape, source))| {
         let aabb = shape.world_box(world);
@@ -243,7 +236,7 @@ fn finding_at(entity: EntityRef, sweep: &Sweep, found: &SweptBreach, budget: &mu
         }
     });
     let motions = found.motions.iter().map(|&motion| MotionReport::new(entity, motion)).collect();
-    Some((Finding { motions, ..Finding::of_parts(outside)? }, bounds))
+    Some((Finding { motions, ..Finding::of_parts(land, outside)? }, bounds))
 }
 
 /// Each item, and how many are left with it.
@@ -263,21 +256,22 @@ fn merged(of_frames: Option<Fault>, of_sweep: Fault) -> Fault {
 
 /// A note on the clips that an entity does not play, and that would take it outside.
 fn note_on_idle_clips(entity: EntityRef, budget: &mut SceneBudget) -> Option<String> {
-    let (clips, present) = (entity.model()?.clips().len() as u32, budget.sweep(entity).ok()??);
+    let (clips, present) = (entity.model()?.clips().len() as u32, harmful_sweep(entity, budget).ok()??);
     let mut leaving = Vec::new();
     for clip in (0..clips).filter(|&clip| entity.playing_clips().all(|other| other != clip)) {
-        budget.0 = budget.0.saturating_sub(present.cost());
+        budget.spend(present.cost());
         let sweep = present.clone().with_clip(clip);
         // What is outside whatever it plays does no harm, and has a note of its own.
-        match budget.share((clips - clip) as usize, |own| own.run(|budget| sweep.worst(budget))) {
+        match worst_of(&sweep, (clips - clip) as usize, budget) {
             Ok(found) => leaving.extend(found.filter(|it| matches!(it.motions.first(), Some(Motion::Clip { .. })))),
-            Err(OutOfBudget) if budget.0 == 0 => break,
+            Err(OutOfBudget) if budget.is_spent() => break,
             Err(OutOfBudget) => {}
         }
     }
     leaving.sort_by(|a, b| b.breach.metres().total_cmp(&a.breach.metres()));
     let (worst, others) = leaving.split_first()?;
-    let part = super::PartFault::new(entity.parts().nth(worst.part).map(|part| part.source), worst.breach.clone());
+    let part =
+        super::PartFault::new(entity.scene().land()?, entity.part_sources().nth(worst.part), worst.breach.clone());
     let motions: Vec<_> = worst.motions.iter().map(|&motion| MotionReport::new(entity, motion).to_string()).collect();
     let others = match others.len() {
         0 => String::new(),

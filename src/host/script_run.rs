@@ -11,7 +11,8 @@ use super::restart::MainCrdt;
 use super::services::{PlayerSnapshot, Services, Snapshot};
 use super::session::SEQUENCE_GLOBAL;
 use super::{SceneSession, ScriptSettings, Stop, Transport};
-use crate::script::{Program, Vm, VmStatus, lock};
+use crate::jobs::lock;
+use crate::script::{Program, Vm, VmStatus};
 use crate::{Files, SceneId, World, WorldError};
 
 /// What a scene's code has cost.

@@ -13,8 +13,9 @@ use super::runner::valid_seconds;
 use super::script_run::{Phase, ScriptRun};
 use super::services::{PlayerSnapshot, Snapshot};
 use super::{Notice, ScriptError, ScriptSettings, ScriptStats, Stop, Storage, Transport};
+use crate::jobs::lock;
 use crate::profile::zone;
-use crate::script::{Finished, Job, Pool, RunId, WATCH_INTERVAL, lock};
+use crate::script::{Finished, Job, Pool, RunId, WATCH_INTERVAL};
 use crate::{Files, Manifest, SceneId, World};
 
 /// Runs the code of a world's scenes. [`Host`](super::Host) wraps it with the world and the frame loop.

@@ -12,7 +12,8 @@ use super::{
     TestResult,
 };
 use crate::assets::as_text;
-use crate::script::{VmStatus, lock};
+use crate::jobs::lock;
+use crate::script::VmStatus;
 use crate::{FileError, Files, Manifest, Parcel, Players, Profile, ScenePath};
 
 /// A longer URL is cut in [`Notice::OfflineRequest`].
@@ -125,6 +126,7 @@ impl Services {
                     "networkId": realm.network_id,
                     "commsAdapter": realm.comms_adapter,
                     "isPreview": realm.is_preview,
+                    "room": realm.room,
                     "isConnectedSceneRoom": is_connected,
                 }})
             }

@@ -16,6 +16,8 @@ pub(super) const SEQUENCE_GLOBAL: &str = "ENABLE_SDK_TWEEN_SEQUENCE";
 
 /// The realm's address. Nothing listens there.
 pub(super) const BASE_URL: &str = "http://localhost";
+/// The same for every copy of a scene that is connected.
+const ROOM: &str = "metes";
 
 /// What a scene is told of its client. Start from the default.
 #[derive(Clone, Debug)]
@@ -41,8 +43,9 @@ impl SessionSettings {
             network_id: 1,
             comms_adapter: "offline:offline".to_owned(),
             is_preview: self.is_preview,
-            room: None,
-            is_connected_scene_room: is_connected.then_some(true),
+            // The official client always sets both, and names no room until it is in one.
+            room: Some(if is_connected { ROOM } else { "" }.to_owned()),
+            is_connected_scene_room: Some(is_connected),
         }
     }
 }

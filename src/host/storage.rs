@@ -10,7 +10,8 @@ use serde_json::value::RawValue;
 
 use super::session::BASE_URL;
 use super::{HttpRequest, HttpResponse};
-use crate::script::{OVERHEAD, lock};
+use crate::jobs::lock;
+use crate::script::OVERHEAD;
 
 const MAX_BYTES: usize = 64 << 20;
 /// Where the SDK looks for the service: in a preview, and in production.

@@ -6,7 +6,7 @@ mod io_threads;
 mod priority;
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::{FnContext, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
@@ -15,6 +15,11 @@ pub(crate) use chunk::Divisible;
 pub(crate) use priority::{PriorityQueue, Task};
 
 use crate::profile::{self, zone};
+
+/// Ignores poisoning, so that one thread's panic does not spread. The data must be valid wherever a holder can panic.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The threads that a world runs on. Clones share them.
 ///

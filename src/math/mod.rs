@@ -5,7 +5,6 @@ mod boxes;
 mod camera;
 mod frustum;
 mod matrix;
-mod morton_tree;
 mod oriented_box;
 mod ray;
 
@@ -15,6 +14,5 @@ pub(crate) use boxes::{BoxBlock, BoxLanes};
 pub use camera::Camera;
 pub use frustum::{Frustum, Spheres};
 pub(crate) use matrix::{Matrix, MatrixLanes};
-pub(crate) use morton_tree::MortonTree;
 pub(crate) use oriented_box::{OrientedBox, PartBlock};
 pub(crate) use ray::Ray;

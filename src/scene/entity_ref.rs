@@ -1,4 +1,4 @@
-use std::borrow::Cow;
+use std::borrow::{BorrowMut, Cow};
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec2};
@@ -12,6 +12,9 @@ use crate::bounds::{Breach, Budget, Fit, PartShape, Reason, Test};
 use crate::math::{Aabb, Matrix};
 use crate::protocol::components::{Component, Name};
 use crate::protocol::{ComponentId, Entity, Transform};
+
+/// The units of a [`Budget`] that measuring a part counts for, besides the work on its surface.
+const MEASURING_COST: usize = 32;
 
 /// An entity that is in the world. Its matrix and boxes are in scene coordinates. The matrix and the verdict are the
 /// last step's.
@@ -149,18 +152,8 @@ impl<'a> EntityRef<'a> {
 
     /// Its parts: the mesh, the collider, the text, the NFT and the avatar, then those of the model.
     pub fn parts(self) -> impl Iterator<Item = Part<'a>> {
-        let own = [PartSource::Mesh, PartSource::Collider, PartSource::Text, PartSource::Nft, PartSource::Avatar];
-        let own = own.into_iter().zip(self.shape().own_boxes()).filter_map(|(source, aabb)| aabb.and(Some(source)));
-        let model = self.model().into_iter().flat_map(|model| {
-            model.parts.iter().map(|part| PartSource::Model {
-                node: part.node,
-                name: model.node_name(part.node),
-                primitive: part.primitive,
-                is_collider: part.is_collider,
-            })
-        });
         let (fit, mut budget) = (self.fit(), Budget::default());
-        own.chain(model).zip(self.part_boxes()).enumerate().map(move |(index, (source, bounds))| {
+        self.part_sources().zip(self.part_boxes()).enumerate().map(move |(index, (source, bounds))| {
             let fault = self.scene.land().and_then(|land| match land.reason_outside(&bounds)? {
                 reason if fit == Fit::Boxes || budget.is_spent() => Some(reason),
                 _ => {
@@ -181,13 +174,23 @@ impl<'a> EntityRef<'a> {
 
     /// Each part that is outside, with its index among [`parts`](Self::parts) and where it leaves the land.
     pub fn breaches(self) -> impl Iterator<Item = (usize, Part<'a>, Breach)> {
-        let mut budget = Budget::for_measuring();
-        self.parts().enumerate().filter(|(_, part)| part.fault.is_some()).filter_map(move |(index, part)| {
-            let (shape, world) = (self.part_shape(index), self.world_matrix());
-            let mut breach =
-                self.scene.land()?.breach_with_box(self.fit(), &shape, &world, &part.bounds, &mut budget)?;
-            breach.measures_box |= self.is_judged_by_boxes();
-            Some((index, part, breach))
+        self.breaches_within(Budget::for_measuring())
+    }
+
+    /// Once the budget is spent, it measures boxes.
+    pub(crate) fn breaches_within(
+        self,
+        mut budget: impl BorrowMut<Budget>,
+    ) -> impl Iterator<Item = (usize, Part<'a>, Breach)> {
+        self.part_sources().zip(self.part_boxes()).enumerate().filter_map(move |(index, (source, bounds))| {
+            let (land, budget) = (self.scene.land()?, budget.borrow_mut());
+            budget.spend(1);
+            land.reason_outside(&bounds)?;
+            let (shape, fit) = (self.part_shape(index), if budget.is_spent() { Fit::Boxes } else { self.fit() });
+            budget.spend(MEASURING_COST + shape.cost_of_posing());
+            let mut breach = land.breach_with_box(fit, &shape, &self.world_matrix(), &bounds, budget)?;
+            breach.measures_box |= fit != self.scene.fit;
+            Some((index, Part { source, bounds, fault: Some(breach.reason) }, breach))
         })
     }
 
@@ -301,6 +304,20 @@ impl<'a> EntityRef<'a> {
     /// The fit that gave it its verdict.
     pub(crate) fn fit(self) -> Fit {
         if self.is_judged_by_boxes() { Fit::Boxes } else { self.scene.fit }
+    }
+
+    pub(crate) fn part_sources(self) -> impl Iterator<Item = PartSource<'a>> {
+        let own = [PartSource::Mesh, PartSource::Collider, PartSource::Text, PartSource::Nft, PartSource::Avatar];
+        let own = own.into_iter().zip(self.shape().own_boxes()).filter_map(|(source, aabb)| aabb.and(Some(source)));
+        let model = self.model().into_iter().flat_map(|model| {
+            model.parts.iter().map(|part| PartSource::Model {
+                node: part.node,
+                name: model.node_name(part.node),
+                primitive: part.primitive,
+                is_collider: part.is_collider,
+            })
+        });
+        own.chain(model)
     }
 
     fn part_shape(self, index: usize) -> PartShape<'a> {

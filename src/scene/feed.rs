@@ -128,6 +128,11 @@ impl ChangeFeed {
         }
     }
 
+    /// The entities that have changed in one way since the last step.
+    pub(super) fn coming_marks(&self, kind: ChangeKinds) -> Option<&EntitySet> {
+        Some(&self.coming.as_ref()?.sets[kind.bits().trailing_zeros() as usize])
+    }
+
     pub(super) fn push_verdict(&mut self, entity: Entity, change: Change) {
         self.coming().verdicts.push((entity, change));
     }

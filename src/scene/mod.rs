@@ -42,6 +42,7 @@ pub(crate) use self::step::{Frame, Outcome};
 pub use self::sweep::{Moment, Motion, OutOfBudget, Sweep, SweptBreach};
 use self::systems::Systems;
 pub(crate) use self::systems::pointer::{Cursor, InputEvent, SceneInput};
+pub(crate) use self::systems::tweens::eased_range;
 pub use self::usage::Usage;
 use crate::assets::Loader;
 use crate::bounds::{Fit, Land};

@@ -52,6 +52,11 @@ impl Scene {
         })
     }
 
+    /// The trigger areas that a player was in at the last step.
+    pub(crate) fn areas_around(&self, player: Entity) -> impl Iterator<Item = Entity> {
+        self.systems.triggers.iter().flat_map(move |triggers| triggers.areas_around(player))
+    }
+
     /// A hit in this scene as the protocol has it, with the name of the model's node.
     pub fn raycast_hit(&self, ray: &Ray, hit: &Hit) -> RaycastHit {
         let mut message = RaycastHit::default();

@@ -65,7 +65,7 @@ impl Scene {
         zone!("motion");
         let origin = self.origin();
         let Self { systems, transforms, state, feed, stale, .. } = self;
-        systems.models.update(frame.jobs.background(), stale);
+        systems.models.update(frame.jobs.background(), stale, |number| feed.mark(number, ChangeKinds::SHAPE));
         systems.preloads.iter_mut().for_each(|it| it.update(frame.jobs.background(), &mut systems.models, state));
         let retest = |page, word| systems.bounds.retest(page, word);
         systems.models.play((frame.simd, frame.dt.as_secs_f64()), retest, |number, animator| {

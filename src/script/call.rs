@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Notice;
-use super::status::{VmStatus, lock};
+use super::status::VmStatus;
 use crate::SceneId;
+use crate::jobs::lock;
 
 /// The key of the object that stands for a `Uint8Array` in JSON. `js/system.js` has it too.
 const BYTES_KEY: &str = "$bytes";

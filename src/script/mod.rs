@@ -20,6 +20,6 @@ pub use error::{Notice, ScriptError, Stop, TestResult};
 pub(crate) use pool::{Finished, Job, Pool, RunId};
 pub use settings::ScriptSettings;
 pub(crate) use sources::Insertion;
-pub(crate) use status::{VmStatus, WATCH_INTERVAL, lock};
+pub(crate) use status::{VmStatus, WATCH_INTERVAL};
 pub(crate) use token_bucket::{OVERHEAD, TokenBucket};
 pub(crate) use vm::{Program, Vm};

@@ -8,9 +8,10 @@ use rquickjs::{Ctx, Exception, Function, Object, Result, TypedArray};
 use super::call::Answer;
 use super::raw::copy_bytes;
 use super::sources::Sources;
-use super::status::{VmStatus, lock};
+use super::status::VmStatus;
 use super::token_bucket::{OVERHEAD, TokenBucket};
 use super::{Call, CallHandler, Notice, Payload, Stop};
+use crate::jobs::lock;
 use crate::{Entity, SceneId};
 
 const PLACES_REPORTED: usize = 6;

@@ -4,13 +4,14 @@
 //! blocked in the embedder's code uses none, so the watchdog also charges for each interval in which it saw that.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::call::Answer;
 use super::notices::NoticeQueue;
 use super::thread::ThreadHandle;
 use super::{Notice, Stop};
+use crate::jobs::lock;
 
 /// How often the watchdog looks at ticks while the host waits for them.
 pub(crate) const WATCH_INTERVAL: Duration = Duration::from_millis(20);
@@ -58,11 +59,6 @@ impl TickClock {
     fn exceeds(&self, limit: Duration) -> bool {
         self.started.elapsed() > limit && self.charged() > limit
     }
-}
-
-/// No lock here is held across code that can panic.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl VmStatus {

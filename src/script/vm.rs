@@ -13,10 +13,11 @@ use super::call::Answer;
 use super::natives::{Mailbox, Natives, answer_to_js};
 use super::raw::{CountingAllocator, interrupt_when};
 use super::sources::{Insertion, Sources};
-use super::status::{VmStatus, lock};
+use super::status::VmStatus;
 use super::thread::ThreadHandle;
 use super::token_bucket::TokenBucket;
 use super::{CallHandler, ScriptSettings, Stop};
+use crate::jobs::lock;
 use crate::{SceneId, ScenePath};
 
 /// What a scene's calls may take of a worker's stack.

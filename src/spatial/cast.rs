@@ -74,7 +74,7 @@ impl<'a> Search<'a, '_> {
             Shape::Cylinder { top, bottom } => enter_cylinder(origin, direction, top.into(), bottom.into()),
             Shape::Mesh(ref body) => {
                 let stack = stack.get_or_insert_with(|| Stack::EMPTY);
-                return self.test_mesh(lanes, instance, body.tree(), [origin, direction], stack, limit);
+                return self.test_mesh(lanes, instance, &body.tree, [origin, direction], stack, limit);
             }
         };
         if let Some((distance, normal)) = found.filter(|&(distance, _)| distance <= self.reach) {

@@ -68,7 +68,7 @@ impl Kernel for Near<'_> {
             let instance = &self.set.instances[leaf];
             match &instance.shape {
                 _ if !(self.filter)(instance) => {}
-                Shape::Mesh(body) => self.visit_mesh(lanes, instance, body.tree()),
+                Shape::Mesh(body) => self.visit_mesh(lanes, instance, &body.tree),
                 _ => _ = self.visit_piece(instance, None, &instance.solid()),
             }
         }

@@ -1,7 +1,4 @@
-use std::sync::Arc;
-
 use glam::Affine3A;
-use rustc_hash::FxHashMap;
 
 use super::{Instance, Shape};
 use crate::bvh::{Bvh, DynamicBvh};
@@ -9,8 +6,6 @@ use crate::protocol::EntityMap;
 use crate::simd::{Kernel, Lanes, Simd};
 
 const MAX_INSTANCES: usize = 1 << 20;
-/// Over the different bodies of a scene. A triangle takes about 60 bytes in its tree.
-const MAX_TRIANGLES: usize = 1 << 22;
 
 /// A scene's colliders by entity, and their tree.
 #[derive(Debug, Default)]
@@ -21,9 +16,6 @@ pub(crate) struct ColliderSet {
     free: Vec<u32>,
     /// One more than the index of the entity's first instance, or 0.
     firsts: EntityMap<u32>,
-    /// How many instances use each body, by its address.
-    body_users: FxHashMap<usize, u32>,
-    triangles: usize,
 }
 
 impl ColliderSet {
@@ -33,19 +25,14 @@ impl ColliderSet {
         self.tree.tree()
     }
 
-    /// Gives an entity another collider, which is off until it is placed. Returns false if that would pass a limit.
+    pub fn is_full(&self) -> bool {
+        self.instances.len() - self.free.len() == MAX_INSTANCES
+    }
+
+    /// Gives an entity another collider, which is off until it is placed. Returns false if the set is full.
     pub fn add(&mut self, mut instance: Instance) -> bool {
-        if self.instances.len() - self.free.len() == MAX_INSTANCES {
+        if self.is_full() {
             return false;
-        }
-        if let Shape::Mesh(body) = &instance.shape {
-            let address = Arc::as_ptr(body).addr();
-            let added = if self.body_users.contains_key(&address) { 0 } else { body.triangle_count };
-            if added > MAX_TRIANGLES - self.triangles {
-                return false;
-            }
-            self.triangles += added;
-            *self.body_users.entry(address).or_default() += 1;
         }
         let index = self.free.pop().unwrap_or(self.instances.len() as u32);
         instance.next = std::mem::replace(&mut self.firsts[instance.entity.number()], index + 1);
@@ -61,14 +48,8 @@ impl ColliderSet {
         let mut next = self.firsts.take(number);
         while let Some(index) = next.checked_sub(1) {
             let instance = &mut self.instances[index as usize];
-            (next, instance.is_placed) = (instance.next, false);
-            if let Shape::Mesh(body) = std::mem::replace(&mut instance.shape, Shape::Box) {
-                let address = Arc::as_ptr(&body).addr();
-                if *self.body_users.entry(address).and_modify(|users| *users -= 1).or_default() == 0 {
-                    self.body_users.remove(&address);
-                    self.triangles -= body.triangle_count;
-                }
-            }
+            // An unused instance must not keep a body alive.
+            (next, instance.is_placed, instance.shape) = (instance.next, false, Shape::Box);
             self.tree.remove(index);
             self.free.push(index);
         }

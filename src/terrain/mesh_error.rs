@@ -35,7 +35,7 @@ pub(super) fn parents_errors(grid: Grid, heights: &[f32]) -> [f32; 4] {
 /// node of a large map would then have to read its file.
 pub(super) fn filter_errors(surface: &Surface, key: NodeKey, bases: &[Vec<f64>; 3], heights: &[f32]) -> [f32; 4] {
     let (grid, spacing, mut worst) = (surface.settings.grid, surface.filter_spacing(key.level), [0f32; 4]);
-    if spacing == 0.0 || surface.deepest_dip(0.0) == 0.0 {
+    if spacing == 0.0 || !surface.is_filtered() {
         return worst;
     }
     let odd = || (1..grid.cells()).step_by(2);

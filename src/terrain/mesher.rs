@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 
 use super::mesh_error::{filter_errors, parents_errors};
 use super::surface::{Sample, Surface, normal};
-use super::{Grid, HeightRange, NodeKey, Shape, TerrainMesh, TerrainSettings, TerrainVertex, skirts};
+use super::{Grid, HeightRange, NodeKey, Shape, TerrainMesh, TerrainSettings, TerrainVertex, border_normals, skirts};
 use crate::simd::{Arithmetic, WIDEST, WideKernel};
 
 /// Returns a node's mesh, and the height source's failure if some heights are fallbacks.
@@ -60,6 +60,9 @@ impl WideKernel for Mesher<'_> {
             origin.y = f64::from(origin.y as f32);
         }
         let (mut vertices, mut radius_squared) = columns.vertices(shape, grid, origin - centre);
+        if surface.is_filtered() && fault.is_none() {
+            border_normals::share(surface, key, |index| columns.base(index), &mut vertices);
+        }
         for index in level {
             vertices[index].position[1] = -origin.y as f32;
             vertices[index].normal = Vec3::Y.to_array();
@@ -94,6 +97,11 @@ impl WideKernel for Mesher<'_> {
 #[inline(always)]
 fn up(shape: Shape, base: DVec3) -> DVec3 {
     base * shape.curvature() + if matches!(shape, Shape::Flat { .. }) { DVec3::Y } else { DVec3::ZERO }
+}
+
+#[inline(always)]
+pub(super) fn vertex_normal(shape: Shape, base: DVec3, height: f32, slope: Vec3) -> Vec3 {
+    normal(up(shape, base).as_vec3(), slope, 1.0 + height * shape.curvature() as f32)
 }
 
 impl Columns {
@@ -184,12 +192,11 @@ impl Columns {
         let mut vertices = Vec::with_capacity(grid.vertex_count());
         vertices.resize(count, TerrainVertex::default());
         // The bits of positive floats are in order, and the compiler vectorises a maximum of integers.
-        let (curvature, mut farthest) = (shape.curvature() as f32, 0);
+        let mut farthest = 0;
         for n in 0..count {
             let (base, height) = (DVec3::new(x[n], y[n], z[n]), self.heights[n]);
-            let up = up(shape, base);
-            let position = (base + up * f64::from(height) - origin).as_vec3();
-            let normal = normal(up.as_vec3(), Vec3::new(dx[n], dy[n], dz[n]), 1.0 + height * curvature);
+            let position = (base + up(shape, base) * f64::from(height) - origin).as_vec3();
+            let normal = vertex_normal(shape, base, height, Vec3::new(dx[n], dy[n], dz[n]));
             vertices[n] = TerrainVertex { position: position.to_array(), normal: normal.to_array() };
             farthest = position.length_squared().to_bits().max(farthest);
         }

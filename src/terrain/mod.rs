@@ -4,6 +4,7 @@
 //! detail, advances the fades, culls, and reprioritises the waiting jobs. Start at [`Terrains`].
 
 mod adjust;
+mod border_normals;
 mod change;
 mod collision;
 mod collision_changes;

@@ -163,6 +163,11 @@ impl Surface {
         }
     }
 
+    /// Whether the source may give other heights at other levels. It then has a dip even at a spacing of 0.
+    pub fn is_filtered(&self) -> bool {
+        self.deepest_dip(0.0) != 0.0
+    }
+
     /// How far the source can sink between two vertices that are `spacing` apart.
     pub fn deepest_dip(&self, spacing: f64) -> f64 {
         let dip = || self.settings.heights.deepest_dip(self.settings.shape, spacing);

@@ -115,6 +115,11 @@ impl Transforms {
         self.dirty.len()
     }
 
+    /// Whether the entity has been written or removed since its matrix was computed.
+    pub fn is_out_of_date(&self, number: u16) -> bool {
+        self.dirty.contains(number) || self.hierarchy.placed(number).is_none()
+    }
+
     /// The entity's Transform component.
     #[inline(always)]
     pub fn get(&self, number: u16) -> Option<Transform> {

@@ -115,7 +115,7 @@ fn a_tween_and_a_billboard_are_judged_wherever_they_lead() {
 }
 
 #[test]
-fn entities_with_too_much_motion_get_notes_and_keep_no_other_from_its_verdict() {
+fn entities_with_too_much_motion_are_a_problem_and_keep_no_other_from_its_verdict() {
     let report = at_start(&sliding_cube(&[]), |batch| {
         batch.place(512, at(8.0, 9.0, 8.0)).set(512, &spin(Vec3::X, 3.0));
         for (number, axis) in [(513, Vec3::Y), (514, Vec3::Z), (515, Vec3::X)] {
@@ -125,7 +125,8 @@ fn entities_with_too_much_motion_get_notes_and_keep_no_other_from_its_verdict() 
         batch.cube(600, at(2.0, 1.0, 8.0)).set(600, &Tween { duration: 60_000.0, ..slide(2.0, 25.0) })
     });
     assert_fault(&report, 9.5, "its mesh", "at 60.00 s of its tween");
-    assert_eq!(report.notes.iter().filter(|note| note.contains("too much motion")).count(), 6);
+    assert!(report.problems[0].starts_with("entity 520 and 5 more have too much motion"), "{:?}", report.problems);
+    assert!(!report.is_fully_checked() && report.can_be_accepted());
 }
 
 #[test]

@@ -128,9 +128,16 @@ fn the_thumbnail_must_be_deployed_and_each_spawn_point_on_the_land() {
     let (land, display) =
         (json!({"parcels": ["0,0", "1,0", "0,1"], "base": "0,0"}), json!({"navmapThumbnail": "a.png"}));
     sandbox.scene("s", &["0,0"], &mut Batch::default());
-    sandbox.write("s/scene.json", json!({"scene": land, "spawnPoints": points, "display": display}).to_string());
+    sandbox.write(
+        "s/scene.json",
+        json!({"runtimeVersion": "7", "main": "i.js", "scene": land, "spawnPoints": points, "display": display})
+            .to_string(),
+    );
+    sandbox.write("s/i.js", "exports.onUpdate = () => {}");
     let notes = ["spawn point 2 is over parcel 1,1", "spawn point 3 reaches 3.00 m past the east border"];
-    sandbox.metes("check s --no-script").assert(2, &["its navmapThumbnail, a.png, is not among", notes[0], notes[1]]);
+    let words = ["its navmapThumbnail, a.png, is not among", notes[0], notes[1]];
+    sandbox.metes("check s --frames 1").assert(2, &[&words[..], &["1 problem; no faults"]].concat());
+    sandbox.metes("check s --no-script").assert(0, &words);
     sandbox.write("s/a.png", "");
     assert_eq!((listed(&sandbox, "problems"), listed(&sandbox, "notes").as_array().unwrap().len()), (json!([]), 2));
 }
@@ -165,4 +172,38 @@ fn an_emote_that_is_a_file_must_be_there() {
     sandbox.write("s/bin/index.js", code);
     let words = ["wave_emote.glb: there is no such file (an emote of entity 512)", "bow.glb: there is no such file"];
     sandbox.metes("check s --frames 3").assert(2, &words);
+}
+
+#[test]
+fn only_a_problem_that_leaves_something_unchecked_says_so() {
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
+    batch.cube(512, at(20.0, 1.0, 8.0)).put(512, ComponentId(1020), &nested(&[5], "gone.mp3"));
+    sandbox.scene("a", &["0,0"], &mut batch);
+    sandbox.scene("b", &["0,0"], batch.cube(512, at(20.0, 1.0, 8.0)).model(513, "gone.glb", at(8.0, 1.0, 8.0)));
+    let words = [
+        "  1 problem; 1 fault among 1 entity",
+        "  Not fully checked; 1 fault among 2 entities",
+        "2 scenes: 2 with faults, 1 not fully checked, 1 fully checked but with problems",
+    ];
+    sandbox.metes("check a b --no-script --frames 1").assert(2, &words);
+    let report = sandbox.metes("check a b --no-script --frames 1 --json").json();
+    assert_eq!([0, 1].map(|scene| report["scenes"][scene]["fully_checked"].as_bool()), [Some(true), Some(false)]);
+}
+
+#[test]
+fn line_ends_in_the_ignore_file_give_the_clean_result_or_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.scene("s", &["0,0"], Batch::default().model(512, "art/old/m.glb", at(8.0, 1.0, 8.0)));
+    sandbox.write("s/art/old/m.glb", model().to_bytes());
+    for (rules, exit, names_line_ends) in [
+        ("*.glb\r\n", 2, false),
+        ("*.glb\r\n!m.glb\r\n", 0, false),
+        // The SDK takes the first for a folder at the top, and the second's last line for a new one.
+        ("old/\r\n", 2, true),
+        ("*.glb\r\n!m.glb\r\n*.glb", 2, true),
+    ] {
+        sandbox.write("s/.dclignore", rules);
+        let outcome = sandbox.metes("check s --no-script --frames 1");
+        assert_eq!((outcome.code, outcome.out.contains("CRLF")), (exit, names_line_ends), "{rules:?}: {}", outcome.out);
+    }
 }

@@ -39,3 +39,27 @@ fn a_fault_has_its_fix_in_the_text_and_the_json_and_its_model_on_the_map() {
     assert!(of_class("fault-name").map(|node| node.text()).eq([Some("a&b.glb")]));
     assert_eq!(of_class("fault").filter(|node| node.has_tag_name("path")).count(), 2, "one in each view");
 }
+
+#[test]
+fn no_name_on_the_map_covers_another() {
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
+    for n in 0..30 {
+        let place = at(15.8 + (n % 6) as f32 * 3.0, 1.0, 14.0 + (n / 6) as f32 * 0.7).sized(0.5, 1.0, 4.5);
+        batch.cube(512 + n, place).name(512 + n, &format!("WOODEN WALL {n}"));
+    }
+    sandbox.scene("s", &["0,0", "0,1", "1,1"], &mut batch);
+    sandbox.metes("check s --no-script --frames 1 --map m.svg").assert(1, &[]);
+    let svg = sandbox.read("m.svg");
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let names = document.descendants().filter(|it| it.attribute("class").is_some_and(|it| it.ends_with("-name")));
+    let boxes = names.map(|name| {
+        let [x, y] = ["x", "y"].map(|axis| name.attribute(axis).unwrap().parse::<f64>().unwrap());
+        let widths = name.text().unwrap().chars().map(|it| if it.is_uppercase() { 9.5 } else { 5.5 });
+        [x, y - 12.0, x + widths.sum::<f64>(), y + 2.0]
+    });
+    let boxes: Vec<_> = boxes.collect();
+    assert!(boxes.len() > 10);
+    for (index, a) in boxes.iter().enumerate() {
+        assert!(boxes[..index].iter().all(|b| a[0] >= b[2] || b[0] >= a[2] || a[1] >= b[3] || b[1] >= a[3]), "{a:?}");
+    }
+}

@@ -97,7 +97,7 @@ fn vector(Vec3 { x, y, z }: Vec3) -> Option<Vector3> {
     Some(Vector3 { x, y, z })
 }
 
-fn moving(start: Vec3, end: Vec3, seconds: f32) -> Tween {
+pub fn moving(start: Vec3, end: Vec3, seconds: f32) -> Tween {
     let mode = Mode::Move(Move { start: vector(start), end: vector(end), ..Default::default() });
     Tween { duration: seconds * 1000.0, mode: Some(mode), ..Default::default() }
 }

@@ -163,3 +163,11 @@ fn a_sweep_pays_for_measuring_across_many_gaps() {
     let chessboard: Vec<_> = squares.map(|(x, z)| format!("{x},{z}")).collect();
     assert!(spends_it_all(&chessboard.join(" ")) && !spends_it_all(L_SHAPE));
 }
+
+#[test]
+fn a_part_in_a_courtyard_is_not_said_to_be_past_a_border() {
+    let report = by_geometry(RING, l_house(), Batch::default().cube(512, at(24.0, 1.0, 16.0)));
+    let expected =
+        "its mesh is 0.50 m into a gap in the land from the south, over parcel 1,1, which is not the scene's";
+    assert_eq!(worst_part(&report), expected);
+}

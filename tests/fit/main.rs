@@ -2,6 +2,8 @@
 
 mod fixes;
 mod geometry;
+mod measuring;
+mod moving_fixes;
 mod outlines;
 mod sizes;
 
@@ -28,6 +30,19 @@ fn run(
     frames: u32,
     traces_outlines: bool,
 ) -> SceneReport {
+    let writes = |frame| if frame == 0 { batch.to_vec() } else { Vec::new() };
+    run_frames(fit, manifest, files, writes, frames, traces_outlines)
+}
+
+/// `writes` gives each frame's batch.
+fn run_frames(
+    fit: Fit,
+    manifest: &Manifest,
+    files: MemoryFiles,
+    mut writes: impl FnMut(u32) -> Vec<u8>,
+    frames: u32,
+    traces_outlines: bool,
+) -> SceneReport {
     let mut settings = CheckSettings::default();
     (settings.host.world, settings.traces_outlines) = (support::settings(|it| it.fit = fit), traces_outlines);
     #[cfg(feature = "script")]
@@ -35,9 +50,10 @@ fn run(
     let mut run = Run::new(&[], &settings).unwrap();
     let id = run.world_mut().add_scene(manifest, files).unwrap();
     run.record(id, "scene");
-    run.world_mut().scene_mut(id).unwrap().apply(batch).unwrap();
-    run.world_mut().finish_loading();
-    (0..frames).for_each(|_| run.tick());
+    for frame in 0..frames {
+        run.world_mut().scene_mut(id).unwrap().apply(&writes(frame)).unwrap();
+        run.tick();
+    }
     run.finish().remove(0)
 }
 

@@ -40,7 +40,8 @@ fn the_first_answer_has_the_scene_and_all_the_hosts_components() {
     assert_eq!(latest(&state, id(512)), Some(at(1.0, 2.0, 3.0).0));
     let canvas: UiCanvasInformation = latest(&state, Entity::ROOT).unwrap();
     assert_eq!((canvas.width, canvas.height, canvas.device_pixel_ratio), (800, 600, 1.0));
-    assert!(latest::<RealmInfo>(&state, Entity::ROOT).unwrap().is_preview);
+    let realm = latest::<RealmInfo>(&state, Entity::ROOT).unwrap();
+    assert_eq!((realm.is_preview, realm.room.as_deref(), realm.is_connected_scene_room), (true, Some(""), Some(false)));
     assert_eq!(latest::<PrimaryPointerInfo>(&state, Entity::ROOT).unwrap().screen_coordinates.unwrap().x, 400.0);
     assert_eq!(latest(&state, Entity::ROOT), Some(EngineInfo::default()));
     assert_eq!(latest(&state, Entity::CAMERA), Some(CameraMode::default()));

@@ -27,7 +27,8 @@ fn messages_leave_in_the_official_clients_form_for_those_named() {
            await comms.send({{ message: 'hi' }}); await comms.sendBinary({{ data: [Uint8Array.of(7)] }});
            await sendTo(['0xB', '0xb', '0xa', '0xgone'], Uint8Array.of(8), Uint8Array.of(9));
            await topics.publishData({{ topic: 'ab', data: 'c' }});
-           console.log((await require('~system/Runtime').getRealm()).realmInfo.isConnectedSceneRoom, await comms.sendBinary({{ data: [new Uint8Array(13312)] }}))
+           const realm = (await require('~system/Runtime').getRealm()).realmInfo;
+           console.log(realm.isConnectedSceneRoom, realm.room, await comms.sendBinary({{ data: [new Uint8Array(13312)] }}))
          }}"
     ));
     harness.host.connect(scene, room.join("0xA").unwrap());
@@ -36,7 +37,7 @@ fn messages_leave_in_the_official_clients_form_for_those_named() {
     assert_eq!(data(&mut named), [&b"\x01hi"[..], &[2, 7], &[2, 8], &[2, 9], b"\x03\x02\0abc"]);
     assert_eq!(drain(&mut other).iter().map(|packet| &*packet.sender).collect::<Vec<_>>(), ["0xa"; 3]);
     let too_long = Notice::Undelivered("it is over 13312 bytes".to_owned());
-    assert_eq!(harness.notices_of(scene), [too_long, Notice::Log(r#"true {"data":[]}"#.to_owned())]);
+    assert_eq!(harness.notices_of(scene), [too_long, Notice::Log(r#"true metes {"data":[]}"#.to_owned())]);
 }
 
 #[test]

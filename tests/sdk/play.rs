@@ -74,9 +74,8 @@ fn a_fault_says_which_control_brings_it_about_and_a_recording_shows_it_again() {
     case.assert("--record visit.jsonl", 1, &[&after, "2.80 m past the south border", "controls 2/2", "parcels 3/3"]);
     let (mut played, replayed) = (case.report("--record visit.jsonl"), case.report("--players visit.jsonl"));
     assert_eq!(played, case.report("--threads 1 --simd portable"));
-    assert!(replayed["notes"].to_string().contains("that a players file uses are not counted"), "{replayed}");
     played["faults"][0]["after"].take();
-    for key in ["faults", "entities", "players", "problems"] {
+    for key in ["faults", "entities", "players", "problems", "coverage"] {
         assert_eq!(played[key], replayed[key], "{key}");
     }
 }
@@ -99,6 +98,15 @@ fn the_guest_uses_every_kind_of_thing_in_the_world() {
         }
         assert_eq!(report["coverage"]["triggers"], json!({"used": 1, "found": 1, "unused": []}));
     }
+}
+
+#[test]
+fn a_replay_counts_all_that_it_uses_and_no_more() {
+    let case = Case::new("everything");
+    let played = case.report("--record visit.jsonl")["coverage"].take();
+    assert_eq!(case.report("--players visit.jsonl")["coverage"], played);
+    let cut_short = case.report("--players visit.jsonl --frames 200")["coverage"].take();
+    assert_eq!(["controls", "triggers", "parcels"].map(|kind| cut_short[kind]["used"].as_u64()), [0, 0, 1].map(Some));
 }
 
 #[test]

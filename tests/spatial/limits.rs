@@ -5,7 +5,7 @@ use metes::glam::Vec3;
 use metes::spatial::{Capsule, Layers};
 use metes::{MemoryFiles, Pose, Profile};
 use metes_testkit::batch::{Batch, at};
-use metes_testkit::{Stage, id, manifest};
+use metes_testkit::{Stage, id, manifest, one_model, settings};
 use serde_json::json;
 
 use crate::raycasts::{results, toward};
@@ -80,4 +80,37 @@ fn a_flood_of_trigger_events_is_spread_over_ticks_and_none_is_lost() {
     assert!(ticks.iter().all(|events| events.len() <= 2048));
     assert_eq!(stage.scene().trigger_areas().count(), 4096);
     assert_eq!((ticks.concat().len(), ticks.concat().into_iter().collect::<HashSet<_>>().len()), (6 * 4096, 6 * 4096));
+}
+
+#[test]
+fn an_area_past_the_limit_turns_on_when_another_goes() {
+    let (mut stage, mut batch) = (Stage::new("0,0"), Batch::default());
+    (512..512 + 4096).for_each(|n| _ = batch.place(n, at(2.0, 1.0, 2.0)).set(n, &area(2)));
+    [5000, 5001].into_iter().for_each(|n| _ = batch.place(n, at(8.0, 1.0, 8.0)).set(n, &area(2)));
+    stage.edit().apply(&batch.solid(6000, at(8.0, 1.0, 8.0)).take()).unwrap();
+    assert_eq!(events(&mut stage), []);
+    stage.edit().apply(&batch.delete(600).delete(5000).take()).unwrap();
+    assert_eq!((events(&mut stage), stage.scene().trigger_areas().count()), (vec![(5001, 6000, true)], 4096));
+}
+
+#[test]
+fn a_model_past_the_limit_on_triangles_collides_when_another_goes() {
+    // 2,100,000 triangles each, of which only 210 have an area.
+    let heavy = |height: f32| {
+        let mut model = sheet(2, |_| height);
+        model.primitive()["indices"] = model.indices(&[&[0, 2, 1][..], &[0; 29_997]].concat()).into();
+        model.json["nodes"] = vec![json!({"mesh": 0, "name": "copy_collider"}); 210].into();
+        model.json["scenes"][0]["nodes"] = (0..210).collect();
+        model
+    };
+    let mut files = one_model("a.glb", &heavy(0.0));
+    files.insert("b.glb", heavy(1.0).to_bytes()).unwrap();
+    let (mut stage, mut batch) = (Stage::with(settings(|_| ()), &manifest("0,0"), files), Batch::default());
+    stage.play(&batch.model(512, "a.glb", at(8.0, 1.0, 8.0)).take());
+    stage.play(&batch.model(513, "b.glb", at(8.0, 1.0, 8.0)).take());
+    assert!(stage.scene().colliders_over_limit().eq([id(513)]));
+    stage.play(&batch.delete(512).take());
+    stage.play(&[]);
+    assert_eq!(stage.scene().colliders_over_limit().count(), 0);
+    assert_eq!(stage.scene().colliders().raycast(&down(10.0, 6.0)).map(|hit| hit.entity), Some(id(513)));
 }

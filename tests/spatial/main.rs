@@ -2,6 +2,7 @@
 
 mod colliders;
 mod limits;
+mod loading;
 mod raycasts;
 mod triggers;
 mod walker;

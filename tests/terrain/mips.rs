@@ -1,5 +1,6 @@
 //! Far nodes of a heightmap, and maps that stream from their files.
 
+use std::collections::HashMap;
 use std::fs;
 
 use fastrand::Rng;
@@ -114,5 +115,33 @@ fn a_map_of_any_small_size_has_its_samples_and_whole_mips() {
         let rig = Rig::new(small(TerrainSettings::new(Shape::Planet { radius: 1e6 }, map.unwrap()), |_| ()));
         let heights = rig.terrain().make_mesh(NodeKey { face: 1, ..NodeKey::default() }).unwrap().unwrap().heights;
         assert_eq!((heights.min, heights.max), (65_535.0, 65_535.0), "{size:?}");
+    }
+}
+
+#[test]
+fn a_vertex_on_a_border_has_one_normal_at_every_level() {
+    let rng = &mut Rng::with_seed(4);
+    let samples: Vec<_> = (0..257 * 257).map(|_| rng.u16(..)).collect();
+    for shape in [Shape::Flat { size: 1024.0 }, Shape::Planet { radius: 1000.0 }] {
+        let map = Heightmap::from_samples(samples.clone(), [257; 2], HeightRange { min: -9.0, max: 9.0 }).unwrap();
+        let mut rig = Rig::new(small(TerrainSettings::new(shape, map), |it| it.max_level = Some(4)));
+        // The blend round level ground depends on the heights too.
+        rig.terrains.set_level_ground([[0, 0]], true);
+        let (mut seen, mut across_levels) = (HashMap::new(), 0);
+        let faces = if matches!(shape, Shape::Flat { .. }) { 0..1 } else { 0..3 };
+        for (face, level) in faces.flat_map(|face| (0..=4).map(move |level| (face, level))) {
+            for (x, y) in (0..1 << level).flat_map(|x| (0..1 << level).map(move |y| (x, y))) {
+                let mesh = rig.terrain().make_mesh(NodeKey { face, level, x, y }).unwrap().unwrap();
+                for index in (0..17 * 17).filter(|index| index % 17 % 16 == 0 || index / 17 % 16 == 0) {
+                    let line = |node: u32, step: usize| ((node as i32 * 16 + step as i32) << (4 - level)) - 128;
+                    let (u, v, normal) = (line(x, index % 17), line(y, index / 17), mesh.vertices[index].normal);
+                    let place = [[u, 128, v], [v, -128, u], [128, v, u]][usize::from(face)];
+                    let &mut (first_level, first) = seen.entry(place).or_insert((level, normal));
+                    assert_eq!(normal, first, "{place:?} at levels {first_level} and {level} of {shape:?}");
+                    across_levels += usize::from(first_level != level);
+                }
+            }
+        }
+        assert!(across_levels > 1000);
     }
 }

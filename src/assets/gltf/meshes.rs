@@ -14,7 +14,8 @@ use super::render_data::RenderAttributes;
 use super::topology::{Renumbering, UsedVertices, clockwise_triangles};
 use super::{Result, skins, space};
 use crate::assets::{MeshPrimitive, MorphTarget};
-use crate::math::{Aabb, MortonTree};
+use crate::bvh::MeshTree;
+use crate::math::Aabb;
 
 /// Reads primitives. Those that differ only in their material share their arrays.
 #[derive(Default)]
@@ -41,7 +42,7 @@ struct Geometry {
     triangles: Option<Arc<[[u32; 3]]>>,
     bounds: Option<Aabb>,
     used: UsedVertices,
-    tree: Arc<OnceLock<MortonTree>>,
+    tree: Arc<OnceLock<MeshTree>>,
 }
 
 impl PrimitiveReader {

@@ -1,27 +1,36 @@
 //! A model's triangles as colliders, which all its instances share.
 //!
 //! Parts that no clip can move apart are merged into one body, since their boxes overlap too much for a tree of parts to
-//! be fast. A body's triangle tree is built when a query first reaches its box.
+//! be fast. Bodies and their trees are built in the background, as part of a load, so no query waits for one.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use bitflags::bitflags;
 use glam::{Affine3A, Vec3, Vec3A};
 
-use super::{KeyValues, Model};
+use super::{KeyValues, Model, ModelPart};
 use crate::bvh::{Extent, TriangleTree};
 use crate::math::Matrix;
 
-/// Parts that move together, and take the same one of a `GltfContainer`'s two masks.
+bitflags! {
+    /// A `GltfContainer` has a collision mask for each kind.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct BodyKinds: u8 {
+        const INVISIBLE = 1;
+        const VISIBLE = 2;
+    }
+}
+
+/// Parts of one kind that move together.
 #[derive(Debug)]
 pub(crate) struct Body {
     /// The animated node whose space it is in, or `None` for the entity's.
     pub anchor: Option<u32>,
-    pub is_invisible: bool,
     pub extent: Extent,
-    pub triangle_count: usize,
     pub parts: Vec<BodyPart>,
-    tree: OnceLock<TriangleTree>,
+    /// Each triangle's tag is its node.
+    pub tree: TriangleTree,
 }
 
 #[derive(Debug)]
@@ -35,33 +44,40 @@ pub(crate) struct BodyPart {
 }
 
 impl Model {
-    pub(crate) fn bodies(&self) -> &[Arc<Body>] {
-        self.bodies.get_or_init(|| self.find_bodies())
+    /// The bodies of one kind. The first call builds their trees, so a load must have made it.
+    pub(crate) fn bodies(&self, kind: BodyKinds) -> &[Arc<Body>] {
+        self.bodies[usize::from(kind == BodyKinds::VISIBLE)].get_or_init(|| self.build_bodies(kind))
     }
 
-    fn find_bodies(&self) -> Box<[Arc<Body>]> {
-        let placements = self.placements();
-        let mut bodies = BTreeMap::new();
-        for part in &self.parts {
+    /// How many triangles the bodies of one kind have, at most.
+    pub(crate) fn body_triangles(&self, kind: BodyKinds) -> usize {
+        self.parts_of(kind).map(|part| self.primitive(part).triangles.len()).fold(0, usize::saturating_add)
+    }
+
+    fn parts_of(&self, kind: BodyKinds) -> impl Iterator<Item = &ModelPart> {
+        // The official client takes a skinned mesh for a visible one, whatever its name.
+        let is_invisible = |part: &ModelPart| part.is_collider && !self.primitive(part).is_skinned();
+        self.parts.iter().filter(move |part| is_invisible(part) == (kind == BodyKinds::INVISIBLE))
+    }
+
+    fn build_bodies(&self, kind: BodyKinds) -> Box<[Arc<Body>]> {
+        crate::profile::zone!("build triangle tree");
+        let (placements, mut bodies) = (std::cell::LazyCell::new(|| self.placements()), BTreeMap::new());
+        for part in self.parts_of(kind) {
             let (primitive, (anchor, matrix)) = (self.primitive(part), placements[part.node as usize]);
             let instance = self.nodes[part.node as usize].instances.get(part.instance as usize);
             let matrix = instance.map_or(matrix, |&instance| matrix * instance);
             let bounds = primitive.bounds.map(|bounds| Matrix::from(matrix).transform_aabb(&bounds));
             let Some(bounds) = bounds.filter(|it| it.is_valid() && !primitive.triangles.is_empty()) else { continue };
-            // The official client takes a skinned mesh for a visible one, whatever its name.
-            let is_invisible = part.is_collider && !primitive.is_skinned();
-            let body = bodies.entry((anchor, is_invisible)).or_insert_with(|| {
-                let (triangle_count, parts, tree) = Default::default();
-                Body { anchor, is_invisible, extent: Extent::EMPTY, triangle_count, parts, tree }
-            });
-            let extent = Extent::from(bounds);
+            let ((all, parts), extent) =
+                (bodies.entry(anchor).or_insert((Extent::EMPTY, Vec::new())), Extent::from(bounds));
             let rounding = Vec3A::splat(extent.magnitude() * (8.0 * f32::EPSILON));
-            body.extent = body.extent.union(Extent { min: extent.min - rounding, max: extent.max + rounding });
-            body.triangle_count = body.triangle_count.saturating_add(primitive.triangles.len());
+            *all = all.union(Extent { min: extent.min - rounding, max: extent.max + rounding });
             let (positions, triangles) = (primitive.positions.clone(), primitive.triangles.clone());
-            body.parts.push(BodyPart { node: part.node, positions, triangles, matrix });
+            parts.push(BodyPart { node: part.node, positions, triangles, matrix });
         }
-        bodies.into_values().map(Arc::new).collect()
+        let body = |(anchor, (extent, parts)): (_, (_, Vec<_>))| Body { anchor, extent, tree: tree_of(&parts), parts };
+        bodies.into_iter().map(body).map(Arc::new).collect()
     }
 
     /// For each node, the nearest animated node at or above it, and the matrix to that one's space.
@@ -85,18 +101,11 @@ impl Model {
     }
 }
 
-impl Body {
-    /// Each triangle's tag is its node.
-    #[inline]
-    pub fn tree(&self) -> &TriangleTree {
-        self.tree.get_or_init(|| {
-            crate::profile::zone!("build triangle tree");
-            let triangles = self.parts.iter().flat_map(|part| {
-                placed_triangles(&part.positions, &part.triangles, part.matrix).map(|corners| (corners, part.node))
-            });
-            TriangleTree::new(triangles.filter(|&([a, b, c], _)| (b - a).cross(c - a) != Vec3::ZERO))
-        })
-    }
+fn tree_of(parts: &[BodyPart]) -> TriangleTree {
+    let triangles = parts.iter().flat_map(|part| {
+        placed_triangles(&part.positions, &part.triangles, part.matrix).map(|corners| (corners, part.node))
+    });
+    TriangleTree::new(triangles.filter(|&([a, b, c], _)| (b - a).cross(c - a) != Vec3::ZERO))
 }
 
 /// The corners of each triangle under a matrix. They stay clockwise from the front, even if it mirrors them.

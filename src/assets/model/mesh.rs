@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 use glam::{Affine3A, Vec3};
 
 use crate::assets::gltf::RenderAttributes;
-use crate::math::{Aabb, MortonTree};
+use crate::bvh::MeshTree;
+use crate::math::Aabb;
 
 /// Geometry that any number of nodes may show.
 #[derive(Debug)]
@@ -36,7 +37,7 @@ pub struct MeshPrimitive {
     pub material: Option<u32>,
     pub(in crate::assets) render_attributes: RenderAttributes,
     /// For fit by geometry. Primitives that share their triangles share it.
-    pub(in crate::assets) tree: Arc<OnceLock<MortonTree>>,
+    pub(in crate::assets) tree: Arc<OnceLock<MeshTree>>,
 }
 
 /// The joints that move one vertex.

@@ -8,11 +8,12 @@ mod node;
 mod shape;
 
 use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Vec3};
 
 pub use self::clip::{Channel, Clip, Interpolation, KeyValues};
-pub(crate) use self::collision::{Body, placed_triangles};
+pub(crate) use self::collision::{Body, BodyKinds, placed_triangles};
 pub use self::material::{AlphaMode, Material, Sampler, TextureRef, Wrap};
 pub use self::mesh::{Influence, Mesh, MeshPrimitive, MorphTarget};
 pub use self::node::{Node, Skin};
@@ -36,8 +37,8 @@ pub struct Model {
     pub(crate) has_visible_parts: bool,
     pub(crate) has_colliders: bool,
     pub(crate) cost: Cost,
-    /// Its colliders, from when a query first needs them.
-    pub(super) bodies: std::sync::OnceLock<Box<[std::sync::Arc<Body>]>>,
+    /// Its invisible and its visible bodies, from when a scene first gives them a layer.
+    pub(super) bodies: [OnceLock<Box<[Arc<Body>]>>; 2],
     pub(super) nodes: Box<[Node]>,
     pub(super) node_order: Box<[u32]>,
     pub(super) meshes: Box<[Mesh]>,

@@ -7,7 +7,7 @@ use glam::{Affine3A, Vec3};
 use super::{MeshPrimitive, Model, ModelPart};
 use crate::assets::gltf::bounds_of;
 use crate::bounds::{PartShape, Surface, Triangles};
-use crate::math::MortonTree;
+use crate::bvh::MeshTree;
 
 impl Model {
     /// The shape of one of its parts, in the rest pose.
@@ -47,8 +47,8 @@ impl Model {
 }
 
 impl MeshPrimitive {
-    fn tree(&self) -> Option<&MortonTree> {
-        let bounds = self.bounds.filter(|_| self.triangles.len() >= MortonTree::MIN_TRIANGLES)?;
-        Some(self.tree.get_or_init(|| MortonTree::new(&self.positions, &self.triangles, &bounds)))
+    fn tree(&self) -> Option<&MeshTree> {
+        let bounds = self.bounds.filter(|it| it.is_valid() && self.triangles.len() >= MeshTree::MIN_TRIANGLES)?;
+        Some(self.tree.get_or_init(|| MeshTree::new(&self.positions, &self.triangles, &bounds)))
     }
 }

@@ -18,7 +18,7 @@ use crate::{COULD_NOT_DO_THE_JOB, report, terminal};
 #[derive(Args)]
 #[command(after_help = "\
 Exit 0: nothing is wrong. Exit 1: something that can be seen, hit or heard is outside.
-Exit 2: something could not be checked, the code failed, or --deny forbids it; the rest is still reported.
+Exit 2: something could not be checked, will not work once deployed, or is forbidden by --deny; the rest is still reported.
 
 Examples:
   metes check .

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use self::faults::AcceptedFault;
 use super::SceneReport;
+use super::report::without_numbers;
 use crate::assets::as_text;
 use crate::{FileErrorKind, Files, Folder, ScenePath, json};
 
@@ -86,15 +87,21 @@ impl Accepted {
 
     /// Gives the number of entries that no problem took.
     fn take_problems(&self, report: &mut SceneReport) -> usize {
-        let mut amounts = HashMap::<_, Vec<_>>::new();
-        self.problems.iter().for_each(|entry| amounts.entry(plain(&entry.problem)).or_default().push(entry.amount));
+        let mut entries = HashMap::<_, Vec<_>>::new();
+        for entry in &self.problems {
+            let text = plain(&entry.problem);
+            entries.entry(without_numbers(&text)).or_default().push((text, entry.amount));
+        }
         for problem in std::mem::take(&mut report.problems) {
             let key = report.problem_key(&problem);
-            let known = amounts.get_mut(&plain(&key.text)).filter(|_| !key.is_fatal);
-            let entry = known.and_then(|list| list.pop_if(|amount| key.amount <= *amount));
+            let text = plain(&key.text);
+            let allows =
+                |(known, amount): &(String, _)| (key.ignores_numbers || *known == text) && key.amount <= *amount;
+            let known = entries.get_mut(&without_numbers(&text)).filter(|_| !key.is_fatal);
+            let entry = known.and_then(|list| list.iter().position(allows).map(|index| list.swap_remove(index)));
             if entry.is_some() { &mut report.accepted_problems } else { &mut report.problems }.push(problem);
         }
-        amounts.values().map(Vec::len).sum()
+        entries.values().map(Vec::len).sum()
     }
 }
 

@@ -17,8 +17,14 @@ const MAX_BYTES: usize = 256 << 10;
 const BUILT_IN: &str = ".* package.json package-lock.json yarn-lock.json build.json export tsconfig.json tslint.json \
     node_modules dclcontext **/*.ts **/*.tsx Dockerfile thumbnails dist README.md *.blend *.fbx *.zip *.rar *.map \
     node_modules/** *.md";
+const CRLF: &str = "the SDK misreads its CRLF line ends: save it with LF";
 
-pub struct IgnoreRules(Vec<Rule>);
+pub struct IgnoreRules {
+    /// As the file reads with LF line ends.
+    meant: Vec<Rule>,
+    /// As the SDK reads it, if it has CRLF line ends. The SDK takes each CR for a part of its pattern.
+    misread: Option<Vec<Rule>>,
+}
 
 struct Rule {
     text: String,
@@ -49,26 +55,52 @@ impl IgnoreRules {
     }
 
     fn parse(text: &str) -> Self {
-        let own = text.split('\n').zip(1..).map(|(text, line)| (text, Some(line)));
-        let all = own.chain(BUILT_IN.split(' ').map(|text| (text, None)));
-        // The toolchain keeps the first of equal lines, which decides whether an exception comes after its rule.
-        let mut seen = HashSet::new();
-        Self(all.filter(|(text, _)| seen.insert(*text)).filter_map(|(text, line)| Rule::parse(text, line)).collect())
+        Self {
+            meant: parse_rules(&text.replace("\r\n", "\n")),
+            misread: text.contains("\r\n").then(|| parse_rules(text)),
+        }
     }
 
-    /// Why the file is not deployed, as a clause. No exception brings back a file whose folder is left out.
+    pub fn is_deployed(&self, path: &ScenePath) -> bool {
+        rule_for(self.misread.as_ref().unwrap_or(&self.meant), path).is_none()
+    }
+
+    /// Why a scene cannot count on the file, as a clause. Git may change line ends, so it must be kept under both.
     pub fn reason_to_skip(&self, path: &ScenePath) -> Option<String> {
-        let names: Vec<_> = path.as_str().split('/').collect();
-        let rule = (1..=names.len()).find_map(|length| {
-            let last = self.0.iter().rfind(|rule| rule.matches(&names[..length], length < names.len()));
-            last.filter(|rule| !rule.is_exception)
-        })?;
-        let text = short_name(&rule.text);
+        let meant = rule_for(&self.meant, path);
+        let rule = meant.or_else(|| rule_for(self.misread.as_ref()?, path))?;
+        let (text, cause) =
+            (short_name(&rule.text), if meant.is_some() { String::new() } else { format!(", and {CRLF}") });
         Some(match rule.line {
-            Some(line) => format!("it is not deployed, since {FILE_NAME} has \"{text}\" on line {line}"),
-            None => format!("it is not deployed, since the SDK adds \"{text}\" to every {FILE_NAME}"),
+            Some(line) => format!("it is not deployed, since {FILE_NAME} has \"{text}\" on line {line}{cause}"),
+            None => format!("it is not deployed, since the SDK adds \"{text}\" to every {FILE_NAME}{cause}"),
         })
     }
+
+    /// A note, if the line ends decide whether the file is deployed.
+    pub fn note_on_line_ends(&self, path: &ScenePath) -> Option<String> {
+        let is_deployed = rule_for(self.misread.as_ref()?, path).is_none();
+        let (path_name, fate) = (short_name(path.as_str()), if is_deployed { "deployed" } else { "left out" });
+        (is_deployed != rule_for(&self.meant, path).is_none())
+            .then(|| format!("{FILE_NAME}: {path_name} is {fate} only because {CRLF}"))
+    }
+}
+
+fn parse_rules(text: &str) -> Vec<Rule> {
+    let own = text.split('\n').zip(1..).map(|(text, line)| (text, Some(line)));
+    let all = own.chain(BUILT_IN.split(' ').map(|text| (text, None)));
+    // The toolchain keeps the first of equal lines, which decides whether an exception comes after its rule.
+    let mut seen = HashSet::new();
+    all.filter(|(text, _)| seen.insert(*text)).filter_map(|(text, line)| Rule::parse(text, line)).collect()
+}
+
+/// The rule that leaves a file out. No exception brings back a file whose folder is left out.
+fn rule_for<'a>(rules: &'a [Rule], path: &ScenePath) -> Option<&'a Rule> {
+    let names: Vec<_> = path.as_str().split('/').collect();
+    (1..=names.len()).find_map(|length| {
+        let last = rules.iter().rfind(|rule| rule.matches(&names[..length], length < names.len()));
+        last.filter(|rule| !rule.is_exception)
+    })
 }
 
 impl Rule {

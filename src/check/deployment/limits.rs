@@ -20,11 +20,14 @@ pub fn check(report: &mut SceneReport, manifest: &Manifest, folder: &Folder, dep
         let [size, limit] = [*bytes, MAX_FILE_BYTES].map(|bytes| (bytes as f64 / 1e5).ceil() / 10.0);
         let problem = format!("{path}: it is {size} MB, and the SDK deploys no file over {limit} MB");
         let key = ProblemKey::measured(&format!("{path}: it has too many MiB to deploy"), bytes.div_ceil(1 << 20));
-        report.add_keyed_problem(&problem, key);
+        report.add_keyed_problem(&problem, key.checked());
     }
     if manifest.is_world && files.len() > MAX_FILES_IN_A_WORLD {
         let problem = format!("it deploys {} files, over the {MAX_FILES_IN_A_WORLD} that a World takes", files.len());
-        report.add_keyed_problem(&problem, ProblemKey::measured("it deploys too many files", files.len() as u64));
+        report.add_keyed_problem(
+            &problem,
+            ProblemKey::measured("it deploys too many files", files.len() as u64).checked(),
+        );
     }
     let Some(land) = report.land.as_ref().filter(|_| !manifest.is_world) else { return };
     let limit = MAX_BYTES_PER_PARCEL * land.parcels().len() as u64;
@@ -39,7 +42,10 @@ pub fn check(report: &mut SceneReport, manifest: &Manifest, folder: &Folder, dep
              not need in .dclignore\nthe largest file is {}, of {bytes} MiB",
             short_name(largest.as_str())
         );
-        report.add_keyed_problem(&problem, ProblemKey::measured("it deploys too many MiB", total.div_ceil(1 << 20)));
+        report.add_keyed_problem(
+            &problem,
+            ProblemKey::measured("it deploys too many MiB", total.div_ceil(1 << 20)).checked(),
+        );
     }
 }
 

@@ -3,20 +3,25 @@
 use glam::{DVec3, Vec3};
 
 use crate::check::SceneReport;
-use crate::check::report::short_name;
+use crate::check::report::{ProblemKey, short_name};
 use crate::{Aabb, Land, Manifest, ScenePath};
 
 const MAX_SPAWN_NOTES: usize = 10;
 
-pub fn check(report: &mut SceneReport, manifest: &Manifest, deployed: &[ScenePath]) {
+pub fn check(report: &mut SceneReport, manifest: &Manifest, deployed: &[ScenePath], needs_thumbnail: bool) {
     // The servers compare the names exactly.
     if let Some(thumbnail) = manifest.thumbnail.as_deref().filter(|name| !name.is_empty())
         && !deployed.iter().any(|path| path.as_str() == thumbnail)
     {
-        report.add_problem(&format!(
+        let text = format!(
             "scene.json: its navmapThumbnail, {}, is not among the deployed files, so the servers will refuse the scene",
             short_name(thumbnail)
-        ));
+        );
+        if needs_thumbnail {
+            report.add_keyed_problem(&text, ProblemKey::new(&text).checked());
+        } else {
+            report.notes.push(text);
+        }
     }
     let Some(land) = &report.land else { return };
     let notes = manifest.spawn_points.iter().zip(1..).filter_map(|(point, number)| {

@@ -15,19 +15,23 @@ use crate::assets::src_note;
 use crate::{Files, Folder, ScenePath};
 
 /// Adds the problems and notes of a scene that has run from its folder.
-pub fn check(report: &mut SceneReport) {
+///
+/// Without `runs_code` only `main.crdt` is judged, so the thumbnail need not be there, any more than the code.
+pub fn check(report: &mut SceneReport, runs_code: bool) {
     let (Some(manifest), Ok(folder)) = (report.manifest.clone(), Folder::new(&report.folder)) else { return };
     let rules = IgnoreRules::read(&folder).unwrap_or_else(|cause| {
         report.add_problem(&cause);
         IgnoreRules::default()
     });
-    let deployed: Vec<_> = folder.list().into_iter().filter(|path| rules.reason_to_skip(path).is_none()).collect();
+    let mut deployed = folder.list();
+    report.notes.extend(deployed.iter().find_map(|path| rules.note_on_line_ends(path)));
+    deployed.retain(|path| rules.is_deployed(path));
     let used = check_uses(report, &folder, &rules);
     for path in deployed.iter().filter(|path| is_model(path.as_str())) {
         report.coverage.models.add(short_name(path.as_str()), used.contains(path));
     }
     limits::check(report, &manifest, &folder, &deployed);
-    manifest::check(report, &manifest, &deployed);
+    manifest::check(report, &manifest, &deployed, runs_code);
 }
 
 /// Gives the files that the scene used.
@@ -46,7 +50,10 @@ fn check_uses(report: &mut SceneReport, folder: &Folder, rules: &IgnoreRules) ->
             }
             // A model that fails has been reported already, with more detail.
             Err(_) if file_use.is_model() => {}
-            Err(error) => report.add_problem_of(&error.to_string(), &file_use.to_string()),
+            Err(error) => {
+                report
+                    .add_keyed_problem(&format!("{error} ({file_use})"), ProblemKey::new(&error.to_string()).checked());
+            }
         }
     }
     for path in report.files_read.paths() {
@@ -59,7 +66,7 @@ fn check_uses(report: &mut SceneReport, folder: &Folder, rules: &IgnoreRules) ->
 }
 
 fn not_deployed(path: &ScenePath) -> ProblemKey {
-    ProblemKey::new(&format!("{path}: it is not deployed"))
+    ProblemKey::new(&format!("{path}: it is not deployed")).checked()
 }
 
 fn is_model(path: &str) -> bool {

@@ -1,101 +1,113 @@
-//! Fixes that allow for an entity's descendants, which move with it.
+//! Fixes that allow for the other entities that an edit moves: the edited one's descendants.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::cell::OnceCell;
+use std::collections::HashMap;
 
 use super::Fix;
-use super::frozen::{holds, of_snapshot};
-use crate::bounds::{Budget, PartShape};
-use crate::check::snapshot::Snapshot;
-use crate::check::{Fault, Harmless};
-use crate::{Entity, EntityRef, Land, Scene, Verdict};
+use super::knobs::Knobs;
+use super::plan::{Plan, set_all};
+use super::swept::{Swept, sweeps_of};
+use super::trial::{Together, Trial};
+use crate::bounds::Budget;
+use crate::check::Harmless;
+use crate::{Entity, EntityRef, Scene, Verdict};
 
 /// How many of an entity's nearest descendants its fix allows for.
 const MAX_DESCENDANTS: usize = 256;
-/// The units of a budget that visiting a descendant counts for, and keeping one of its parts.
+/// The units of a budget that visiting a descendant counts for.
 const DESCENDANT_COST: usize = 16;
+/// At how many of a tween's ends a descendant is tried, to see whether only the tween takes it outside.
+const MAX_ENDS_TRIED: usize = 4;
 
-pub struct Families<'a> {
-    children: HashMap<Entity, Vec<EntityRef<'a>>>,
-    /// The faults that are at their worst in the last frame, and that nothing is bound to move.
-    at_rest: BTreeSet<Entity>,
-    /// For a fault that an ancestor's fixes mend too: how many levels up that is, and those fixes.
-    inherited: BTreeMap<Entity, (usize, Vec<Fix>)>,
+/// A scene's hierarchy, from the parents down.
+pub(super) struct Families<'a> {
+    scene: &'a Scene,
+    children: OnceCell<HashMap<Entity, Vec<EntityRef<'a>>>>,
+}
+
+/// The entities that move with one whose vectors are edited, and that can do harm.
+pub(super) struct Family<'a>(Vec<Member<'a>>);
+
+struct Member<'a> {
+    entity: EntityRef<'a>,
+    /// How many levels it is below the edited entity.
+    depth: usize,
+    trial: Swept<'a>,
+    /// Whether it stays on the land with no edit.
+    fits: bool,
+    /// Whether it is on the land at some time, so that it is not simply misplaced.
+    is_kept: bool,
 }
 
 impl<'a> Families<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        let mut children = HashMap::<_, Vec<_>>::new();
-        for (parent, entity) in scene.entities().filter_map(|entity| Some((entity.parent()?, entity))) {
-            children.entry(parent).or_default().push(entity);
-        }
-        Self { children, at_rest: BTreeSet::new(), inherited: BTreeMap::new() }
+        Self { scene, children: OnceCell::new() }
     }
 
-    /// The fixes for a fault that no sweep shows. If they can, they keep on the land the descendants that are.
-    pub fn fixes(
-        &mut self,
-        entity: Option<EntityRef>,
-        snapshot: &Snapshot,
-        land: &Land,
-        budget: &mut Budget,
-    ) -> Vec<Fix> {
-        let own = snapshot.parts();
-        let alone = of_snapshot(snapshot, &own, land, budget);
-        let Some(entity) = entity.filter(|it| it.world_matrix() == snapshot.world) else { return alone };
-        self.at_rest.insert(entity.id());
-        let to_own = snapshot.world.inverse();
-        if alone.is_empty() || !to_own.is_finite() {
+    /// `owner`, which has the `knobs`, and its descendants, without the one `at_fault`.
+    pub fn of<'b>(&self, owner: EntityRef<'a>, knobs: &'b Knobs, at_fault: Entity, budget: &mut Budget) -> Family<'b>
+    where
+        'a: 'b,
+    {
+        if budget.left() == 0 {
+            return Family(Vec::new());
+        }
+        let ends = [false, true].map(|is_scale| knobs.values(is_scale));
+        let member = |(entity, depth): (EntityRef<'a>, usize)| {
+            if !budget.spend(DESCENDANT_COST)
+                || entity.id() == at_fault
+                || Harmless::of(entity).is_some()
+                || entity.follows_an_avatar()
+            {
+                return None;
+            }
+            let trial = Swept { sweeps: sweeps_of(entity, budget)?, id: owner.id(), knobs };
+            let fits = trial.fits(&[], budget);
+            let tweened = ends.iter().filter(|ends| ends[0].0.is_tween());
+            let mut stops =
+                tweened.flat_map(|ends| ends.iter().take(MAX_ENDS_TRIED).map(|&(_, end)| set_all(ends, end)));
+            let is_kept = fits || entity.verdict() == Verdict::Inside || stops.any(|edits| trial.fits(&edits, budget));
+            Some(Member { entity, depth, trial, fits, is_kept })
+        };
+        Family(self.nearest(owner).into_iter().filter_map(member).collect())
+    }
+
+    /// An entity, and then its descendants level by level.
+    fn nearest(&self, owner: EntityRef<'a>) -> Vec<(EntityRef<'a>, usize)> {
+        let children = self.children.get_or_init(|| {
+            let mut children = HashMap::<_, Vec<_>>::new();
+            for (parent, entity) in self.scene.entities().filter_map(|entity| Some((entity.parent()?, entity))) {
+                children.entry(parent).or_default().push(entity);
+            }
+            children
+        });
+        let (mut found, mut next) = (vec![(owner, 0)], 0);
+        while let Some(&(parent, depth)) = found.get(next) {
+            let children = children.get(&parent.id()).into_iter().flatten().take(1 + MAX_DESCENDANTS - found.len());
+            found.extend(children.map(|&child| (child, depth + 1)));
+            next += 1;
+        }
+        found
+    }
+}
+
+impl<'a> Family<'a> {
+    /// Fixes that pass `own` and keep the members on the land. If there are none, it gives those that pass `own` `alone`.
+    pub fn fixes(&self, plan: &Plan, own: &dyn Trial, alone: Vec<Fix>, budget: &mut Budget) -> Vec<Fix> {
+        let mut kept = Together(self.0.iter().filter(|it| it.is_kept).map(|it| &it.trial as _).collect());
+        if alone.iter().all(|fix| kept.fits(&fix.edits, budget)) {
             return alone;
         }
-        let (mut all, mut outside) = (own.clone(), Vec::new());
-        for (descendant, depth) in self.descendants(entity.id(), budget) {
-            let matrix = to_own * descendant.world_matrix();
-            let parts = descendant.part_shapes().take_while(|it| budget.spend(DESCENDANT_COST + it.cost_of_posing()));
-            let parts: Vec<_> = parts.map(|part| PartShape { matrix: matrix * part.matrix, ..part }).collect();
-            match descendant.verdict() {
-                Verdict::Outside if !parts.is_empty() => outside.push((descendant.id(), depth, parts)),
-                Verdict::Inside => all.extend(parts),
-                _ => {}
-            }
-        }
-        let is_enough = alone.iter().all(|fix| holds(fix, snapshot, &all[own.len()..], land, budget));
-        let together = if is_enough { Vec::new() } else { of_snapshot(snapshot, &all, land, budget) };
-        let fixes = if together.is_empty() { alone } else { together };
-        for (id, depth, parts) in outside {
-            let mending = fixes.iter().filter(|fix| holds(fix, snapshot, &parts, land, budget));
-            let mending: Vec<_> = mending.map(|fix| Fix { ancestor: Some(entity.id()), ..fix.clone() }).collect();
-            if !mending.is_empty() && self.inherited.get(&id).is_none_or(|&(other, _)| other < depth) {
-                self.inherited.insert(id, (depth, mending));
-            }
-        }
-        fixes
+        kept.0.insert(0, own);
+        Some(plan.fixes(&kept, budget)).filter(|together| !together.is_empty()).unwrap_or(alone)
     }
 
-    /// A fault that an ancestor's fix mends gets that fix, since making its own too would move it twice.
-    pub fn finish(mut self, faults: &mut [Fault]) {
-        for fault in faults.iter_mut().filter(|fault| self.at_rest.contains(&fault.entity.id)) {
-            if let Some((_, fixes)) = self.inherited.remove(&fault.entity.id) {
-                fault.fixes = fixes;
-            }
-        }
-    }
-
-    /// Those that can do harm and that only their ancestors move, each with how many levels down it is.
-    fn descendants(&self, id: Entity, budget: &mut Budget) -> Vec<(EntityRef<'a>, usize)> {
-        let (mut found, mut next, mut parent) = (Vec::new(), 0, (id, 0));
-        loop {
-            let children = self.children.get(&parent.0).into_iter().flatten().take(MAX_DESCENDANTS - found.len());
-            found.extend(children.map(|&child| (child, parent.1 + 1)));
-            let Some(&(child, depth)) = found.get(next).filter(|_| budget.spend(DESCENDANT_COST)) else { break };
-            (parent, next) = ((child.id(), depth), next + 1);
-        }
-        found.truncate(next);
-        found.retain(|&(it, _)| {
-            !budget.is_spent() && Harmless::of(it).is_none() && {
-                let sweep = it.sweep();
-                budget.spend(sweep.cost()) && sweep.is_still()
-            }
+    /// Each member that leaves the land, with its depth and those of `fixes` that mend it too.
+    pub fn mended(&self, fixes: &[Fix], budget: &mut Budget) -> Vec<(EntityRef<'a>, usize, Vec<Fix>)> {
+        let mended = self.0.iter().filter(|it| !it.fits).map(|member| {
+            let mending = fixes.iter().filter(|fix| member.trial.fits(&fix.edits, budget));
+            (member.entity, member.depth, mending.cloned().collect::<Vec<_>>())
         });
-        found
+        mended.filter(|(.., mending)| !mending.is_empty()).collect()
     }
 }

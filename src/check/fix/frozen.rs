@@ -1,14 +1,13 @@
-//! Fixes for an entity as it was in one frame.
-
-use std::cell::RefCell;
+//! Tries edits on an entity as it was in one frame.
 
 use glam::{Affine3A, Vec3};
 
 use super::knobs::Knobs;
-use super::plan::{Plan, Trial};
-use super::{Edit, Field, Fix};
-use crate::bounds::{Budget, Fit, PartShape};
+use super::trial::Trial;
+use super::{Edit, Field};
+use crate::bounds::{Budget, PartShape};
 use crate::check::snapshot::Snapshot;
+use crate::scene::eased_range;
 use crate::{Land, Overhang};
 
 /// How many places along each step of a tween are tried.
@@ -18,34 +17,20 @@ const MARGIN: f32 = 1e-4;
 /// Measuring takes about this many times as long as testing.
 const MEASURING_COST: usize = 16;
 
-/// The fixes that put `parts`, which are in the entity's space, on the land. It follows the straight paths of the
-/// entity's own tweens, and takes all else to stay as it was.
-pub(super) fn of_snapshot(snapshot: &Snapshot, parts: &[PartShape], land: &Land, budget: &mut Budget) -> Vec<Fix> {
-    let Some(trial) = &Frozen::new(snapshot, parts, land, budget) else { return Vec::new() };
-    Plan { trial, knobs: trial.knobs, land, parent_axes: snapshot.parent_axes, centre: snapshot.centre() }.fixes()
-}
-
-/// Whether a fix of the entity leaves `parts` on the land.
-pub(super) fn holds(fix: &Fix, snapshot: &Snapshot, parts: &[PartShape], land: &Land, budget: &mut Budget) -> bool {
-    Frozen::new(snapshot, parts, land, budget).is_some_and(|trial| trial.fits(&fix.edits))
-}
-
-struct Frozen<'a> {
+/// It follows the paths of the entity's own tweens, and takes all else to stay as it was.
+pub(super) struct Frozen<'a> {
     snapshot: &'a Snapshot,
     knobs: &'a Knobs,
     /// Its positions and its scales.
     values: [Vec<(Field, Vec3)>; 2],
-    parts: &'a [PartShape<'a>],
+    parts: Vec<PartShape<'a>>,
     land: &'a Land,
-    fit: Fit,
-    budget: RefCell<&'a mut Budget>,
 }
 
 impl<'a> Frozen<'a> {
-    fn new(snapshot: &'a Snapshot, parts: &'a [PartShape], land: &'a Land, budget: &'a mut Budget) -> Option<Self> {
-        let knobs = snapshot.knobs.as_ref()?;
+    pub fn new(snapshot: &'a Snapshot, knobs: &'a Knobs, land: &'a Land) -> Self {
         let values = [false, true].map(|is_scale| knobs.values(is_scale));
-        Some(Self { snapshot, knobs, values, parts, land, fit: snapshot.fit, budget: budget.into() })
+        Self { snapshot, knobs, values, parts: snapshot.parts(), land }
     }
 
     /// The entity's matrices after the edits: one, or some along its tweens.
@@ -53,53 +38,59 @@ impl<'a> Frozen<'a> {
         let [positions, scales] = self.values.each_ref().map(|values| {
             let edited =
                 |&(field, from): &(Field, Vec3)| edits.iter().find(|it| it.field == field).map_or(from, |it| it.to);
-            let ends: Vec<Vec3> = values.iter().map(edited).collect();
-            let along = |pair: &[Vec3]| {
-                let (start, end) = (pair[0], pair[pair.len() - 1]);
-                let steps = if start == end { 0 } else { PATH_SAMPLES };
-                (0..steps).map(move |step| start.lerp(end, step as f32 / steps as f32)).chain([end])
+            let along = |pair: &[(Field, Vec3)]| {
+                let (start, end) = (edited(&pair[0]), edited(&pair[pair.len() - 1]));
+                let (steps, [least, most]) = match pair[0].0 {
+                    Field::Tween { step, .. } if start != end => (PATH_SAMPLES, eased_range(&self.knobs.steps[step])),
+                    _ => (0, [0.0; 2]),
+                };
+                let share = move |step: usize| least + (most - least) * (step as f32 / PATH_SAMPLES as f32);
+                (0..=steps).map(move |step| start.lerp(end, share(step)))
             };
-            let mut path: Vec<_> = ends.chunks(2).flat_map(along).collect();
+            let mut path: Vec<_> = values.chunks(2).flat_map(along).collect();
             path.dedup();
             path
         });
-        let Snapshot { world, parent_axes, .. } = self.snapshot;
+        let Snapshot { world, parent, .. } = self.snapshot;
         let now = &self.knobs.transform;
         let count = positions.len().max(scales.len());
         let matrix = |index: usize| {
             let [position, scale] = [&positions, &scales].map(|path| path[index * path.len() / count]);
             let growth = Vec3::select(scale.cmpeq(now.scale), Vec3::ONE, scale / now.scale);
-            let moved = Affine3A::from_translation(*parent_axes * (position - now.position));
+            let moved = Affine3A::from_translation(parent.matrix3 * (position - now.position));
             moved * *world * Affine3A::from_scale(growth)
         };
         (0..count).map(matrix).collect()
     }
 
-    /// Each part under each matrix at which it is outside. Once the budget is spent, that is all of them.
-    fn outside(&self, edits: &[Edit], margin: f32) -> impl Iterator<Item = (&'a PartShape<'a>, Affine3A)> {
-        let all = self.matrices(edits).into_iter().flat_map(|world| self.parts.iter().map(move |part| (part, world)));
-        all.filter(move |(part, world)| {
-            let budget = &mut **self.budget.borrow_mut();
-            !(budget.spend(1) && self.land.part_fits(self.fit, part, world, margin, budget))
-        })
+    /// Each part under each of those matrices.
+    fn placed(&self, edits: &[Edit]) -> impl Iterator<Item = (&PartShape<'a>, Affine3A)> {
+        self.matrices(edits).into_iter().flat_map(|world| self.parts.iter().map(move |part| (part, world)))
+    }
+
+    fn is_inside(&self, part: &PartShape, world: &Affine3A, margin: f32, budget: &mut Budget) -> bool {
+        budget.spend(1) && self.land.part_fits(self.snapshot.fit, part, world, margin, budget)
     }
 }
 
 impl Trial for Frozen<'_> {
-    fn overhangs(&self, edits: &[Edit]) -> Option<Vec<Overhang>> {
+    fn overhangs(&self, edits: &[Edit], budget: &mut Budget) -> Option<Vec<Overhang>> {
         let mut overhangs = None;
-        for (part, world) in self.outside(edits, 0.0) {
-            let (budget, found) = (&mut **self.budget.borrow_mut(), overhangs.get_or_insert_with(Vec::new));
+        for (part, world) in self.placed(edits) {
+            if self.is_inside(part, &world, 0.0, budget) {
+                continue;
+            }
             if !budget.spend(MEASURING_COST) {
                 return Some(Vec::new());
             }
-            let breach = self.land.breach_with_box(self.fit, part, &world, &part.world_box(&world), budget);
-            found.extend(breach.iter().flat_map(|breach| breach.all_overhangs()));
+            let breach = self.land.breach_with_box(self.snapshot.fit, part, &world, &part.world_box(&world), budget);
+            overhangs.get_or_insert_with(Vec::new).extend(breach.iter().flat_map(|breach| breach.all_overhangs()));
         }
         overhangs
     }
 
-    fn fits(&self, edits: &[Edit]) -> bool {
-        self.outside(edits, MARGIN.min(self.land.tolerance() / 2.0)).next().is_none()
+    fn fits(&self, edits: &[Edit], budget: &mut Budget) -> bool {
+        let margin = MARGIN.min(self.land.tolerance() / 2.0);
+        self.placed(edits).all(|(part, world)| self.is_inside(part, &world, margin, budget))
     }
 }

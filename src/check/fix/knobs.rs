@@ -46,7 +46,13 @@ impl Knobs {
 
     /// Whether a tween decides its position or its scale.
     pub fn is_tweened(&self) -> bool {
-        [false, true].into_iter().any(|is_scale| matches!(self.values(is_scale)[0].0, Field::Tween { .. }))
+        [false, true].into_iter().any(|is_scale| self.values(is_scale)[0].0.is_tween())
+    }
+
+    /// Its Tween and its TweenSequence, as the components have them.
+    pub fn tween(&self) -> Option<(&Tween, Option<TweenSequence>)> {
+        let (tween, rest) = self.steps.split_first()?;
+        Some((tween, self.sequence.clone().map(|it| TweenSequence { sequence: rest.to_vec(), ..it })))
     }
 
     /// Whether a tween moves it without end, so that no other position would help.

@@ -1,19 +1,20 @@
 //! The smallest change that puts an entity on its land, in the terms that its creator wrote.
 
 mod family;
+mod fixer;
 mod frozen;
 mod knobs;
 mod plan;
 mod search;
 mod swept;
+mod trial;
 
 use std::fmt;
 
 use glam::Vec3;
 
-pub(super) use self::family::Families;
+pub(super) use self::fixer::Fixer;
 pub(super) use self::knobs::Knobs;
-pub(super) use self::swept::of_sweep;
 use crate::{Entity, Transform};
 
 /// One way to mend a fault. It displays as what follows "set", such as `its position's x to -3 (it is -4)`.
@@ -74,6 +75,12 @@ impl fmt::Display for Fix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let owner = self.ancestor.map_or_else(|| "its".to_owned(), |ancestor| format!("entity {ancestor}'s"));
         f.write_str(&self.edits.iter().map(|edit| edit.describe(&owner)).collect::<Vec<_>>().join(" and "))
+    }
+}
+
+impl Field {
+    fn is_tween(self) -> bool {
+        matches!(self, Self::Tween { .. })
     }
 }
 

@@ -1,27 +1,20 @@
 //! Chooses which of an entity's vectors to search over, and turns the results into edits.
 
+use std::cell::RefCell;
+
 use glam::{Mat3A, Vec3};
 
 use super::knobs::Knobs;
 use super::search::{Search, Subject};
+use super::trial::Trial;
 use super::{Edit, Field, Fix};
+use crate::bounds::Budget;
 use crate::{Land, Overhang};
 
 /// A sequence with more different values than this is only moved as a whole.
 const MAX_VALUES: usize = 24;
 
-/// Judges an entity as it would be after some edits.
-pub(super) trait Trial {
-    /// Every side that it then crosses, or `None` if it is inside.
-    fn overhangs(&self, edits: &[Edit]) -> Option<Vec<Overhang>>;
-
-    fn fits(&self, edits: &[Edit]) -> bool {
-        self.overhangs(edits).is_none()
-    }
-}
-
 pub(super) struct Plan<'a> {
-    pub trial: &'a dyn Trial,
     pub knobs: &'a Knobs,
     pub land: &'a Land,
     pub parent_axes: Mat3A,
@@ -29,14 +22,24 @@ pub(super) struct Plan<'a> {
     pub centre: Vec3,
 }
 
+/// A trial, and the budget that it draws on.
+struct Metered<'a>(&'a dyn Trial, RefCell<&'a mut Budget>);
+
+impl Metered<'_> {
+    fn fits(&self, edits: &[Edit]) -> bool {
+        self.0.fits(edits, &mut self.1.borrow_mut())
+    }
+}
+
 type Values = [(Field, Vec3)];
 
 /// A trial in which the searched position and scale stand for some edits.
-struct Edited<'a>(&'a dyn Trial, &'a dyn Fn(Vec3, Vec3) -> Vec<Edit>);
+struct Edited<'a, 'b>(&'a Metered<'b>, &'a dyn Fn(Vec3, Vec3) -> Vec<Edit>);
 
-impl Subject for Edited<'_> {
+impl Subject for Edited<'_, '_> {
     fn overhangs(&self, position: Vec3, scale: Vec3) -> Option<Vec<Overhang>> {
-        self.0.overhangs(&self.1(position, scale))
+        let Metered(trial, budget) = self.0;
+        trial.overhangs(&self.1(position, scale), &mut budget.borrow_mut())
     }
 
     fn fits(&self, position: Vec3, scale: Vec3) -> bool {
@@ -45,25 +48,26 @@ impl Subject for Edited<'_> {
 }
 
 impl Plan<'_> {
-    pub fn fixes(&self) -> Vec<Fix> {
+    pub fn fixes(&self, trial: &dyn Trial, budget: &mut Budget) -> Vec<Fix> {
+        let trial = &Metered(trial, budget.into());
         let (positions, scales) = (self.knobs.values(false), self.knobs.values(true));
         let found = match (&positions[..], &scales[..]) {
             _ if self.knobs.never_stops() || !self.centre.is_finite() => Vec::new(),
             (&[(Field::Position, position)], &[(Field::Scale, scale)]) => {
                 let edits = |position, scale| [set(&positions, |_| position), set(&scales, |_| scale)].concat();
-                self.search(position, scale, [true, true], &edits)
+                self.search(trial, position, scale, [true, true], &edits)
             }
             // A change of its tween is what the creator will expect.
             (&[(Field::Position, _)], _) => {
-                self.mend(&scales, true).into_iter().chain(self.mend(&positions, false)).collect()
+                self.mend(trial, &scales, true).into_iter().chain(self.mend(trial, &positions, false)).collect()
             }
-            _ => Vec::from_iter(self.mend(&positions, false).or_else(|| self.mend(&scales, true))),
+            _ => Vec::from_iter(self.mend(trial, &positions, false).or_else(|| self.mend(trial, &scales, true))),
         };
         found.into_iter().filter(|edits| !edits.is_empty()).map(|edits| Fix { edits, ancestor: None }).collect()
     }
 
     /// Changes only the positions, or only the scales.
-    fn mend(&self, values: &Values, is_scale: bool) -> Option<Vec<Edit>> {
+    fn mend(&self, trial: &Metered, values: &Values, is_scale: bool) -> Option<Vec<Edit>> {
         let mut distinct: Vec<Vec3> = Vec::new();
         for &(_, value) in values {
             if !distinct.contains(&value) && distinct.len() <= MAX_VALUES {
@@ -74,16 +78,16 @@ impl Plan<'_> {
             let (position, scale) = (self.knobs.transform.position, self.knobs.transform.scale);
             let (position, scale) = if is_scale { (position, start) } else { (start, scale) };
             let edits = |position, scale| edits(if is_scale { scale } else { position });
-            self.search(position, scale, [!is_scale, is_scale], &edits).into_iter().next()
+            self.search(trial, position, scale, [!is_scale, is_scale], &edits).into_iter().next()
         };
         // First each value is mended by itself, as if the entity stayed there.
         let each = || {
             let mut edits = Vec::new();
-            for &value in distinct.iter().filter(|&&value| !self.trial.fits(&set(values, |_| value))) {
+            for &value in distinct.iter().filter(|&&value| !trial.fits(&set(values, |_| value))) {
                 let pinned = search(value, &|to| set_all(values, to))?.first()?.to;
                 edits.extend(set(values, |from| if from == value { pinned } else { from }));
             }
-            Some(edits).filter(|edits| self.trial.fits(edits))
+            Some(edits).filter(|edits| trial.fits(edits))
         };
         // The way between the values may be at fault, as when an easing overshoots or a path cuts a corner.
         let one = || {
@@ -99,12 +103,13 @@ impl Plan<'_> {
 
     fn search(
         &self,
+        trial: &Metered,
         position: Vec3,
         scale: Vec3,
         [may_move, may_scale]: [bool; 2],
         edits: &dyn Fn(Vec3, Vec3) -> Vec<Edit>,
     ) -> Vec<Vec<Edit>> {
-        let (subject, land, parent_axes) = (&Edited(self.trial, edits), self.land, self.parent_axes);
+        let (subject, land, parent_axes) = (&Edited(trial, edits), self.land, self.parent_axes);
         let centre = self.centre + parent_axes * (position - self.knobs.transform.position);
         let found = Search { subject, land, parent_axes, position, scale, centre }.run(may_move, may_scale);
         found.into_iter().map(|(position, scale)| edits(position, scale)).collect()
@@ -116,7 +121,7 @@ fn set(values: &Values, new: impl Fn(Vec3) -> Vec3) -> Vec<Edit> {
     values.iter().map(|&(field, from)| Edit { field, from, to: new(from) }).filter(|it| it.from != it.to).collect()
 }
 
-fn set_all(values: &Values, to: Vec3) -> Vec<Edit> {
+pub(super) fn set_all(values: &Values, to: Vec3) -> Vec<Edit> {
     values.iter().map(|&(field, from)| Edit { field, from, to }).collect()
 }
 

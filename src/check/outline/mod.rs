@@ -1,10 +1,12 @@
 //! True outlines of entities, for a map.
 
+mod map;
 mod raster;
 mod simplify;
 
 use glam::{Affine3A, Vec2, Vec3, Vec3Swizzles};
 
+pub(super) use self::map::MapTracer;
 use self::raster::Raster;
 use crate::animation::Poser;
 use crate::bounds::{PartShape, Surface};

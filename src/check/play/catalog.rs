@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use super::controls::{Control, Kind, Signature};
 use super::reactions::Novelty;
-use crate::Scene;
 use crate::check::SceneReport;
 use crate::check::report::{Origins, first_notes};
+use crate::{Entity, Scene};
 
 const MIN_USES: u32 = 3;
 /// A control that only changes things, as to a random colour, would otherwise be used for ever.
@@ -26,6 +26,8 @@ pub struct Entry {
     pub control: Control,
     pub name: String,
     pub uses: u32,
+    /// Whether a players file used it. The guest still takes their own turns at it.
+    is_replayed: bool,
     /// The scan in which it last appeared.
     pub appeared: u32,
     min_uses: u32,
@@ -58,6 +60,7 @@ impl Entry {
             control,
             name,
             uses: 0,
+            is_replayed: false,
             appeared: 0,
             min_uses,
             first_round,
@@ -124,7 +127,11 @@ impl Entry {
 }
 
 impl Catalog {
+    /// Lists the parcels and the keys, if the catalog is new.
     pub fn add_fixed(&mut self, scene: &Scene, origins: &Origins) {
+        if !self.entries.is_empty() {
+            return;
+        }
         for (index, control) in Control::fixed(scene).enumerate() {
             let name = control.name(scene, origins);
             self.entries.push(match control.kind {
@@ -193,6 +200,12 @@ impl Catalog {
         queue
     }
 
+    /// Notes that a players file used some of the controls that an entity has now.
+    pub fn mark_replayed(&mut self, entity: Entity, is_used: impl Fn(Kind) -> bool) {
+        let present = self.entries.iter_mut().filter(|entry| entry.is_fixed() || entry.last_scan == self.scans);
+        present.filter(|it| it.control.entity == entity).for_each(|it| it.is_replayed |= is_used(it.control.kind));
+    }
+
     pub fn retry_misses(&mut self) {
         self.entries.iter_mut().for_each(|entry| entry.retry_turn = 0);
     }
@@ -211,8 +224,9 @@ impl Catalog {
                 Kind::Trigger => &mut coverage.triggers,
                 _ => &mut coverage.controls,
             };
-            tally.add(entry.label(), entry.uses > 0);
-            let cause = match entry.uses {
+            let uses = entry.uses + u32::from(entry.is_replayed);
+            tally.add(entry.label(), uses > 0);
+            let cause = match uses {
                 0 if entry.control.kind.is_in_world() && !entry.ever_had_collider => "it has no collider",
                 0 if entry.control.kind.is_in_world() && entry.misses > 0 => "it is covered, or out of range",
                 _ => continue,

@@ -38,8 +38,8 @@ struct Exit {
 }
 
 impl Explorer {
-    pub fn new(client: usize, scene: SceneId, seed: u32) -> Self {
-        let (catalog, reactions, queue) = Default::default();
+    pub fn new(client: usize, scene: SceneId, seed: u32, catalog: Catalog) -> Self {
+        let (reactions, queue) = Default::default();
         Self { client, scene, seed, catalog, reactions, queue, turns: 0, scanned_at_turn: 0, last: None, exit: None }
     }
 
@@ -98,20 +98,6 @@ impl Explorer {
         }
     }
 
-    pub fn list_unplayed(mut self, client: &mut Client, counts_them: bool) {
-        if let Some((scene, origins)) = client.scene_and_origins(self.scene) {
-            self.catalog.scan(scene, origins);
-        }
-        let Some(report) = client.report_mut(self.scene) else { return };
-        self.catalog.add_notes(report);
-        if counts_them {
-            self.catalog.add_coverage(report);
-        } else if !self.catalog.entries.is_empty() {
-            let note = "the controls and triggers that a players file uses are not counted: add --play to try them all";
-            report.notes.push(note.to_owned());
-        }
-    }
-
     fn actor<'a>(&self, frame: u32, client: &'a mut Client, steps: &'a mut Vec<Step>) -> Option<Actor<'a>> {
         let (world, address) = (client.host.world_mut(), client.address.as_deref()?);
         Some(Actor { world, scene: self.scene, address, frame, steps })
@@ -119,9 +105,7 @@ impl Explorer {
 
     fn scan(&mut self, client: &Client) {
         let Some((scene, origins)) = client.scene_and_origins(self.scene) else { return };
-        if self.catalog.entries.is_empty() {
-            self.catalog.add_fixed(scene, origins);
-        }
+        self.catalog.add_fixed(scene, origins);
         let revealed = self.catalog.scan(scene, origins);
         if let Some(last) = self.last {
             self.catalog.entries[last].reward_revealing(revealed);

@@ -7,10 +7,13 @@ mod catalog;
 mod controls;
 mod explorer;
 mod reactions;
+mod replayed;
 mod stance;
 mod turn;
 
+use self::catalog::Catalog;
 use self::explorer::Explorer;
+pub use self::replayed::Replayed;
 use self::turn::Turn;
 use super::Step;
 use super::client::Client;
@@ -45,10 +48,12 @@ pub struct Play {
 
 impl Play {
     /// Starts at `frame`, in the scenes whose code is running.
-    pub fn new(clients: &[Client], frame: u32, budget: u32, seed: u32) -> Self {
+    pub fn new(clients: &[Client], frame: u32, budget: u32, seed: u32, replayed: &mut Replayed) -> Self {
         let guests = clients.iter().enumerate().filter(|(_, client)| client.address.is_some());
         let scenes = guests.flat_map(|(index, client)| client.running_scenes().map(move |scene| (index, scene)));
-        let explorers: Vec<_> = scenes.map(|(client, scene)| Explorer::new(client, scene, seed)).collect();
+        let mut catalog = |client, scene| if client == 0 { replayed.take(scene) } else { Catalog::default() };
+        let explorers: Vec<_> =
+            scenes.map(|(client, scene)| Explorer::new(client, scene, seed, catalog(client, scene))).collect();
         Self {
             steps: Vec::new(),
             turns: Vec::new(),
@@ -117,9 +122,16 @@ impl Play {
     }
 }
 
-/// Lists the controls of a client's scenes when nobody has played them.
-pub fn list_unplayed(client: &mut Client, counts_them: bool) {
-    for scene in client.running_scenes().collect::<Vec<_>>() {
-        Explorer::new(0, scene, 0).list_unplayed(client, counts_them);
+/// Lists the controls of a client's scenes when no guest has played them.
+pub fn list_unplayed(client: &mut Client, replayed: &mut Replayed) {
+    for id in client.running_scenes().collect::<Vec<_>>() {
+        let mut catalog = replayed.take(id);
+        if let Some((scene, origins)) = client.scene_and_origins(id) {
+            catalog.scan(scene, origins);
+        }
+        if let Some(report) = client.report_mut(id) {
+            catalog.add_coverage(report);
+            catalog.add_notes(report);
+        }
     }
 }

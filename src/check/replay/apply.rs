@@ -15,7 +15,7 @@ use crate::{Emote, Entity, Equipment, Player, PlayerUpdate, Players, Pose, Profi
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 impl Step {
-    /// Plays the step at once, and gives the entity that got its press or release, if any did. An error says why the
+    /// Plays the step at once, and gives the entity that got its input, if any did. An error says why the
     /// step was refused.
     pub fn apply(&self, world: &mut World) -> Result<Option<Target>, String> {
         let primary_pose = |world: &World| world.players().by_entity(Entity::PLAYER).map(Player::pose);
@@ -65,6 +65,7 @@ impl Step {
                     (None, Some(option)) => world.input().choose(scene, entity, option)?,
                     (None, None) => world.input().click_ui(scene, entity)?,
                 }
+                return Ok(Some(Target { scene, entity, is_proximity: false }));
             }
         }
         Ok(None)

@@ -43,8 +43,9 @@ pub struct RepeatedError {
     pub first_frame: u32,
     /// How many times it came.
     pub times: usize,
-    /// Its message and its stack.
+    /// Its message when it first came, and its stack. Errors that differ only in their messages' numbers count as one.
     pub text: String,
+    pub(super) identity: String,
 }
 
 impl Console {
@@ -79,7 +80,7 @@ impl RepeatedError {
 
     /// Its text without its stack, whose lines move with any edit.
     pub(in crate::check) fn message(&self) -> String {
-        self.text.trim_end().lines().filter(|line| !line.starts_with("    at ")).collect::<Vec<_>>().join("\n")
+        self.text.trim_end().lines().filter(|line| !is_stack(line)).collect::<Vec<_>>().join("\n")
     }
 
     /// Its text, and then a line that says what a guest did just before it first came.
@@ -91,14 +92,40 @@ impl RepeatedError {
     /// Counts an error in `list`, and says whether it became a new entry there.
     #[cfg(feature = "script")]
     pub(in crate::check) fn count(list: &mut Vec<Self>, frame: u32, text: &str) -> bool {
-        if let Some(known) = list.iter_mut().find(|known| known.text == text) {
+        let lines = text.split_inclusive('\n');
+        let identity: String =
+            lines.map(|line| if is_stack(line) { line.to_owned() } else { without_numbers(line) }).collect();
+        if let Some(known) = list.iter_mut().find(|known| known.identity == identity) {
             known.times += 1;
             return false;
         }
         let has_room = list.len() < MAX_DISTINCT_ERRORS;
         if has_room {
-            list.push(Self { first_frame: frame, times: 1, text: text.to_owned() });
+            list.push(Self { first_frame: frame, times: 1, text: text.to_owned(), identity });
         }
         has_room
     }
+}
+
+fn is_stack(line: &str) -> bool {
+    line.starts_with("    at ")
+}
+
+/// A text with `#` for each number, time or hexadecimal id. A name with a digit, such as `level2`, is kept.
+pub fn without_numbers(text: &str) -> String {
+    let (mut masked, is_break) = (String::new(), |it: char| !it.is_alphanumeric());
+    for piece in text.split_inclusive(is_break) {
+        let word = piece.trim_end_matches(is_break);
+        let is_id = word.len() >= 4 && word.bytes().all(|it| it.is_ascii_hexdigit());
+        if word.find(|it: char| it.is_ascii_digit()).is_some_and(|first| first == 0 || is_id) {
+            // A sign, a fraction and an exponent are part of one number.
+            let before = ["#.", "#-", "#+", "-"].iter().find_map(|joint| masked.strip_suffix(joint));
+            masked.truncate(before.map_or(masked.len(), str::len));
+            masked.push('#');
+        } else {
+            masked += word;
+        }
+        masked += &piece[word.len()..];
+    }
+    masked
 }

@@ -15,7 +15,7 @@ pub struct Coverage {
     pub unreachable: Vec<String>,
     /// The trigger areas that a player can set off.
     pub triggers: Tally,
-    /// The scene's parcels, if the guest played.
+    /// The scene's parcels, if the guest played or a players file was replayed.
     pub parcels: Tally,
     /// The clips of the models that were shown.
     pub clips: Tally,

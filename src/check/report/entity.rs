@@ -1,7 +1,8 @@
 use super::{EntityDetails, Finding, short_name};
+use crate::bounds::Budget;
 use crate::check::{Fix, Harmless, Outlines};
 use crate::scene::Moment;
-use crate::{Aabb, Entity, EntityRef, Land, Verdict};
+use crate::{Aabb, Entity, EntityRef, Verdict};
 
 /// An entity as it was in one frame. Its boxes are in scene coordinates.
 #[derive(Clone, Debug)]
@@ -54,7 +55,13 @@ pub struct Fault {
 }
 
 impl EntityReport {
-    pub(in crate::check) fn new(entity: EntityRef, land: Option<&Land>) -> Self {
+    /// With what is outside, if anything is.
+    pub(in crate::check) fn measured(entity: EntityRef, budget: &mut Budget) -> Self {
+        let land = entity.scene().land().filter(|_| entity.verdict() == Verdict::Outside);
+        Self { finding: land.and_then(|land| Finding::new(entity, land, budget)), ..Self::new(entity) }
+    }
+
+    pub(in crate::check) fn new(entity: EntityRef) -> Self {
         Self {
             id: entity.id(),
             name: name_of(entity),
@@ -63,7 +70,7 @@ impl EntityReport {
             outlines: None,
             is_hidden: entity.is_hidden(),
             harmless: Harmless::of(entity),
-            finding: land.filter(|_| entity.verdict() == Verdict::Outside).and_then(|land| Finding::new(entity, land)),
+            finding: None,
         }
     }
 

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::{MotionReport, short_name};
-use crate::bounds::Breach;
-use crate::{Aabb, EntityRef, Land, Overhang, PartSource, Reason, Side, Trespass};
+use super::part_fault::is_collider;
+use super::{MotionReport, PartFault};
+use crate::bounds::{Breach, Budget};
+use crate::{EntityRef, Land, PartSource, Reason, Side};
 
 const MAX_PARTS_LISTED: usize = 20;
 
@@ -26,24 +27,6 @@ pub struct Finding {
     pub motions: Vec<MotionReport>,
 }
 
-/// A part that is outside. It displays as a clause, such as `its mesh is 1.10 m past the north border`.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct PartFault {
-    /// Such as `its mesh` or `collider "Wall_collider"`.
-    pub part: String,
-    /// Whether it is an invisible collider.
-    pub is_collider: bool,
-    /// The box around it.
-    pub bounds: Aabb,
-    /// Where it crosses the land's outer rectangle or the ceiling.
-    pub overhangs: Vec<Overhang>,
-    /// Where it is over a gap in the land.
-    pub trespass: Option<Trespass>,
-    /// Whether those figures are its box's, although the fit is by geometry.
-    pub measures_box: bool,
-}
-
 /// What the official client does with a part that is outside. It displays as what follows "the official client".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -59,10 +42,13 @@ pub enum ClientEffect {
 }
 
 impl Finding {
-    pub(super) fn new(entity: EntityRef, land: &Land) -> Option<Self> {
-        let of_position = || Self::of_parts([(None, land.breach_of_box(&entity.bounds())?)].into_iter());
-        let finding = match entity.parts().next() {
-            Some(_) => Self::of_parts(entity.breaches().map(|(_, part, breach)| (Some(part.source), breach))),
+    pub(super) fn new(entity: EntityRef, land: &Land, budget: &mut Budget) -> Option<Self> {
+        let of_position = || Self::of_parts(land, [(None, land.breach_of_box(&entity.bounds())?)].into_iter());
+        let finding = match entity.part_sources().next() {
+            Some(_) => Self::of_parts(
+                land,
+                entity.breaches_within(budget).map(|(_, part, breach)| (Some(part.source), breach)),
+            ),
             None => of_position(),
         };
         finding.map(|finding| Self { is_judged_by_boxes: entity.is_judged_by_boxes(), ..finding })
@@ -70,6 +56,7 @@ impl Finding {
 
     /// `None` if there are no parts. A part with no source is an entity's position.
     pub(in crate::check) fn of_parts<'a>(
+        land: &Land,
         parts: impl Iterator<Item = (Option<PartSource<'a>>, Breach)>,
     ) -> Option<Self> {
         let mut parts: Vec<_> = parts.collect();
@@ -81,7 +68,7 @@ impl Finding {
         parts.sort_by(|(_, a), (_, b)| b.metres().total_cmp(&a.metres()));
         // Draining makes a new vector. Collecting in place would keep the capacity for all the parts.
         let listed = parts.drain(..part_count.min(MAX_PARTS_LISTED));
-        let parts = listed.map(|(source, breach)| PartFault::new(source, breach)).collect();
+        let parts = listed.map(|(source, breach)| PartFault::new(land, source, breach)).collect();
         Some(Self { reason, parts, part_count, client_effects, is_judged_by_boxes: false, motions: Vec::new() })
     }
 
@@ -122,75 +109,5 @@ impl fmt::Display for ClientEffect {
             Self::ClipsMesh => "clips the mesh",
             Self::LeavesIt => "keeps it there, over the neighbours' land",
         })
-    }
-}
-
-fn is_collider(source: PartSource) -> bool {
-    matches!(source, PartSource::Collider | PartSource::Model { is_collider: true, .. })
-}
-
-fn describe(source: Option<PartSource>) -> String {
-    let name = match source {
-        None => "its position",
-        Some(PartSource::Mesh) => "its mesh",
-        Some(PartSource::Collider) => "its collider",
-        Some(PartSource::Text) => "its text",
-        Some(PartSource::Nft) => "its NFT frame",
-        Some(PartSource::Avatar) => "its avatar",
-        Some(PartSource::Model { node, name, primitive, is_collider }) => {
-            let kind = if is_collider { "collider" } else { "part" };
-            let name = name
-                .filter(|name| !name.is_empty())
-                .map_or_else(|| format!("at node {node}"), |name| format!("\"{}\"", short_name(name)));
-            return if primitive == 0 {
-                format!("{kind} {name}")
-            } else {
-                format!("{kind} {name} (primitive {primitive})")
-            };
-        }
-    };
-    name.to_owned()
-}
-
-impl PartFault {
-    pub(in crate::check) fn new(source: Option<PartSource>, breach: Breach) -> Self {
-        let Breach { bounds, overhangs, trespass, measures_box, .. } = breach;
-        let (part, is_collider) = (describe(source), source.is_some_and(is_collider));
-        Self { part, is_collider, bounds, overhangs, trespass, measures_box }
-    }
-
-    /// Every side that the part crosses, with the one by which it enters a gap in the land.
-    pub fn all_overhangs(&self) -> impl Iterator<Item = Overhang> {
-        self.overhangs.iter().copied().chain(self.trespass.and_then(|trespass| trespass.overhang))
-    }
-}
-
-impl fmt::Display for PartFault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.bounds.is_valid() {
-            return write!(f, "{} is not finite: look for a NaN or an infinity in it or an ancestor", self.part);
-        }
-        let trespass = self.trespass.map(|Trespass { parcel, overhang }| match overhang {
-            Some(overhang) => format!("{}, over parcel {parcel}, which is not the scene's", past(overhang)),
-            None => format!("over parcel {parcel}, which is not the scene's"),
-        });
-        let mut clauses: Vec<String> = self.overhangs.iter().copied().map(past).chain(trespass).collect();
-        let (last, of_box) =
-            (clauses.pop().unwrap_or_default(), if self.measures_box { "the box around " } else { "" });
-        write!(
-            f,
-            "{of_box}{} is {}{}{last}",
-            self.part,
-            clauses.join(", "),
-            if clauses.is_empty() { "" } else { " and " }
-        )
-    }
-}
-
-fn past(Overhang { side, metres }: Overhang) -> String {
-    let metres = if metres < 1e7 { format!("{metres:.2}") } else { format!("{metres:.1e}") };
-    match side {
-        Side::Top => format!("{metres} m above the ceiling"),
-        _ => format!("{metres} m past the {side} border"),
     }
 }

@@ -1,10 +1,10 @@
 //! A report's problems, and what makes one the same in another run or another copy of the scene.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::console::MAX_DISTINCT_ERRORS;
-use super::{BudgetItem, RepeatedError, SceneReport, truncate};
+use super::{BudgetItem, RepeatedError, SceneReport, truncate, without_numbers};
 
 const MAX_PROBLEMS: usize = 1000;
 const MAX_PROBLEM_CHARACTERS: usize = 4000;
@@ -18,11 +18,36 @@ pub struct ProblemKey {
     pub amount: Option<u64>,
     /// Whether it leaves so much unchecked that it cannot be accepted.
     pub is_fatal: bool,
+    /// Whether some of the scene went unchecked because of it.
+    pub leaves_unchecked: bool,
+    /// Whether it quotes an error of the scene's code, whose numbers may differ in each run.
+    pub ignores_numbers: bool,
 }
 
 impl ProblemKey {
     pub fn new(text: &str) -> Self {
-        Self { text: truncate(text, MAX_PROBLEM_CHARACTERS), amount: None, is_fatal: false }
+        Self {
+            text: truncate(text, MAX_PROBLEM_CHARACTERS),
+            amount: None,
+            is_fatal: false,
+            leaves_unchecked: true,
+            ignores_numbers: false,
+        }
+    }
+
+    pub fn of_error(text: &str) -> Self {
+        Self { ignores_numbers: true, ..Self::new(text) }
+    }
+
+    /// Marks a problem that keeps nothing from being checked, such as a missing sound.
+    #[must_use]
+    pub fn checked(self) -> Self {
+        Self { leaves_unchecked: false, ..self }
+    }
+
+    /// Equal for the same problem in two copies of a scene.
+    pub fn identity(&self) -> String {
+        if self.ignores_numbers { without_numbers(&self.text) } else { self.text.clone() }
     }
 
     pub fn measured(text: &str, amount: u64) -> Self {
@@ -46,6 +71,11 @@ impl SceneReport {
         !self.problem_keys.values().any(|key| key.is_fatal)
     }
 
+    /// Whether all of it was checked. It may still have problems that would break its deployment, or that `--deny` forbids.
+    pub fn is_fully_checked(&self) -> bool {
+        !self.problems.iter().any(|problem| self.problem_key(problem).leaves_unchecked)
+    }
+
     pub(in crate::check) fn add_keyed_problem(&mut self, problem: &str, key: ProblemKey) {
         let (problem, key) = match self.problems.len().cmp(&MAX_PROBLEMS) {
             Ordering::Less => (truncate(problem, MAX_PROBLEM_CHARACTERS), key),
@@ -57,11 +87,6 @@ impl SceneReport {
         };
         self.problem_keys.insert(problem.clone(), key);
         self.problems.push(problem);
-    }
-
-    /// Adds a problem, with what brought it to light in brackets.
-    pub(in crate::check) fn add_problem_of(&mut self, problem: &str, user: &str) {
-        self.add_keyed_problem(&format!("{problem} ({user})"), ProblemKey::new(problem));
     }
 
     pub(in crate::check) fn problem_key(&self, problem: &str) -> ProblemKey {
@@ -85,14 +110,16 @@ impl SceneReport {
     pub(in crate::check) fn add_denied(&mut self, errors: bool, budget: bool) {
         if errors {
             let lists = [self.console.errors.clone(), self.console.uncaught.clone()];
-            for message in lists.iter().flatten().map(RepeatedError::message).collect::<BTreeSet<_>>() {
-                self.add_problem(&format!("its code had errors, which --deny forbids: {message}"));
+            let messages = lists.iter().flatten().rev().map(RepeatedError::message);
+            for message in messages.map(|it| (without_numbers(&it), it)).collect::<BTreeMap<_, _>>().into_values() {
+                let problem = format!("its code had errors, which --deny forbids: {message}");
+                self.add_keyed_problem(&problem, ProblemKey::of_error(&problem).checked());
             }
             lists.iter().for_each(|list| self.add_problem_if_full(list));
         }
         for BudgetItem { name, used, .. } in self.over_budget().filter(|_| budget) {
             let problem = format!("it has too many {name}, which --deny forbids");
-            self.add_keyed_problem(&problem, ProblemKey::measured(&problem, used));
+            self.add_keyed_problem(&problem, ProblemKey::measured(&problem, used).checked());
         }
     }
 }

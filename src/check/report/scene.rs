@@ -1,12 +1,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::DVec3;
 
 use super::{CheckOutcome, Console, Coverage, EntityReport, Fault, Finding, ProblemKey, SceneTests};
 use crate::check::deployment::FileUses;
 use crate::check::{Harmless, Step};
+use crate::jobs::lock;
 use crate::{Entity, Land, Manifest, Parcel, SceneId, ScenePath, Usage, World};
 
 /// What a check found in one scene. Its texts come from the scene, so escape them before you show them.
@@ -90,11 +91,11 @@ pub struct FilesRead(Arc<Mutex<BTreeSet<ScenePath>>>);
 
 impl FilesRead {
     pub fn insert(&self, path: ScenePath) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(path);
+        lock(&self.0).insert(path);
     }
 
     pub fn paths(&self) -> BTreeSet<ScenePath> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.0).clone()
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use super::{Packet, SERVER_ADDRESS, Transport};
-use crate::script::{OVERHEAD, lock};
+use crate::jobs::lock;
+use crate::script::OVERHEAD;
 
 /// What one member may have waiting for another. It is for each sender, so that a flood crowds out nobody else.
 const MAX_WAITING_BYTES: usize = 8 << 20;

@@ -3,6 +3,7 @@
 //! It is made at the scene's first query. So that other scenes pay nothing, it listens to no component, and reads the
 //! scene as an embedder would.
 
+use crate::assets::BodyKinds;
 use crate::protocol::components::{Component, MalformedComponent, MeshCollider, protobuf_component};
 use crate::protocol::{ComponentId, EntitySet, Primitive};
 use crate::scene::{ChangeKinds, Changes, Effect, EntityRef, Scene};
@@ -45,6 +46,7 @@ impl SceneColliders {
         crate::profile::zone!("build collider tree");
         let mut colliders = Self::default();
         colliders.mark_all_stale(scene);
+        colliders.leave_out_misplaced(scene);
         colliders.refresh(scene);
         colliders.changed.clear();
         colliders
@@ -72,19 +74,38 @@ impl SceneColliders {
         scene.entities().for_each(|entity| _ = self.stale.insert(entity.id().number()));
     }
 
-    fn refresh(&mut self, scene: &Scene) {
-        let mut stale = std::mem::take(&mut self.stale);
-        // All go before any come, so that a scene which swaps its models stays within the limits.
-        for number in stale.iter() {
-            if self.members.remove(number) {
-                self.set.remove(number);
-                self.animated.remove(number);
-                self.changed.insert(number);
+    /// The first query may come after writes. A shape that is newer than the last step must not appear at that step's
+    /// matrix if it has moved since, for it never was there. The next step adds it.
+    fn leave_out_misplaced(&mut self, scene: &Scene) {
+        let (transforms, mut moved, mut seen) = (&scene.transforms, EntitySet::default(), EntitySet::default());
+        for number in scene.feed.coming_marks(ChangeKinds::SHAPE).into_iter().flat_map(EntitySet::iter) {
+            self.numbers.clear();
+            let ancestry = std::iter::successors(Some(number), |&number| transforms.parent(number));
+            self.numbers.extend(ancestry.take_while(|&number| seen.insert(number)));
+            for &number in self.numbers.iter().rev() {
+                let is_carried = transforms.parent(number).is_some_and(|parent| moved.contains(parent));
+                moved.set(number, is_carried || transforms.is_out_of_date(number));
             }
-            self.over_limit.remove(number);
+            if moved.contains(number) {
+                self.stale.remove(number);
+            }
         }
-        stale.iter().filter_map(|number| scene.entity(scene.state.current(number))).for_each(|it| self.add(it));
+    }
+
+    fn refresh(&mut self, scene: &Scene) {
+        let (mut stale, was_full) = (std::mem::take(&mut self.stale), self.set.is_full());
+        // All go before any come, so that a scene which swaps its models stays within the limits.
+        stale.iter().for_each(|number| self.remove(number));
+        stale.iter().for_each(|number| self.add(scene, number));
         stale.clear();
+        if was_full {
+            stale.union_with(&self.over_limit);
+            while let Some(number) = stale.pop_first().filter(|_| !self.set.is_full()) {
+                self.remove(number);
+                self.add(scene, number);
+            }
+            stale.clear();
+        }
         self.stale = stale;
 
         self.numbers.clear();
@@ -105,27 +126,18 @@ impl SceneColliders {
         self.set.commit();
     }
 
-    fn add(&mut self, entity: EntityRef) {
-        if !entity.is_on(self.effect) {
-            return;
-        }
-        let number = entity.id().number();
-        let mut add = |shape, mask: Option<u32>, default| {
-            let layers = mask.map_or(default, Layers::from_bits_retain);
-            let is_animated = matches!(&shape, Shape::Mesh(body) if body.anchor.is_some());
-            if layers.is_empty() {
-                return;
-            }
-            if !self.set.add(Instance::new(entity.id(), shape, layers)) {
-                self.over_limit.insert(number);
-                return;
-            }
-            self.members.insert(number);
+    fn remove(&mut self, number: u16) {
+        if self.members.remove(number) {
+            self.set.remove(number);
+            self.animated.remove(number);
             self.changed.insert(number);
-            if is_animated {
-                self.animated.insert(number);
-            }
-        };
+        }
+        self.over_limit.remove(number);
+    }
+
+    fn add(&mut self, scene: &Scene, number: u16) {
+        let Some(entity) = scene.entity(scene.state.current(number)).filter(|it| it.is_on(self.effect)) else { return };
+        let layers_of = |mask: Option<u32>, default| mask.map_or(default, Layers::from_bits_retain);
         if let Some(MeshCollider { collision_mask, mesh: Some(mesh) }) = entity.get()
             && !entity.lacks_transform()
         {
@@ -135,16 +147,38 @@ impl SceneColliders {
                 Primitive::Sphere => Shape::Sphere,
                 Primitive::Cylinder { top, bottom } => Shape::Cylinder { top: top.abs(), bottom: bottom.abs() },
             };
-            add(shape, collision_mask, Layers::DEFAULT);
+            self.add_shape(entity, shape, layers_of(collision_mask, Layers::DEFAULT));
         }
         if let Some((model, ModelMasks { visible, invisible })) =
             entity.model().and_then(|it| Some((it, entity.get()?)))
         {
-            for body in model.bodies() {
-                let (mask, default) =
-                    if body.is_invisible { (invisible, Layers::DEFAULT) } else { (visible, Layers::empty()) };
-                add(Shape::Mesh(body.clone()), mask, default);
+            let built = scene.systems.models.bodies(number);
+            for (kind, layers) in [
+                (BodyKinds::VISIBLE, layers_of(visible, Layers::empty())),
+                (BodyKinds::INVISIBLE, layers_of(invisible, Layers::DEFAULT)),
+            ] {
+                if built.ready.contains(kind) {
+                    model.bodies(kind).iter().for_each(|it| self.add_shape(entity, Shape::Mesh(it.clone()), layers));
+                } else if built.refused.contains(kind) && !layers.is_empty() {
+                    self.over_limit.insert(number);
+                }
             }
+        }
+    }
+
+    fn add_shape(&mut self, entity: EntityRef, shape: Shape, layers: Layers) {
+        let (number, is_animated) = (entity.id().number(), matches!(&shape, Shape::Mesh(it) if it.anchor.is_some()));
+        if layers.is_empty() {
+            return;
+        }
+        if !self.set.add(Instance::new(entity.id(), shape, layers)) {
+            self.over_limit.insert(number);
+            return;
+        }
+        self.members.insert(number);
+        self.changed.insert(number);
+        if is_animated {
+            self.animated.insert(number);
         }
     }
 }

@@ -7,7 +7,7 @@ use super::Listener;
 use super::animator::Animators;
 use super::flags::{ComponentFlags as Flags, DEFAULT_LAYERS};
 use crate::animation::ModelPose;
-use crate::assets::{LoadResult, Loader, Model, ModelError, ModelErrorKind};
+use crate::assets::{BodyKinds, BuiltBodies, LoadResult, Loader, Model, ModelError, ModelErrorKind};
 use crate::crdt::Outbox;
 use crate::jobs::Background;
 use crate::protocol::components::{Animator, GltfContainer, GltfContainerLoadingState, LoadingState};
@@ -33,6 +33,8 @@ pub(in crate::scene) struct Models {
     kept: VecDeque<u16>,
     /// Whether any entry has a state that its entities have yet to hear of.
     has_results: bool,
+    /// Whether any entry may have bodies that were refused.
+    has_refusals: bool,
     placed_parts: usize,
     deformed_vertices: usize,
     is_overloaded: bool,
@@ -49,6 +51,11 @@ struct Entry {
     result: State,
     /// What the entities see, which changes only in a step.
     state: State,
+    /// The kinds of body that any of its entities has given a layer.
+    wanted_bodies: BodyKinds,
+    /// The same pair as `result` and `state`, for those bodies.
+    built_bodies: BuiltBodies,
+    bodies: BuiltBodies,
     is_new: bool,
     entities: usize,
 }
@@ -97,9 +104,11 @@ impl Listener<GltfContainer> for Models {
         // An empty `src` names no file, so it is an empty container and not a missing model.
         let (number, src) = (entity.number(), container.map(|it| &it.src[..]).filter(|src| !src.is_empty()));
         flags.set(Flags::MODEL, src.is_some());
-        self.unreported.insert(number);
+        let mut bodies = BodyKinds::empty();
+        bodies.set(BodyKinds::VISIBLE, meshes != 0);
+        bodies.set(BodyKinds::INVISIBLE, colliders != 0);
         if src != self.of(number).map(|(src, _)| src) {
-            let handle = src.map_or(0, |src| 1 + self.acquire(src));
+            let handle = src.map_or(0, |src| 1 + self.acquire(src, bodies));
             if let Some(before) = std::mem::replace(&mut self.handles[number], handle).checked_sub(1) {
                 self.release(before);
             }
@@ -107,6 +116,9 @@ impl Listener<GltfContainer> for Models {
             self.finished.set(number, is_finished);
             self.animators.iter_mut().for_each(|animators| animators.set_model(number, None));
         }
+        // A scene that hears that its model has loaded may cast a ray at it, so the news waits for the bodies.
+        let awaits_bodies = self.handle(number).is_some_and(|handle| self.want_bodies(handle, bodies));
+        self.unreported.set(number, !awaits_bodies);
     }
 }
 
@@ -136,6 +148,7 @@ impl Models {
             entries,
             kept,
             has_results,
+            has_refusals: false,
             placed_parts,
             is_overloaded,
             finished,
@@ -157,6 +170,11 @@ impl Models {
     #[inline(always)]
     pub fn loaded(&self, handle: u16) -> Option<&Arc<Model>> {
         self.entries[handle].state.loaded()
+    }
+
+    /// Which bodies of the entity's model are there to use.
+    pub fn bodies(&self, number: u16) -> BuiltBodies {
+        self.handle(number).map(|handle| self.entries[handle].bodies).unwrap_or_default()
     }
 
     pub fn state(&self, handle: u16) -> &State {
@@ -214,18 +232,20 @@ impl Models {
         }
     }
 
-    /// Takes in finished loads and starts others. The entities whose models have new states are added to `stale`.
-    pub fn update(&mut self, background: &Background, stale: &mut EntitySet) {
+    /// Takes in finished loads and starts others. The entities whose models have new states are added to `stale`, and
+    /// `reshaped` gets those whose models have only new bodies.
+    pub fn update(&mut self, background: &Background, stale: &mut EntitySet, mut reshaped: impl FnMut(u16)) {
         while let Some(result) = self.loader.poll() {
             self.receive(result);
         }
+        self.retry_refused_bodies();
         self.loader.start(background);
         let is_overloaded = self.placed_parts > MAX_PLACED_PARTS;
         let has_flipped = std::mem::replace(&mut self.is_overloaded, is_overloaded) != is_overloaded;
         if !std::mem::take(&mut self.has_results) && !has_flipped {
             return;
         }
-        let mut changed = EntitySet::default();
+        let (mut changed, mut rebuilt) = (EntitySet::default(), EntitySet::default());
         for handle in self.entries.handles().collect::<Vec<_>>() {
             let entry = &mut self.entries[handle];
             if std::mem::take(&mut entry.is_new) || has_flipped && entry.result.loaded().is_some() {
@@ -235,10 +255,18 @@ impl Models {
                 entry.state = if is_refused { State::failed(entry.key(), over) } else { entry.result.clone() };
                 changed.insert(handle + 1);
             }
+            if std::mem::replace(&mut entry.bodies, entry.built_bodies) != entry.built_bodies {
+                rebuilt.insert(handle + 1);
+            }
         }
-        for (number, _) in self.handles.iter().filter(|&(_, &handle)| changed.contains(handle)) {
-            for set in [&mut *stale, &mut self.finished, &mut self.unreported] {
-                set.insert(number);
+        for (number, &handle) in self.handles.iter() {
+            if changed.contains(handle) {
+                for set in [&mut *stale, &mut self.finished, &mut self.unreported] {
+                    set.insert(number);
+                }
+            } else if rebuilt.contains(handle) {
+                self.unreported.insert(number);
+                reshaped(number);
             }
         }
     }
@@ -266,12 +294,12 @@ impl Models {
         self.unreported.clear();
     }
 
-    pub fn acquire(&mut self, src: &str) -> u16 {
+    pub fn acquire(&mut self, src: &str, bodies: BodyKinds) -> u16 {
         let handle = if self.entries.used() < MAX_MODELS || self.entries.find(src).is_some() {
             self.entries.acquire(src, |entry| {
                 let src = Arc::<str>::from(src);
-                self.loader.request(src.clone());
-                *entry = Entry { src: Some(src), ..Entry::default() };
+                self.loader.request(src.clone(), bodies);
+                *entry = Entry { src: Some(src), wanted_bodies: bodies, ..Entry::default() };
             })
         } else {
             self.entries.acquire("", |entry| {
@@ -302,6 +330,39 @@ impl Models {
         self.drop_user(handle);
     }
 
+    /// Asks for any of these bodies that are not on their way. Says whether the model has loaded without them.
+    fn want_bodies(&mut self, handle: u16, bodies: BodyKinds) -> bool {
+        let entry = &mut self.entries[handle];
+        let is_more = !entry.wanted_bodies.contains(bodies);
+        entry.wanted_bodies |= bodies;
+        let is_awaited = entry.state.loaded().is_some() && !entry.bodies.answers(bodies);
+        if is_more && !matches!(entry.result, State::Failed(_)) {
+            self.request(handle);
+        }
+        is_awaited
+    }
+
+    fn request(&mut self, handle: u16) {
+        let Entry { src, wanted_bodies, .. } = &self.entries[handle];
+        src.iter().for_each(|src| self.loader.request(src.clone(), *wanted_bodies));
+    }
+
+    /// The models that are kept count against the scene's limits, and must not crowd out one that is wanted.
+    fn drop_kept(&mut self) {
+        while let Some(kept) = self.kept.pop_front() {
+            self.drop_user(kept);
+        }
+    }
+
+    /// A model that has lost its last entity is among the kept, so only then can there be more room.
+    fn retry_refused_bodies(&mut self) {
+        if !self.kept.is_empty() && std::mem::take(&mut self.has_refusals) {
+            self.drop_kept();
+            let refused = self.entries.handles().filter(|&it| !self.entries[it].built_bodies.refused.is_empty());
+            refused.collect::<Vec<_>>().into_iter().for_each(|handle| self.request(handle));
+        }
+    }
+
     fn drop_user(&mut self, handle: u16) {
         if let Some(entry) = self.entries.release(handle) {
             self.loader.cancel(entry.key());
@@ -309,21 +370,26 @@ impl Models {
         }
     }
 
-    fn receive(&mut self, LoadResult { src, model }: LoadResult) {
+    fn receive(&mut self, LoadResult { src, model, bodies }: LoadResult) {
         let Some(handle) = self.entries.find(&src) else { return };
-        // The models that are kept count against the scene's limits, and must not crowd out one that is wanted.
         if matches!(model, Err(ModelErrorKind::OverLimit { .. })) && !self.kept.is_empty() {
-            while let Some(kept) = self.kept.pop_front() {
-                self.drop_user(kept);
-            }
-            return self.loader.request(src);
+            self.drop_kept();
+            return self.request(handle);
         }
         let entry = &mut self.entries[handle];
+        // A retry of a read was asked for when fewer bodies may have been wanted.
+        let lacks_bodies = model.is_ok() && !bodies.answers(entry.wanted_bodies);
+        (entry.built_bodies, self.has_results) = (bodies, true);
+        self.has_refusals |= !bodies.refused.is_empty();
         if entry.result.loaded().is_none() {
             entry.result = model.map_or_else(|kind| State::failed(&src, kind), State::Loaded);
             self.placed_parts += entry.result.parts() * entry.entities;
             self.deformed_vertices += entry.result.deformed_vertices() * entry.entities;
-            (entry.is_new, self.has_results) = (true, true);
+            entry.is_new = true;
         }
+        if lacks_bodies {
+            self.request(handle);
+        }
+        self.retry_refused_bodies();
     }
 }

@@ -7,7 +7,7 @@ use super::Listener;
 use super::flags::ComponentFlags;
 use super::models::{Models, State as ModelState};
 use crate::assets::loading::{LoadQueue, Panicked};
-use crate::assets::{FileErrorKind, ModelErrorKind, ScenePath};
+use crate::assets::{BodyKinds, FileErrorKind, ModelErrorKind, ScenePath};
 use crate::crdt::CrdtState;
 use crate::jobs::Background;
 use crate::protocol::Entity;
@@ -104,7 +104,8 @@ impl Preloads {
     fn request(&mut self, key: Key, models: &mut Models) {
         let path = key.1.clone();
         let extension = path.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
-        let model = matches!(extension.as_deref(), Some("glb" | "gltf")).then(|| models.acquire(&path));
+        let model =
+            matches!(extension.as_deref(), Some("glb" | "gltf")).then(|| models.acquire(&path, BodyKinds::INVISIBLE));
         if model.is_none() {
             let searches = self.searches.get_or_insert_with(|| LoadQueue::new(models.loader.files()));
             searches.request(key.clone(), move |reader| {

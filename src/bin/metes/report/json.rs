@@ -25,6 +25,7 @@ struct Scene<'a> {
     players: Vec<Player<'a>>,
     entities: Vec<Entity<'a>>,
     problems: &'a [String],
+    fully_checked: bool,
     notes: &'a [String],
     budget: BTreeMap<&'static str, Budget>,
     tests: Vec<Test<'a>>,
@@ -149,6 +150,7 @@ fn scene(report: &SceneReport) -> Scene<'_> {
         players: report.players.iter().map(player).collect(),
         entities: report.entities.iter().map(entity).collect(),
         problems: &report.problems,
+        fully_checked: report.is_fully_checked(),
         notes: &report.notes,
         budget: report
             .budget()

@@ -29,12 +29,16 @@ pub fn print_text(reports: &[SceneReport], whole_log: bool) -> Result<()> {
             write_scene(out, scene, whole_log)?;
         }
         if reports.len() > 1 {
-            let faulty = reports.iter().filter(|scene| !scene.faults.is_empty()).count();
-            let unchecked = reports.iter().filter(|scene| !scene.problems.is_empty()).count();
+            let scenes = |test: fn(&&SceneReport) -> bool| reports.iter().filter(test).count();
+            let (faulty, unchecked) = (scenes(|it| !it.faults.is_empty()), scenes(|it| !it.is_fully_checked()));
+            let others = match scenes(|it| it.is_fully_checked() && !it.problems.is_empty()) {
+                0 => String::new(),
+                others => format!(", {others} fully checked but with problems"),
+            };
+            let total = reports.len();
             writeln!(
                 out,
-                "\n{BOLD}{} scenes: {faulty} with faults, {unchecked} not fully checked{BOLD:#}",
-                reports.len()
+                "\n{BOLD}{total} scenes: {faulty} with faults, {unchecked} not fully checked{others}{BOLD:#}"
             )?;
         }
         Ok(())
@@ -86,21 +90,31 @@ fn write_scene(out: &mut dyn Write, scene: &SceneReport, whole_log: bool) -> io:
         write_item(out, DIM, "budget", &budget.join(", "))?;
     }
 
-    let (style, outcome) = match (scene.faults.len(), scene.problems.is_empty()) {
-        (0, true) if scene.console.has_errors() => {
-            (YELLOW, "Its code had errors, so entities may be missing; no faults".to_owned())
-        }
-        (0, true) if accepted(scene).is_some() => (GREEN, "No new faults".to_owned()),
-        (0, true) => (GREEN, "No faults".to_owned()),
-        (0, false) => (YELLOW, "Not fully checked; no faults".to_owned()),
-        (faults, _) if groups.len() < faults => {
-            (RED, format!("{faults} faults, from {},", count(groups.len(), "place", "places")))
-        }
-        (faults, _) => (RED, count(faults, "fault", "faults")),
-    };
+    let (style, outcome) = outcome(scene, groups.len());
     match scene.frames {
         0 => writeln!(out, "  {YELLOW}Not checked{YELLOW:#}"),
         _ => writeln!(out, "  {style}{outcome}{style:#} among {}", count(scene.entities.len(), "entity", "entities")),
+    }
+}
+
+/// The last line, up to "among 12 entities".
+fn outcome(scene: &SceneReport, places: usize) -> (Style, String) {
+    let problems = match scene.problems.len() {
+        0 => String::new(),
+        _ if !scene.is_fully_checked() => "Not fully checked; ".to_owned(),
+        problems => count(problems, "problem; ", "problems; "),
+    };
+    match scene.faults.len() {
+        0 if !problems.is_empty() => (YELLOW, format!("{problems}no faults")),
+        0 if scene.console.has_errors() => {
+            (YELLOW, "Its code had errors, so entities may be missing; no faults".to_owned())
+        }
+        0 if accepted(scene).is_some() => (GREEN, "No new faults".to_owned()),
+        0 => (GREEN, "No faults".to_owned()),
+        faults if places < faults => {
+            (RED, format!("{problems}{faults} faults, from {},", count(places, "place", "places")))
+        }
+        faults => (RED, format!("{problems}{}", count(faults, "fault", "faults"))),
     }
 }
 

@@ -32,6 +32,8 @@ pub(in crate::scene) struct Triggers {
     /// The members that have a place in the world, and so are in `volumes`.
     active: EntitySet,
     active_count: usize,
+    /// The members that would be active, but for the limit.
+    over_limit: EntitySet,
     pub volumes: ColliderSet,
     /// The areas that must be read again.
     stale: EntitySet,
@@ -90,6 +92,11 @@ impl Triggers {
         }
     }
 
+    /// The areas that a player is in.
+    pub fn areas_around(&self, player: Entity) -> impl Iterator<Item = Entity> {
+        self.visitors.areas_around(player)
+    }
+
     /// Queues for the scene the events that it has room for.
     pub fn report(&mut self, state: &mut CrdtState) {
         self.events.report(state);
@@ -101,32 +108,43 @@ impl Triggers {
         for (page, moved) in scene.transforms.moved.words() {
             self.stale.insert_word(page, moved & self.members.word(page));
         }
-        for number in self.stale.iter() {
-            let area = &self.areas[number];
-            let entity = scene.entity(area.entity).filter(|it| self.members.contains(number) && !it.lacks_avatar());
-            let is_same = |it: &Instance| {
-                (it.entity, it.layers, matches!(it.shape, Shape::Sphere)) == (area.entity, area.layers, area.is_sphere)
-            };
-            let is_kept = entity.is_some() && self.volumes.of(number).any(is_same);
-            if !is_kept && self.active.remove(number) {
-                self.volumes.remove(number);
-                self.active_count -= 1;
-            }
-            if !is_kept && entity.is_some() && self.active_count < MAX_AREAS {
-                let shape = if area.is_sphere { Shape::Sphere } else { Shape::Box };
-                self.volumes.add(Instance::new(area.entity, shape, area.layers));
-                self.active.insert(number);
-                self.active_count += 1;
-            }
-            self.volumes.place(number, |_| scene.transforms.affine(number));
-            if self.active.contains(number) || self.occupied.contains(number) {
-                self.dirty.insert(number);
-            }
+        if self.stale.is_empty() {
+            return;
         }
-        if !self.stale.is_empty() {
-            self.visitors.mark_all_dirty();
-            self.volumes.commit();
-            self.stale.clear();
+        let mut stale = std::mem::take(&mut self.stale);
+        stale.iter().for_each(|number| self.place_area(scene, number));
+        stale.clear();
+        self.stale = stale;
+        while self.active_count < MAX_AREAS
+            && let Some(number) = self.over_limit.pop_first()
+        {
+            self.place_area(scene, number);
+        }
+        self.visitors.mark_all_dirty();
+        self.volumes.commit();
+    }
+
+    fn place_area(&mut self, scene: &Scene, number: u16) {
+        let area = &self.areas[number];
+        let is_wanted = self.members.contains(number) && scene.entity(area.entity).is_some_and(|it| !it.lacks_avatar());
+        let is_same = |it: &Instance| {
+            (it.entity, it.layers, matches!(it.shape, Shape::Sphere)) == (area.entity, area.layers, area.is_sphere)
+        };
+        let is_kept = is_wanted && self.volumes.of(number).any(is_same);
+        if !is_kept && self.active.remove(number) {
+            self.volumes.remove(number);
+            self.active_count -= 1;
+        }
+        if !is_kept && is_wanted && self.active_count < MAX_AREAS {
+            let shape = if area.is_sphere { Shape::Sphere } else { Shape::Box };
+            self.volumes.add(Instance::new(area.entity, shape, area.layers));
+            self.active.insert(number);
+            self.active_count += 1;
+        }
+        self.over_limit.set(number, is_wanted && !self.active.contains(number));
+        self.volumes.place(number, |_| scene.transforms.affine(number));
+        if self.active.contains(number) || self.occupied.contains(number) {
+            self.dirty.insert(number);
         }
     }
 

@@ -37,6 +37,10 @@ impl Visitors {
         self.put_off.is_some()
     }
 
+    pub fn areas_around(&self, player: Entity) -> impl Iterator<Item = Entity> {
+        self.all.get(usize::from(player.number())).into_iter().flat_map(|it| &it.areas).map(|&(area, _)| area)
+    }
+
     pub fn mark_all_dirty(&mut self) {
         self.all.iter_mut().for_each(|visitor| visitor.leeway_squared = -1.0);
     }

@@ -3,8 +3,10 @@
 //! They use only arithmetic and square roots, so every back end and platform gives the same bits.
 
 use std::f32::consts::{LN_2, TAU};
+use std::sync::OnceLock;
 
-use crate::simd::Arithmetic;
+use crate::protocol::components::Tween;
+use crate::simd::{Arithmetic, Portable};
 
 const OVERSHOOT: f32 = 1.70158;
 /// Adding this to a small float and taking it away again rounds it to a whole number.
@@ -39,6 +41,18 @@ pub(super) fn overshoot_slope(easing: u8) -> f32 {
         4 | 9 => 6.0,
         _ => 0.0,
     }
+}
+
+/// The least and the greatest share that a tween's easing reaches. They are 0 and 1 unless it overshoots.
+pub(crate) fn eased_range(tween: &Tween) -> [f32; 2] {
+    const SAMPLES: u16 = 1024;
+    static RANGES: [OnceLock<[f32; 2]>; 32] = [const { OnceLock::new() }; 32];
+    let easing = tween.easing_function() as u8;
+    *RANGES[usize::from(easing)].get_or_init(|| {
+        let times = (0..SAMPLES).filter(|_| easing > 0).map(|n| Portable.splat(f32::from(n) / f32::from(SAMPLES)));
+        let shares = times.map(|t| ease(Portable, easing, t).to_array()[0]);
+        shares.fold([0.0, 1.0], |[least, most], share| [share.min(least), share.max(most)])
+    })
 }
 
 /// Two curves have other constants when each is half of an ease in and out.

@@ -13,6 +13,7 @@ mod timeline;
 
 use self::clock::{Clock, Phase};
 pub(in crate::scene) use self::curve::TextureMotion;
+pub(crate) use self::easing::eased_range;
 pub(in crate::scene) use self::path::{Path, Plan};
 use self::report::Report;
 use self::running::{Running, Sample};

@@ -1,6 +1,6 @@
 //! A map's mips. A small map has them all in memory. A large one has only the coarse ones, and reads pages of the rest.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::DVec2;
 use rustc_hash::FxHashMap;
@@ -9,6 +9,7 @@ use super::extremes::Extremes;
 use super::gaps;
 use super::raster::{Image, Raster, whole};
 use super::reduce::{Axis, reduce, reduce_whole};
+use crate::jobs::lock;
 use crate::terrain::{HeightRange, TerrainError};
 
 /// A map of up to this many samples is read whole, and never touches its files again.
@@ -45,12 +46,6 @@ struct PageCache {
     pages: FxHashMap<PageKey, (Arc<Image>, u64)>,
     clock: u64,
     last_error: Option<TerrainError>,
-}
-
-impl Stream {
-    fn cache(&self) -> MutexGuard<'_, PageCache> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl PageCache {
@@ -110,7 +105,7 @@ impl Pyramid {
     }
 
     pub fn last_error(&self) -> Option<TerrainError> {
-        self.stream.as_ref()?.cache().last_error.clone()
+        lock(&self.stream.as_ref()?.cache).last_error.clone()
     }
 
     pub fn sampler(&self, level: u32) -> Sampler<'_> {
@@ -121,16 +116,16 @@ impl Pyramid {
     /// The lock is not held during a read, so two threads may both read a page. They get the same.
     fn page(&self, key: PageKey) -> Option<Arc<Image>> {
         let stream = self.stream.as_ref()?;
-        if let Some(page) = stream.cache().get(key) {
+        if let Some(page) = lock(&stream.cache).get(key) {
             return Some(page);
         }
         let page =
-            self.read_page(&*stream.raster, key).map_err(|error| stream.cache().last_error = Some(error)).ok()?;
+            self.read_page(&*stream.raster, key).map_err(|error| lock(&stream.cache).last_error = Some(error)).ok()?;
         if page.heights.iter().any(|height| height.is_nan()) {
             return None;
         }
         let page = Arc::new(page);
-        stream.cache().insert(key, page.clone());
+        lock(&stream.cache).insert(key, page.clone());
         Some(page)
     }
 

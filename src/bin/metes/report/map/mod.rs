@@ -1,5 +1,6 @@
 //! A plan of the parcels and the entities, seen from above with north up, and a side view under it.
 
+mod labels;
 mod panel;
 mod projection;
 mod shapes;

@@ -1,9 +1,10 @@
 use std::fmt::{self, Display, Formatter};
 
-use metes::check::{EntityReport, PlayerReport, SceneReport, truncate};
+use metes::check::{EntityReport, PlayerReport, SceneReport};
 use metes::glam::{DVec2, Vec3Swizzles};
 use metes::{Aabb, Land, Parcel};
 
+use super::labels::Labels;
 use super::projection::{Area, Projection};
 use super::{escaped, shapes, side};
 
@@ -11,8 +12,6 @@ const FRAME: Area = Area { low: DVec2::new(16.0, 46.0), high: DVec2::new(704.0, 
 const SIDE_FRAME: Area = Area { low: DVec2::new(16.0, 760.0), high: DVec2::new(704.0, 960.0) };
 const PARCEL_NAME_PIXELS: f64 = 44.0;
 const PLAYER_RADIUS: f64 = 4.5;
-const MAX_NAMES: usize = 60;
-const CHARACTER_SIZE: DVec2 = DVec2::new(7.5, 13.0);
 
 /// The scenes of one world.
 pub struct Panel<'a>(pub &'a [SceneReport]);
@@ -46,7 +45,8 @@ impl Panel<'_> {
             summary += &format!(" ({unseen} not finite, so not drawn)");
         }
         if let problems @ 1.. = sum(|s| s.problems.len()) {
-            summary += &format!(", problems: {problems} (not fully checked)");
+            let extent = if self.0.iter().all(SceneReport::is_fully_checked) { "" } else { " (not fully checked)" };
+            summary += &format!(", problems: {problems}{extent}");
         }
         writeln!(
             f,
@@ -55,38 +55,21 @@ impl Panel<'_> {
         )
     }
 
-    /// Names each fault and player whose name has room. The rest have a tooltip.
+    /// Names each fault, player and parcel whose name has room, in that order. Faults and players also have a tooltip.
     fn names(&self, f: &mut Formatter<'_>, projection: &Projection) -> fmt::Result {
-        let faults = self.scenes().flat_map(|(scene, land)| {
-            let faults = scene.faults.iter().map(|fault| (&fault.entity, fault.finding()));
-            faults.filter(|(_, finding)| finding.parts[0].bounds.is_valid()).map(move |(entity, finding)| {
-                ("fault-name", short_label(entity), projection.pixels(Area::under(&finding.parts[0].bounds, land)))
-            })
-        });
-        let players = self.players().map(|player| ("player-name", player.name.clone(), player_dot(projection, player)));
-        let mut taken: Vec<Area> = Vec::new();
-        for (class, name, area) in faults.chain(players) {
-            let name = truncate(&name, 24);
-            let size = CHARACTER_SIZE * DVec2::new(name.chars().count() as f64, 1.0);
-            let above_or_below = [area.low - DVec2::new(0.0, size.y + 2.0), DVec2::new(area.low.x, area.high.y + 2.0)];
-            let labels = above_or_below
-                .map(|low| low.clamp(FRAME.low, FRAME.high - size))
-                .map(|low| Area { low, high: low + size });
-            if let Some(label) = labels.into_iter().find(|&label| !taken.iter().any(|other| other.overlaps(label))) {
-                writeln!(
-                    f,
-                    r#"<text class="{class}" x="{:.1}" y="{:.1}">{}</text>"#,
-                    label.low.x,
-                    label.high.y - 2.0,
-                    escaped(&name)
-                )?;
-                taken.push(label);
-            }
-            if taken.len() == MAX_NAMES {
-                break;
+        let dots = || self.players().map(|player| player_dot(projection, player));
+        let mut labels = Labels::new(FRAME, dots().collect());
+        for (scene, land) in self.scenes() {
+            for fault in scene.faults.iter().filter(|fault| fault.finding().parts[0].bounds.is_valid()) {
+                let area = projection.pixels(Area::under(&fault.finding().parts[0].bounds, land));
+                labels.beside(f, "fault-name", &short_label(&fault.entity), area)?;
             }
         }
-        Ok(())
+        self.players().zip(dots()).try_for_each(|(player, dot)| labels.beside(f, "player-name", &player.name, dot))?;
+        let has_room = projection.scale.x * f64::from(Parcel::SIZE) >= PARCEL_NAME_PIXELS;
+        self.scenes().filter(|_| has_room).flat_map(|(_, land)| land.parcels()).try_for_each(|&parcel| {
+            labels.within(f, "parcel-name", &parcel.to_string(), projection.pixels(Area::of_parcel(parcel)))
+        })
     }
 
     fn players(&self) -> impl Iterator<Item = &PlayerReport> {
@@ -128,19 +111,9 @@ impl Display for Panel<'_> {
 }
 
 fn draw_land(f: &mut Formatter<'_>, projection: &Projection, land: &Land) -> fmt::Result {
-    let parcels = || land.parcels().iter().map(|&parcel| (parcel, projection.pixels(Area::of_parcel(parcel))));
     write!(f, r#"<path class="parcels" d=""#)?;
-    parcels().try_for_each(|(_, area)| write!(f, "{}", Rectangle(area)))?;
-    writeln!(f, r#""/>"#)?;
-    for (parcel, area) in parcels().filter(|_| projection.scale.x * f64::from(Parcel::SIZE) >= PARCEL_NAME_PIXELS) {
-        writeln!(
-            f,
-            r#"<text class="parcel-name" x="{:.1}" y="{:.1}">{parcel}</text>"#,
-            area.low.x + 4.0,
-            area.high.y - 4.0
-        )?;
-    }
-    Ok(())
+    land.parcels().iter().try_for_each(|&it| write!(f, "{}", Rectangle(projection.pixels(Area::of_parcel(it)))))?;
+    writeln!(f, r#""/>"#)
 }
 
 fn draw_border(f: &mut Formatter<'_>, projection: &Projection, land: &Land) -> fmt::Result {
