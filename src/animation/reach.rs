@@ -53,7 +53,7 @@ struct Span {
 
 /// Points that are in a box and in a ball around the origin. A box alone would grow with each node that turns it.
 #[derive(Clone, Copy)]
-struct Extent {
+struct BoxAndBall {
     bounds: Aabb,
     radius: f32,
 }
@@ -142,7 +142,7 @@ impl Reach {
         let (mut hull, mut extents) = (model.hull, vec![None; rig.parents.len()]);
         let mut add = |node: u32, bounds: Aabb| match rig.slots.get(node as usize) {
             Some(&NONE) => include(&mut hull, transformed(model.nodes()[node as usize].rest_matrix, &bounds)),
-            Some(&slot) => Extent::of(bounds).add_to(&mut extents[slot as usize]),
+            Some(&slot) => BoxAndBall::of(bounds).add_to(&mut extents[slot as usize]),
             None => include(&mut hull, bounds),
         };
         let moving = || model.parts().iter().zip(&self.parts).filter(|(_, reach)| reach.is_moving);
@@ -206,7 +206,7 @@ fn vertex_boxes(primitive: &MeshPrimitive, weights: impl Fn(usize) -> [f32; 2]) 
     boxes
 }
 
-impl Extent {
+impl BoxAndBall {
     fn of(bounds: Aabb) -> Self {
         Self { bounds, radius: radius_of(&bounds) }
     }

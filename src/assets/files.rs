@@ -97,6 +97,14 @@ impl<T: Files + ?Sized> Files for Arc<T> {
     }
 }
 
+/// The contents of a file that a scene need not have.
+pub(crate) fn read_if_present(files: &dyn Files, name: &str) -> Result<Option<Vec<u8>>, FileError> {
+    match files.read(&ScenePath::new(name)?) {
+        Err(error) if error.kind == FileErrorKind::Missing => Ok(None),
+        contents => contents.map(Some),
+    }
+}
+
 /// A file's contents as text, less any byte-order mark.
 pub(crate) fn as_text(contents: &[u8]) -> Result<&str, FileErrorKind> {
     let text = str::from_utf8(contents).map_err(|error| FileErrorKind::NotUtf8 { offset: error.valid_up_to() })?;

@@ -16,8 +16,8 @@ mod quota;
 
 pub(crate) use cache::ModelCache;
 pub use error::{FileError, FileErrorKind, ModelError, ModelErrorKind};
-pub(crate) use files::as_text;
 pub use files::{FileReply, Files, MemoryFiles};
+pub(crate) use files::{as_text, read_if_present};
 pub use folder::Folder;
 pub(crate) use gltf::bounds_of;
 pub use gltf::{ImageSource, RenderDataReader};

@@ -5,6 +5,10 @@ use glam::Vec3;
 use super::{Land, Parcel};
 
 impl Land {
+    pub(crate) fn has_parcel(&self, parcel: Parcel) -> bool {
+        self.parcels().binary_search(&parcel).is_ok()
+    }
+
     /// Each side of a parcel that has no neighbour in the scene, as a line on the ground in the scene's coordinates.
     /// A line runs from west to east or from south to north.
     pub fn border(&self) -> impl Iterator<Item = [Vec3; 2]> {
@@ -18,8 +22,7 @@ impl Land {
                 ([0, 1], corner + north, east),
             ];
             sides.into_iter().filter_map(move |([x, z], start, along)| {
-                let neighbour = Parcel::new(parcel.x + x, parcel.z + z);
-                self.parcels().binary_search(&neighbour).is_err().then_some([start, start + along])
+                (!self.has_parcel(Parcel::new(parcel.x + x, parcel.z + z))).then_some([start, start + along])
             })
         })
     }

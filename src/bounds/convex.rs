@@ -67,7 +67,7 @@ pub(super) fn triangle_touches([a, b, c]: [DVec3; 3], region: &Region) -> bool {
 
 /// A primitive under a matrix.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Convex {
+pub(super) struct Primitive {
     /// From the cube that spans -1 to 1, to the scene.
     pub matrix: DAffine3,
     pub kind: Kind,
@@ -81,7 +81,7 @@ pub(super) enum Kind {
     Cylinder(f64, f64),
 }
 
-impl Convex {
+impl Primitive {
     /// Its point that lies furthest along `direction`.
     pub fn support(&self, direction: DVec3) -> DVec3 {
         let local = self.matrix.matrix3.transpose() * direction;

@@ -2,6 +2,7 @@
 
 mod border;
 mod breach;
+mod budget;
 mod cells;
 mod convex;
 mod cubes;
@@ -19,12 +20,13 @@ mod table;
 mod verdicts;
 
 pub use breach::Breach;
+pub use budget::Budget;
 pub(crate) use land::Test;
 pub use land::{Land, LandError, Reason};
 pub use overhang::{Overhang, Side, Trespass};
 pub use parcel::Parcel;
 pub(crate) use part::largest_scale;
-pub use part::{Budget, Fit, PartShape, Surface, Triangles};
+pub use part::{Fit, PartShape, Surface, Triangles};
 pub use verdicts::Verdicts;
 
 pub use crate::math::{Aabb, Boxes};

@@ -33,6 +33,11 @@ impl Parcel {
     pub fn corner(self) -> DVec3 {
         DVec3::new(self.x.into(), 0.0, self.z.into()) * f64::from(Self::SIZE)
     }
+
+    /// The world position of the middle, on the ground.
+    pub(crate) fn middle(self) -> DVec3 {
+        self.corner() + DVec3::new(0.5, 0.0, 0.5) * f64::from(Self::SIZE)
+    }
 }
 
 impl FromStr for Parcel {

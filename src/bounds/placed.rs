@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, DAffine3, DVec3, Vec3, Vec3A};
 
-use super::convex::{Convex, Kind, Region, triangle_touches};
+use super::convex::{Kind, Primitive, Region, triangle_touches};
 use super::{Budget, PartShape, Surface, Triangles};
 use crate::bvh::Node;
 use crate::math::{Aabb, Matrix, MatrixLanes};
@@ -16,7 +16,7 @@ const ROUNDING: f32 = 8.0 * f32::EPSILON;
 
 pub(super) enum Placed<'a> {
     /// With the corners of its box.
-    Convex(Convex, [DVec3; 2]),
+    Primitive(Primitive, [DVec3; 2]),
     Mesh(PlacedMesh<'a>),
 }
 
@@ -45,16 +45,16 @@ impl<'a> Placed<'a> {
             }
         };
         let cube_to_box = DAffine3::from_translation(min.as_dvec3() + half) * DAffine3::from_scale(half);
-        let convex = Convex { matrix: matrix.as_daffine3() * cube_to_box, kind };
+        let convex = Primitive { matrix: matrix.as_daffine3() * cube_to_box, kind };
         // A box's surface reaches the sides of its axis-aligned box, and rounding must not tell the two apart.
         let aabb = matches!(kind, Kind::Box).then(|| part.world_box(world));
-        Self::Convex(convex, aabb.map_or_else(|| convex.corners(), |aabb| [aabb.min.into(), aabb.max.into()]))
+        Self::Primitive(convex, aabb.map_or_else(|| convex.corners(), |aabb| [aabb.min.into(), aabb.max.into()]))
     }
 
     /// The smallest axis-aligned box around the surface. It may be too small if the budget runs out.
     pub fn bounds(&self, budget: &mut Budget) -> Aabb {
         match self {
-            Self::Convex(_, [min, max]) => Aabb::new(min.as_vec3(), max.as_vec3()),
+            Self::Primitive(_, [min, max]) => Aabb::new(min.as_vec3(), max.as_vec3()),
             Self::Mesh(mesh) => mesh.bounds(budget),
         }
     }
@@ -62,7 +62,7 @@ impl<'a> Placed<'a> {
     /// Whether some point of the surface is in the region. It is taken to be if the budget runs out.
     pub fn touches(&self, region: &Region, budget: &mut Budget) -> bool {
         match self {
-            Self::Convex(convex, corners) => !budget.spend(CONVEX_COST) || convex.touches(*corners, region),
+            Self::Primitive(convex, corners) => !budget.spend(CONVEX_COST) || convex.touches(*corners, region),
             Self::Mesh(mesh) => mesh.touches(region, budget),
         }
     }

@@ -26,8 +26,8 @@ impl ClipTracker {
     /// Call for each entity whose model or components changed.
     pub fn on_change(&mut self, entity: EntityRef) {
         let Some((src, model)) = entity.model_src().zip(entity.model()) else { return };
-        let has_news = !model.clips().is_empty() || entity.unknown_clips().next().is_some();
-        if has_news && !self.0.contains_key(src) && self.0.len() < MAX_MODELS {
+        let has_clips = !model.clips().is_empty() || entity.unknown_clips().next().is_some();
+        if has_clips && !self.0.contains_key(src) && self.0.len() < MAX_MODELS {
             self.0.insert(src.to_owned(), ModelClips::new(model));
         }
         let Some(clips) = self.0.get_mut(src) else { return };

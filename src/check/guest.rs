@@ -54,7 +54,7 @@ pub fn start_pose(scene: &Scene, manifest: &Manifest) -> Pose {
 /// The rectangle around the land can hold parcels that are not the scene's, and the guest may start on one.
 pub(super) fn note_if_off_land(scene: &Scene, start: Pose) -> Option<String> {
     let (parcel, DVec3 { x, y, z }) = (Parcel::under(start.position), start.position - scene.origin());
-    (!scene.land()?.parcels().contains(&parcel)).then(|| {
+    (!scene.land()?.has_parcel(parcel)).then(|| {
         format!("the guest starts at {x:.1}, {y:.1}, {z:.1}, on parcel {parcel}, which is not the scene's: move its spawn point")
     })
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::report::FilesRead;
+use super::files_read::LoggedFolder;
 use super::{SceneReport, Target};
 use crate::host::{Host, Loaded};
-use crate::{FileError, FileErrorKind, Files, Folder, Manifest, SceneId, ScenePath, WorldError};
+use crate::{FileErrorKind, Files, Folder, Manifest, SceneId, ScenePath, WorldError};
 
 /// Where the Creator Hub keeps the entities that a build puts in `main.crdt`.
 const EDITOR_FILE: &str = "assets/scene/main.composite";
@@ -75,26 +75,5 @@ fn explain_empty_scene(Loaded { manifest, .. }: &Loaded, files: &dyn Files, repo
         report.add_problem("it is an SDK6 scene, whose code makes all its entities: migrate it to SDK7");
     } else {
         report.notes.push("it has no main.crdt, so whatever entities it has are made by its code".to_owned());
-    }
-}
-
-/// A scene's folder that remembers which of its files were read.
-struct LoggedFolder {
-    folder: Folder,
-    read: FilesRead,
-}
-
-impl Files for LoggedFolder {
-    fn resolve(&self, path: &ScenePath) -> Result<ScenePath, FileError> {
-        self.folder.resolve(path)
-    }
-
-    fn read(&self, path: &ScenePath) -> Result<Vec<u8>, FileError> {
-        self.read.insert(self.folder.resolve(path)?);
-        self.folder.read(path)
-    }
-
-    fn list(&self) -> Vec<ScenePath> {
-        self.folder.list()
     }
 }

@@ -29,6 +29,7 @@ mod deployment;
 mod discover;
 mod exposure;
 mod faults;
+mod files_read;
 mod fix;
 mod guest;
 mod load;

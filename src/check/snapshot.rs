@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 
-use super::fix::Knobs;
+use super::fix::Authored;
 use crate::animation::Poser;
 use crate::assets::Model;
 use crate::bounds::{Fit, PartShape, Surface, Triangles};
@@ -20,7 +20,7 @@ pub struct Snapshot {
     /// Its parent's world matrix.
     pub parent: Affine3A,
     /// `None` if it follows an avatar or the camera, and so has no place to change.
-    pub knobs: Option<Knobs>,
+    pub authored: Option<Authored>,
     /// The fit that judged it.
     pub fit: Fit,
     vertices: usize,
@@ -73,8 +73,9 @@ impl Snapshot {
         if own.is_empty() && of_model.is_empty() {
             own.push(PartShape::new(Surface::Box, Aabb::default()));
         }
-        let (knobs, vertices) = ((!entity.follows_an_avatar()).then(|| Knobs::new(entity)), vertices.min(MAX_VERTICES));
-        Self { world, parent, knobs, fit: entity.fit(), vertices, own, model, of_model }
+        let (authored, vertices) =
+            ((!entity.follows_an_avatar()).then(|| Authored::new(entity)), vertices.min(MAX_VERTICES));
+        Self { world, parent, authored, fit: entity.fit(), vertices, own, model, of_model }
     }
 
     /// The middle of the box around its parts.
@@ -85,7 +86,7 @@ impl Snapshot {
 
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
-        let steps = self.knobs.as_ref().map_or(0, |knobs| size_of_val(&knobs.steps[..]));
+        let steps = self.authored.as_ref().map_or(0, |authored| size_of_val(&authored.steps[..]));
         size_of::<Self>() + size_of_val(&self.own[..]) + size_of_val(&self.of_model[..]) + 12 * self.vertices + steps
     }
 

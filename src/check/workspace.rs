@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::report::short_name;
-use crate::assets::as_text;
-use crate::{Files, Folder, ScenePath};
+use crate::{Files, Folder, ScenePath, json};
 
 pub const FILE_NAME: &str = "dcl-workspace.json";
 
@@ -27,9 +25,7 @@ pub fn read(file: &Path) -> Result<Vec<PathBuf>, String> {
     let root = file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let files = Folder::new(root).map_err(|error| error.to_string())?;
     let bytes = ScenePath::new(FILE_NAME).and_then(|path| files.read(&path)).map_err(|error| error.kind.to_string())?;
-    let text = as_text(&bytes).map_err(|cause| cause.to_string())?;
-    let Workspace { folders } = serde_json::from_str(text)
-        .map_err(|error| short_name(&error.to_string()) + &crate::json::quote_syntax_error(text, &error))?;
+    let Workspace { folders } = json::parse(&bytes)?;
     if folders.is_empty() {
         return Err("\"folders\" is empty".to_owned());
     }

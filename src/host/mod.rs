@@ -10,8 +10,12 @@ mod bundle;
 #[cfg(feature = "script")]
 mod comms;
 #[cfg(feature = "script")]
+mod controller;
+#[cfg(feature = "script")]
 mod http;
 mod load;
+#[cfg(feature = "script")]
+mod players;
 mod restart;
 mod runner;
 #[cfg(feature = "script")]

@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::bundle::Bundle;
 use super::comms::Mailbox;
+use super::players::PlayerSnapshot;
 use super::restart::MainCrdt;
-use super::services::{PlayerSnapshot, Services, Snapshot};
+use super::services::{Services, Snapshot};
 use super::session::SEQUENCE_GLOBAL;
 use super::{SceneSession, ScriptSettings, Stop, Transport};
 use crate::jobs::lock;

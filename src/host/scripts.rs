@@ -5,13 +5,14 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::actions::PlayerController;
 use super::bundle::Bundle;
 use super::comms::Mailbox;
+use super::controller::PlayerController;
+use super::players::PlayerSnapshot;
 use super::restart::MainCrdt;
 use super::runner::valid_seconds;
 use super::script_run::{Phase, ScriptRun};
-use super::services::{PlayerSnapshot, Snapshot};
+use super::services::Snapshot;
 use super::{Notice, ScriptError, ScriptSettings, ScriptStats, Stop, Storage, Transport};
 use crate::jobs::lock;
 use crate::profile::zone;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::actions::Action;
 use super::comms::Mailbox;
+use super::players::{PlayerSnapshot, player_list, user_data};
 use super::{
     Call, CallHandler, HttpRequest, Notice, Payload, SERVER_ADDRESS, ScriptSettings, SessionSettings, Storage,
     TestResult,
@@ -14,33 +15,10 @@ use super::{
 use crate::assets::as_text;
 use crate::jobs::lock;
 use crate::script::VmStatus;
-use crate::{FileError, Files, Manifest, Parcel, Players, Profile, ScenePath};
+use crate::{FileError, Files, Manifest, Parcel, Profile, ScenePath};
 
 /// A longer URL is cut in [`Notice::OfflineRequest`].
 const MAX_URL_CHARACTERS: usize = 500;
-
-/// The players as of a dispatch, for calls that are answered on a script's thread.
-#[derive(Clone, Default)]
-pub(super) struct PlayerSnapshot {
-    revision: u64,
-    profiles: Arc<[Profile]>,
-    /// The parcel under each of them.
-    parcels: Arc<[Parcel]>,
-}
-
-impl PlayerSnapshot {
-    pub fn update(&mut self, players: &Players) {
-        if players.revision() == self.revision {
-            return;
-        }
-        let in_world = || players.iter().filter(|player| player.entity().is_some());
-        self.parcels = in_world().map(|player| Parcel::under(player.pose().position)).collect();
-        if self.parcels.len() != self.profiles.len() || in_world().any(|player| player.changed_since(self.revision)) {
-            self.profiles = in_world().map(|player| player.profile().clone()).collect();
-        }
-        self.revision = players.revision();
-    }
-}
 
 /// What calls are answered from, as of the tick that is running.
 #[derive(Clone)]
@@ -253,39 +231,6 @@ fn network_feature(name: &str) -> Option<&'static str> {
         }
         _ => return None,
     })
-}
-
-/// The players on some parcels, or all of them.
-fn player_list(players: &PlayerSnapshot, within: Option<&[Parcel]>) -> Value {
-    let placed = players.profiles.iter().zip(players.parcels.iter());
-    let listed = placed.filter(|(_, parcel)| within.is_none_or(|parcels| parcels.contains(parcel)));
-    json!({"players": listed.map(|(profile, _)| json!({"userId": profile.address})).collect::<Value>()})
-}
-
-fn user_data(profile: Option<&Profile>) -> Value {
-    let Some(Profile { address, is_guest, avatar, equipment, .. }) = profile else { return json!({}) };
-    let hex = |color: [f32; 3]| {
-        let [r, g, b] = color.map(|level| (level * 255.0).round() as u8);
-        format!("#{r:02x}{g:02x}{b:02x}")
-    };
-    let mut data = json!({
-        "userId": address,
-        "displayName": avatar.name,
-        "hasConnectedWeb3": !is_guest,
-        "version": 1,
-        "avatar": {
-            "bodyShape": avatar.body_shape,
-            "skinColor": hex(avatar.skin_color),
-            "hairColor": hex(avatar.hair_color),
-            "eyeColor": hex(avatar.eyes_color),
-            "wearables": equipment.wearables,
-            "snapshots": {"face256": "", "body": ""},
-        },
-    });
-    if !is_guest {
-        data["publicKey"] = json!(address);
-    }
-    json!({ "data": data })
 }
 
 impl From<&ScriptSettings> for SessionSettings {

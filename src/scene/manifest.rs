@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::assets::{FileError, FileErrorKind, Files, ScenePath, as_text};
+use crate::assets::{FileError, Files, ScenePath, as_text, read_if_present};
 use crate::bounds::{Land, LandError, Parcel};
 use crate::json::text_at_error;
 
@@ -221,10 +221,7 @@ impl Manifest {
 
     /// Reads `main.crdt` from a scene's files, or gives `None` if there is no such file.
     pub fn read_saved_state(files: &dyn Files) -> Result<Option<Vec<u8>>, FileError> {
-        match files.read(&ScenePath::new(Self::SAVED_STATE)?) {
-            Err(error) if error.kind == FileErrorKind::Missing => Ok(None),
-            contents => contents.map(Some),
-        }
+        read_if_present(files, Self::SAVED_STATE)
     }
 
     /// Parses the contents of a `scene.json`.

@@ -22,7 +22,7 @@ const MAX_NAME: usize = 256;
 type Bytes<'js> = TypedArray<'js, u8>;
 
 /// What passes between a scene's code and its host.
-pub(super) struct Mailbox {
+pub(super) struct CrdtBuffers {
     /// The CRDT messages that the code has not taken yet.
     pub inbox: Vec<u8>,
     /// The batches that the code has sent.
@@ -35,7 +35,7 @@ pub(super) struct Natives {
     pub scene: SceneId,
     pub status: Arc<VmStatus>,
     pub handler: Arc<dyn CallHandler>,
-    pub mailbox: Mutex<Mailbox>,
+    pub crdt: Mutex<CrdtBuffers>,
     pub sources: Mutex<Sources>,
 }
 
@@ -64,7 +64,7 @@ impl Natives {
 
     /// Says whether the code may send this many bytes.
     fn spend(&self, bytes: usize) -> bool {
-        if !lock(&self.mailbox).allowance.spend(bytes) {
+        if !lock(&self.crdt).allowance.spend(bytes) {
             self.status.stop(Stop::MessageFlood);
         }
         self.status.stopped().is_none()
@@ -73,12 +73,12 @@ impl Natives {
     fn send(&self, batch: Bytes) {
         let length = length_of(&batch);
         if self.spend(length) && length > 0 {
-            lock(&self.mailbox).sent.push(copy_bytes(&batch));
+            lock(&self.crdt).sent.push(copy_bytes(&batch));
         }
     }
 
     fn receive<'js>(&self, ctx: Ctx<'js>) -> Result<Bytes<'js>> {
-        let inbox = std::mem::take(&mut lock(&self.mailbox).inbox);
+        let inbox = std::mem::take(&mut lock(&self.crdt).inbox);
         Bytes::new_copy(ctx, inbox)
     }
 

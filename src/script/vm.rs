@@ -10,7 +10,7 @@ use rquickjs::{Context, Ctx, Function, Object, Runtime, Value};
 use serde_json::json;
 
 use super::call::Answer;
-use super::natives::{Mailbox, Natives, answer_to_js};
+use super::natives::{CrdtBuffers, Natives, answer_to_js};
 use super::raw::{CountingAllocator, interrupt_when};
 use super::sources::{Insertion, Sources};
 use super::status::VmStatus;
@@ -77,12 +77,12 @@ impl Vm {
         status: Arc<VmStatus>,
         handler: Arc<dyn CallHandler>,
     ) -> Self {
-        let mailbox = Mailbox { inbox: Vec::new(), sent: Vec::new(), allowance: TokenBucket::new(32 << 20, 2 << 20) };
+        let crdt = CrdtBuffers { inbox: Vec::new(), sent: Vec::new(), allowance: TokenBucket::new(32 << 20, 2 << 20) };
         let insertions = [&[Insertion::at_end_of("", WRAPPER.len())], &program.insertions[..]].concat();
         let sources = Mutex::new(Sources::new(&program.path, insertions));
         Self {
             has_mail: false,
-            natives: Arc::new(Natives { scene, status, handler, mailbox: Mutex::new(mailbox), sources }),
+            natives: Arc::new(Natives { scene, status, handler, crdt: Mutex::new(crdt), sources }),
             average_time: TokenBucket::new(microseconds(settings.tick_time), microseconds(settings.tick_time / 8)),
             settings,
             program: Some(program),
@@ -94,7 +94,7 @@ impl Vm {
 
     /// Lets `write` fill the code's inbox, unless the code has not yet taken the last messages, which would pile up.
     pub fn fill_inbox<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> Option<T> {
-        let inbox = &mut lock(&self.natives.mailbox).inbox;
+        let inbox = &mut lock(&self.natives.crdt).inbox;
         inbox.is_empty().then(|| write(inbox))
     }
 
@@ -105,7 +105,7 @@ impl Vm {
 
     /// The batches that the code has sent.
     pub fn take_sent(&mut self) -> Vec<Vec<u8>> {
-        std::mem::take(&mut lock(&self.natives.mailbox).sent)
+        std::mem::take(&mut lock(&self.natives.crdt).sent)
     }
 
     /// Starts the code if this is the first tick, and runs one update. Whatever goes wrong is in the status.
@@ -117,7 +117,7 @@ impl Vm {
             return Some(Duration::ZERO);
         }
         let allowance = if is_start { limit.saturating_mul(START_FACTOR) } else { limit };
-        lock(&self.natives.mailbox).allowance.refill();
+        lock(&self.natives.crdt).allowance.refill();
         status.begin_tick(thread, allowance);
         // A thread that died in a tick would use no more time, and the host would wait for it for ever.
         let panicked = |_| Err(Stop::Failed { stage: "the runtime", error: "it panicked".to_owned() });

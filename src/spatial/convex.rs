@@ -1,16 +1,15 @@
 //! Distances, overlaps and sweeps between convex shapes, in `f64`.
 //!
-//! The distance is by Gilbert, Johnson and Keerthi (1988), which needs only each shape's farthest point in a direction.
 //! A sweep advances to the plane that separates the two, again and again, which never overshoots.
 
 use glam::{DAffine3, DVec3};
+
+use super::gjk::{MAX_ITERATIONS, separation};
 
 /// Shapes this close, in metres, are touching.
 const TOUCHING: f64 = 1e-6;
 /// A sweep that closes in more slowly than this, for each metre that it moves, is sliding past.
 const MIN_CLOSING_SPEED: f64 = 1e-5;
-/// Flat shapes need a handful. Curved ones only converge.
-const MAX_ITERATIONS: usize = 48;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Convex {
@@ -42,7 +41,7 @@ pub(crate) struct Contact {
 
 impl Convex {
     #[inline]
-    fn farthest(&self, direction: DVec3) -> DVec3 {
+    pub(super) fn farthest(&self, direction: DVec3) -> DVec3 {
         let better = |a: DVec3, b: DVec3| if direction.dot(b - a) > 0.0 { b } else { a };
         match *self {
             Self::Segment([a, b]) => better(a, b),
@@ -60,7 +59,7 @@ impl Convex {
 
     /// A point of the shape.
     #[inline]
-    fn middle(&self) -> DVec3 {
+    pub(super) fn middle(&self) -> DVec3 {
         match *self {
             Self::Segment([a, b]) => (a + b) * 0.5,
             Self::Triangle([a, b, c]) => (a + b + c) / 3.0,
@@ -193,84 +192,4 @@ fn segment_to_box(ends: [DVec3; 2], matrix: &DAffine3) -> (f64, f64) {
     let nearest_end = gap.dot(ends[0] - matrix.translation).min(gap.dot(ends[1] - matrix.translation));
     let beyond_corner = (nearest_end - matrix.matrix3.transpose_mul_vec3(gap).abs().element_sum() * 0.5) / gap.length();
     (beyond_faces.max(beyond_corner), gap.length())
-}
-
-/// How far apart two shapes are.
-struct Separation {
-    /// From the nearest point of the other to that of the one.
-    vector: DVec3,
-    on_other: DVec3,
-    /// The gap along the vector, which the distance is not below.
-    least: f64,
-    /// The vector's length.
-    most: f64,
-}
-
-/// A point of the one shape minus a point of the other, and the latter.
-type Vertex = (DVec3, DVec3);
-
-/// `is_known` may end the search early, given the least and the most that the distance can be.
-#[inline]
-fn separation(one: &Convex, other: &Convex, is_known: impl Fn(f64, f64) -> bool) -> Separation {
-    let (mut vector, mut on_other) = (one.middle() - other.middle(), other.middle());
-    let (mut simplex, mut len, mut iterations) = ([(vector, on_other); 4], 0, 0);
-    loop {
-        let (most, support) = (vector.length(), other.farthest(vector));
-        let newest = (one.farthest(-vector) - support, support);
-        let least = if most > 0.0 { vector.dot(newest.0) / most } else { 0.0 };
-        let so_far = Separation { vector, on_other, least, most };
-        iterations += 1;
-        if most < 1e-9 || most - least <= 1e-10 * most || is_known(least, most) || iterations == MAX_ITERATIONS {
-            return so_far;
-        }
-        let is_first = len == 0;
-        (vector, on_other) = add_vertex(&mut simplex, &mut len, newest);
-        let has_improved = vector.length_squared() < so_far.vector.length_squared();
-        if !is_first && !has_improved {
-            return so_far;
-        }
-    }
-}
-
-/// Finds the point of the simplex and `newest` that is nearest to zero, and keeps only the vertices that it needs.
-///
-/// It tries each face that has the newest vertex. Every candidate is a true mix of vertices, so a flat simplex can only
-/// give a poor answer, never a wrong one.
-fn add_vertex(simplex: &mut [Vertex; 4], len: &mut usize, newest: Vertex) -> Vertex {
-    let (origin, old) = (newest.0, *simplex);
-    let edges = [old[0].0 - origin, old[1].0 - origin, old[2].0 - origin];
-    let (mut nearest, mut kept) = (newest, 0);
-    let mut offer = |weights: &[(usize, f64)]| {
-        if weights.iter().all(|&(_, it)| it >= 0.0) && weights.iter().map(|&(_, it)| it).sum::<f64>() <= 1.0 {
-            let point = weights.iter().fold(origin, |sum, &(vertex, weight)| sum + edges[vertex] * weight);
-            if point.length_squared() < nearest.0.length_squared() {
-                let shift: DVec3 = weights.iter().map(|&(vertex, weight)| (old[vertex].1 - newest.1) * weight).sum();
-                nearest = (point, newest.1 + shift);
-                kept = weights.iter().fold(0, |kept, &(vertex, _)| kept | 1 << vertex);
-            }
-        }
-    };
-    for (i, &a) in edges[..*len].iter().enumerate() {
-        offer(&[(i, -origin.dot(a) / a.length_squared())]);
-        for (j, &b) in edges[..i].iter().enumerate() {
-            let normal = a.cross(b);
-            let scaled = normal.cross(origin) / normal.length_squared();
-            offer(&[(i, -scaled.dot(b)), (j, scaled.dot(a))]);
-        }
-    }
-    if *len == 3 {
-        let [a, b, c] = edges;
-        let scaled = origin / -a.dot(b.cross(c));
-        offer(&[(0, scaled.dot(b.cross(c))), (1, scaled.dot(c.cross(a))), (2, scaled.dot(a.cross(b)))]);
-    }
-    // With all four, zero is inside.
-    if kept == 0b111 {
-        return (DVec3::ZERO, nearest.1);
-    }
-    (simplex[0], *len) = (newest, 1);
-    for vertex in crate::simd::ones(kept) {
-        simplex[*len] = old[vertex];
-        *len += 1;
-    }
-    nearest
 }

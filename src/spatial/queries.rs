@@ -3,32 +3,15 @@ use glam::Vec3;
 use super::cast::Cast;
 use super::near::{Near, Next, Probe};
 use super::ray::unit;
-use super::{Capsule, Collider, ColliderId, ColliderSet, Hit, Instance, Layers, Ray, Solid, Volume, cast_batch};
+use super::{
+    Budget, Capsule, Collider, ColliderId, ColliderSet, Hit, Instance, Layers, Ray, Solid, Volume, cast_batch,
+};
 use crate::jobs::Jobs;
 use crate::protocol::Entity;
 use crate::simd::Simd;
 
 /// In metres. With more, each look-up measures more shapes. With less, it is repeated sooner.
 const MAX_LEEWAY: f64 = 1.0;
-
-/// How many more nodes and shapes may be tested. It counts work and not time, so results never depend on the machine.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Budget(pub u32);
-
-impl Budget {
-    /// For one query in one scene. Real ones take tens of tests, but a scene can pile millions of triangles on one spot.
-    pub const QUERY: Self = Self(1 << 20);
-
-    #[inline(always)]
-    pub fn spend(&mut self, tests: u32) {
-        self.0 = self.0.saturating_sub(tests);
-    }
-
-    #[inline(always)]
-    pub fn is_spent(self) -> bool {
-        self.0 == 0
-    }
-}
 
 /// A scene's colliders as of the last step, in its own coordinates. Get it from
 /// [`Scene::colliders`](crate::Scene::colliders).

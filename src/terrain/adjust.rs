@@ -34,8 +34,7 @@ impl Surface {
     pub fn reach_of(&self, area: Area) -> Option<Footprint> {
         let (middle, shape) = ((area.min + area.max) / 2.0, self.settings.shape);
         let centre = shape.base_under(DVec3::new(middle.x, 0.0, middle.y) - self.settings.centre);
-        // A plane under the base surface casts a larger footprint on it.
-        let spread = (1.0 + self.level_height? * shape.curvature()).recip().max(1.0);
+        let spread = shape.footprint_scale(self.level_height?);
         Some(Footprint {
             centre,
             radius: (middle.distance(area.max) + self.level_margin + self.settings.blend) * spread,

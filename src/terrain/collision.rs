@@ -31,7 +31,7 @@ impl Body {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Colliders {
+pub(super) struct CollisionMeshes {
     patches: BTreeMap<NodeKey, Patch>,
     /// The nodes that the bodies need, sorted.
     plan: Vec<NodeKey>,
@@ -47,7 +47,7 @@ struct Patch {
     is_current: bool,
 }
 
-impl Colliders {
+impl CollisionMeshes {
     /// Works out the meshes that the bodies need, and changes nothing until [`Self::adopt_plan`].
     pub fn plan(&mut self, surface: &Surface, bodies: &[Body], limit: usize) -> Result<(), TerrainError> {
         let TerrainSettings { shape, centre, .. } = surface.settings;
@@ -55,9 +55,8 @@ impl Colliders {
         self.plan.clear();
         for body in bodies {
             let (base, height) = (shape.base_under(body.position - centre), shape.height_of(body.position - centre));
-            // Under the base surface, a body's footprint on it is larger than the body.
-            let spread = (1.0 + (height - body.radius).max(range.min.into()) * shape.curvature()).recip();
-            let around = Footprint { centre: base, radius: body.radius * spread.max(1.0) };
+            let spread = shape.footprint_scale((height - body.radius).max(range.min.into()));
+            let around = Footprint { centre: base, radius: body.radius * spread };
             if height - body.radius <= f64::from(range.max) + shape.node_width(level) || surface.may_be_level(around) {
                 let search = Search { surface, around, level, stop_at: self.plan.len() + limit + 1 };
                 shape.roots().for_each(|root| self.gather(root, &search));

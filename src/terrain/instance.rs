@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::change::Change;
-use super::collision::Colliders;
+use super::collision::CollisionMeshes;
 use super::draw::MeshTable;
 use super::heights::SLOPE_STEP;
 use super::job::{Job, JobId, JobOutput, MeshRequest, Purpose, Scheduler};
@@ -39,7 +39,7 @@ pub struct Terrain {
     /// cracks.
     tree_surface: Arc<Surface>,
     pub(super) tree: Tree,
-    pub(super) colliders: Colliders,
+    pub(super) colliders: CollisionMeshes,
     /// Whether it is left to scenes to set its height.
     is_movable: bool,
     pub(super) has_met_scenes: bool,
@@ -113,7 +113,7 @@ impl Terrain {
             tree_surface: surface.clone(),
             surface,
             tree,
-            colliders: Colliders::default(),
+            colliders: CollisionMeshes::default(),
             is_movable,
             has_met_scenes,
             next_job: JobId::MIN,

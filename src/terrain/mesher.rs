@@ -101,7 +101,7 @@ fn up(shape: Shape, base: DVec3) -> DVec3 {
 
 #[inline(always)]
 pub(super) fn vertex_normal(shape: Shape, base: DVec3, height: f32, slope: Vec3) -> Vec3 {
-    normal(up(shape, base).as_vec3(), slope, 1.0 + height * shape.curvature() as f32)
+    normal(shape, up(shape, base).as_vec3(), height, slope)
 }
 
 impl Columns {

@@ -80,8 +80,7 @@ impl Path<'_> {
         let centre = self.start + self.direction * middle - surface.settings.centre;
         let (height, whole_range) = (shape.height_of(centre), surface.whole_range(level));
         let is_within = |[low, high]: [f64; 2]| height - radius <= high && height + radius >= low;
-        // Under a planet's base surface, a sphere's footprint on it is larger than the sphere.
-        let spread = (1.0 + (height - radius).max(whole_range[0]) * shape.curvature()).recip().max(1.0);
+        let spread = shape.footprint_scale((height - radius).max(whole_range[0]));
         let footprint = Footprint { centre: shape.base_under(centre), radius: radius * spread };
         let is_near = is_within(whole_range)
             && shape.rects_around(footprint).next().is_some()

@@ -50,10 +50,6 @@ pub enum GroundError {
     },
 }
 
-fn middle(parcel: Parcel) -> DVec3 {
-    parcel.corner() + DVec3::new(0.5, 0.0, 0.5) * f64::from(Parcel::SIZE)
-}
-
 impl Surface {
     /// The source's own heights under positions relative to the centre.
     fn natural_heights(&self, positions: impl Iterator<Item = DVec3>) -> Vec<f32> {
@@ -67,9 +63,10 @@ impl Surface {
     /// none is over the terrain.
     pub fn centre_height_for(&self, mut parcels: Vec<Parcel>) -> Option<f64> {
         let shape = self.settings.shape;
-        parcels.retain(|&parcel| shape.spans(middle(parcel)) && middle(parcel).length() * shape.curvature() <= 0.5);
+        parcels.retain(|&parcel| shape.spans(parcel.middle()) && parcel.middle().length() * shape.curvature() <= 0.5);
         parcels.sort_unstable();
-        let points: Vec<_> = parcels.iter().step_by(parcels.len() / MAX_SAMPLES + 1).copied().map(middle).collect();
+        let points: Vec<_> =
+            parcels.iter().step_by(parcels.len() / MAX_SAMPLES + 1).copied().map(Parcel::middle).collect();
         let mut centre = shape.default_centre();
         let lowest_dry = self.settings.sea_level.map_or(f32::NEG_INFINITY, |level| level as f32 + FREEBOARD);
         // On a planet, moving the centre changes which point is under each parcel.
@@ -90,12 +87,12 @@ impl Surface {
     /// Whether this terrain gives a parcel ground, once it is levelled.
     pub fn check_parcel(&self, parcel: Parcel) -> Result<(), GroundError> {
         let TerrainSettings { shape, centre, blend, .. } = self.settings;
-        let local = middle(parcel) - centre;
+        let local = parcel.middle() - centre;
         let size_needed = 2.0 * local.xz().abs().max_element() + f64::from(Parcel::SIZE);
         if matches!(shape, Shape::Flat { size } if size < size_needed) {
             return Err(GroundError::BeyondEdge { parcel, size_needed: size_needed.ceil() });
         }
-        if !self.can_level(middle(parcel).xz()) {
+        if !self.can_level(parcel.middle().xz()) {
             return Err(GroundError::OffPlanet { parcel, altitude: shape.height_of(local).abs() });
         }
         let land = f64::from(self.natural_heights([local].into_iter())[0]) - shape.height_of(local);

@@ -24,8 +24,11 @@ impl Surface {
             .ok()?;
         let [[height], [x], [y], [z]] = outputs;
         let sample = self.adjuster(true).adjust(base, Sample { height, slope: Vec3::new(x, y, z), is_level: false });
-        let spread = 1.0 + sample.height * shape.curvature() as f32;
-        let normal = if sample.is_level { Vec3::Y } else { normal(shape.up(base).as_vec3(), sample.slope, spread) };
+        let normal = if sample.is_level {
+            Vec3::Y
+        } else {
+            normal(shape, shape.up(base).as_vec3(), sample.height, sample.slope)
+        };
         Some(Ground { position: self.position(base, sample), normal, height: sample.height })
     }
 

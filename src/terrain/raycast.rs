@@ -7,7 +7,7 @@
 
 use glam::DVec3;
 
-use super::collision::Colliders;
+use super::collision::CollisionMeshes;
 use super::queries::Column;
 use super::ray::OVERLAP;
 use super::settings::check_position;
@@ -22,7 +22,7 @@ const LEAF_RADIUS: f64 = 2.0;
 
 pub(super) fn cast(
     surface: &Surface,
-    colliders: &Colliders,
+    colliders: &CollisionMeshes,
     origin: DVec3,
     direction: DVec3,
     reach: f64,
@@ -39,7 +39,7 @@ pub(super) fn cast(
 
 struct Cast<'a> {
     surface: &'a Surface,
-    colliders: &'a Colliders,
+    colliders: &'a CollisionMeshes,
     shape: Shape,
     level: u8,
     /// The nominal side of a cell, in metres.

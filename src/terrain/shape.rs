@@ -138,6 +138,11 @@ impl Shape {
         self.roots().any(|root| root.face == key.face) && u64::from(key.x.max(key.y)) >> key.level.min(63) == 0
     }
 
+    /// How many times wider a thing's footprint on the base surface is, if it reaches down to `height`.
+    pub(super) fn footprint_scale(self, height: f64) -> f64 {
+        (1.0 + height * self.curvature()).recip().max(1.0)
+    }
+
     /// Zero on flat terrain, which lets one formula serve both shapes.
     pub(super) fn curvature(self) -> f64 {
         match self {

@@ -175,9 +175,10 @@ impl Surface {
     }
 }
 
-/// `spread` is how much longer a step is at the point's height than on the base surface.
+/// The normal of ground at `height`, whose `slope` is along the base surface.
 #[inline(always)]
-pub(super) fn normal(up: Vec3, slope: Vec3, spread: f32) -> Vec3 {
-    let normal = up * (spread + slope.dot(up)) - slope;
+pub(super) fn normal(shape: Shape, up: Vec3, height: f32, slope: Vec3) -> Vec3 {
+    // A step is longer at that height than on the base surface.
+    let normal = up * (1.0 + height * shape.curvature() as f32 + slope.dot(up)) - slope;
     normal * normal.length_recip()
 }

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use self::faults::AcceptedFault;
 use super::SceneReport;
 use super::report::without_numbers;
-use crate::assets::as_text;
-use crate::{FileErrorKind, Files, Folder, ScenePath, json};
+use crate::assets::{as_text, read_if_present};
+use crate::{Folder, json};
 
 /// The known faults and problems of one scene.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -75,11 +75,8 @@ impl Accepted {
     /// Applies the file in the scene's folder, if there is one.
     pub(super) fn apply_own(report: &mut SceneReport) {
         let Some(folder) = report.manifest.as_ref().and_then(|_| Folder::new(&report.folder).ok()) else { return };
-        let accepted = match ScenePath::new(Self::FILE_NAME).and_then(|path| folder.read(&path)) {
-            Err(error) if error.kind == FileErrorKind::Missing => return,
-            read => read.map_err(|error| error.to_string()).and_then(|contents| Self::from_json(&contents)),
-        };
-        match accepted {
+        let Some(contents) = read_if_present(&folder, Self::FILE_NAME).transpose() else { return };
+        match contents.map_err(|error| error.to_string()).and_then(|contents| Self::from_json(&contents)) {
             Ok(accepted) => accepted.apply_to(report),
             Err(cause) => report.add_problem(&cause),
         }

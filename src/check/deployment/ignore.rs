@@ -6,9 +6,9 @@ use std::collections::HashSet;
 
 use glob::{MatchOptions, Pattern};
 
-use crate::assets::as_text;
+use crate::assets::{as_text, read_if_present};
 use crate::check::report::short_name;
-use crate::{FileErrorKind, Files, ScenePath};
+use crate::{Files, ScenePath};
 
 const FILE_NAME: &str = ".dclignore";
 /// Every file is held against every pattern.
@@ -44,10 +44,7 @@ impl Default for IgnoreRules {
 
 impl IgnoreRules {
     pub fn read(files: &dyn Files) -> Result<Self, String> {
-        let contents = match ScenePath::new(FILE_NAME).and_then(|path| files.read(&path)) {
-            Err(error) if error.kind == FileErrorKind::Missing => return Ok(Self::default()),
-            read => read.map_err(|error| error.to_string())?,
-        };
+        let contents = read_if_present(files, FILE_NAME).map_err(|error| error.to_string())?.unwrap_or_default();
         if contents.len() > MAX_BYTES {
             return Err(format!("{FILE_NAME}: it is over the limit of {} KiB", MAX_BYTES >> 10));
         }

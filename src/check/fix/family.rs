@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::Fix;
-use super::knobs::Knobs;
+use super::authored::Authored;
 use super::plan::{Plan, set_all};
 use super::swept::{Swept, sweeps_of};
 use super::trial::{Together, Trial};
@@ -44,15 +44,21 @@ impl<'a> Families<'a> {
         Self { scene, children: OnceCell::new() }
     }
 
-    /// `owner`, which has the `knobs`, and its descendants, without the one `at_fault`.
-    pub fn of<'b>(&self, owner: EntityRef<'a>, knobs: &'b Knobs, at_fault: Entity, budget: &mut Budget) -> Family<'b>
+    /// `owner`, whose values are `authored`, and its descendants, without the one `at_fault`.
+    pub fn of<'b>(
+        &self,
+        owner: EntityRef<'a>,
+        authored: &'b Authored,
+        at_fault: Entity,
+        budget: &mut Budget,
+    ) -> Family<'b>
     where
         'a: 'b,
     {
         if budget.left() == 0 {
             return Family(Vec::new());
         }
-        let ends = [false, true].map(|is_scale| knobs.values(is_scale));
+        let ends = [false, true].map(|is_scale| authored.values(is_scale));
         let member = |(entity, depth): (EntityRef<'a>, usize)| {
             if !budget.spend(DESCENDANT_COST)
                 || entity.id() == at_fault
@@ -61,7 +67,7 @@ impl<'a> Families<'a> {
             {
                 return None;
             }
-            let trial = Swept { sweeps: sweeps_of(entity, budget)?, id: owner.id(), knobs };
+            let trial = Swept { sweeps: sweeps_of(entity, budget)?, id: owner.id(), authored };
             let fits = trial.fits(&[], budget);
             let tweened = ends.iter().filter(|ends| ends[0].0.is_tween());
             let mut stops =

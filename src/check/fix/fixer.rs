@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use glam::Affine3A;
 
 use super::Fix;
+use super::authored::Authored;
 use super::family::Families;
 use super::frozen::Frozen;
-use super::knobs::Knobs;
 use super::plan::Plan;
 use super::swept::{Swept, sweeps_of};
 use super::trial::Trial;
@@ -93,23 +93,23 @@ impl<'a> Fixer<'a> {
             return None;
         }
         // The worst frame has the Transform to mend, if the scene's code has since written another.
-        let (now, earlier) = (Knobs::new(entity), worst_frame.and_then(|it| it.knobs.as_ref()));
-        let knobs =
+        let (now, earlier) = (Authored::new(entity), worst_frame.and_then(|it| it.authored.as_ref()));
+        let authored =
             earlier.filter(|it| it.steps == now.steps && it.transform.parent == now.transform.parent).unwrap_or(&now);
         let sweeps = sweeps_of(entity, budget).filter(|sweeps| !sweeps.iter().all(Sweep::is_still))?;
-        let sweeps: Vec<_> = sweeps.into_iter().map(|it| it.with_transform(entity.id(), &knobs.transform)).collect();
+        let sweeps: Vec<_> = sweeps.into_iter().map(|it| it.with_transform(entity.id(), &authored.transform)).collect();
         let worst = sweeps.iter().filter_map(|sweep| Some((sweep, sweep.worst(budget).ok()??)));
         let (sweep, found) = worst.max_by(|(_, a), (_, b)| a.breach.metres().total_cmp(&b.breach.metres()))?;
         let worst = Snapshot::at(entity, sweep, &found.moment);
 
         // A change of the tween is what the creator will expect, so it comes first.
         let mut fixes = Vec::new();
-        if let Some((carrier, knobs)) = &carrier_of(entity, &found.motions) {
-            let plan = Plan { parent_axes: carrier.parent_matrix().matrix3, ..self.plan(knobs, &worst) };
-            let trial = Swept { sweeps: sweeps.clone(), id: carrier.id(), knobs };
+        if let Some((carrier, authored)) = &carrier_of(entity, &found.motions) {
+            let plan = Plan { parent_axes: carrier.parent_matrix().matrix3, ..self.plan(authored, &worst) };
+            let trial = Swept { sweeps: sweeps.clone(), id: carrier.id(), authored };
             fixes = self.of_carrier(*carrier, entity.id(), &plan, &trial, budget);
         }
-        let (plan, trial) = (self.plan(knobs, &worst), Swept { sweeps, id: entity.id(), knobs });
+        let (plan, trial) = (self.plan(authored, &worst), Swept { sweeps, id: entity.id(), authored });
         let alone = plan.fixes(&trial, budget);
         fixes.extend(self.with_descendants(entity, entity.world_matrix(), &plan, &trial, alone));
         // If only tweens that have ended moved it, a fix for its worst frame is better than none.
@@ -117,8 +117,8 @@ impl<'a> Fixer<'a> {
     }
 
     fn of_frame(&mut self, entity: Option<EntityRef<'a>>, worst: &Snapshot, budget: &mut Budget) -> Option<Vec<Fix>> {
-        let knobs = worst.knobs.as_ref()?;
-        let (plan, trial) = (self.plan(knobs, worst), Frozen::new(worst, knobs, self.land));
+        let authored = worst.authored.as_ref()?;
+        let (plan, trial) = (self.plan(authored, worst), Frozen::new(worst, authored, self.land));
         let alone = plan.fixes(&trial, budget);
         self.places.extend(entity.map(|entity| (entity.id(), worst.world)));
         // Its descendants can be put back where they were only if nothing above it has moved since.
@@ -150,7 +150,7 @@ impl<'a> Fixer<'a> {
             return alone;
         }
         let together = of_tween(self.family_budget.run(FAULT_WORK, |budget| {
-            self.families.of(carrier, plan.knobs, at_fault, budget).fixes(plan, trial, alone.clone(), budget)
+            self.families.of(carrier, plan.authored, at_fault, budget).fixes(plan, trial, alone.clone(), budget)
         }));
         let fixes = if together.is_empty() { alone } else { together };
         self.of_carriers.insert(carrier.id(), fixes.clone());
@@ -171,7 +171,7 @@ impl<'a> Fixer<'a> {
             return alone;
         }
         self.family_budget.run(FAULT_WORK, |budget| {
-            let family = self.families.of(entity, plan.knobs, entity.id(), budget);
+            let family = self.families.of(entity, plan.authored, entity.id(), budget);
             let (fixes, now) = (family.fixes(plan, trial, alone, budget), entity.world_matrix());
             let back = if place == now { Affine3A::IDENTITY } else { place * now.inverse() };
             for (member, levels_up, mut fixes) in family.mended(&fixes, budget) {
@@ -185,19 +185,19 @@ impl<'a> Fixer<'a> {
         })
     }
 
-    fn plan<'b>(&self, knobs: &'b Knobs, worst: &Snapshot) -> Plan<'b>
+    fn plan<'b>(&self, authored: &'b Authored, worst: &Snapshot) -> Plan<'b>
     where
         'a: 'b,
     {
-        Plan { knobs, land: self.land, parent_axes: worst.parent.matrix3, centre: worst.centre() }
+        Plan { authored, land: self.land, parent_axes: worst.parent.matrix3, centre: worst.centre() }
     }
 }
 
 /// The nearest ancestor whose tween, among `motions`, sets its position or its scale.
-fn carrier_of<'a>(entity: EntityRef<'a>, motions: &[Motion]) -> Option<(EntityRef<'a>, Knobs)> {
+fn carrier_of<'a>(entity: EntityRef<'a>, motions: &[Motion]) -> Option<(EntityRef<'a>, Authored)> {
     motions.iter().find_map(|motion| {
         let Motion::Tween { entity: id, .. } = *motion else { return None };
         let ancestor = entity.scene().entity(id).filter(|_| id != entity.id())?;
-        Some((ancestor, Knobs::new(ancestor))).filter(|(_, knobs)| knobs.is_tweened())
+        Some((ancestor, Authored::new(ancestor))).filter(|(_, authored)| authored.is_tweened())
     })
 }

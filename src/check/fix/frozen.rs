@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Vec3};
 
-use super::knobs::Knobs;
+use super::authored::Authored;
 use super::trial::Trial;
 use super::{Edit, Field};
 use crate::bounds::{Budget, PartShape};
@@ -20,7 +20,7 @@ const MEASURING_COST: usize = 16;
 /// It follows the paths of the entity's own tweens, and takes all else to stay as it was.
 pub(super) struct Frozen<'a> {
     snapshot: &'a Snapshot,
-    knobs: &'a Knobs,
+    authored: &'a Authored,
     /// Its positions and its scales.
     values: [Vec<(Field, Vec3)>; 2],
     parts: Vec<PartShape<'a>>,
@@ -28,9 +28,9 @@ pub(super) struct Frozen<'a> {
 }
 
 impl<'a> Frozen<'a> {
-    pub fn new(snapshot: &'a Snapshot, knobs: &'a Knobs, land: &'a Land) -> Self {
-        let values = [false, true].map(|is_scale| knobs.values(is_scale));
-        Self { snapshot, knobs, values, parts: snapshot.parts(), land }
+    pub fn new(snapshot: &'a Snapshot, authored: &'a Authored, land: &'a Land) -> Self {
+        let values = [false, true].map(|is_scale| authored.values(is_scale));
+        Self { snapshot, authored, values, parts: snapshot.parts(), land }
     }
 
     /// The entity's matrices after the edits: one, or some along its tweens.
@@ -41,7 +41,9 @@ impl<'a> Frozen<'a> {
             let along = |pair: &[(Field, Vec3)]| {
                 let (start, end) = (edited(&pair[0]), edited(&pair[pair.len() - 1]));
                 let (steps, [least, most]) = match pair[0].0 {
-                    Field::Tween { step, .. } if start != end => (PATH_SAMPLES, eased_range(&self.knobs.steps[step])),
+                    Field::Tween { step, .. } if start != end => {
+                        (PATH_SAMPLES, eased_range(&self.authored.steps[step]))
+                    }
                     _ => (0, [0.0; 2]),
                 };
                 let share = move |step: usize| least + (most - least) * (step as f32 / PATH_SAMPLES as f32);
@@ -52,7 +54,7 @@ impl<'a> Frozen<'a> {
             path
         });
         let Snapshot { world, parent, .. } = self.snapshot;
-        let now = &self.knobs.transform;
+        let now = &self.authored.transform;
         let count = positions.len().max(scales.len());
         let matrix = |index: usize| {
             let [position, scale] = [&positions, &scales].map(|path| path[index * path.len() / count]);

@@ -1,9 +1,9 @@
 //! The smallest change that puts an entity on its land, in the terms that its creator wrote.
 
+mod authored;
 mod family;
 mod fixer;
 mod frozen;
-mod knobs;
 mod plan;
 mod search;
 mod swept;
@@ -13,8 +13,8 @@ use std::fmt;
 
 use glam::Vec3;
 
+pub(super) use self::authored::Authored;
 pub(super) use self::fixer::Fixer;
-pub(super) use self::knobs::Knobs;
 use crate::{Entity, Transform};
 
 /// One way to mend a fault. It displays as what follows "set", such as `its position's x to -3 (it is -4)`.

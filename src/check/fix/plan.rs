@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use glam::{Mat3A, Vec3};
 
-use super::knobs::Knobs;
+use super::authored::Authored;
 use super::search::{Search, Subject};
 use super::trial::Trial;
 use super::{Edit, Field, Fix};
@@ -15,7 +15,7 @@ use crate::{Land, Overhang};
 const MAX_VALUES: usize = 24;
 
 pub(super) struct Plan<'a> {
-    pub knobs: &'a Knobs,
+    pub authored: &'a Authored,
     pub land: &'a Land,
     pub parent_axes: Mat3A,
     /// The middle of the entity in the scene, under its present Transform.
@@ -50,9 +50,9 @@ impl Subject for Edited<'_, '_> {
 impl Plan<'_> {
     pub fn fixes(&self, trial: &dyn Trial, budget: &mut Budget) -> Vec<Fix> {
         let trial = &Metered(trial, budget.into());
-        let (positions, scales) = (self.knobs.values(false), self.knobs.values(true));
+        let (positions, scales) = (self.authored.values(false), self.authored.values(true));
         let found = match (&positions[..], &scales[..]) {
-            _ if self.knobs.never_stops() || !self.centre.is_finite() => Vec::new(),
+            _ if self.authored.never_stops() || !self.centre.is_finite() => Vec::new(),
             (&[(Field::Position, position)], &[(Field::Scale, scale)]) => {
                 let edits = |position, scale| [set(&positions, |_| position), set(&scales, |_| scale)].concat();
                 self.search(trial, position, scale, [true, true], &edits)
@@ -75,7 +75,7 @@ impl Plan<'_> {
             }
         }
         let search = |start: Vec3, edits: &dyn Fn(Vec3) -> Vec<Edit>| {
-            let (position, scale) = (self.knobs.transform.position, self.knobs.transform.scale);
+            let (position, scale) = (self.authored.transform.position, self.authored.transform.scale);
             let (position, scale) = if is_scale { (position, start) } else { (start, scale) };
             let edits = |position, scale| edits(if is_scale { scale } else { position });
             self.search(trial, position, scale, [!is_scale, is_scale], &edits).into_iter().next()
@@ -110,7 +110,7 @@ impl Plan<'_> {
         edits: &dyn Fn(Vec3, Vec3) -> Vec<Edit>,
     ) -> Vec<Vec<Edit>> {
         let (subject, land, parent_axes) = (&Edited(trial, edits), self.land, self.parent_axes);
-        let centre = self.centre + parent_axes * (position - self.knobs.transform.position);
+        let centre = self.centre + parent_axes * (position - self.authored.transform.position);
         let found = Search { subject, land, parent_axes, position, scale, centre }.run(may_move, may_scale);
         found.into_iter().map(|(position, scale)| edits(position, scale)).collect()
     }

@@ -95,7 +95,7 @@ impl Search<'_> {
 
     /// Far over a gap, the nearest border may lead to no room. This starts from the middles of parcels instead.
     fn move_to_a_parcel(&self, scale: Vec3) -> Option<Vec3> {
-        let middle = |parcel: &Parcel| (parcel.corner() - self.land.base().corner()).as_vec3() + Parcel::SIZE / 2.0;
+        let middle = |parcel: &Parcel| (parcel.middle() - self.land.base().corner()).as_vec3();
         let mut moves: Vec<_> = self.land.parcels().iter().map(|it| (middle(it) - self.centre).with_y(0.0)).collect();
         let nearest = PARCELS_TRIED.min(moves.len());
         moves.select_nth_unstable_by(nearest - 1, |a, b| a.length().total_cmp(&b.length()));

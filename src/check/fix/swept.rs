@@ -1,7 +1,7 @@
 //! Tries edits over the whole of an entity's motion.
 
 use super::Edit;
-use super::knobs::Knobs;
+use super::authored::Authored;
 use super::trial::{Trial, joined};
 use crate::bounds::Budget;
 use crate::check::exposure::sweep_of;
@@ -17,8 +17,9 @@ pub(super) fn sweeps_of<'a>(entity: EntityRef<'a>, budget: &mut Budget) -> Optio
     let ancestry = std::iter::successors(Some(entity), |it| it.scene().entity(it.parent()?));
     for owner in ancestry.filter(|it| it.component(ComponentId::TWEEN).is_some()) {
         budget.spend(present.cost()).then_some(())?;
-        let knobs = Knobs::new(owner);
-        if let Some((tween, sequence)) = knobs.tween().filter(|(it, _)| it.playing != Some(false) && knobs.is_tweened())
+        let authored = Authored::new(owner);
+        if let Some((tween, sequence)) =
+            authored.tween().filter(|(it, _)| it.playing != Some(false) && authored.is_tweened())
         {
             present = present.with_tween(owner.id(), tween, sequence.as_ref());
         }
@@ -32,16 +33,16 @@ pub(super) struct Swept<'a> {
     pub sweeps: Vec<Sweep<'a>>,
     /// The entity or the ancestor that is edited.
     pub id: Entity,
-    pub knobs: &'a Knobs,
+    pub authored: &'a Authored,
 }
 
 impl<'a> Swept<'a> {
     /// `None` if the budget has run out.
     fn edited(&self, sweep: &Sweep<'a>, edits: &[Edit], budget: &mut Budget) -> Option<Sweep<'a>> {
         budget.spend(sweep.cost()).then_some(())?;
-        let knobs = self.knobs.edited(edits);
-        let sweep = sweep.clone().with_transform(self.id, &knobs.transform);
-        Some(match edits.iter().any(|edit| edit.field.is_tween()).then(|| knobs.tween()).flatten() {
+        let authored = self.authored.edited(edits);
+        let sweep = sweep.clone().with_transform(self.id, &authored.transform);
+        Some(match edits.iter().any(|edit| edit.field.is_tween()).then(|| authored.tween()).flatten() {
             Some((tween, sequence)) => sweep.with_tween(self.id, tween, sequence.as_ref()),
             None => sweep,
         })

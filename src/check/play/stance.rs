@@ -38,14 +38,10 @@ impl Stance {
     }
 }
 
-pub fn middle_of(parcel: Parcel) -> DVec3 {
-    parcel.corner() + HALF_PARCEL
-}
-
 /// The middle of the parcel that is nearest to the middle of the land.
 pub fn middle(scene: &Scene) -> DVec3 {
     let Some(parcels) = scene.land().map(|land| land.parcels()) else { return scene.origin() + HALF_PARCEL };
-    let mean = parcels.iter().map(|parcel| middle_of(*parcel)).sum::<DVec3>() / parcels.len() as f64;
+    let mean = parcels.iter().map(|parcel| parcel.middle()).sum::<DVec3>() / parcels.len() as f64;
     on_land(scene, mean, HALF_PARCEL.x)
 }
 
@@ -122,8 +118,7 @@ fn on_land(scene: &Scene, point: DVec3, margin: f64) -> DVec3 {
     let (parcels, under) = (scene.land().map_or(&[][..], |land| land.parcels()), Parcel::under(point));
     let candidates = parcels.binary_search(&under).map_or(parcels, |index| &parcels[index..=index]);
     let reach = HALF_PARCEL - DVec3::new(margin, 0.0, margin);
-    let within =
-        |parcel: &Parcel| (point - middle_of(*parcel)).clamp(-reach, reach).with_y(point.y) + middle_of(*parcel);
+    let within = |parcel: &Parcel| (point - parcel.middle()).clamp(-reach, reach).with_y(point.y) + parcel.middle();
     let nearest = candidates.iter().map(within).min_by(|a, b| a.distance(point).total_cmp(&b.distance(point)));
     nearest.unwrap_or(point)
 }

@@ -17,12 +17,12 @@ const ANY: [Action; 3] = [Action::Pointer, Action::Primary, Action::Secondary];
 
 /// What is left to do in a turn.
 pub struct Turn {
-    beats: VecDeque<Beat>,
+    parts: VecDeque<TurnPart>,
     /// How many more frames the guest will wait for what they set moving.
     patience: u32,
 }
 
-enum Beat {
+enum TurnPart {
     Step(StepKind),
     Wait(u32),
 }
@@ -46,22 +46,22 @@ pub struct Start {
 }
 
 impl Turn {
-    fn new(beats: impl IntoIterator<Item = Beat>, patience: u32) -> Self {
-        Self { beats: beats.into_iter().chain([Beat::Wait(ANSWER_FRAMES)]).collect(), patience }
+    fn new(parts: impl IntoIterator<Item = TurnPart>, patience: u32) -> Self {
+        Self { parts: parts.into_iter().chain([TurnPart::Wait(ANSWER_FRAMES)]).collect(), patience }
     }
 
     pub fn going_to(stance: Stance, patience: u32) -> Self {
-        Self::new(stance.steps().map(Beat::Step), patience)
+        Self::new(stance.steps().map(TurnPart::Step), patience)
     }
 
     /// Takes this frame's steps. It returns false if the turn was over, and so has left the frame to the next.
     pub fn advance(&mut self, actor: &mut Actor, is_scene_moving: bool) -> bool {
-        while let Some(beat) = self.beats.pop_front() {
-            match beat {
-                Beat::Step(step) => _ = actor.take(step),
-                Beat::Wait(0) => {}
-                Beat::Wait(frames) => {
-                    self.beats.push_front(Beat::Wait(frames - 1));
+        while let Some(part) = self.parts.pop_front() {
+            match part {
+                TurnPart::Step(step) => _ = actor.take(step),
+                TurnPart::Wait(0) => {}
+                TurnPart::Wait(frames) => {
+                    self.parts.push_front(TurnPart::Wait(frames - 1));
                     return true;
                 }
             }
@@ -81,22 +81,22 @@ impl Actor<'_> {
         };
         let press = |action| {
             let (down, up) = (StepKind::Press { action, hold: true }, StepKind::Release { action });
-            vec![Beat::Step(down), Beat::Wait(1), Beat::Step(up)]
+            vec![TurnPart::Step(down), TurnPart::Wait(1), TurnPart::Step(up)]
         };
         let (mut pressed, mut exit) = (None, None);
-        let beats = match control.kind {
+        let parts = match control.kind {
             Kind::Press { action, is_proximity } => {
                 let action = *pressed.insert(action.unwrap_or(ANY[number % ANY.len()]));
                 let reaches = |input: &Input| input.target_of(action).is_some_and(|it| is_control(it, is_proximity));
                 self.stand(self.stances_for(control, is_proximity)?, reaches).then_some(())?;
-                press(action).into_iter().chain([Beat::Wait(self.hover_frames(entity))]).collect()
+                press(action).into_iter().chain([TurnPart::Wait(self.hover_frames(entity))]).collect()
             }
             Kind::Focus { is_proximity } => {
                 let away = stance::facing_away_from(self.scene()?, entity);
                 let reaches = |input: &Input| input.target().is_some_and(|it| is_control(it, is_proximity));
                 self.stand(self.stances_for(control, is_proximity)?, reaches).then_some(())?;
                 exit = Some(("turning from", away));
-                vec![Beat::Wait(1)]
+                vec![TurnPart::Wait(1)]
             }
             Kind::Button | Kind::TextField | Kind::Dropdown { .. } => {
                 if !self.world.input().scenes().any(|scene| scene == id) {
@@ -108,21 +108,21 @@ impl Actor<'_> {
                 let (entity, submit) = (Some(entity.to_bits()), value.is_some());
                 self.take(StepKind::Ui { entity, text: None, value, submit, option }).then_some(())?;
                 // A click's up comes a tick after its down.
-                vec![Beat::Wait(1 + self.hover_frames(control.entity))]
+                vec![TurnPart::Wait(1 + self.hover_frames(control.entity))]
             }
             Kind::Trigger => {
                 let [inside, outside] = stance::in_and_out_of(self.scene()?, entity)?;
                 exit = Some(("leaving the area of", outside));
-                self.stand(vec![inside], |_| true).then(|| vec![Beat::Wait(5)])?
+                self.stand(vec![inside], |_| true).then(|| vec![TurnPart::Wait(5)])?
             }
-            Kind::Parcel(parcel) => self.stand(vec![Stance::at(stance::middle_of(parcel))], |_| true).then(Vec::new)?,
+            Kind::Parcel(parcel) => self.stand(vec![Stance::at(parcel.middle())], |_| true).then(Vec::new)?,
             Kind::Key(action) => {
                 // If something is in every direction, it gets the key too.
                 self.stand(stance::looking_around(self.scene()?), |input| input.target().is_none());
                 press(action)
             }
         };
-        Some(Start { turn: Turn::new(beats, patience), action: pressed, exit })
+        Some(Start { turn: Turn::new(parts, patience), action: pressed, exit })
     }
 
     fn scene(&self) -> Option<&Scene> {

@@ -1,8 +1,8 @@
 //! What a creator needs to find an entity in their scene, since one that code makes has no name.
 
-use std::collections::HashMap;
 use std::fmt;
 
+use super::Origins;
 use crate::{ComponentId, Entity, EntityRef, Transform};
 
 /// The components that give an entity something to see, hit or hear, and those that move it.
@@ -24,35 +24,6 @@ const REPORTED_COMPONENTS: [ComponentId; 14] = [
 ];
 
 const MAX_DEPTH: usize = 64;
-
-/// Places in the creator's files, for the latest entity of each number.
-#[derive(Default)]
-pub struct Origins {
-    made: HashMap<u16, (Entity, Vec<String>)>,
-    handlers: HashMap<u16, (Entity, String)>,
-}
-
-impl Origins {
-    #[cfg(feature = "script")]
-    pub fn insert(&mut self, entity: Entity, places: &[String]) {
-        self.made.insert(entity.number(), (entity, places.iter().map(|place| super::short_name(place)).collect()));
-    }
-
-    #[cfg(feature = "script")]
-    pub fn insert_handler(&mut self, entity: Entity, place: &str) {
-        self.handlers.insert(entity.number(), (entity, super::short_name(place)));
-    }
-
-    /// As `file:line`: where its pointer handler is written, and then the calls that made it.
-    pub fn lines_of(&self, entity: Entity) -> Vec<String> {
-        let handler = self.handlers.get(&entity.number()).filter(|(id, _)| *id == entity).map(|(_, place)| place);
-        handler.into_iter().chain(self.made_at(entity)).map(|place| super::line_of(place).to_owned()).collect()
-    }
-
-    fn made_at(&self, entity: Entity) -> &[String] {
-        self.made.get(&entity.number()).filter(|(id, _)| *id == entity).map_or(&[], |(_, places)| places)
-    }
-}
 
 /// What helps a creator to find an entity in the scene's sources. It displays as a clause that starts with "it has".
 #[derive(Clone, Debug)]

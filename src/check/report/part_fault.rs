@@ -97,9 +97,7 @@ impl fmt::Display for PartFault {
 fn has_parcel_beyond(land: &Land, gap: Parcel, side: Side) -> bool {
     let [x, z] = [[-1, 0], [1, 0], [0, -1], [0, 1], [0, 0]][side as usize];
     let steps = 1..=(land.diagonal() / Parcel::SIZE) as i32;
-    steps
-        .map(|step| Parcel::new(gap.x + x * step, gap.z + z * step))
-        .any(|it| land.parcels().binary_search(&it).is_ok())
+    steps.map(|step| Parcel::new(gap.x + x * step, gap.z + z * step)).any(|it| land.has_parcel(it))
 }
 
 fn figure(metres: f32) -> String {

@@ -1,14 +1,14 @@
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use glam::DVec3;
 
 use super::{CheckOutcome, Console, Coverage, EntityReport, Fault, Finding, ProblemKey, SceneTests};
 use crate::check::deployment::FileUses;
+use crate::check::files_read::FilesRead;
 use crate::check::{Harmless, Step};
-use crate::jobs::lock;
-use crate::{Entity, Land, Manifest, Parcel, SceneId, ScenePath, Usage, World};
+use crate::{Entity, Land, Manifest, Parcel, SceneId, Usage, World};
 
 /// What a check found in one scene. Its texts come from the scene, so escape them before you show them.
 #[derive(Debug, Default)]
@@ -83,20 +83,6 @@ pub struct BudgetItem {
     pub used: u64,
     /// The limit.
     pub limit: u64,
-}
-
-/// The files of a scene that have been read. Clones share the set, since models are read on other threads.
-#[derive(Clone, Debug, Default)]
-pub struct FilesRead(Arc<Mutex<BTreeSet<ScenePath>>>);
-
-impl FilesRead {
-    pub fn insert(&self, path: ScenePath) {
-        lock(&self.0).insert(path);
-    }
-
-    pub fn paths(&self) -> BTreeSet<ScenePath> {
-        lock(&self.0).clone()
-    }
 }
 
 impl SceneReport {

@@ -11,7 +11,7 @@ const ON_THE_PATH: f32 = 0.01;
 
 /// What a creator has written for one entity.
 #[derive(Clone)]
-pub struct Knobs {
+pub struct Authored {
     pub transform: Transform,
     /// Its Tween, and then the steps of its TweenSequence.
     pub steps: Vec<Tween>,
@@ -19,7 +19,7 @@ pub struct Knobs {
     pub sequence: Option<TweenSequence>,
 }
 
-impl Knobs {
+impl Authored {
     pub fn new(entity: EntityRef) -> Self {
         let tween = entity.get::<Tween>();
         let mut sequence = tween.as_ref().and_then(|_| entity.get::<TweenSequence>());
@@ -61,19 +61,19 @@ impl Knobs {
     }
 
     pub fn edited(&self, edits: &[Edit]) -> Self {
-        let mut knobs = self.clone();
+        let mut authored = self.clone();
         for &Edit { field, to, .. } in edits {
             match field {
-                Field::Position => knobs.transform.position = to,
-                Field::Scale => knobs.transform.scale = to,
+                Field::Position => authored.transform.position = to,
+                Field::Scale => authored.transform.scale = to,
                 Field::Tween { step, is_end, is_scale } => {
-                    if let Some(ends) = ends(&mut knobs.steps[step], is_scale) {
+                    if let Some(ends) = ends(&mut authored.steps[step], is_scale) {
                         *ends[usize::from(is_end)] = Some(Vector3 { x: to.x, y: to.y, z: to.z });
                     }
                 }
             }
         }
-        knobs
+        authored
     }
 }
 
