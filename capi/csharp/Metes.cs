@@ -358,6 +358,9 @@ namespace Metes
 
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        public delegate void metes_scene_add_global_read_file_delegate(void* user_data, byte* path, ulong request);
+
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         public delegate void metes_scene_add_read_file_delegate(void* user_data, byte* path, ulong request);
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
@@ -390,8 +393,8 @@ namespace Metes
         public static extern uint metes_scene_states(ulong world, ulong scene, uint* states, uint capacity, uint* count);
 
         /// <summary>
-        ///  Gives a box for culling each entity, in the scene's coordinates, or zeros where there is no entity. It holds every pose
-        ///  of the entity's model.
+        ///  Gives a box for culling each entity, in the scene's coordinates, or zeros where there is no entity. It holds every
+        ///  pose of the entity's model.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_scene_boxes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_scene_boxes(ulong world, ulong scene, MetesBox* boxes, uint capacity, uint* count);
@@ -416,8 +419,8 @@ namespace Metes
         public static extern uint metes_world_events(ulong world, MetesEvent* events, uint capacity, uint* count);
 
         /// <summary>
-        ///  Sets each entity's Transform, and does not tell the scene's code. It is fastest when the entities are in the order of
-        ///  their numbers. It stops at the first that is refused.
+        ///  Sets each entity's Transform, and does not tell the scene's code. It is fastest when the entities are in the order
+        ///  of their numbers. It stops at the first that is refused.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_scene_set_transforms", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_scene_set_transforms(ulong world, ulong scene, uint* entities, MetesTransform* transforms, uint count);
@@ -486,8 +489,8 @@ namespace Metes
         public static extern uint metes_request_send(ulong request, byte* bytes, uint length);
 
         /// <summary>
-        ///  Answers a request with a failure. A null `cause` means that there is no such file. Any other, such as "timed out", is
-        ///  put in the error's message, and a model that failed in that way is asked for again later.
+        ///  Answers a request with a failure. A null `cause` means that there is no such file. Any other, such as "timed out",
+        ///  is put in the error's message, and a model that failed in that way is asked for again later.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_request_fail", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_request_fail(ulong request, byte* cause);
@@ -505,18 +508,18 @@ namespace Metes
         public static extern uint metes_world_step(ulong world, double seconds);
 
         /// <summary>
-        ///  Runs one frame, with each scene's input before it and its output after it, in one parallel task for each scene. This is
-        ///  the fastest way to run a frame. A scene has one entry at most, and one with none is stepped as usual.
+        ///  Runs one frame, with each scene's input before it and its output after it, in one parallel task for each scene. This
+        ///  is the fastest way to run a frame. A scene has one entry at most, and one with none is stepped as usual.
         ///
-        ///  After `METES_ERROR_IN_SCENE` the step has run, and the message has a line for each entry that failed. After any other
-        ///  error but a panic, nothing has changed.
+        ///  After `METES_ERROR_IN_SCENE` the step has run, and the message has a line for each entry that failed. After any
+        ///  other error but a panic, nothing has changed.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_world_step_scenes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_world_step_scenes(ulong world, double seconds, MetesSceneFrame* frames, uint count);
 
         /// <summary>
-        ///  Sets what the player points at, until it is set again. Input reaches the scene that the primary player stands in, and
-        ///  the global scenes, in their next replies.
+        ///  Sets what the player points at, until it is set again. Input reaches the scene that the primary player stands in,
+        ///  and the global scenes, in their next replies.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_input_set_pointer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_input_set_pointer(ulong world, MetesPointer* pointer);
@@ -528,8 +531,8 @@ namespace Metes
         public static extern uint metes_input_target(ulong world, MetesInputTarget* target);
 
         /// <summary>
-        ///  Presses the button that a `METES_ACTION_` constant names, or with an `is_down` of 0 releases it. It does nothing if the
-        ///  button is already so. `target` gets the entity that hears of it, and may be null.
+        ///  Presses the button that a `METES_ACTION_` constant names, or with an `is_down` of 0 releases it. It does nothing if
+        ///  the button is already so. `target` gets the entity that hears of it, and may be null.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_input_set_button", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_input_set_button(ulong world, uint action, uint is_down, MetesInputTarget* target);
@@ -590,8 +593,8 @@ namespace Metes
         public static extern uint metes_land_destroy(ulong land);
 
         /// <summary>
-        ///  Sets each byte of `inside` to 1 if its box is on the land, and otherwise to 0. Unless `matrices` is null, each box is
-        ///  first put through its matrix, and must be valid. It runs on the calling thread, and threads may share a land.
+        ///  Sets each byte of `inside` to 1 if its box is on the land, and otherwise to 0. Unless `matrices` is null, each box
+        ///  is first put through its matrix, and must be valid. It runs on the calling thread, and threads may share a land.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_land_test", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_land_test(ulong land, MetesBox* boxes, MetesMatrix* matrices, uint count, byte* inside);
@@ -647,8 +650,8 @@ namespace Metes
         public static extern uint metes_player_leave(ulong world, ulong player);
 
         /// <summary>
-        ///  Moves players. Moves may come late, twice or out of order. If any is refused, the others are still made, and the error
-        ///  is that of the first.
+        ///  Moves players. Moves may come late, twice or out of order. If any is refused, the others are still made, and the
+        ///  error is that of the first.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_players_move", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_players_move(ulong world, MetesMove* moves, uint count);
@@ -684,8 +687,8 @@ namespace Metes
         public static extern uint metes_world_players(ulong world, MetesPlayerInfo* players, uint capacity, uint* count);
 
         /// <summary>
-        ///  Gives the nearest hit of each ray. Many rays are cast on all of the world's threads. Queries see the scenes as of the
-        ///  last step, and the players at their newest poses.
+        ///  Gives the nearest hit of each ray. Many rays are cast on all of the world's threads. Queries see the scenes as of
+        ///  the last step, and the players at their newest poses.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_world_raycast", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_world_raycast(ulong world, MetesRay* rays, uint count, MetesHit* hits);
@@ -724,13 +727,18 @@ namespace Metes
         public static extern uint metes_scene_load(ulong world, metes_scene_load_read_file_delegate read_file, void* user_data, ulong* scene);
 
         /// <summary>
-        ///  Adds a scene with no entities, from the contents of its `scene.json`. It waits for no file. With null and 0 in place
-        ///  of those contents, the scene is global, and has no land and no bounds.
+        ///  Adds a scene with no entities, from the contents of its `scene.json`. It waits for no file.
         ///
         ///  Its models come from `read_file`, as for `metes_scene_load`. If that is null, it has no files.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_scene_add", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_scene_add(ulong world, byte* json, uint json_length, metes_scene_add_read_file_delegate read_file, void* user_data, ulong* scene);
+
+        /// <summary>
+        ///  Adds a scene that has no land and no bounds, such as a smart wearable. `read_file` is as for `metes_scene_add`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "metes_scene_add_global", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern uint metes_scene_add_global(ulong world, metes_scene_add_global_read_file_delegate read_file, void* user_data, ulong* scene);
 
         /// <summary>
         ///  Removes a scene, and frees its parcels. Once this returns, its file callback is not running and will not be called.
@@ -770,7 +778,7 @@ namespace Metes
 
         /// <summary>
         ///  Takes the CRDT messages for a scene's code. They tell it of players, input, rays, tweens and models, and it must get
-        ///  them all. If they do not fit, they are kept for the next call.
+        ///  them all. If they do not fit, they are kept, and the next call before a step gives just those.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "metes_scene_collect", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern uint metes_scene_collect(ulong world, ulong scene, byte* replies, uint capacity, uint* count);
@@ -830,8 +838,9 @@ namespace Metes
         public static extern uint metes_abi_version();
 
         /// <summary>
-        ///  Starts the threads that worlds share, with the calling thread as one of them. Its steps then wait for no other thread
-        ///  to wake. Call it first, from the thread that will step. With a `count` of 0 there is one thread for each core.
+        ///  Starts the threads that worlds share, with the calling thread as one of them. Its steps then wait for no other
+        ///  thread to wake. Call it first, from the thread that will step. With a `count` of 0 there is one thread for each
+        ///  core.
         ///
         ///  The threads last as long as the process. A second call from the same thread does nothing.
         /// </summary>
@@ -1012,7 +1021,8 @@ namespace Metes
         /// </summary>
         public uint matrix_count;
         /// <summary>
-        ///  Is set to how many changes there are. If they do not fit, call `metes_scene_changes` before you change the scene.
+        ///  Is set to how many changes there are. If they do not fit, call `metes_scene_changes` before you change the
+        ///  scene.
         /// </summary>
         public uint change_count;
         /// <summary>
@@ -1535,12 +1545,13 @@ namespace Metes
     public unsafe partial struct MetesSettings
     {
         /// <summary>
-        ///  How many threads run a step. With 0, the default, they are those that all worlds share. With 1 it is the caller's.
+        ///  How many threads run a step. With 0, the default, they are those that all worlds share. With 1 it is the
+        ///  caller's.
         /// </summary>
         public uint threads;
         /// <summary>
-        ///  How many threads load models and make terrain meshes. With -1, the default, Metes chooses. With 0, each step does
-        ///  some of that work.
+        ///  How many threads load models and make terrain meshes. With -1, the default, Metes chooses. With 0, each step
+        ///  does some of that work.
         /// </summary>
         public int background_threads;
         /// <summary>

@@ -126,11 +126,11 @@ sealed unsafe class Host : IDisposable
         var pose = new MetesPose { position = feet, rotation = new MetesQuat { w = 1 } };
         fixed (byte* address = Interop.Encode("0x01"), name = Interop.Encode("Me"))
         {
-            var profile = new MetesProfile { address = address, avatar = new MetesAvatar { name = name }, is_primary = 1 };
+            var profile = new MetesProfile { address = address, avatar = { name = name }, is_primary = 1 };
             ulong player;
             Interop.Check(metes_player_join(world, &profile, &pose, &player));
         }
-        var camera = new MetesCamera { pose = pose, vertical_fov = 1, aspect = 1.5f, screen_height = 120, layers = 1 };
+        var camera = new MetesCamera { pose = pose, vertical_fov = 1, aspect = 1.5f, screen_height = 1080, layers = 1 };
         camera.pose.position.y += 1.7;
         Interop.Check(metes_world_set_camera(world, &camera));
     }
@@ -170,17 +170,20 @@ sealed unsafe class Host : IDisposable
             if (verdicts[index] != METES_VERDICT_OUTSIDE) continue;
             MetesMatrix* matrix = frame.matrices + index;
             double x = matrix->rows[3], z = matrix->rows[11];
-            Console.WriteLine(FormattableString.Invariant($"entity {entities[index]} is outside, at x {x:F2} and z {z:F2}"));
+            string place = FormattableString.Invariant($"x {x:F2} and z {z:F2}");
+            Console.WriteLine($"entity {entities[index]} is outside, at {place}");
         }
     }
 
     void LookDown(MetesPoint feet)
     {
-        var ray = new MetesRay { origin = feet, direction = new MetesVec3 { y = -1 }, max_distance = 200, layers = METES_LAYER_PHYSICS };
+        var ray = new MetesRay { origin = feet, direction = { y = -1 }, max_distance = 200 };
+        ray.layers = METES_LAYER_PHYSICS;
         ray.origin.y = 100;
         MetesHit hit;
         Interop.Check(metes_world_raycast(world, &ray, 1, &hit));
-        if (hit.target.kind == METES_TARGET_COLLIDER) Console.WriteLine($"a ray from above hits entity {hit.target.entity}");
+        if (hit.target.kind == METES_TARGET_COLLIDER)
+            Console.WriteLine($"a ray from above hits entity {hit.target.entity}");
     }
 
     void Run(string folder)

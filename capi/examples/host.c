@@ -1,8 +1,9 @@
-// Runs a scene's saved state for a second, with a player and a terrain, and lists what is outside its land.
+// Runs a scene's saved state for a second, with a player, and lists what is outside its land.
+// TERRAIN is "flat", "planet" or a TOML file.
 //
 //   cargo build --release --package metes-capi
 //   cc -std=c99 -Icapi/include capi/examples/host.c -Ltarget/release -lmetes -o host
-//   LD_LIBRARY_PATH=target/release ./host SCENE_FOLDER
+//   LD_LIBRARY_PATH=target/release ./host SCENE_FOLDER [TERRAIN]
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -39,7 +40,7 @@ static void enter(MetesWorld world, MetesPoint feet) {
     MetesPlayer player = 0;
     check(metes_player_join(world, &profile, &pose, &player));
 
-    MetesCamera camera = {.pose = pose, .vertical_fov = 1, .aspect = 1.5F, .screen_height = 120, .layers = 1};
+    MetesCamera camera = {.pose = pose, .vertical_fov = 1, .aspect = 1.5F, .screen_height = 1080, .layers = 1};
     camera.pose.position.y += 1.7;
     check(metes_world_set_camera(world, &camera));
 }
@@ -87,9 +88,9 @@ static void look_down(MetesWorld world, MetesPoint feet) {
     }
 }
 
-static void upload_terrain(MetesWorld world) {
+static void upload_terrain(MetesWorld world, const char *source) {
     MetesTerrain terrain = 0;
-    check(metes_terrain_add(world, "flat", &terrain));
+    check(metes_terrain_add(world, source, &terrain));
     // A client leaves this out after its loading screen, and detail then arrives over the next steps.
     check(metes_terrains_settle(world));
 
@@ -114,8 +115,12 @@ static void upload_terrain(MetesWorld world) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2 || metes_abi_version() != METES_ABI_VERSION) {
-        fputs(argc != 2 ? "usage: host SCENE_FOLDER\n" : "metes.h is from another version of the library\n", stderr);
+    if (argc != 2 && argc != 3) {
+        fputs("usage: host SCENE_FOLDER [TERRAIN]\n", stderr);
+        return EXIT_FAILURE;
+    }
+    if (metes_abi_version() != METES_ABI_VERSION) {
+        fputs("metes.h is from another version of the library\n", stderr);
         return EXIT_FAILURE;
     }
     MetesWorld world = 0;
@@ -141,7 +146,9 @@ int main(int argc, char **argv) {
     uint64_t hash = 0;
     check(metes_world_state_hash(world, &hash));
     printf("the state's hash is %016" PRIx64 "\n", hash);
-    upload_terrain(world);
+    if (argc == 3) {
+        upload_terrain(world, argv[2]);
+    }
 
     check(metes_world_destroy(world));
     free(frame.matrices);

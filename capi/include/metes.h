@@ -3,8 +3,9 @@
 // - A function returns METES_OK or an error code, and metes_last_error() has the error's message.
 // - Strings are UTF-8, and end in a NUL. Yes and no are 1 and 0. Metes keeps no pointer to your memory after a call,
 //   except for a file callback and its user data.
-// - A function that ends in (buffer, capacity, count) sets *count to the number of items that there are. If that is over
-//   the capacity, it returns METES_ERROR_SHORT_BUFFER and nothing is lost. A buffer whose capacity is 0 may be null.
+// - A function that ends in (buffer, capacity, count) sets *count to the number of items that there are. If that is
+//   over the capacity, it returns METES_ERROR_SHORT_BUFFER and nothing is lost. With a capacity of 0, the buffer may be
+//   null.
 // - Any thread may call any function. Calls that change one world take turns.
 
 #ifndef METES_H
@@ -341,7 +342,8 @@ typedef struct MetesSceneFrame {
   uint32_t reply_count;
   // Is set to how many matrices there are. If they do not fit, none is written.
   uint32_t matrix_count;
-  // Is set to how many changes there are. If they do not fit, call `metes_scene_changes` before you change the scene.
+  // Is set to how many changes there are. If they do not fit, call `metes_scene_changes` before you change the
+  // scene.
   uint32_t change_count;
   // Is set to 1 if anything in the scene changed, and otherwise to 0.
   uint32_t has_changed;
@@ -561,7 +563,7 @@ typedef struct MetesCapsule {
 //
 // `path` is relative to the scene, has forward slashes, and is valid during the call. Match it in any letter case.
 // Several threads may call this at once. It must not throw, and cannot use any world.
-typedef void (*MetesFileCallback)(void *user_data, const char *path, uint64_t request);
+typedef void (*MetesFileCallback)(void *user_data, const char *path, MetesRequest request);
 
 // A scene's land.
 typedef struct MetesSceneInfo {
@@ -595,10 +597,11 @@ typedef struct MetesBody {
 
 // How a world judges and runs. Start from `metes_default_settings`.
 typedef struct MetesSettings {
-  // How many threads run a step. With 0, the default, they are those that all worlds share. With 1 it is the caller's.
+  // How many threads run a step. With 0, the default, they are those that all worlds share. With 1 it is the
+  // caller's.
   uint32_t threads;
-  // How many threads load models and make terrain meshes. With -1, the default, Metes chooses. With 0, each step does
-  // some of that work.
+  // How many threads load models and make terrain meshes. With -1, the default, Metes chooses. With 0, each step
+  // does some of that work.
   int32_t background_threads;
   // A `METES_EFFECT_` constant.
   uint32_t effect;
@@ -695,8 +698,8 @@ MetesStatus metes_scene_states(MetesWorld world,
                                uint32_t capacity,
                                uint32_t *count);
 
-// Gives a box for culling each entity, in the scene's coordinates, or zeros where there is no entity. It holds every pose
-// of the entity's model.
+// Gives a box for culling each entity, in the scene's coordinates, or zeros where there is no entity. It holds every
+// pose of the entity's model.
 MetesStatus metes_scene_boxes(MetesWorld world,
                               MetesScene scene,
                               struct MetesBox *boxes,
@@ -717,8 +720,8 @@ MetesStatus metes_scene_changes(MetesWorld world,
 // Lists the last step's changes of verdict, and then the models that loaded or failed in it.
 MetesStatus metes_world_events(MetesWorld world, struct MetesEvent *events, uint32_t capacity, uint32_t *count);
 
-// Sets each entity's Transform, and does not tell the scene's code. It is fastest when the entities are in the order of
-// their numbers. It stops at the first that is refused.
+// Sets each entity's Transform, and does not tell the scene's code. It is fastest when the entities are in the order
+// of their numbers. It stops at the first that is refused.
 MetesStatus metes_scene_set_transforms(MetesWorld world,
                                        MetesScene scene,
                                        const MetesEntity *entities,
@@ -785,8 +788,8 @@ const char *metes_last_error(void);
 // scene has been removed.
 MetesStatus metes_request_send(MetesRequest request, const uint8_t *bytes, uint32_t length);
 
-// Answers a request with a failure. A null `cause` means that there is no such file. Any other, such as "timed out", is
-// put in the error's message, and a model that failed in that way is asked for again later.
+// Answers a request with a failure. A null `cause` means that there is no such file. Any other, such as "timed out",
+// is put in the error's message, and a model that failed in that way is asked for again later.
 MetesStatus metes_request_fail(MetesRequest request, const char *cause);
 
 // Gives 0 if nothing needs the file any more, so that its download can stop. Answer the request all the same.
@@ -795,25 +798,22 @@ MetesStatus metes_request_is_wanted(MetesRequest request, uint32_t *is_wanted);
 // Runs one frame, `seconds` after the last. It never waits for a model or a terrain mesh.
 MetesStatus metes_world_step(MetesWorld world, double seconds);
 
-// Runs one frame, with each scene's input before it and its output after it, in one parallel task for each scene. This is
-// the fastest way to run a frame. A scene has one entry at most, and one with none is stepped as usual.
+// Runs one frame, with each scene's input before it and its output after it, in one parallel task for each scene. This
+// is the fastest way to run a frame. A scene has one entry at most, and one with none is stepped as usual.
 //
-// After `METES_ERROR_IN_SCENE` the step has run, and the message has a line for each entry that failed. After any other
-// error but a panic, nothing has changed.
-MetesStatus metes_world_step_scenes(MetesWorld world,
-                                    double seconds,
-                                    struct MetesSceneFrame *frames,
-                                    uint32_t count);
+// After `METES_ERROR_IN_SCENE` the step has run, and the message has a line for each entry that failed. After any
+// other error but a panic, nothing has changed.
+MetesStatus metes_world_step_scenes(MetesWorld world, double seconds, struct MetesSceneFrame *frames, uint32_t count);
 
-// Sets what the player points at, until it is set again. Input reaches the scene that the primary player stands in, and
-// the global scenes, in their next replies.
+// Sets what the player points at, until it is set again. Input reaches the scene that the primary player stands in,
+// and the global scenes, in their next replies.
 MetesStatus metes_input_set_pointer(MetesWorld world, const struct MetesPointer *pointer);
 
 // Gives the entity whose hover text a client should show.
 MetesStatus metes_input_target(MetesWorld world, struct MetesInputTarget *target);
 
-// Presses the button that a `METES_ACTION_` constant names, or with an `is_down` of 0 releases it. It does nothing if the
-// button is already so. `target` gets the entity that hears of it, and may be null.
+// Presses the button that a `METES_ACTION_` constant names, or with an `is_down` of 0 releases it. It does nothing if
+// the button is already so. `target` gets the entity that hears of it, and may be null.
 MetesStatus metes_input_set_button(MetesWorld world,
                                    uint32_t action,
                                    uint32_t is_down,
@@ -856,8 +856,8 @@ MetesStatus metes_land_create(const struct MetesParcel *parcels,
 // Frees prepared parcels.
 MetesStatus metes_land_destroy(MetesLand land);
 
-// Sets each byte of `inside` to 1 if its box is on the land, and otherwise to 0. Unless `matrices` is null, each box is
-// first put through its matrix, and must be valid. It runs on the calling thread, and threads may share a land.
+// Sets each byte of `inside` to 1 if its box is on the land, and otherwise to 0. Unless `matrices` is null, each box
+// is first put through its matrix, and must be valid. It runs on the calling thread, and threads may share a land.
 MetesStatus metes_land_test(MetesLand land,
                             const struct MetesBox *boxes,
                             const struct MetesMatrix *matrices,
@@ -901,11 +901,9 @@ MetesStatus metes_player_join(MetesWorld world,
 // Removes a player.
 MetesStatus metes_player_leave(MetesWorld world, MetesPlayer player);
 
-// Moves players. Moves may come late, twice or out of order. If any is refused, the others are still made, and the error
-// is that of the first.
-MetesStatus metes_players_move(MetesWorld world,
-                               const struct MetesMove *moves,
-                               uint32_t count);
+// Moves players. Moves may come late, twice or out of order. If any is refused, the others are still made, and the
+// error is that of the first.
+MetesStatus metes_players_move(MetesWorld world, const struct MetesMove *moves, uint32_t count);
 
 // Changes a player's name and looks.
 MetesStatus metes_player_restyle(MetesWorld world, MetesPlayer player, const struct MetesAvatar *avatar);
@@ -922,8 +920,8 @@ MetesStatus metes_player_pose_at(MetesWorld world, MetesPlayer player, double ti
 // Lists the players who are in the world, and then those who wait for a slot.
 MetesStatus metes_world_players(MetesWorld world, struct MetesPlayerInfo *players, uint32_t capacity, uint32_t *count);
 
-// Gives the nearest hit of each ray. Many rays are cast on all of the world's threads. Queries see the scenes as of the
-// last step, and the players at their newest poses.
+// Gives the nearest hit of each ray. Many rays are cast on all of the world's threads. Queries see the scenes as of
+// the last step, and the players at their newest poses.
 MetesStatus metes_world_raycast(MetesWorld world, const struct MetesRay *rays, uint32_t count, struct MetesHit *hits);
 
 // Lists a ray's first hit on each target, nearest first.
@@ -955,8 +953,7 @@ MetesStatus metes_scene_load_folder(MetesWorld world, const char *folder, MetesS
 // Keep the callback and `user_data` valid until the scene is removed.
 MetesStatus metes_scene_load(MetesWorld world, MetesFileCallback read_file, void *user_data, MetesScene *scene);
 
-// Adds a scene with no entities, from the contents of its `scene.json`. It waits for no file. With null and 0 in place
-// of those contents, the scene is global, and has no land and no bounds.
+// Adds a scene with no entities, from the contents of its `scene.json`. It waits for no file.
 //
 // Its models come from `read_file`, as for `metes_scene_load`. If that is null, it has no files.
 MetesStatus metes_scene_add(MetesWorld world,
@@ -965,6 +962,9 @@ MetesStatus metes_scene_add(MetesWorld world,
                             MetesFileCallback read_file,
                             void *user_data,
                             MetesScene *scene);
+
+// Adds a scene that has no land and no bounds, such as a smart wearable. `read_file` is as for `metes_scene_add`.
+MetesStatus metes_scene_add_global(MetesWorld world, MetesFileCallback read_file, void *user_data, MetesScene *scene);
 
 // Removes a scene, and frees its parcels. Once this returns, its file callback is not running and will not be called.
 MetesStatus metes_scene_remove(MetesWorld world, MetesScene scene);
@@ -989,7 +989,7 @@ MetesStatus metes_world_scene_at(MetesWorld world, int32_t x, int32_t z, MetesSc
 MetesStatus metes_scene_apply(MetesWorld world, MetesScene scene, const uint8_t *crdt, uint32_t length);
 
 // Takes the CRDT messages for a scene's code. They tell it of players, input, rays, tweens and models, and it must get
-// them all. If they do not fit, they are kept for the next call.
+// them all. If they do not fit, they are kept, and the next call before a step gives just those.
 MetesStatus metes_scene_collect(MetesWorld world,
                                 MetesScene scene,
                                 uint8_t *replies,
@@ -1027,8 +1027,9 @@ MetesStatus metes_terrains_settle(MetesWorld world);
 // The `METES_ABI_VERSION` that the library was built with.
 uint32_t metes_abi_version(void);
 
-// Starts the threads that worlds share, with the calling thread as one of them. Its steps then wait for no other thread
-// to wake. Call it first, from the thread that will step. With a `count` of 0 there is one thread for each core.
+// Starts the threads that worlds share, with the calling thread as one of them. Its steps then wait for no other
+// thread to wake. Call it first, from the thread that will step. With a `count` of 0 there is one thread for each
+// core.
 //
 // The threads last as long as the process. A second call from the same thread does nothing.
 MetesStatus metes_start_threads(uint32_t count);

@@ -152,8 +152,8 @@ pub unsafe extern "C" fn metes_scene_states(
     })
 }
 
-/// Gives a box for culling each entity, in the scene's coordinates, or zeros where there is no entity. It holds every pose
-/// of the entity's model.
+/// Gives a box for culling each entity, in the scene's coordinates, or zeros where there is no entity. It holds every
+/// pose of the entity's model.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_scene_boxes(
     world: MetesWorld,

@@ -84,8 +84,8 @@ pub(crate) unsafe fn set_transforms(
     Ok(scene.change_transforms(entities, |index, transform| *transform = transforms[index].into())?)
 }
 
-/// Sets each entity's Transform, and does not tell the scene's code. It is fastest when the entities are in the order of
-/// their numbers. It stops at the first that is refused.
+/// Sets each entity's Transform, and does not tell the scene's code. It is fastest when the entities are in the order
+/// of their numbers. It stops at the first that is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_scene_set_transforms(
     world: MetesWorld,

@@ -16,7 +16,8 @@ use crate::pointers::{optional, output, slice, text};
 ///
 /// `path` is relative to the scene, has forward slashes, and is valid during the call. Match it in any letter case.
 /// Several threads may call this at once. It must not throw, and cannot use any world.
-pub type MetesFileCallback = Option<unsafe extern "C" fn(user_data: *mut c_void, path: *const c_char, request: u64)>;
+pub type MetesFileCallback =
+    Option<unsafe extern "C" fn(user_data: *mut c_void, path: *const c_char, request: MetesRequest)>;
 
 type Contents = std::result::Result<Vec<u8>, FileError>;
 
@@ -88,7 +89,8 @@ impl Source {
         };
         let handle = requests().insert(request);
         IS_IN_CALLBACK.set(true);
-        // SAFETY: the caller keeps the callback valid until its guard is dropped, and that waits for the lock held here.
+        // SAFETY: the caller keeps the callback valid until its guard is dropped, and that waits for the lock held
+        // here.
         unsafe { callback(std::ptr::with_exposed_provenance_mut(self.0.user_data), path.as_ptr(), handle) };
         IS_IN_CALLBACK.set(false);
     }
@@ -133,8 +135,8 @@ pub unsafe extern "C" fn metes_request_send(request: MetesRequest, bytes: *const
     })
 }
 
-/// Answers a request with a failure. A null `cause` means that there is no such file. Any other, such as "timed out", is
-/// put in the error's message, and a model that failed in that way is asked for again later.
+/// Answers a request with a failure. A null `cause` means that there is no such file. Any other, such as "timed out",
+/// is put in the error's message, and a model that failed in that way is asked for again later.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_request_fail(request: MetesRequest, cause: *const c_char) -> MetesStatus {
     call(|| {

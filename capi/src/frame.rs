@@ -46,7 +46,8 @@ pub struct MetesSceneFrame {
     pub reply_count: u32,
     /// Is set to how many matrices there are. If they do not fit, none is written.
     pub matrix_count: u32,
-    /// Is set to how many changes there are. If they do not fit, call `metes_scene_changes` before you change the scene.
+    /// Is set to how many changes there are. If they do not fit, call `metes_scene_changes` before you change the
+    /// scene.
     pub change_count: u32,
     /// Is set to 1 if anything in the scene changed, and otherwise to 0.
     pub has_changed: u32,
@@ -59,6 +60,8 @@ pub struct MetesSceneFrame {
 pub(crate) struct SceneLink {
     /// They have been collected, and the caller does not have them yet.
     pub replies: Vec<u8>,
+    /// The last step in or after which they did not fit.
+    pub short_step: u64,
     /// The last step in which the scene had an entry.
     step: u64,
     /// The address and capacity of the array that holds that step's matrices.
@@ -69,7 +72,7 @@ pub(crate) struct SceneLink {
 #[derive(Default)]
 pub(crate) struct Frames {
     /// The number of the current step, or between steps of the last.
-    step: u64,
+    pub step: u64,
     /// It is empty between steps.
     clients: Vec<(SceneId, Client)>,
 }
@@ -157,7 +160,12 @@ impl Client {
         }
         let (frame, link) = self.parts();
         if !link.replies.is_empty() && !frame.replies.is_null() {
-            let written = self.write_replies().map(|()| self.parts().1.replies.clear());
+            let written = self.write_replies();
+            let link = self.parts().1;
+            match written {
+                Ok(()) => link.replies.clear(),
+                Err(_) => link.short_step = link.step,
+            }
             self.note(written);
         }
     }
@@ -254,11 +262,11 @@ pub extern "C" fn metes_world_step(world: MetesWorld, seconds: f64) -> MetesStat
     unsafe { metes_world_step_scenes(world, seconds, std::ptr::null_mut(), 0) }
 }
 
-/// Runs one frame, with each scene's input before it and its output after it, in one parallel task for each scene. This is
-/// the fastest way to run a frame. A scene has one entry at most, and one with none is stepped as usual.
+/// Runs one frame, with each scene's input before it and its output after it, in one parallel task for each scene. This
+/// is the fastest way to run a frame. A scene has one entry at most, and one with none is stepped as usual.
 ///
-/// After `METES_ERROR_IN_SCENE` the step has run, and the message has a line for each entry that failed. After any other
-/// error but a panic, nothing has changed.
+/// After `METES_ERROR_IN_SCENE` the step has run, and the message has a line for each entry that failed. After any
+/// other error but a panic, nothing has changed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_world_step_scenes(
     world: MetesWorld,

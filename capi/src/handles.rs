@@ -104,7 +104,8 @@ impl<T> Table<T> {
     #[inline]
     pub(crate) fn get_mut(&mut self, handle: u64) -> Result<&mut T> {
         let index = index_of(handle);
-        // SAFETY: the index is in range. `get_mut` would borrow the whole slice, and a step keeps pointers to other slots.
+        // SAFETY: the index is in range. `get_mut` would borrow the whole slice, and a step keeps pointers to other
+        // slots.
         match (index < self.slots.len()).then(|| unsafe { &mut *self.slots.as_mut_ptr().add(index) }) {
             Some(Some((held, value))) if *held == handle => Ok(value),
             _ => Err(self.kind.refuse(handle)),

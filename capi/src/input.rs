@@ -113,8 +113,8 @@ fn find_target(
     })
 }
 
-/// Sets what the player points at, until it is set again. Input reaches the scene that the primary player stands in, and
-/// the global scenes, in their next replies.
+/// Sets what the player points at, until it is set again. Input reaches the scene that the primary player stands in,
+/// and the global scenes, in their next replies.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_input_set_pointer(world: MetesWorld, pointer: *const MetesPointer) -> MetesStatus {
     call(|| {
@@ -139,8 +139,8 @@ pub unsafe extern "C" fn metes_input_target(world: MetesWorld, target: *mut Mete
     call(|| find_target(world, Some(output(target, "target")?), |input| input.target()))
 }
 
-/// Presses the button that a `METES_ACTION_` constant names, or with an `is_down` of 0 releases it. It does nothing if the
-/// button is already so. `target` gets the entity that hears of it, and may be null.
+/// Presses the button that a `METES_ACTION_` constant names, or with an `is_down` of 0 releases it. It does nothing if
+/// the button is already so. `target` gets the entity that hears of it, and may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_input_set_button(
     world: MetesWorld,

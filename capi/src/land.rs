@@ -110,8 +110,8 @@ pub extern "C" fn metes_land_destroy(land: MetesLand) -> MetesStatus {
     call(|| LANDS.write().unwrap_or_else(PoisonError::into_inner).remove(land).map(drop))
 }
 
-/// Sets each byte of `inside` to 1 if its box is on the land, and otherwise to 0. Unless `matrices` is null, each box is
-/// first put through its matrix, and must be valid. It runs on the calling thread, and threads may share a land.
+/// Sets each byte of `inside` to 1 if its box is on the land, and otherwise to 0. Unless `matrices` is null, each box
+/// is first put through its matrix, and must be valid. It runs on the calling thread, and threads may share a land.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_land_test(
     land: MetesLand,

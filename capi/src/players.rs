@@ -147,8 +147,8 @@ pub extern "C" fn metes_player_leave(world: MetesWorld, player: MetesPlayer) -> 
     call(|| update(world, player, PlayerUpdate::Leave))
 }
 
-/// Moves players. Moves may come late, twice or out of order. If any is refused, the others are still made, and the error
-/// is that of the first.
+/// Moves players. Moves may come late, twice or out of order. If any is refused, the others are still made, and the
+/// error is that of the first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_players_move(world: MetesWorld, moves: *const MetesMove, count: u32) -> MetesStatus {
     call(|| {

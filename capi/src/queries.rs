@@ -141,8 +141,8 @@ thread_local! {
     static BATCH: Cell<Batch> = const { Cell::new((Vec::new(), Vec::new())) };
 }
 
-/// Gives the nearest hit of each ray. Many rays are cast on all of the world's threads. Queries see the scenes as of the
-/// last step, and the players at their newest poses.
+/// Gives the nearest hit of each ray. Many rays are cast on all of the world's threads. Queries see the scenes as of
+/// the last step, and the players at their newest poses.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_world_raycast(
     world: MetesWorld,

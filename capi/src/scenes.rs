@@ -10,7 +10,7 @@ use crate::files::{CallbackGuard, MetesFileCallback, from_callback};
 use crate::handles::{MetesScene, MetesWorld};
 use crate::math::{MetesParcel, MetesPoint, flag};
 use crate::pointers::{self, Buffer, output, slice, text};
-use crate::state::{change_scene, change_world, read_scene, read_world};
+use crate::state::{SceneState, change_scene, change_world, read_scene, read_world};
 
 /// A scene's land.
 #[repr(C)]
@@ -82,8 +82,7 @@ pub unsafe extern "C" fn metes_scene_load(
     })
 }
 
-/// Adds a scene with no entities, from the contents of its `scene.json`. It waits for no file. With null and 0 in place
-/// of those contents, the scene is global, and has no land and no bounds.
+/// Adds a scene with no entities, from the contents of its `scene.json`. It waits for no file.
 ///
 /// Its models come from `read_file`, as for `metes_scene_load`. If that is null, it has no files.
 #[unsafe(no_mangle)]
@@ -97,11 +96,28 @@ pub unsafe extern "C" fn metes_scene_add(
 ) -> MetesStatus {
     call(|| {
         check_world(world)?;
-        let (contents, scene) = (slice(json, json_length, "json")?, output(scene, "scene")?);
-        let mut manifest = if json.is_null() { Manifest::default() } else { Manifest::from_json(contents)? };
-        manifest.is_portable |= json.is_null();
+        let (json, scene) = (slice(json, json_length, "json")?, output(scene, "scene")?);
+        let manifest = Manifest::from_json(json)?;
         let (files, callback) = from_callback(read_file, user_data);
         add(world, &manifest, &[], files, Some(callback)).map(|handle| scene.set(handle))
+    })
+}
+
+/// Adds a scene that has no land and no bounds, such as a smart wearable. `read_file` is as for `metes_scene_add`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn metes_scene_add_global(
+    world: MetesWorld,
+    read_file: MetesFileCallback,
+    user_data: *mut c_void,
+    scene: *mut MetesScene,
+) -> MetesStatus {
+    call(|| {
+        let (scene, (files, callback)) = (output(scene, "scene")?, from_callback(read_file, user_data));
+        change_world(world, |state| {
+            let id = state.world.add_global_scene(files);
+            scene.set(state.register_scene(id, Some(callback)));
+            Ok(())
+        })
     })
 }
 
@@ -198,7 +214,7 @@ pub unsafe extern "C" fn metes_scene_apply(
 }
 
 /// Takes the CRDT messages for a scene's code. They tell it of players, input, rays, tweens and models, and it must get
-/// them all. If they do not fit, they are kept for the next call.
+/// them all. If they do not fit, they are kept, and the next call before a step gives just those.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn metes_scene_collect(
     world: MetesWorld,
@@ -210,9 +226,13 @@ pub unsafe extern "C" fn metes_scene_collect(
     call(|| {
         let replies = Buffer::new(replies, capacity, count, "replies")?;
         change_world(world, |state| {
-            let scene = state.scenes.get_mut(scene)?;
-            state.world.collect(scene.id, &mut scene.link.replies)?;
-            replies.take_from(&mut scene.link.replies)
+            let SceneState { id, link, .. } = state.scenes.get_mut(scene)?;
+            // Every batch tells of the pointer again, so a caller who retried with the exact count would never catch
+            // up.
+            if link.replies.is_empty() || link.short_step != state.frames.step {
+                state.world.collect(*id, &mut link.replies)?;
+            }
+            replies.take_from(&mut link.replies).inspect_err(|_| link.short_step = state.frames.step)
         })
     })
 }

@@ -32,10 +32,11 @@ const MAX_THREADS: u32 = 1024;
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct MetesSettings {
-    /// How many threads run a step. With 0, the default, they are those that all worlds share. With 1 it is the caller's.
+    /// How many threads run a step. With 0, the default, they are those that all worlds share. With 1 it is the
+    /// caller's.
     pub threads: u32,
-    /// How many threads load models and make terrain meshes. With -1, the default, Metes chooses. With 0, each step does
-    /// some of that work.
+    /// How many threads load models and make terrain meshes. With -1, the default, Metes chooses. With 0, each step
+    /// does some of that work.
     pub background_threads: i32,
     /// A `METES_EFFECT_` constant.
     pub effect: u32,
@@ -112,8 +113,9 @@ pub extern "C" fn metes_abi_version() -> u32 {
     METES_ABI_VERSION
 }
 
-/// Starts the threads that worlds share, with the calling thread as one of them. Its steps then wait for no other thread
-/// to wake. Call it first, from the thread that will step. With a `count` of 0 there is one thread for each core.
+/// Starts the threads that worlds share, with the calling thread as one of them. Its steps then wait for no other
+/// thread to wake. Call it first, from the thread that will step. With a `count` of 0 there is one thread for each
+/// core.
 ///
 /// The threads last as long as the process. A second call from the same thread does nothing.
 #[unsafe(no_mangle)]

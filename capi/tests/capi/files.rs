@@ -91,7 +91,8 @@ fn removing_a_scene_waits_for_its_callback_and_ends_its_requests() {
         let (world, (sender, requests), has_returned, mut scene) = (new_world(), channel(), AtomicBool::new(false), 0);
         let on_request = |path: &str, request| {
             if path != "l.glb" {
-                return drop(answer(path, request));
+                answer(path, request);
+                return;
             }
             sender.send((request, get!(metes_request_is_wanted(request)))).unwrap();
             // Without the wait, the removal would return long before this.

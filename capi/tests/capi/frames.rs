@@ -90,7 +90,7 @@ fn random_frames_with_short_buffers_and_skipped_entries_equal_those_in_rust() {
             let id = rust.add_scene(&Manifest::from_json(manifest(x).as_bytes()).unwrap(), MemoryFiles::default());
             (add_scene(world, x, &[]), id.unwrap(), Buffers::default())
         }));
-        let global = get!(metes_scene_add(world, std::ptr::null(), 0, None, null_mut()));
+        let global = get!(metes_scene_add_global(world, None, null_mut()));
         scenes.push((global, rust.add_global_scene(MemoryFiles::default()), Buffers::default()));
         let (player, id) = (join(world, c"0x01", true, pose(8.0, 8.0)), join_in_rust(&mut rust, pose(8.0, 8.0)));
         let mut short_steps = 0;
@@ -160,7 +160,10 @@ fn random_frames_with_short_buffers_and_skipped_entries_equal_those_in_rust() {
             }
         }
         for (handle, id, buffers) in &mut scenes {
-            buffers.heard[0].extend(list!(metes_scene_collect(world, *handle)));
+            // The first call gives only those that did not fit in the last step, if any did not.
+            for _ in 0..2 {
+                buffers.heard[0].extend(list!(metes_scene_collect(world, *handle)));
+            }
             rust.collect(*id, &mut buffers.heard[1]).unwrap();
             assert!(buffers.heard[0] == buffers.heard[1] && !buffers.heard[0].is_empty());
         }

@@ -14,6 +14,8 @@ typedef struct {
     MetesMesh mesh;
     MetesLand land;
     MetesRequest request;
+    // The request is in a world of its own, or `metes_world_finish_loading` would wait for it.
+    MetesWorld waiting;
 } Handles;
 
 // Each pointer argument has one of these, full of zeros.
@@ -43,11 +45,13 @@ static void set_up(Handles *it) {
     need(metes_default_settings(&settings));
     // With no background threads, the step itself asks for the model.
     settings.background_threads = 0;
-    need(metes_world_create(&settings, &it->world));
-    need(metes_scene_add(it->world, NULL, 0, keep_request, it, &it->scene));
-    need(metes_entity_write(it->world, it->scene, 512, 1041, METES_WRITE_SET, (const uint8_t *)"\n\1m", 3));
-    need(metes_world_step(it->world, 0));
+    need(metes_world_create(&settings, &it->waiting));
+    need(metes_scene_add_global(it->waiting, keep_request, it, &it->scene));
+    need(metes_entity_write(it->waiting, it->scene, 512, 1041, METES_WRITE_SET, (const uint8_t *)"\n\1m", 3));
+    need(metes_world_step(it->waiting, 0));
 
+    need(metes_world_create(&settings, &it->world));
+    need(metes_scene_add_global(it->world, NULL, NULL, &it->scene));
     const MetesProfile profile = {.address = "0x01", .avatar = {.name = ""}};
     const MetesCamera camera = {{{0, 1e6, 0}, {0, 0, 0, 1}}, 1, 1, 1, 1};
     need(metes_player_join(it->world, &profile, &camera.pose, &it->player));
@@ -62,8 +66,9 @@ static void set_up(Handles *it) {
     need(metes_land_create(&parcel, 1, &parcel, 0, 0, &it->land));
 }
 
-// The last call may have destroyed either already.
+// The last call may have destroyed the world or the land already.
 static void tear_down(const Handles *it) {
+    need(metes_world_destroy(it->waiting));
     (void)metes_world_destroy(it->world);
     (void)metes_land_destroy(it->land);
 }
@@ -80,7 +85,6 @@ static void expect(const char *call, MetesStatus found, MetesStatus wanted, Mete
 
 int main(void) {
     Handles stale = {0};
-    Handles it = {0};
     set_up(&stale);
     tear_down(&stale);
 #include "calls.inc"

@@ -15,6 +15,7 @@ use engine::{Camera, Folder, Pose, TerrainSettings, Verdict, World};
 use metes_testkit::glb::Glb;
 use tempfile::{TempDir, tempdir};
 
+use crate::terrain::write_hills;
 use crate::{FRAME, SECONDS, join_in_rust};
 
 const WARNINGS: [&str; 5] = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"];
@@ -72,8 +73,8 @@ fn scenes(folder: &TempDir) -> Vec<PathBuf> {
     [saved].into_iter().chain(more.into_iter().flatten().map(|entry| entry.unwrap().path())).collect()
 }
 
-/// What the examples should print. Only the one in C has terrain.
-fn expected_output(folder: &Path, has_terrain: bool) -> String {
+/// What the examples should print.
+fn expected_output(folder: &Path, terrain: Option<&Path>) -> String {
     let (mut world, mut replies) = (World::default(), Vec::new());
     let id = world.load_scene(folder).unwrap();
     world.finish_loading();
@@ -95,10 +96,9 @@ fn expected_output(folder: &Path, has_terrain: bool) -> String {
         writeln!(text, "a ray from above hits entity {entity}").unwrap();
     }
     writeln!(text, "the state's hash is {:016x}", world.state_hash()).unwrap();
-    if has_terrain {
+    if let Some(terrain) = terrain {
         let (terrains, mut changes) = (world.terrains_mut(), Vec::new());
-        terrains.set_screen_height(120.try_into().unwrap());
-        terrains.add(TerrainSettings::flat()).unwrap();
+        terrains.add(TerrainSettings::load(terrain).unwrap()).unwrap();
         terrains.settle();
         terrains.take_mesh_changes(&mut changes);
         writeln!(text, "the terrain has {} vertices", changes.len() * terrains.draws()[0].grid.vertex_count()).unwrap();
@@ -107,8 +107,8 @@ fn expected_output(folder: &Path, has_terrain: bool) -> String {
 }
 
 /// Each language rounds the last digit in its own way.
-fn assert_prints(command: &mut Command, scene: &Path, has_terrain: bool) {
-    let (found, expected) = (run(command.arg(scene)), expected_output(scene, has_terrain));
+fn assert_prints(command: &mut Command, scene: &Path, terrain: Option<&Path>) {
+    let (found, expected) = (run(command.arg(scene).args(terrain)), expected_output(scene, terrain));
     let [ours, theirs] = [&found, &expected].map(|text| Vec::from_iter(text.split_whitespace()));
     let is_near = |a: &str, b: &str| matches!([a, b].map(str::parse::<f64>), [Ok(a), Ok(b)] if (a - b).abs() < 0.011);
     let is_same = ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(&a, b)| a == b || is_near(a, b));
@@ -119,10 +119,10 @@ fn assert_prints(command: &mut Command, scene: &Path, has_terrain: bool) {
 fn the_c_example_runs_a_real_scene_under_valgrind() {
     let folder = tempdir().unwrap();
     let (program, scene) = (compile(&folder, &capi("examples/host.c"), &["-lmetes"]), &scenes(&folder)[0]);
-    assert!(expected_output(scene, false).contains("is outside"));
+    assert!(expected_output(scene, None).contains("is outside"));
     let flags =
         ["--quiet", "--error-exitcode=9", "--leak-check=full", "--errors-for-leak-kinds=definite", "--fair-sched=yes"];
-    assert_prints(Command::new("valgrind").args(flags).arg(program), scene, true);
+    assert_prints(Command::new("valgrind").args(flags).arg(program), scene, Some(&write_hills(&folder)));
 }
 
 #[test]
@@ -130,14 +130,16 @@ fn the_c_example_links_statically_and_runs_real_scenes_under_sanitizers() {
     let folder = tempdir().unwrap();
     let link = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-l:libmetes.a", "-ldl", "-lm", "-Wl,-S"];
     let program = compile(&folder, &capi("examples/host.c"), &link);
-    scenes(&folder).iter().for_each(|scene| assert_prints(&mut Command::new(&program), scene, true));
+    scenes(&folder)
+        .iter()
+        .for_each(|scene| assert_prints(&mut Command::new(&program), scene, Some(&write_hills(&folder))));
 }
 
 #[test]
 fn the_csharp_example_runs_real_scenes() {
     let folder = tempdir().unwrap();
     let program = compile_csharp(&folder, &capi("examples/Host.cs"));
-    scenes(&folder).iter().for_each(|scene| assert_prints(Command::new("mono").arg(&program), scene, false));
+    scenes(&folder).iter().for_each(|scene| assert_prints(Command::new("mono").arg(&program), scene, None));
 }
 
 #[test]
@@ -161,8 +163,12 @@ fn split_name(declaration: &str) -> (&str, &str) {
 
 #[test]
 fn every_function_refuses_each_null_pointer_and_each_stale_or_wrong_handle() {
-    let may_be_null = ["metes_world_create settings", "metes_scene_add json", "metes_request_fail cause"];
-    let may_be_null = [&may_be_null[..], &["metes_input_set_button target", "metes_land_test matrices"]].concat();
+    let may_be_null = [
+        "metes_world_create settings",
+        "metes_request_fail cause",
+        "metes_input_set_button target",
+        "metes_land_test matrices",
+    ];
     let (mut calls, mut functions) = (String::new(), 0);
     for declaration in declarations() {
         let Some((function, parameters)) = declaration.strip_prefix("MetesStatus ").and_then(|it| it.split_once('('))
@@ -191,7 +197,7 @@ fn every_function_refuses_each_null_pointer_and_each_stale_or_wrong_handle() {
         }));
         let call = |arguments: &[String]| format!("{function}({})", arguments.join(", "));
         // The call with nothing wrong goes last, since it may remove what the handles name.
-        writeln!(calls, "{{ set_up(&it); MetesStatus found[32] = {{0}}; (void)found;").unwrap();
+        writeln!(calls, "{{ Handles it = {{0}}; set_up(&it); MetesStatus found[32] = {{0}}; (void)found;").unwrap();
         let mut checks = String::new();
         for (number, (index, wrong, status)) in wrongs.into_iter().enumerate() {
             let mut arguments = arguments.clone();

@@ -10,11 +10,15 @@ use crate::*;
 const HILLS: &str =
     "shape = 'flat'\nsize = 512\ngrid = 17\n[[heights]]\nkind = 'fractal'\nwavelength = 90\noctaves = 3\nheight = 20";
 
-fn add_hills(world: MetesWorld) -> MetesTerrain {
-    let folder = tempfile::tempdir().unwrap();
+pub fn write_hills(folder: &tempfile::TempDir) -> std::path::PathBuf {
     let path = folder.path().join("hills.toml");
     std::fs::write(&path, HILLS).unwrap();
-    let path = CString::new(path.to_str().unwrap()).unwrap();
+    path
+}
+
+fn add_hills(world: MetesWorld) -> MetesTerrain {
+    let folder = tempfile::tempdir().unwrap();
+    let path = CString::new(write_hills(&folder).to_str().unwrap()).unwrap();
     get!(metes_terrain_add(world, path.as_ptr()))
 }
 
