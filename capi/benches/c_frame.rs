@@ -163,7 +163,7 @@ impl ThroughC {
             ok!(metes_scene_apply(side.world, scene, state.as_ptr(), state.len() as u32));
             let (replies, matrices) = (vec![0; 512 + 128 * entities], vec![MetesMatrix::default(); *entities]);
             side.arrays.push(Arrays { replies, matrices, ..Arrays::default() });
-            side.frames.push(MetesSceneFrame { scene, ..MetesSceneFrame::default() });
+            side.frames.push(MetesSceneFrame { scene, keeps_matrices: 1, ..MetesSceneFrame::default() });
         }
         assert_eq!(metes_world_finish_loading(side.world), METES_OK);
         let avatar = MetesAvatar { name: c"".as_ptr(), ..MetesAvatar::default() };

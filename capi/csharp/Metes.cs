@@ -984,8 +984,7 @@ namespace Metes
         /// </summary>
         public byte* replies;
         /// <summary>
-        ///  Is kept equal to what `metes_scene_matrices` gives. If the last step filled the same array, only the matrices
-        ///  that moved are written.
+        ///  Gets the matrices, as from `metes_scene_matrices`.
         /// </summary>
         public MetesMatrix* matrices;
         /// <summary>
@@ -1012,6 +1011,10 @@ namespace Metes
         ///  The length of `changes`.
         /// </summary>
         public uint change_capacity;
+        /// <summary>
+        ///  Set it to 1 if `matrices` still holds what the last step wrote there. Only those that moved are then copied.
+        /// </summary>
+        public uint keeps_matrices;
         /// <summary>
         ///  Is set to how many bytes of replies there are. If they do not fit, they are kept for the next step or collect.
         /// </summary>

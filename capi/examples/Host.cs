@@ -85,7 +85,7 @@ sealed unsafe class Host : IDisposable
 
     readonly ulong world;
     GCHandle downloads;
-    // In Unity, its buffers would be NativeArrays.
+    // In Unity, its buffers would be persistent NativeArrays.
     MetesSceneFrame frame;
 
     Host()
@@ -97,6 +97,7 @@ sealed unsafe class Host : IDisposable
         // A null buffer would tell the step to skip that output.
         frame.replies = (byte*)Marshal.AllocHGlobal(1);
         frame.matrices = (MetesMatrix*)Marshal.AllocHGlobal(1);
+        frame.keeps_matrices = 1;
     }
 
     public void Dispose()

@@ -128,6 +128,7 @@ int main(int argc, char **argv) {
     check(metes_world_create(NULL, &world));
 
     MetesSceneFrame frame = {.replies = resize(NULL, 0, 1), .matrices = resize(NULL, 0, sizeof(MetesMatrix))};
+    frame.keeps_matrices = 1;
     MetesSceneInfo scene;
     check(metes_scene_load_folder(world, argv[1], &frame.scene));
     check(metes_scene_info(world, frame.scene, &scene));

@@ -323,8 +323,7 @@ typedef struct MetesSceneFrame {
   const struct MetesTransform *transforms;
   // Gets the messages for the scene's code, as from `metes_scene_collect`.
   uint8_t *replies;
-  // Is kept equal to what `metes_scene_matrices` gives. If the last step filled the same array, only the matrices
-  // that moved are written.
+  // Gets the matrices, as from `metes_scene_matrices`.
   struct MetesMatrix *matrices;
   // Gets the entities that changed, as from `metes_scene_changes`.
   struct MetesChange *changes;
@@ -338,6 +337,8 @@ typedef struct MetesSceneFrame {
   uint32_t matrix_capacity;
   // The length of `changes`.
   uint32_t change_capacity;
+  // Set it to 1 if `matrices` still holds what the last step wrote there. Only those that moved are then copied.
+  uint32_t keeps_matrices;
   // Is set to how many bytes of replies there are. If they do not fit, they are kept for the next step or collect.
   uint32_t reply_count;
   // Is set to how many matrices there are. If they do not fit, none is written.

@@ -9,7 +9,7 @@ use crate::changes::{MetesChange, write_changes};
 use crate::entities::set_transforms;
 use crate::error::{Error, METES_ERROR_ARGUMENT, METES_ERROR_IN_SCENE, METES_OK, MetesStatus, Result, call};
 use crate::handles::{MetesEntity, MetesScene, MetesWorld, Table};
-use crate::math::{MetesMatrix, MetesTransform, duration};
+use crate::math::{MetesMatrix, MetesTransform, duration, flag};
 use crate::pointers::{Buffer, check, slice, slice_mut};
 use crate::state::{SceneState, change_world};
 
@@ -27,8 +27,7 @@ pub struct MetesSceneFrame {
     pub transforms: *const MetesTransform,
     /// Gets the messages for the scene's code, as from `metes_scene_collect`.
     pub replies: *mut u8,
-    /// Is kept equal to what `metes_scene_matrices` gives. If the last step filled the same array, only the matrices
-    /// that moved are written.
+    /// Gets the matrices, as from `metes_scene_matrices`.
     pub matrices: *mut MetesMatrix,
     /// Gets the entities that changed, as from `metes_scene_changes`.
     pub changes: *mut MetesChange,
@@ -42,6 +41,8 @@ pub struct MetesSceneFrame {
     pub matrix_capacity: u32,
     /// The length of `changes`.
     pub change_capacity: u32,
+    /// Set it to 1 if `matrices` still holds what the last step wrote there. Only those that moved are then copied.
+    pub keeps_matrices: u32,
     /// Is set to how many bytes of replies there are. If they do not fit, they are kept for the next step or collect.
     pub reply_count: u32,
     /// Is set to how many matrices there are. If they do not fit, none is written.
@@ -103,7 +104,10 @@ impl Client {
             return Err(Error::new(METES_ERROR_ARGUMENT, "its scene has an earlier entry"));
         }
         let mirror = (frame.matrices.addr(), frame.matrix_capacity);
-        let needs_all_matrices = !frame.matrices.is_null() && (link.step + 1, link.mirror) != (step, mirror);
+        // The address alone proves nothing, since an allocator may give it out again.
+        let is_current =
+            flag(frame.keeps_matrices, "keeps_matrices")? && (link.step + 1, link.mirror) == (step, mirror);
+        let needs_all_matrices = !frame.matrices.is_null() && !is_current;
         (link.step, link.mirror) = (step, mirror);
         frame.matrix_count = if frame.matrices.is_null() { 0 } else { link.matrix_count };
         (frame.reply_count, frame.change_count, frame.has_changed, frame.status) = (0, 0, 0, METES_OK);

@@ -3,7 +3,8 @@
 //! # Safety
 //!
 //! Every exported function has the same contract. Each pointer is null, or is valid during the call for the count that
-//! comes with it. Each string ends in a NUL. Nothing that Metes writes to overlaps another argument.
+//! comes with it. Each string ends in a NUL. Nothing that Metes writes to overlaps another argument. An output
+//! may be uninitialised, so it is never read.
 
 #![expect(
     unsafe_op_in_unsafe_fn,

@@ -24,24 +24,17 @@ pub struct MetesSceneInfo {
     pub parcel_count: u32,
 }
 
-fn add(
-    world: MetesWorld,
-    manifest: &Manifest,
-    saved: &[u8],
-    files: impl Files + 'static,
-    callback: Option<CallbackGuard>,
-) -> Result<MetesScene> {
-    change_world(world, |state| {
-        let id = state.world.add_saved_scene(manifest, saved, files)?;
-        Ok(state.register_scene(id, callback))
-    })
-}
-
 /// The world is not held while the files are read, so that its steps can go on.
 fn load(world: MetesWorld, files: impl Files + 'static, callback: Option<CallbackGuard>) -> Result<MetesScene> {
-    let manifest = Manifest::read(&files)?;
-    let saved = Manifest::read_saved_state(&files)?.unwrap_or_default();
-    add(world, &manifest, &saved, files, callback)
+    let ticket = change_world(world, |state| Ok(callback.map(|callback| state.loading.insert(callback))))?;
+    let read = || -> Result<_> { Ok((Manifest::read(&files)?, Manifest::read_saved_state(&files)?)) };
+    let contents = read();
+    change_world(world, |state| {
+        let callback = ticket.map(|ticket| state.loading.remove(ticket)).transpose()?;
+        let (manifest, saved) = contents?;
+        let id = state.world.add_saved_scene(&manifest, &saved.unwrap_or_default(), files)?;
+        Ok(state.register_scene(id, callback))
+    })
 }
 
 fn check_world(world: MetesWorld) -> Result {
@@ -99,7 +92,11 @@ pub unsafe extern "C" fn metes_scene_add(
         let (json, scene) = (slice(json, json_length, "json")?, output(scene, "scene")?);
         let manifest = Manifest::from_json(json)?;
         let (files, callback) = from_callback(read_file, user_data);
-        add(world, &manifest, &[], files, Some(callback)).map(|handle| scene.set(handle))
+        change_world(world, |state| {
+            let id = state.world.add_scene(&manifest, files)?;
+            scene.set(state.register_scene(id, Some(callback)));
+            Ok(())
+        })
     })
 }
 

@@ -21,6 +21,8 @@ pub(crate) struct WorldState {
     pub scenes: Table<SceneState>,
     /// By [`SceneId::index`].
     scene_handles: Vec<MetesScene>,
+    /// The callbacks of the scenes whose manifests are being read, so that destroying the world ends those too.
+    pub loading: Table<CallbackGuard>,
     pub terrains: Table<TerrainId>,
     /// Its memory is used again by each `metes_terrains_set_bodies`.
     pub bodies: Vec<Body>,
@@ -37,9 +39,9 @@ pub(crate) struct SceneState {
 
 impl WorldState {
     pub(crate) fn register(world: World) -> MetesWorld {
-        let (scenes, terrains) = (Table::new(Kind::Scene), Table::new(Kind::Terrain));
+        let (scenes, loading, terrains) = (Table::new(Kind::Scene), Table::new(Kind::Scene), Table::new(Kind::Terrain));
         let (scene_handles, bodies, meshes, frames) = Default::default();
-        let state = Self { world, scenes, scene_handles, terrains, bodies, meshes, frames };
+        let state = Self { world, scenes, scene_handles, loading, terrains, bodies, meshes, frames };
         WORLDS.write().unwrap_or_else(PoisonError::into_inner).insert(Arc::new(RwLock::new(Some(state))))
     }
 

@@ -86,6 +86,20 @@ fn a_world_steps_while_another_thread_waits_for_a_scenes_manifest() {
 }
 
 #[test]
+fn destroying_a_world_ends_a_load_that_is_waiting_for_a_file() {
+    let (world, (sender, requests)) = (new_world(), channel());
+    let on_request = |path: &str, request| sender.send((path.to_owned(), request)).unwrap();
+    thread::scope(|threads| {
+        threads.spawn(|| fails!(load(world, &on_request, &mut 0), METES_ERROR_STALE_HANDLE, "world"));
+        ok!(answer("scene.json", requests.recv().unwrap().1));
+        let (path, request) = requests.recv().unwrap();
+        ok!(metes_world_destroy(world));
+        fails!(answer(&path, request), METES_ERROR_STALE_HANDLE, "request");
+    });
+    assert!(requests.try_recv().is_err(), "the callback was called again");
+}
+
+#[test]
 fn removing_a_scene_waits_for_its_callback_and_ends_its_requests() {
     for destroys_world in [false, true] {
         let (world, (sender, requests), has_returned, mut scene) = (new_world(), channel(), AtomicBool::new(false), 0);

@@ -35,6 +35,7 @@ impl Buffers {
             matrix_capacity: self.matrices.len() as u32,
             changes: self.changes.as_mut_ptr(),
             change_capacity: self.changes.len() as u32,
+            keeps_matrices: 1,
             ..MetesSceneFrame::default()
         }
     }
@@ -174,14 +175,15 @@ fn random_frames_with_short_buffers_and_skipped_entries_equal_those_in_rust() {
 }
 
 #[test]
-fn an_array_that_the_last_step_filled_gets_only_the_matrices_that_moved() {
+fn an_array_that_is_kept_from_the_last_step_gets_only_the_matrices_that_moved() {
     let (world, mut batch) = (new_world(), Batch::default());
     let scene = add_scene(world, 0, &batch.cube(512, at(1.0, 1.0, 1.0)).cube(513, at(2.0, 1.0, 1.0)).take());
     let mut matrices = [MetesMatrix::default(); 2];
+    let keeps = std::cell::Cell::new(1);
     let mut step = |crdt: &[u8], second: MetesScene| {
         matrices.fill(MetesMatrix::default());
         let (crdt_length, crdt) = (crdt.len() as u32, crdt.as_ptr());
-        let first = MetesSceneFrame { scene, crdt, crdt_length, ..Default::default() };
+        let first = MetesSceneFrame { scene, crdt, crdt_length, keeps_matrices: keeps.get(), ..Default::default() };
         let first = MetesSceneFrame { matrices: matrices.as_mut_ptr(), matrix_capacity: 2, ..first };
         let mut frames = [first, MetesSceneFrame { scene: second, ..Default::default() }];
         let status = status!(metes_world_step_scenes(world, SECONDS, frames.as_mut_ptr(), 1 + u32::from(second != 0)));
@@ -198,6 +200,9 @@ fn an_array_that_the_last_step_filled_gets_only_the_matrices_that_moved() {
     assert_eq!(last_error(), "frames[1]: its scene has an earlier entry");
     assert_eq!(step(&moved, world), (METES_ERROR_WRONG_HANDLE, [0.0, 0.0]));
     assert_eq!(step(&[], 0), (METES_OK, [1.0, 3.0]));
+    keeps.set(0);
+    assert_eq!(step(&[], 0), (METES_OK, [1.0, 3.0]));
+    assert_eq!(step(&moved, 0), (METES_OK, [1.0, 4.0]));
 }
 
 #[test]
