@@ -7,7 +7,7 @@ use std::ptr::null;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use engine::scene::Changes;
+use engine::scene::{Changes, Prefetcher};
 use engine::stress::workload::{District, Layout, Moves, Workload};
 use engine::world::SceneClient;
 use engine::{Aabb, Entity, Files, Land, Manifest, Parcel, PlayerId, PlayerUpdate, Pose, Profile, Scene, SceneId};
@@ -64,6 +64,13 @@ struct Link {
 impl SceneClient for Link {
     fn has_writes(&self) -> bool {
         !self.crdt.is_empty() || !self.entities.is_empty()
+    }
+
+    fn prefetch(&self, memory: &mut Prefetcher) {
+        memory.input(&self.crdt);
+        memory.input(&self.entities);
+        memory.input(&self.transforms);
+        memory.by_entity(&self.matrices);
     }
 
     fn write(&mut self, scene: &mut Scene) {

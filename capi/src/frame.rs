@@ -1,6 +1,6 @@
 //! The step, alone or with every scene's input and output.
 
-use engine::scene::Changes;
+use engine::scene::{Changes, Prefetcher};
 use engine::world::SceneClient;
 use engine::{Scene, SceneId, World};
 
@@ -181,6 +181,18 @@ impl SceneClient for Client {
         // SAFETY: see the struct.
         let frame = unsafe { &*self.frame };
         frame.crdt_length | frame.transform_count != 0
+    }
+
+    #[inline]
+    fn prefetch(&self, memory: &mut Prefetcher) {
+        // SAFETY: see the struct, and the caller's contract. `Client::new` has checked each pointer.
+        unsafe {
+            let frame = &*self.frame;
+            memory.input(slice(frame.crdt, frame.crdt_length, "crdt").unwrap_or_default());
+            memory.input(slice(frame.entities, frame.transform_count, "entities").unwrap_or_default());
+            memory.input(slice(frame.transforms, frame.transform_count, "transforms").unwrap_or_default());
+            memory.by_entity(slice(frame.matrices, frame.matrix_capacity, "matrices").unwrap_or_default());
+        }
     }
 
     #[inline]

@@ -215,8 +215,10 @@ impl Manifest {
     pub fn read(files: &dyn Files) -> Result<Self, ManifestError> {
         let json = files.read(&ScenePath::new(Self::FILE_NAME)?)?;
         // `resolve` alone does not show that a file exists: by default it accepts every path.
-        let wearable = files.resolve(&ScenePath::new("wearable.json")?).and_then(|path| files.read(&path));
-        Self::parse(&json, wearable.is_ok())
+        match files.resolve(&ScenePath::new("wearable.json")?).map(|path| files.read(&path)) {
+            Ok(Err(error)) if matches!(error.kind, FileErrorKind::Unreadable(_)) => Err(error.into()),
+            wearable => Self::parse(&json, matches!(wearable, Ok(Ok(_)))),
+        }
     }
 
     /// Reads `main.crdt` from a scene's files, or gives `None` if there is no such file.

@@ -125,7 +125,7 @@ fn removing_a_scene_waits_for_its_callback_and_ends_its_requests() {
 #[test]
 fn a_failed_download_is_an_error_that_names_the_file_and_the_cause() {
     let world = new_world();
-    for name in ["scene.json", "main.crdt"] {
+    for name in ["scene.json", "wearable.json", "main.crdt"] {
         let on_request = |path: &str, request| {
             _ = if path == name {
                 status!(metes_request_fail(request, c"timed out".as_ptr()))
