@@ -282,7 +282,10 @@ fn compare_bounds_tests() {
     }
     assert_eq!(one_by_one, at_once);
     let [plain, kernel] = times.map(|times| median(times) * 1e9 / boxes.len() as f64);
-    println!("metes_land_test: {kernel:.2} ns a box, {:.1} times as fast as a plain loop in Rust", plain / kernel);
+    println!(
+        "metes_land_test: {kernel:.2} ns a box, {:.1} times as fast as `Land::reason_outside` on each",
+        plain / kernel
+    );
 }
 
 fn main() {

@@ -224,8 +224,7 @@ pub unsafe extern "C" fn metes_scene_collect(
         let replies = Buffer::new(replies, capacity, count, "replies")?;
         change_world(world, |state| {
             let SceneState { id, link, .. } = state.scenes.get_mut(scene)?;
-            // Every batch tells of the pointer again, so a caller who retried with the exact count would never catch
-            // up.
+            // Another batch may have more in it, and a retry with the exact count would then be short again.
             if link.replies.is_empty() || link.short_step != state.frames.step {
                 state.world.collect(*id, &mut link.replies)?;
             }

@@ -32,6 +32,11 @@ fn stage() -> (MetesWorld, MetesScene) {
     (world, scene)
 }
 
+/// A batch has one input event at most for each entity, so this takes several.
+fn collect_input(world: MetesWorld, scene: MetesScene) -> Vec<u8> {
+    (0..8).flat_map(|_| list!(metes_scene_collect(world, scene))).collect()
+}
+
 fn heard<C: Component>(replies: &[u8]) -> Vec<(MetesEntity, C)> {
     Vec::from_iter(Messages::new(replies).filter_map(|message| match message.unwrap() {
         Message::Put { entity, component, data, .. } | Message::Append { entity, component, data, .. } => {
@@ -109,7 +114,7 @@ fn each_action_reaches_the_scene_under_the_sdks_number() {
     for action in (METES_ACTION_POINTER..=METES_ACTION_MODIFIER).filter(|&action| action != 3) {
         assert_eq!(button, get!(metes_input_set_button(world, action, 1)));
         ok!(metes_input_set_button(world, action, 0, null_mut()));
-        let results = heard::<PointerEventsResult>(&list!(metes_scene_collect(world, scene)));
+        let results = heard::<PointerEventsResult>(&collect_input(world, scene));
         let is_press = |result: &PointerEventsResult| result.state() == PointerEventType::PetDown;
         assert!(
             results.iter().any(|(entity, it)| *entity == 512 && is_press(it) && it.button == action as i32),
@@ -136,7 +141,7 @@ fn a_scenes_ui_is_clicked_typed_in_and_chosen_from() {
     ok!(metes_input_click_ui(world, scene, 600));
     ok!(metes_input_type_text(world, scene, 601, c"héllo".as_ptr(), 1));
     ok!(metes_input_choose(world, scene, 602, 1));
-    let replies = list!(metes_scene_collect(world, scene));
+    let replies = collect_input(world, scene);
     assert!(heard::<PointerEventsResult>(&replies).iter().any(|(entity, _)| *entity == 600));
     assert!(heard::<UiInputResult>(&replies).iter().any(|(_, it)| it.value == "héllo" && it.is_submit()));
     assert!(heard::<UiDropdownResult>(&replies).iter().any(|(_, it)| it.value == 1));
