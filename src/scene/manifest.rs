@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::assets::{FileError, Files, ScenePath, as_text, read_if_present};
+use crate::assets::{FileError, FileErrorKind, Files, ScenePath, as_text, read_if_present};
 use crate::bounds::{Land, LandError, Parcel};
 use crate::json::text_at_error;
 
