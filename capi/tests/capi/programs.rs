@@ -11,7 +11,7 @@ use engine::glam::{DVec3, Vec3};
 use engine::host::{Host, HostSettings};
 use engine::spatial::{Layers, Ray};
 use engine::world::HitTarget;
-use engine::{Camera, Folder, Pose, TerrainSettings, Verdict, World};
+use engine::{Camera, Folder, MeshChange, Pose, TerrainSettings, Verdict, World};
 use metes_testkit::glb::Glb;
 use tempfile::{TempDir, tempdir};
 
@@ -101,7 +101,11 @@ fn expected_output(folder: &Path, terrain: Option<&Path>) -> String {
         terrains.add(TerrainSettings::load(terrain).unwrap()).unwrap();
         terrains.settle();
         terrains.take_mesh_changes(&mut changes);
-        writeln!(text, "the terrain has {} vertices", changes.len() * terrains.draws()[0].grid.vertex_count()).unwrap();
+        let vertices = changes.iter().map(|change| match change {
+            MeshChange::Upload(_, mesh) => mesh.vertices.len(),
+            MeshChange::Release(_) => 0,
+        });
+        writeln!(text, "the terrain has {} vertices", vertices.sum::<usize>()).unwrap();
     }
     text
 }
