@@ -16,8 +16,8 @@ use metes::*;
 
 const SECONDS: f64 = 1.0 / 32.0;
 /// How long each world's frames run, with their preparation.
-const TIME: Duration = Duration::from_millis(900);
-const MIN_FRAMES: u32 = 41;
+const TIME: Duration = Duration::from_millis(600);
+const MIN_FRAMES: u32 = 101;
 
 macro_rules! ok {
     ($call:expr) => {{
@@ -257,8 +257,10 @@ fn compare_frames(name: &str, districts: &[District], moving: f64) {
         assert!(link.matrices.iter().zip(&arrays.matrices).all(|(ours, theirs)| ours.as_flattened() == theirs.rows));
     }
     assert_eq!(metes_world_destroy(c.world), METES_OK);
+    // Comparing each frame with its twin cancels changes in the machine's speed.
+    let ratio = median(times[0].iter().zip(&times[1]).map(|(in_rust, through_c)| through_c / in_rust).collect());
     let (entities, [in_rust, through_c]) = (sources.iter().map(|it| it.entities).sum::<usize>(), times.map(median));
-    let (scenes, percent, ratio) = (sources.len(), moving * 100.0, through_c / in_rust);
+    let (scenes, percent) = (sources.len(), moving * 100.0);
     println!("{name:10}{entities:9}{scenes:8}{percent:7}%{in_rust:12.2}{through_c:12.2}{ratio:8.2}");
 }
 

@@ -81,7 +81,7 @@ pub(crate) unsafe fn set_transforms(
     // `Entity` is a transparent wrapper of its bits.
     let entities = slice(entities.cast::<Entity>(), count, "entities")?;
     let transforms = slice(transforms, count, "transforms")?;
-    Ok(scene.change_transforms(entities, |index, transform| *transform = transforms[index].into())?)
+    Ok(scene.change_transforms(entities, move |index, transform| *transform = transforms[index].into())?)
 }
 
 /// Sets each entity's Transform, and does not tell the scene's code. It is fastest when the entities are in the order
