@@ -198,8 +198,10 @@ fn line_ends_in_the_ignore_file_give_the_clean_result_or_are_named() {
     for (rules, exit, names_line_ends) in [
         ("*.glb\r\n", 2, false),
         ("*.glb\r\n!m.glb\r\n", 0, false),
-        // The SDK takes the first for a folder at the top, and the second's last line for a new one.
+        // The SDK takes the first two for a folder at the top, the next for one line, and the last line here for a new one.
         ("old/\r\n", 2, true),
+        ("old/ \n", 2, true),
+        ("new\rold\r", 2, true),
         ("*.glb\r\n!m.glb\r\n*.glb", 2, true),
     ] {
         sandbox.write("s/.dclignore", rules);

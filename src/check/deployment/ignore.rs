@@ -17,12 +17,13 @@ const MAX_BYTES: usize = 256 << 10;
 const BUILT_IN: &str = ".* package.json package-lock.json yarn-lock.json build.json export tsconfig.json tslint.json \
     node_modules dclcontext **/*.ts **/*.tsx Dockerfile thumbnails dist README.md *.blend *.fbx *.zip *.rar *.map \
     node_modules/** *.md";
-const CRLF: &str = "the SDK misreads its CRLF line ends: save it with LF";
+const MISREAD: &str =
+    "the SDK misreads the ends of its lines: save it with LF and not CRLF, and with no space at a line's end";
 
 pub struct IgnoreRules {
-    /// As the file reads with LF line ends.
+    /// As the file reads with LF line ends, and no spaces before them.
     meant: Vec<Rule>,
-    /// As the SDK reads it, if it has CRLF line ends. The SDK takes each CR for a part of its pattern.
+    /// As the SDK reads it, if its lines end otherwise. The SDK takes a CR or a space for a part of its pattern.
     misread: Option<Vec<Rule>>,
 }
 
@@ -52,10 +53,8 @@ impl IgnoreRules {
     }
 
     fn parse(text: &str) -> Self {
-        Self {
-            meant: parse_rules(&text.replace("\r\n", "\n")),
-            misread: text.contains("\r\n").then(|| parse_rules(text)),
-        }
+        let clean = text.replace("\r\n", "\n").split(['\n', '\r']).map(str::trim_end).collect::<Vec<_>>().join("\n");
+        Self { meant: parse_rules(&clean), misread: (clean != text).then(|| parse_rules(text)) }
     }
 
     pub fn is_deployed(&self, path: &ScenePath) -> bool {
@@ -67,7 +66,7 @@ impl IgnoreRules {
         let meant = rule_for(&self.meant, path);
         let rule = meant.or_else(|| rule_for(self.misread.as_ref()?, path))?;
         let (text, cause) =
-            (short_name(&rule.text), if meant.is_some() { String::new() } else { format!(", and {CRLF}") });
+            (short_name(&rule.text), if meant.is_some() { String::new() } else { format!(", and {MISREAD}") });
         Some(match rule.line {
             Some(line) => format!("it is not deployed, since {FILE_NAME} has \"{text}\" on line {line}{cause}"),
             None => format!("it is not deployed, since the SDK adds \"{text}\" to every {FILE_NAME}{cause}"),
@@ -79,7 +78,7 @@ impl IgnoreRules {
         let is_deployed = rule_for(self.misread.as_ref()?, path).is_none();
         let (path_name, fate) = (short_name(path.as_str()), if is_deployed { "deployed" } else { "left out" });
         (is_deployed != rule_for(&self.meant, path).is_none())
-            .then(|| format!("{FILE_NAME}: {path_name} is {fate} only because {CRLF}"))
+            .then(|| format!("{FILE_NAME}: {path_name} is {fate} only because {MISREAD}"))
     }
 }
 
