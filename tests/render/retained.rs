@@ -303,7 +303,7 @@ fn scenes_out_of_view_make_room_when_the_records_are_full() {
         );
     }
     let (drawn, notes) = paint(&mut harness, list, camera([0.0, 4.0, -2000.0], [0.0; 3], DVec3::Y));
-    assert!(drawn >= 36 * 1016 && drawn + notes.len() * 1016 == 42 * 1016, "{drawn} {notes:?}");
+    assert!(drawn >= 32 * 1016 && drawn + notes.len() * 1016 == 42 * 1016, "{drawn} {notes:?}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::scene::MatrixRun;
 const BOX: u32 = 1;
 const LOOKS: u32 = 3;
 const MATRICES: u32 = LOOKS + PAGE as u32 / 4;
-const PAGE_ROWS: usize = MATRICES as usize + 3 * PAGE;
+const PAGE_ROWS: u32 = MATRICES + 3 * PAGE as u32;
 
 /// Each mask has a bit for each of the page's entities.
 #[repr(C)]
@@ -99,7 +99,7 @@ impl Page {
     /// Gives the page its rows, if it has none. `None` if the records are full.
     pub fn allocate(&mut self, writer: &mut Writer) -> Option<()> {
         if self.rows.len == 0 {
-            self.rows = writer.allocate(PAGE_ROWS)?;
+            self.rows = writer.allocate_page(PAGE_ROWS)?;
             // No verdicts give these masks, so the real ones will be sent.
             self.masks = [0, u64::MAX];
         }

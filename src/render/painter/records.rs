@@ -100,6 +100,12 @@ impl Writer<'_> {
         lock(&self.records.heap).allocate(len.try_into().ok()?)
     }
 
+    /// The same, but it leaves an eighth of the records for what the pages that fit will refer to.
+    pub fn allocate_page(&mut self, len: u32) -> Option<Rows> {
+        let mut heap = lock(&self.records.heap);
+        (heap.used < heap.limit / 8 * 7).then(|| heap.allocate(len))?
+    }
+
     /// Leaves `rows` empty.
     pub fn free(&mut self, rows: &mut Rows) {
         if rows.len > 0 {

@@ -209,6 +209,7 @@ impl SceneTable {
                 let (Some(painter), [reach, bounds]) = (&mut slot.painter, &mut slot.boxes) else { return };
                 (slot.is_stale, slot.lacks_rows) =
                     (false, painter.update(scene, (outside, world.settings().simd), writer, scratch).is_none());
+                slot.retries_under.take_if(|_| !slot.lacks_rows);
                 let drawn = in_world(scene, painter.bounds(scene, outside));
                 *bounds = Aabb::new(drawn.min.max(reach.min), drawn.max.min(reach.max));
                 slot.read_needs();

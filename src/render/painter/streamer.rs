@@ -61,11 +61,14 @@ impl Streamer {
 
     /// If the records are full, frees the scenes that are out of view, and those that are only partly sent.
     pub fn evict_scenes(&mut self, table: &mut SceneTable, frame: Frame, shared: &mut Shared) {
+        let mut is_any_refused = false;
         self.visited.clear();
-        self.visited.extend(
-            table.visible.iter().map(|&(index, _)| index).filter(|&index| table.slots[index as usize].lacks_rows),
-        );
-        if self.visited.is_empty() {
+        for &(index, _) in &table.visible {
+            let slot = &table.slots[index as usize];
+            self.visited.extend(slot.lacks_rows.then_some(index));
+            is_any_refused |= slot.retries_under.is_some();
+        }
+        if self.visited.is_empty() && !is_any_refused {
             return;
         }
         let mut has_freed = false;
@@ -86,7 +89,7 @@ impl Streamer {
             slot.retries_under = (!has_freed).then_some(used - used / 64);
         }
         self.has_made_room |= has_freed;
-        self.note_eviction();
+        self.evictions += u64::from(has_freed);
     }
 
     /// A scene that is out of GPU memory frees what is out of view. All scenes do so if the world's limit is the cause.
