@@ -10,7 +10,7 @@ use crate::materials::{finish, pbr, play};
 use crate::scenes::{add, from_the_south};
 use crate::support::batch::{Batch, at};
 
-fn point(intensity: f32) -> LightSource {
+pub fn point(intensity: f32) -> LightSource {
     let (color, kind) = (Color3 { r: 1.0, g: 0.0, b: 0.0 }, pb_light_source::Type::Point(Default::default()));
     LightSource { color: Some(color), intensity: Some(intensity), r#type: Some(kind), ..Default::default() }
 }

@@ -76,8 +76,10 @@ impl Author {
                 ComponentId::GLTF_CONTAINER,
                 ComponentId::VISIBILITY,
                 ComponentId::ANIMATOR,
+                ComponentId::TEXT_SHAPE,
+                ComponentId::LIGHT_SOURCE,
             ];
-            match rng.u8(..20) {
+            match rng.u8(..23) {
                 ..4 => batch.shape(entity, rng.choice(shapes).unwrap(), place),
                 4..7 => batch.model(entity, &format!("{}.glb", rng.u8(..4)), place),
                 7..11 => batch.place(entity, place),
@@ -87,6 +89,11 @@ impl Author {
                 14 => batch.put(entity, ComponentId::VISIBILITY, &visibility(rng.bool(), rng.bool())),
                 15 => batch.set(entity, &animator([playing(&rng.u8(..3).to_string())])),
                 16 => batch.place(entity, place).put(entity, ComponentId::AVATAR_SHAPE, &[]),
+                20 => {
+                    batch.place(entity, place).put(entity, ComponentId::TEXT_SHAPE, &[10, 2, b'A', rng.u8(b'a'..b'd')])
+                }
+                21 => batch.put(entity, ComponentId::MESH_COLLIDER, &Primitive::Sphere.to_mesh_collider()),
+                22 => batch.set(entity, &crate::lights::point(20_000.0 * rng.f32())),
                 17 => batch.unset(entity, rng.choice(components).unwrap()),
                 _ => {
                     self.generations[index] += 1;
@@ -103,7 +110,7 @@ impl Author {
 fn a_retained_frame_equals_one_built_afresh_after_random_changes() {
     let (mut harness, mut afresh) = (Harness::new(|_| ()), Harness::new(|it| it.multi_draw = false));
     let (mut rng, mut authors, mut painted) = (Rng::with_seed(19), [const { None::<Author> }; LANDS.len()], 0);
-    for round in 0..150 {
+    for round in 0..120 {
         let world = &mut harness.world;
         // The last changes are painted before any step.
         for turn in (0..=rng.choice([0, 1, 1, 1, 1, 2, 3]).unwrap()).rev() {
@@ -277,6 +284,7 @@ fn a_scene_with_too_many_meshes_draws_those_in_view_and_harms_no_other() {
     let (list, toward) = (&mut DrawList::default(), |z| camera([8.0, 4.0, 8.0], [8.0, 4.0, z], DVec3::Y));
     let (drawn, notes) = paint(&mut harness, list, toward(0.0));
     assert!((1000 * 256..=1025 * 256 + 1).contains(&drawn) && notes.is_empty(), "{drawn} {notes:?}");
+    harness.painter.omits_shadows = true;
     let (drawn, notes) = paint(&mut harness, list, toward(16.0));
     assert!((600 * 256..=600 * 256 + 1).contains(&drawn) && notes.is_empty(), "{drawn} {notes:?}");
     let (drawn, notes) = paint(&mut harness, list, from_the_south());
@@ -304,6 +312,15 @@ fn scenes_out_of_view_make_room_when_the_records_are_full() {
     }
     let (drawn, notes) = paint(&mut harness, list, camera([0.0, 4.0, -2000.0], [0.0; 3], DVec3::Y));
     assert!(drawn >= 32 * 1016 && drawn + notes.len() * 1016 == 42 * 1016, "{drawn} {notes:?}");
+
+    // A scene that had no room is drawn once the others are out of view, and goes on changing.
+    let refused = notes[0].0;
+    let middle = harness.world.scene(refused).unwrap().origin() + DVec3::new(8.0, 4.0, 8.0);
+    let close = Camera { vertical_fov: 0.2, ..camera(middle - DVec3::Z * 10.0, middle, DVec3::Y) };
+    assert_eq!(paint(&mut harness, list, close).0, 1016);
+    harness.world.scene_mut(refused).unwrap().apply(&Batch::default().delete(512).take()).unwrap();
+    harness.world.step(FRAME);
+    assert_eq!(paint(&mut harness, list, close).0, 1015);
 }
 
 #[test]

@@ -30,7 +30,8 @@ pub(super) struct SceneBatch {
 pub(super) struct Clusters {
     masks: BTreeMap<ClusterKey, u64>,
     rows: Rows,
-    pub is_dirty: bool,
+    /// The bits to flip in those. A change of colour flips the same bits twice, and so sends no cluster.
+    flips: BTreeMap<ClusterKey, u64>,
     /// The transparent clusters, with their masks and addresses. The CPU sorts their entities.
     pub blended: Vec<(ClusterKey, u64, u32)>,
 }
@@ -41,13 +42,12 @@ impl Clusters {
         for (index, part) in look.look.parts.iter().enumerate() {
             let (state, casts_shadows) = (look.draw_state(index, is_mirrored), part.material.casts_shadows());
             let key = ClusterKey { state, casts_shadows, mesh: part.mesh, page: page as u16, part: index as u32 };
-            match self.masks.entry(key) {
-                MapEntry::Vacant(entry) => _ = entry.insert(lanes),
-                MapEntry::Occupied(entry) if *entry.get() == lanes => _ = entry.remove(),
-                MapEntry::Occupied(mut entry) => *entry.get_mut() ^= lanes,
-            }
-            self.is_dirty = true;
+            flip(&mut self.flips, key, lanes);
         }
+    }
+
+    pub fn is_dirty(&self) -> bool {
+        !self.flips.is_empty()
     }
 
     /// Sends the clusters if they have changed, and lists their batches. `None` if the records are full.
@@ -58,9 +58,10 @@ impl Clusters {
         writer: &mut Writer,
         rows: &mut Vec<Row>,
     ) -> Option<()> {
-        if !std::mem::take(&mut self.is_dirty) {
+        if !self.is_dirty() {
             return Some(());
         }
+        std::mem::take(&mut self.flips).into_iter().for_each(|(key, lanes)| flip(&mut self.masks, key, lanes));
         rows.clear();
         batches.clear();
         self.blended.clear();
@@ -98,5 +99,13 @@ impl Clusters {
 
     pub fn release(mut self, writer: &mut Writer) {
         writer.free(&mut self.rows);
+    }
+}
+
+fn flip(masks: &mut BTreeMap<ClusterKey, u64>, key: ClusterKey, lanes: u64) {
+    match masks.entry(key) {
+        MapEntry::Vacant(entry) => _ = entry.insert(lanes),
+        MapEntry::Occupied(entry) if *entry.get() == lanes => _ = entry.remove(),
+        MapEntry::Occupied(mut entry) => *entry.get_mut() ^= lanes,
     }
 }

@@ -141,7 +141,9 @@ impl Look {
         if !overrides.is_ready {
             return None;
         }
-        (self.load, self.skeleton) = ([asset.meshes.len(), asset.triangles], asset.skeleton.clone());
+        // The vertex stage takes about as long over a morph delta as over a triangle.
+        let deltas = asset.skeleton.as_ref().map_or(0, |skeleton| skeleton.morphs.len() / 2);
+        (self.load, self.skeleton) = ([asset.meshes.len(), asset.triangles + deltas], asset.skeleton.clone());
         self.parts.extend(asset.meshes.iter().map(|&ModelMesh { mesh, material, node }| Part {
             mesh,
             material: overrides.apply(material, node),

@@ -54,26 +54,26 @@ fn scatter(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
 }
 
 // A page's box may be infinite, and a comparison with NaN keeps it.
-fn is_page_outside(view: u32, page: u32) -> bool {
+fn is_page_outside(volume: Volume, page: u32) -> bool {
     let centre = vec4f(from_scene(records[page + 1u].w, floats_at(page + 1u).xyz), 1.0);
     let half = floats_at(page + 2u).xyz;
     var is_outside = false;
     for (var index = 0u; index < 5u; index++) {
-        let plane = jobs.volumes[view].planes[index];
+        let plane = volume.planes[index];
         is_outside |= dot(plane, centre) + dot(abs(plane.xyz), half) < 0.0;
     }
     return is_outside;
 }
 
-fn is_entity_inside(view: u32, page: u32, lane: u32) -> bool {
+fn is_entity_inside(volume: Volume, page: u32, lane: u32) -> bool {
     let look = look_and_pose(page, lane).x;
     let matrix = entity_matrix(page, lane);
     let centre = vec4f(vec4f(floats_at(look).xyz, 1.0) * matrix, 1.0);
     let half = floats_at(look + 1u).xyz;
     let radius = length(half * mat3x3f(abs(matrix[0].xyz), abs(matrix[1].xyz), abs(matrix[2].xyz)));
-    var is_inside = radius >= jobs.volumes[view].smallest;
+    var is_inside = radius >= volume.smallest;
     for (var index = 0u; index < 5u; index++) {
-        let plane = jobs.volumes[view].planes[index];
+        let plane = volume.planes[index];
         is_inside &= dot(plane, centre) + dot(abs((matrix * plane.xyz).xyz), half) >= 0.0;
     }
     return is_inside;
@@ -91,11 +91,13 @@ fn cull(
         job = jobs.jobs[index];
     }
 
+    let volume = jobs.volumes[job.view];
+
     // First each lane culls a cluster by its page.
     var candidates = vec2u(0u);
     if lane < job.clusters {
         let cluster = records[job.first_cluster + lane];
-        candidates = select(cluster.xy & records[cluster.z].xy, vec2u(0u), is_page_outside(job.view, cluster.z));
+        candidates = select(cluster.xy & records[cluster.z].xy, vec2u(0u), is_page_outside(volume, cluster.z));
     }
     atomicStore(&visible[2u * lane], candidates.x);
     atomicStore(&visible[2u * lane + 1u], candidates.y);
@@ -105,7 +107,7 @@ fn cull(
     let bit = 1u << (lane % 32u);
     for (var at = 0u; at < job.clusters; at++) {
         let word = 2u * at + lane / 32u;
-        if (atomicLoad(&visible[word]) & bit) != 0u && !is_entity_inside(job.view, records[job.first_cluster + at].z, lane) {
+        if (atomicLoad(&visible[word]) & bit) != 0u && !is_entity_inside(volume, records[job.first_cluster + at].z, lane) {
             atomicAnd(&visible[word], ~bit);
         }
     }

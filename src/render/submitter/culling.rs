@@ -65,7 +65,12 @@ struct FrameInputs {
 }
 
 fn make_buffer(gpu: &Arc<Gpu>, bytes: usize, usage: Usage, location: MemoryLocation) -> Result<Buffer> {
-    Buffer::new(gpu, (bytes + bytes / 16).max(SMALLEST_BUFFER) as u64, usage | Usage::STORAGE_BUFFER, location)
+    Buffer::new(
+        gpu,
+        (bytes + bytes / 16).clamp(SMALLEST_BUFFER, bytes.max(MAX_ROWS as usize * ROW)) as u64,
+        usage | Usage::STORAGE_BUFFER,
+        location,
+    )
 }
 
 fn make_records(gpu: &Arc<Gpu>, bytes: usize) -> Result<Buffer> {

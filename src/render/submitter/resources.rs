@@ -29,11 +29,14 @@ struct Slot {
     resource: Resource,
     is_uploaded: bool,
     has_details: bool,
+    /// How many resources were added before it.
+    serial: u64,
 }
 
 struct Upload {
-    /// The index of its slot.
+    /// The index of its slot, and the serial that the slot has until it is released.
     slot: usize,
+    serial: u64,
     source: Source,
     /// The bytes that are left to upload, or those that this frame uploads.
     part: Range<usize>,
@@ -62,6 +65,7 @@ pub(super) struct Resources {
     /// The start and length of each uploaded blob, and zeros for the rest. Every node reads it in every frame.
     spans: Vec<[u32; 2]>,
     waiting: VecDeque<Upload>,
+    added: u64,
     /// Scratch: this frame's uploads, and the copies of its blobs.
     due: Vec<Upload>,
     copies: Vec<vk::BufferCopy>,
@@ -70,7 +74,7 @@ pub(super) struct Resources {
 impl Resources {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let (slots, spans, waiting, due, copies) = Default::default();
-        Ok(Self { gpu: gpu.clone(), pool: Pool::new(gpu)?, slots, spans, waiting, due, copies })
+        Ok(Self { gpu: gpu.clone(), pool: Pool::new(gpu)?, slots, spans, waiting, added: 0, due, copies })
     }
 
     pub fn geometry(&self) -> vk::Buffer {
@@ -122,6 +126,7 @@ impl Resources {
         if self.slots.is_empty() {
             self.add(pipelines, 0, Source::Texture(Arc::new(Texture::white())), true)?;
         }
+        let (first_serial, mut has_cancelled) = (self.added, false);
         for change in changes.drain(..) {
             let (id, upload) = match change {
                 ResourceChange::Blob(id, blob) => (id, Some((Source::Blob(blob), false))),
@@ -129,24 +134,31 @@ impl Resources {
                 ResourceChange::Texture(id, texture) => (id, Some((Source::Texture(texture), false))),
                 ResourceChange::Release(id) => (id, None),
             };
-            self.release(frame, id.0 as usize + 1);
+            has_cancelled |= self.release(frame, id.0 as usize + 1, first_serial);
             upload
                 .into_iter()
                 .try_for_each(|(source, is_urgent)| self.add(pipelines, id.0 as usize + 1, source, is_urgent))?;
+        }
+        if has_cancelled {
+            let is_live =
+                |upload: &Upload| self.slots[upload.slot].as_ref().is_some_and(|it| it.serial == upload.serial);
+            self.waiting.retain(is_live);
+            self.due.retain(is_live);
         }
         self.pool.grow_buffer(frame)?;
         self.take_due(budget);
         self.stage(frame)
     }
 
-    fn release(&mut self, frame: &mut Frame, index: usize) {
-        let Some(slot) = self.slots.get_mut(index).and_then(Option::take) else { return };
+    /// Returns whether it had an upload to come. The GPU has never used a resource from `first_serial` on.
+    fn release(&mut self, frame: &mut Frame, index: usize, first_serial: u64) -> bool {
+        let Some(slot) = self.slots.get_mut(index).and_then(Option::take) else { return false };
         self.spans[index] = [0; 2];
-        if !slot.is_uploaded {
-            self.waiting.retain(|upload| upload.slot != index);
-            self.due.retain(|upload| upload.slot != index);
+        match slot.resource {
+            Resource::Bytes(range) if slot.serial >= first_serial => self.pool.free(range),
+            resource => frame.retired.push(resource),
         }
-        frame.retired.push(slot.resource);
+        !slot.is_uploaded
     }
 
     fn add(&mut self, pipelines: &Pipelines, index: usize, source: Source, is_urgent: bool) -> Result<()> {
@@ -159,8 +171,10 @@ impl Resources {
         self.slots.resize_with(self.slots.len().max(index + 1), || None);
         self.spans.resize(self.slots.len(), [0; 2]);
         let has_details = matches!(&source, Source::Blob(blob) if blob.has_details());
-        self.slots[index] = Some(Slot { resource, is_uploaded: false, has_details });
-        let upload = Upload { slot: index, part: 0..length, source };
+        let serial = self.added;
+        self.added += 1;
+        self.slots[index] = Some(Slot { resource, is_uploaded: false, has_details, serial });
+        let upload = Upload { slot: index, serial, part: 0..length, source };
         if is_urgent {
             self.due.push(upload)
         } else {
@@ -177,8 +191,13 @@ impl Resources {
             self.due.push(upload);
         }
         match self.waiting.front_mut() {
-            Some(Upload { slot, source: source @ Source::Blob(_), part }) if left > 0 => {
-                self.due.push(Upload { slot: *slot, source: source.clone(), part: part.start..part.start + left });
+            Some(Upload { slot, serial, source: source @ Source::Blob(_), part }) if left > 0 => {
+                self.due.push(Upload {
+                    slot: *slot,
+                    serial: *serial,
+                    source: source.clone(),
+                    part: part.start..part.start + left,
+                });
                 part.start += left;
             }
             Some(_) if self.due.is_empty() => self.due.extend(self.waiting.pop_front()),

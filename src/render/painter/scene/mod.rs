@@ -18,7 +18,7 @@ use super::asset_cache::AssetCache;
 use super::clusters::{Clusters, SceneBatch};
 use super::gpu_budget::GpuUsage;
 use super::look_table::{KeyHasher, LookTable};
-use super::pages::{Page, Pages};
+use super::pages::Pages;
 use super::records::{Rows, Writer};
 use super::resource_ids::ResourceIds;
 use super::volumes::{EVERYWHERE, NOWHERE, merge};
@@ -220,7 +220,7 @@ impl ScenePainter {
 
     /// Whether [`send`](Self::send) may have anything to do.
     pub fn has_unsent(&self) -> bool {
-        self.clusters.is_dirty || !self.relinked.is_empty() || self.poses.is_some()
+        self.clusters.is_dirty() || !self.relinked.is_empty() || self.poses.is_some()
     }
 
     /// Sends the clusters that have changed, and what their entities refer to. `None` if the records are full.
@@ -292,7 +292,7 @@ impl ScenePainter {
         }
     }
 
-    /// The entities must be waiting, and [alike](Page::like). Returns whether all had room.
+    /// The entities must be waiting, and [alike](super::pages::Page::like). Returns whether all had room.
     fn attach(&mut self, index: usize, wanted: u64) -> bool {
         let (page, first) = (self.pages.get_or_add(index), wanted.trailing_zeros() as usize);
         let (entry, mut lanes) = (&mut self.looks[page.looks[first]], 0_u64);
@@ -333,13 +333,17 @@ impl ScenePainter {
         }
     }
 
+    /// Those of some entities of a page that are drawn, or none if the page is out of view.
+    fn in_view_by_page(&self, views: Views, index: usize, lanes: u64) -> u64 {
+        let Some(page) = self.pages.get(index).filter(|page| lanes != 0 && page.drawn() & lanes != 0) else { return 0 };
+        if page.bounds.is_some_and(|bounds| views.touch(&bounds)) { page.drawn() & lanes } else { 0 }
+    }
+
     /// Those of some entities of a page that are drawn and in view.
     fn in_view(&self, scene: &Scene, views: Views, index: usize, lanes: u64) -> u64 {
-        let is_seen = |page: &&Page| page.drawn() & lanes != 0 && page.bounds.is_some_and(|it| views.touch(&it));
-        let Some((page, run)) = self.pages.get(index).filter(is_seen).zip(scene.matrix_run(index, lanes)) else {
-            return 0;
-        };
+        let lanes = self.in_view_by_page(views, index, lanes);
+        let Some((page, run)) = self.pages.get(index).zip(scene.matrix_run(index, lanes)) else { return 0 };
         let bounds = |lane: usize| Matrix(run.rows[lane]).transform_aabb(&self.looks[page.looks[lane]].bounds);
-        ones(lanes & page.drawn()).filter(|&lane| views.touch(&bounds(lane))).fold(0, |seen, lane| seen | 1 << lane)
+        ones(lanes).filter(|&lane| views.touch(&bounds(lane))).fold(0, |seen, lane| seen | 1 << lane)
     }
 }

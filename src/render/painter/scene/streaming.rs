@@ -1,7 +1,6 @@
 //! Fills the looks of the entities that come into view, and keeps a scene within its limits.
 
 use super::{ScenePainter, Scratch, Views};
-use crate::Scene;
 use crate::protocol::number_at;
 use crate::render::painter::look::{Look, LookContext};
 use crate::render::painter::records::Writer;
@@ -9,12 +8,33 @@ use crate::render::painter::resource_ids::ResourceIds;
 use crate::render::painter::shapes::Shapes;
 use crate::render::retained::Row;
 use crate::simd::ones;
+use crate::{ComponentId, EntityRef, Scene};
 
 /// Limits on a scene's models in one frame. A frame that takes seconds would lose the device for every scene.
 const MAX_MESHES: usize = 1 << 18;
 const MAX_TRIANGLES: usize = 1 << 25;
 /// The limit on the records of a scene's looks.
 const MAX_LOOK_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Limit {
+    Load,
+    Looks,
+}
+
+impl Limit {
+    fn note(self) -> String {
+        match self {
+            Self::Load => format!(
+                "some models are not drawn: it has over {MAX_TRIANGLES} triangles or {MAX_MESHES} meshes in view"
+            ),
+            Self::Looks => format!(
+                "some entities are not drawn: its materials and morph targets in view take over {} MiB",
+                MAX_LOOK_BYTES >> 20
+            ),
+        }
+    }
+}
 
 pub(super) fn is_overloaded([meshes, triangles]: [usize; 2]) -> bool {
     meshes > MAX_MESHES || triangles > MAX_TRIANGLES
@@ -60,17 +80,18 @@ impl ScenePainter {
         // What the camera sees comes before what only casts a shadow.
         if self.attach_in_view(scene, views.of_camera(), shared)?.is_some() {
             self.detach_out_of_view(scene, views.of_camera(), shared);
-            if let Some(note) = self.attach_in_view(scene, views.of_camera(), shared)? {
-                notes.extend((!std::mem::replace(&mut self.has_reported_limit, true)).then(note));
+            if let Some(limit) = self.attach_in_view(scene, views.of_camera(), shared)? {
+                notes.extend((!std::mem::replace(&mut self.has_reported_limit, true)).then(|| limit.note()));
                 return Some(());
             }
         }
         self.attach_in_view(scene, views, shared).map(|_| ())
     }
 
-    /// Frees the files that nothing in the camera's view needs, and returns whether there were any.
+    /// Frees the files that nothing in the camera's view needs, and returns whether it is worth asking again.
     pub fn evict(&mut self, scene: &Scene, views: Views, shared: &mut Shared) -> bool {
-        self.has_evicted = true;
+        // Until now whole pages asked for their files, so more may be freed in the next frame.
+        let is_first = !std::mem::replace(&mut self.has_evicted, true) && self.assets.is_out_of_memory();
         self.detach_out_of_view(scene, views.of_camera(), shared);
         self.pass = self.pass.wrapping_add(1);
         // Filling a look marks its files as used.
@@ -85,52 +106,56 @@ impl ScenePainter {
                 }
             }
         }
-        self.assets.evict(shared.ids)
+        self.assets.evict(shared.ids) || is_first
     }
 
-    /// Gives a note if some had no room.
-    fn attach_in_view(&mut self, scene: &Scene, views: Views, shared: &mut Shared) -> Option<Option<fn() -> String>> {
-        let mut note: Option<fn() -> String> = None;
+    /// Gives the limit that left some with no room, if one did.
+    fn attach_in_view(&mut self, scene: &Scene, views: Views, shared: &mut Shared) -> Option<Option<Limit>> {
+        let (mut limit, mut may_fill) = (None, true);
         self.pass = self.pass.wrapping_add(1);
         for index in self.pages.indices() {
-            if self.waiting.word(index) != 0 && !self.is_selective {
+            if !self.is_selective {
                 self.attach_ready(index);
             }
-            let mut left = self.in_view(scene, views, index, self.waiting.word(index));
+            // Until a scene meets a limit it takes whole pages, so that no entity is tested in every frame.
+            let mut left = match self.is_selective || self.has_evicted {
+                true => self.in_view(scene, views, index, self.waiting.word(index)),
+                false => self.in_view_by_page(views, index, self.waiting.word(index)),
+            };
             while let (Some(lane), Some(page)) = (ones(left).next(), self.pages.get(index)) {
                 let (lanes, handle) = (page.like(lane) & left, page.looks[lane]);
                 left &= !lanes;
-                let (used, entry) = (self.looks.rows, &mut self.looks[handle]);
-                if !entry.is_ready()
-                    && std::mem::replace(&mut entry.tried_in, self.pass) != self.pass
+                if may_fill
+                    && !self.looks[handle].is_ready()
+                    && std::mem::replace(&mut self.looks[handle].tried_in, self.pass) != self.pass
                     && let Some(entity) = scene.entity_by_number(number_at(index, lane))
                 {
-                    let Shared { shapes, ids, writer, scratch } = shared;
-                    let mut context = LookContext { assets: &mut self.assets, shapes, ids, is_dry_run: false };
-                    if !entry.look.fill(entity, &mut context) {
-                        entry.look.release(ids);
-                    } else if (used + entry.rows_needed()) * size_of::<Row>() > MAX_LOOK_BYTES {
-                        entry.look.release(ids);
-                        note = Some(|| {
-                            format!(
-                                "some entities are not drawn: the materials and morph targets in view take over {} MiB",
-                                MAX_LOOK_BYTES >> 20
-                            )
-                        });
-                    } else {
-                        self.looks.send(handle, ids, writer, &mut scratch.rows)?;
-                    }
+                    let met = self.fill(handle, entity, shared)?;
+                    (limit, may_fill) = (met.or(limit), met != Some(Limit::Looks));
                 }
                 if self.looks[handle].is_ready() && !self.attach(index, lanes) {
-                    note = Some(|| {
-                        format!(
-                            "some models are not drawn: it has over {MAX_TRIANGLES} triangles or {MAX_MESHES} meshes in view"
-                        )
-                    });
+                    limit = Some(Limit::Load);
                 }
             }
         }
-        Some(note)
+        Some(limit)
+    }
+
+    /// Fills a look, and sends it if its files are ready. Gives the limit that left it no room, if one did.
+    fn fill(&mut self, handle: u16, entity: EntityRef, shared: &mut Shared) -> Option<Option<Limit>> {
+        if is_overloaded(self.load)
+            && (entity.has_loaded_model() || entity.component(ComponentId::TEXT_SHAPE).is_some())
+        {
+            return Some(Some(Limit::Load));
+        }
+        let (Shared { shapes, ids, writer, scratch }, used, entry) = (shared, self.looks.rows, &mut self.looks[handle]);
+        let is_ready =
+            entry.look.fill(entity, &mut LookContext { assets: &mut self.assets, shapes, ids, is_dry_run: false });
+        if is_ready && (used + entry.rows_needed()) * size_of::<Row>() <= MAX_LOOK_BYTES {
+            return self.looks.send(handle, ids, writer, &mut scratch.rows).map(|()| None);
+        }
+        std::mem::take(&mut entry.look).release(ids);
+        Some(is_ready.then_some(Limit::Looks))
     }
 
     fn detach_out_of_view(&mut self, scene: &Scene, views: Views, shared: &mut Shared) {
