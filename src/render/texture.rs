@@ -1,5 +1,7 @@
 use std::io::Cursor;
+use std::sync::LazyLock;
 
+use glam::Vec4;
 use image::{ImageError, ImageReader, Limits, Rgba, RgbaImage, imageops};
 
 use crate::assets::{Sampler, Wrap};
@@ -33,6 +35,10 @@ impl Texture {
     /// Reads an sRGB image from a PNG, a JPEG or a WebP, and scales it down to 1,024 pixels a side if
     /// it is larger.
     pub fn decode(file: &[u8]) -> Result<Self, String> {
+        Self::decode_as(file, Encoding::Srgb)
+    }
+
+    pub(super) fn decode_as(file: &[u8], encoding: Encoding) -> Result<Self, String> {
         let mut reader =
             ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(|error| error.to_string())?;
         if !reader.format().is_some_and(|format| format.reading_enabled()) {
@@ -47,11 +53,11 @@ impl Texture {
             }
             error => error.to_string(),
         })?;
-        Ok(Self::new(picture.into_rgba8()))
+        Ok(Self::new(picture.into_rgba8(), encoding))
     }
 
-    pub(super) fn read_as(self, sampler: Sampler, encoding: Encoding) -> Self {
-        Self { sampler, encoding, ..self }
+    pub(super) fn with_sampler(self, sampler: Sampler) -> Self {
+        Self { sampler, ..self }
     }
 
     pub(super) fn distance_field(size: [u32; 2], bytes: Vec<u8>) -> Self {
@@ -60,27 +66,33 @@ impl Texture {
     }
 
     pub(super) fn white() -> Self {
-        Self::new(RgbaImage::from_pixel(1, 1, Rgba([255; 4])))
+        Self::new(RgbaImage::from_pixel(1, 1, Rgba([255; 4])), Encoding::Srgb)
     }
 
     /// A magenta chequer, for a texture that could not be read.
     pub(super) fn placeholder() -> Self {
-        Self::new(RgbaImage::from_fn(64, 64, |x, y| {
-            Rgba(if (x ^ y) & 8 == 0 { [255, 0, 255, 255] } else { [40, 40, 40, 255] })
-        }))
+        Self::new(
+            RgbaImage::from_fn(64, 64, |x, y| {
+                Rgba(if (x ^ y) & 8 == 0 { [255, 0, 255, 255] } else { [40, 40, 40, 255] })
+            }),
+            Encoding::Srgb,
+        )
     }
 
-    fn new(mut picture: RgbaImage) -> Self {
+    fn new(mut picture: RgbaImage, encoding: Encoding) -> Self {
         let mut texture = Self {
             size: [picture.width(), picture.height()].map(|side| side.clamp(1, MAX_SIDE)),
             bytes: Vec::new(),
             is_opaque: picture.pixels().all(|pixel| pixel[3] == u8::MAX),
             sampler: Sampler::default(),
-            encoding: Encoding::Srgb,
+            encoding,
         };
         for (_, [width, height]) in texture.levels() {
             if picture.dimensions() != (width, height) {
-                picture = imageops::thumbnail(&picture, width, height);
+                picture = match encoding {
+                    Encoding::Srgb => shrink_colors(&picture, width, height),
+                    _ => imageops::thumbnail(&picture, width, height),
+                };
             }
             texture.bytes.extend_from_slice(&picture);
         }
@@ -103,4 +115,28 @@ impl Texture {
                 .then(|| (start + 4 * (width * height) as usize, size.map(|side| (side / 2).max(1))))
         })
     }
+}
+
+/// Converts one channel from sRGB, in which scenes give their colours.
+pub(super) fn linear(level: f32) -> f32 {
+    if level <= 0.04045 { level.max(0.0) / 12.92 } else { ((level + 0.055) / 1.055).powf(2.4) }
+}
+
+/// Averages light and not its encoding, which would darken a fine pattern. Clear pixels lend almost no colour.
+fn shrink_colors(picture: &RgbaImage, width: u32, height: u32) -> RgbaImage {
+    /// The linear value of each level, and of the point half way to the next.
+    static TABLES: LazyLock<[[f32; 256]; 2]> =
+        LazyLock::new(|| [0.0, 0.5].map(|step| std::array::from_fn(|level| linear((level as f32 + step) / 255.0))));
+    let ([levels, midpoints], (full_width, full_height)) = (&*TABLES, picture.dimensions());
+    let span = |index: u32, count: u32, full: u32| index * full / count..(index + 1) * full / count;
+    RgbaImage::from_fn(width, height, |x, y| {
+        let (columns, rows, mut sum) = (span(x, width, full_width), span(y, height, full_height), Vec4::ZERO);
+        let count = (columns.len() * rows.len()) as f32;
+        for Rgba(pixel) in rows.flat_map(|row| columns.clone().map(move |column| *picture.get_pixel(column, row))) {
+            let [red, green, blue, _] = pixel.map(|level| levels[usize::from(level)]);
+            sum += Vec4::new(red, green, blue, 1.0) * (f32::from(pixel[3]) + 1.0);
+        }
+        let encode = |value: f32| midpoints[..255].partition_point(|&midpoint| midpoint < value / sum.w) as u8;
+        Rgba([encode(sum.x), encode(sum.y), encode(sum.z), (sum.w / count - 0.5) as u8])
+    })
 }

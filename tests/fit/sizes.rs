@@ -57,7 +57,9 @@ fn an_em_is_a_tenth_of_the_font_size() {
     assert_near(size(&TextShape { line_spacing: Some(50.0), ..text("H\nH") }).y - one.y, LINE + 0.5);
     assert_near(size(&TextShape { font_size: Some(3.0), ..text("H") }).y, 0.3 * one.y);
     let width_in = |font: Font, letters| size(&TextShape { font: Some(font.into()), ..text(letters) }).x;
-    assert_near(width_in(Font::FMonospace, "iii"), width_in(Font::FMonospace, "WWW"));
+    for (one, three) in [("i", "iii"), ("W", "WWW")] {
+        assert_near(width_in(Font::FMonospace, three) - width_in(Font::FMonospace, one), 2.0 * 0.632);
+    }
     assert!(width_in(Font::FSerif, "iii") < width_in(Font::FSerif, "WWW") / 2.0);
     assert_near(size(&text("ÉÑ")).x, size(&text("EN")).x);
     assert_near(size(&text("É")).y, 0.94);

@@ -125,7 +125,7 @@ fn tweens_move_and_scale_only_their_own_entitys_texture() {
             batch.set(512, &Tween { duration: 200.0, mode: Some(mode), ..Default::default() }),
         );
         assert_ne!(corners(&first), expected);
-        (0..20).for_each(|_| _ = harness.world.step(FRAME));
+        (0..20).for_each(|_| harness.world.step(FRAME));
         let last = harness.shoot(from_the_south());
         assert_eq!((corners(&last), color_at(&last, &from_the_south(), [14.0, 4.0, 8.0])), (expected, BLUE));
     }
@@ -213,6 +213,37 @@ fn nothing_is_drawn_under_the_ground() {
         let picture = play(&mut harness, scene, batch.place(512, at(8.0, y, 8.0).sized(8.0, 8.0, 1.0).rotated(flat)));
         assert_eq!(color_at(&picture, &from_the_south(), [8.0, 0.0, 8.0]), expected, "a floor at {y}");
     }
+}
+
+#[test]
+fn a_wide_floor_on_the_ground_shows_no_seam() {
+    let (mut harness, mut batch) = (Harness::new(|it| it.antialias = true), Batch::default());
+    batch.cube(512, at(40.0, -0.5, 40.0).sized(80.0, 1.0, 80.0)).set(512, &colored(GREEN));
+    let parcels = Vec::from_iter((0..25).map(|n| format!("{},{}", n % 5, n / 5)));
+    add(&mut harness, &parcels.join(" "), &[], &mut batch);
+    let picture = harness.shoot(camera([40.0, 10.0, 25.0], [40.0, 0.0, 35.0], DVec3::Y));
+    assert!(picture.pixels.iter().all(|&[red, _, blue]| red == 0 && blue == 0), "the background shows through");
+}
+
+#[test]
+fn a_fine_pattern_keeps_its_brightness_from_afar_and_clear_pixels_lend_no_colour() {
+    for (dark, expected) in [([0, 0, 0, 255], 188), ([0; 4], 255)] {
+        let (mut harness, mut batch, mut file) = (Harness::new(|_| ()), Batch::default(), Cursor::new(Vec::new()));
+        let pattern = RgbaImage::from_fn(256, 256, |x, y| if (x + y) % 2 == 0 { dark } else { [255; 4] }.into());
+        pattern.write_to(&mut file, ImageFormat::Png).unwrap();
+        batch.shape(512, Primitive::Plane, at(8.0, 4.0, 8.0).sized(4.0, 4.0, 1.0)).set(512, &textured(sharp("t.png")));
+        add(&mut harness, "0,0", &[("t.png", file.into_inner())], &mut batch);
+        let [_, green, _] = color_at(&harness.shoot(from_the_south()), &from_the_south(), [8.0, 4.0, 8.0]);
+        assert!(green.abs_diff(expected) <= 1, "{green}");
+    }
+}
+
+#[test]
+fn a_video_screen_is_black() {
+    let (mut harness, scene, mut batch) = stage();
+    let texture = Some(TextureUnion { tex: Some(texture_union::Tex::VideoTexture(Default::default())) });
+    batch.set(512, &unlit(UnlitMaterial { texture, ..Default::default() }));
+    assert_eq!(corners(&play(&mut harness, scene, &mut batch)), [[0; 3]; 4]);
 }
 
 #[test]

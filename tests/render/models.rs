@@ -205,7 +205,9 @@ fn a_morph_target_moves_what_is_drawn() {
 #[test]
 fn a_flat_mesh_with_no_normals_shows_no_seam() {
     let mut model = poster();
-    (model.primitive()["attributes"], model.json["materials"]) = (json!({"POSITION": 0}), json!([{}]));
+    // Metal would change with the angle that it is seen at.
+    let matt = json!([{"pbrMetallicRoughness": {"metallicFactor": 0}}]);
+    (model.primitive()["attributes"], model.json["materials"]) = (json!({"POSITION": 0}), matt);
     model.json["nodes"][0]["rotation"] = json!([0.1, 0.2, 0.1, 1]);
     let picture = shoot(&mut Harness::new(|it| it.antialias = true), &model);
     let middle = color_at(&picture, &from_the_south(), [8.0, 4.0, 8.0]);

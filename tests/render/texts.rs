@@ -126,6 +126,7 @@ fn any_text_can_be_drawn() {
         }
         shape.font = Some(dice.below(4) as i32);
         let picture = play(&mut harness, scene, batch.set(512, &shape));
-        assert_eq!(picture.pixels[0], BACKGROUND, "{shape:?} is drawn off its land");
+        // The background and all the colours have full red, and a pixel that is not a number would be black.
+        assert!(picture.pixels.iter().all(|&[red, ..]| red > 250), "{shape:?}");
     }
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::gpu_budget::{Bytes, GpuBudget, GpuUsage, Reservation};
 use super::material::DrawMaterial;
+use super::node_modifiers::NodePaths;
 use super::render_data::{ModelMesh, RenderData};
 use super::resource_ids::{MeshIds, ResourceIds};
 use super::scene_material::TextureSource;
@@ -38,6 +39,7 @@ pub(super) struct GpuAsset {
     pub meshes: Vec<ModelMesh<MeshIds, ResourceId>>,
     pub triangles: usize,
     pub skeleton: Option<Arc<Skeleton>>,
+    pub paths: Option<Arc<NodePaths>>,
     textures: Vec<ResourceId>,
     _reservation: Reservation,
 }
@@ -293,6 +295,7 @@ fn upload(data: RenderData, _reservation: Reservation, ids: &mut ResourceIds) ->
         meshes: data.meshes.into_iter().map(add).collect(),
         triangles,
         skeleton: data.skeleton,
+        paths: data.paths,
         textures,
         _reservation,
     }

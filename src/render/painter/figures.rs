@@ -5,10 +5,10 @@ use glam::{Affine3A, Quat, Vec3};
 use super::batcher::{Batcher, Placement};
 use super::look::Part;
 use super::material::DrawMaterial;
-use super::material::linear;
 use super::resource_ids::MeshIds;
 use super::shapes::Shapes;
 use crate::protocol::unit;
+use crate::render::texture::linear;
 use crate::{Avatar, ComponentId, EntityRef, Player};
 
 const SHIRTS: [[f32; 3]; 6] =

@@ -19,8 +19,8 @@ const PADDING: f32 = SPREAD * TEXELS_PER_EM;
 const PAGE_CHARACTERS: u32 = 128;
 const PAGE_WIDTH: u32 = 1024;
 const LINES_IN_A_CURVE: u32 = 6;
-/// It stands for the box that a font shows in place of a character that it lacks.
-const MISSING: (Font, char) = (Font::FSansSerif, '\0');
+/// This square stands for a character that the fonts lack.
+const MISSING: (Font, char) = (Font::FSansSerif, '\u{25A1}');
 
 #[derive(Default)]
 pub(super) struct GlyphAtlas(BTreeMap<(Font, u32), Page>);
@@ -65,7 +65,7 @@ impl Page {
         let (mut texels, mut cells, mut corner) = (vec![0; PAGE_WIDTH as usize], Vec::new(), UVec2::ZERO);
         for code in number * PAGE_CHARACTERS..(number + 1) * PAGE_CHARACTERS {
             let glyph = char::from_u32(code).and_then(|character| typeface.face.glyph_index(character));
-            let outline = glyph.or((code == 0).then_some(GlyphId(0))).and_then(|it| Outline::new(typeface, it));
+            let outline = glyph.and_then(|it| Outline::new(typeface, it));
             let Some(outline) = outline else {
                 cells.push(Cell::default());
                 continue;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// Bytes of meshes, and bytes of textures.
 pub(super) type Bytes = [usize; 2];
 
-const SCENE_LIMITS: Bytes = [256 << 20, 512 << 20];
+pub(super) const SCENE_LIMITS: Bytes = [256 << 20, 512 << 20];
 /// Meshes share a pool of 1 GiB with the terrain.
 const WORLD_LIMITS: Bytes = [640 << 20, 2 << 30];
 

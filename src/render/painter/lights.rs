@@ -5,10 +5,12 @@ use glam::{DVec3, Vec3};
 use super::scene_material::color3;
 use crate::protocol::components::{LightSource, pb_light_source};
 use crate::render::{DrawList, Light};
-use crate::{Entity, EntityRef, Frustum, Parcel, Scene, Simd, Spheres, View};
+use crate::{Entity, EntityRef, Frustum, Parcel, Scene, SceneId, Spheres, View, World};
 
 /// At its highest quality, the official client lights a scene with one light for each parcel, up to this many.
 const MAX_SCENE_LIGHTS: usize = 10;
+/// Only this many of the nearest lights are decoded and tested against the view.
+const MAX_CANDIDATES: usize = 256;
 /// These are the client's defaults, and its scale from candelas to the brightness of the sun.
 const INTENSITY: f32 = 16_000.0;
 const ANGLES: [f32; 2] = [21.8, 30.0];
@@ -21,8 +23,8 @@ const MAX_RANGE: f32 = 512.0;
 /// Memory that is reused from frame to frame.
 #[derive(Default)]
 pub(super) struct Lights {
-    /// One scene's lights, with their squared distances from the camera.
-    nearest: Vec<(f32, Entity)>,
+    /// The lights that are on, with their squared distances from the camera.
+    nearest: Vec<(f32, SceneId, Entity)>,
     candidates: Vec<Light>,
     spheres: Spheres,
     visible: Vec<u32>,
@@ -30,30 +32,39 @@ pub(super) struct Lights {
 
 impl Lights {
     /// Takes the nearest of a scene's lights that are on.
-    pub fn add_scene<'a>(&mut self, scene: &Scene, lit: impl Iterator<Item = EntityRef<'a>>, eye: DVec3) {
-        let Some(land) = scene.land() else { return };
-        let local_eye = (eye - scene.origin()).as_vec3a();
-        self.nearest.extend(lit.map(|it| (it.world_matrix().translation.distance_squared(local_eye), it.id())));
-        let most = land.parcels().len().min(MAX_SCENE_LIGHTS);
-        if self.nearest.len() > most {
-            self.nearest.select_nth_unstable_by(most, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            self.nearest.truncate(most);
+    pub fn add_scene<'a>(&mut self, id: SceneId, scene: &Scene, lit: impl Iterator<Item = EntityRef<'a>>, eye: DVec3) {
+        let (start, eye) = (self.nearest.len(), (eye - scene.origin()).as_vec3a());
+        self.nearest.extend(lit.map(|it| (it.world_matrix().translation.distance_squared(eye), id, it.id())));
+        self.keep_nearest(start, scene.land().map_or(0, |land| land.parcels().len().min(MAX_SCENE_LIGHTS)));
+    }
+
+    /// Keeps `most` of the lights from `start` on.
+    fn keep_nearest(&mut self, start: usize, most: usize) {
+        if self.nearest.len() > start + most {
+            self.nearest[start..].select_nth_unstable_by(most, by_distance);
+            self.nearest.truncate(start + most);
         }
-        let entities = self.nearest.drain(..).filter_map(|(_, entity)| scene.entity(entity));
-        self.candidates.extend(entities.filter_map(|entity| light(entity, scene.origin(), land.parcels(), eye)));
     }
 
     /// Gives the list the nearest lights that reach into the view.
-    pub fn finish(&mut self, view: &View, simd: Simd, list: &mut DrawList) {
-        let distance = |light: &Light| Vec3::from(light.position).length_squared();
-        self.candidates.sort_unstable_by(|a, b| distance(a).total_cmp(&distance(b)));
+    pub fn finish(&mut self, world: &World, view: &View, list: &mut DrawList) {
+        self.keep_nearest(0, MAX_CANDIDATES);
+        self.nearest.sort_unstable_by(by_distance);
+        self.candidates.extend(self.nearest.drain(..).filter_map(|(_, id, entity)| {
+            let scene = world.scene(id).ok()?;
+            light(scene.entity(entity)?, scene.origin(), scene.land()?.parcels(), view.camera.position)
+        }));
         self.spheres.clear();
         self.candidates.iter().for_each(|light| self.spheres.push(light.position.into(), light.range));
-        Frustum::new(&view.camera).cull(simd, &self.spheres, &mut self.visible);
+        Frustum::new(&view.camera).cull(world.settings().simd, &self.spheres, &mut self.visible);
         list.lights.clear();
         list.lights.extend(self.visible.iter().take(Light::MAX).map(|&index| self.candidates[index as usize]));
         self.candidates.clear();
     }
+}
+
+fn by_distance(a: &(f32, SceneId, Entity), b: &(f32, SceneId, Entity)) -> std::cmp::Ordering {
+    a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2)))
 }
 
 /// `None` if it gives no light.

@@ -14,7 +14,7 @@ use super::shapes::{self, Shapes};
 use super::skeleton::Skeleton;
 use super::text::{self, MAX_GLYPHS, TextMeshes};
 use super::{figures, scene_material};
-use crate::protocol::pb::{PbMaterial, PbMeshRenderer, pb_mesh_renderer};
+use crate::protocol::pb::{PbGltfNodeModifiers, PbMaterial, PbMeshRenderer, pb_mesh_renderer};
 use crate::render::mesh::{MeshData, Vertices};
 use crate::render::{Blob, ResourceChange, ResourceId};
 use crate::{ComponentId, EntityRef};
@@ -136,11 +136,11 @@ impl Look {
 
     fn add_model(&mut self, entity: EntityRef, context: &mut LookContext) -> Option<()> {
         let (Some(src), Some(model)) = (entity.model_src(), entity.model()) else { return Some(()) };
-        let overrides = Overrides::new(entity, src, model, context.assets);
-        let asset = context.assets.model(src, model, overrides.names_nodes())?;
-        if !overrides.is_ready {
-            return None;
-        }
+        let modifiers = entity.get::<PbGltfNodeModifiers>().unwrap_or_default().modifiers;
+        let by_node = modifiers.iter().any(|modifier| !modifier.path.is_empty());
+        let paths = if by_node { context.assets.model(src, model, true)?.paths.clone() } else { None };
+        let overrides = Overrides::new(modifiers, entity, paths.as_deref(), context.assets);
+        let (asset, overrides) = context.assets.model(src, model, by_node).zip(overrides)?;
         // The vertex stage takes about as long over a morph delta as over a triangle.
         let deltas = asset.skeleton.as_ref().map_or(0, |skeleton| skeleton.morphs.len() / 2);
         (self.load, self.skeleton) = ([asset.meshes.len(), asset.triangles + deltas], asset.skeleton.clone());

@@ -116,8 +116,3 @@ impl<T> DrawMaterial<T> {
         }
     }
 }
-
-/// Converts one channel from sRGB, in which scenes give their colours.
-pub(super) fn linear(level: f32) -> f32 {
-    if level <= 0.04045 { level.max(0.0) / 12.92 } else { ((level + 0.055) / 1.055).powf(2.4) }
-}

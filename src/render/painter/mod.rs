@@ -148,10 +148,11 @@ impl Painter {
             let has_outlines = *outside == Outside::Wireframe;
             if views & 1 == 1
                 && (slot.has_frame_work || has_outlines)
+                && let Some(id) = slot.id
                 && let Some((scene, painter)) = slot.open(world)
             {
                 painter.add_blended(index, scene, frame.views(scene, 1), runs);
-                lights.add_scene(scene, painter.lit(scene, *outside), eye);
+                lights.add_scene(id, scene, painter.lit(scene, *outside), eye);
                 if has_outlines {
                     painter.add_outlines(scene, frame.views(scene, 1), batcher, shapes.cube);
                 }
@@ -159,6 +160,6 @@ impl Painter {
         }
         runs.finish(&mut list.retained);
         records.finish(&mut list.retained);
-        lights.finish(view, world.settings().simd, list);
+        lights.finish(world, view, list);
     }
 }

@@ -8,7 +8,7 @@ use super::scene_material;
 use crate::EntityRef;
 use crate::assets::Model;
 use crate::assets::error::shortened;
-use crate::protocol::components::GltfNodeModifiers;
+use crate::protocol::components::pb_gltf_node_modifiers::GltfNodeModifier;
 use crate::render::ResourceId;
 
 const MAX_MODIFIERS: usize = 1024;
@@ -24,21 +24,25 @@ enum Override {
 pub(super) struct Overrides {
     /// `None` stands for the whole model.
     by_node: HashMap<Option<u32>, Override>,
-    /// Whether their textures have loaded.
-    pub is_ready: bool,
 }
 
 impl Overrides {
-    pub fn new(entity: EntityRef, src: &str, model: &Model, assets: &mut AssetCache) -> Self {
-        let modifiers = entity.get::<GltfNodeModifiers>().unwrap_or_default().modifiers;
+    /// `None` until their textures have loaded. The model needs `paths` if any modifier has a path.
+    pub fn new(
+        modifiers: Vec<GltfNodeModifier>,
+        entity: EntityRef,
+        paths: Option<&NodePaths>,
+        assets: &mut AssetCache,
+    ) -> Option<Self> {
+        let src = entity.model_src().unwrap_or_default();
         if modifiers.len() > MAX_MODIFIERS {
             assets.note(format!("{src}: it has over {MAX_MODIFIERS} node modifiers, and the rest are not applied"));
         }
         // An empty path means the whole model only if there is no other modifier.
         let is_global = matches!(&modifiers[..], [only] if only.path.is_empty());
-        let (mut overrides, mut paths) = (Self { by_node: HashMap::new(), is_ready: true }, None);
+        let (mut by_node, mut is_ready) = (HashMap::new(), true);
         for modifier in modifiers.into_iter().take(MAX_MODIFIERS).filter(|it| is_global || !it.path.is_empty()) {
-            let node = (!is_global).then(|| paths.get_or_insert_with(|| NodePaths::new(model)).find(&modifier.path));
+            let node = (!is_global).then(|| paths?.find(&modifier.path));
             if node == Some(None) {
                 assets
                     .note(format!("{src}: no node with a mesh has the modifier's path {}", shortened(&modifier.path)));
@@ -51,15 +55,10 @@ impl Overrides {
                 None => Some(Override::HasShadow(modifier.cast_shadows != Some(false))),
                 material => assets.material(scene_material::convert(material, tween)).map(Override::Material),
             };
-            overrides.is_ready &= change.is_some();
-            overrides.by_node.insert(node.flatten(), change.unwrap_or(Override::HasShadow(true)));
+            is_ready &= change.is_some();
+            by_node.extend(change.map(|change| (node.flatten(), change)));
         }
-        overrides
-    }
-
-    /// Whether the model's nodes need meshes of their own.
-    pub fn names_nodes(&self) -> bool {
-        self.by_node.keys().any(Option::is_some)
+        is_ready.then_some(Self { by_node })
     }
 
     pub fn apply(&self, own: DrawMaterial<ResourceId>, node: Option<u32>) -> DrawMaterial<ResourceId> {
@@ -71,22 +70,30 @@ impl Overrides {
     }
 }
 
-/// A model's nodes by their parents and their names.
-struct NodePaths<'a> {
-    model: &'a Model,
-    children: HashMap<(Option<u32>, &'a str), u32>,
-    /// The nodes that are children of a root, by name.
-    under_roots: HashMap<&'a str, Vec<u32>>,
+/// A model's nodes by their names.
+#[derive(Default)]
+pub(super) struct NodePaths {
+    names: HashMap<String, Namesakes>,
+    has_mesh: Vec<bool>,
 }
 
-impl<'a> NodePaths<'a> {
-    fn new(model: &'a Model) -> Self {
-        let mut paths = Self { model, children: HashMap::new(), under_roots: HashMap::new() };
+/// The nodes that have one name.
+#[derive(Default)]
+struct Namesakes {
+    by_parent: HashMap<Option<u32>, u32>,
+    under_roots: Vec<u32>,
+}
+
+impl NodePaths {
+    pub fn new(model: &Model) -> Self {
+        let mut paths = Self::default();
         for (index, node) in (0..).zip(model.nodes()) {
-            let Some(name) = node.name.as_deref() else { continue };
-            paths.children.entry((node.parent, name)).or_insert(index);
+            paths.has_mesh.push(node.mesh.is_some());
+            let Some(name) = node.name.clone() else { continue };
+            let namesakes = paths.names.entry(name).or_default();
+            namesakes.by_parent.entry(node.parent).or_insert(index);
             if node.parent.is_some_and(|parent| model.nodes()[parent as usize].parent.is_none()) {
-                paths.under_roots.entry(name).or_default().push(index);
+                namesakes.under_roots.push(index);
             }
         }
         paths
@@ -95,15 +102,16 @@ impl<'a> NodePaths<'a> {
     /// The node with a mesh that `path` names. The path may leave out the root, or have one that the model lacks.
     fn find(&self, path: &str) -> Option<u32> {
         let (first, rest) = path.split_once('/').unwrap_or((path, ""));
-        let below_a_root =
-            || self.under_roots.get(first)?.iter().take(MAX_ROOTS).find_map(|&node| self.descend(Some(node), rest));
+        let below_a_root = || {
+            self.names.get(first)?.under_roots.iter().take(MAX_ROOTS).find_map(|&node| self.descend(Some(node), rest))
+        };
         self.descend(None, path).or_else(below_a_root).or_else(|| self.descend(None, rest))
     }
 
     fn descend(&self, mut node: Option<u32>, path: &str) -> Option<u32> {
         for name in path.split_terminator('/') {
-            node = Some(*self.children.get(&(node, name))?);
+            node = Some(*self.names.get(name)?.by_parent.get(&node)?);
         }
-        node.filter(|&node| self.model.nodes()[node as usize].mesh.is_some())
+        node.filter(|&node| self.has_mesh[node as usize])
     }
 }

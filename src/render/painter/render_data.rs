@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::gpu_budget::Bytes;
+use super::gpu_budget::{Bytes, SCENE_LIMITS};
 use super::material::{COLOR_MAP, DrawMaterial};
 use super::model_meshes::{self, JoinedMeshes};
+use super::node_modifiers::NodePaths;
 use super::skeleton::Skeleton;
 use crate::ScenePath;
 use crate::assets::loading::FileReader;
@@ -35,6 +36,8 @@ pub(super) struct RenderData {
     pub meshes: Vec<ModelMesh<MeshData<Vertices>, usize>>,
     pub textures: Vec<Arc<Texture>>,
     pub skeleton: Option<Arc<Skeleton>>,
+    /// A model has these if it was prepared with its nodes apart.
+    pub paths: Option<Arc<NodePaths>>,
     /// What could not be shown.
     pub notes: Vec<String>,
 }
@@ -51,6 +54,7 @@ impl RenderData {
         if model.parts().iter().any(|part| !part.is_collider && model.primitive(part).is_points_or_lines) {
             loader.data.notes.push("its points and lines are not drawn".to_owned());
         }
+        loader.data.paths = by_node.then(|| Arc::new(NodePaths::new(model)));
         loader.data.skeleton = skeleton.map(Arc::new);
         for ((material, kind, node), (MeshData { vertices, indices }, skins)) in joined {
             let material = match material {
@@ -72,8 +76,8 @@ impl RenderData {
 
     pub async fn of_texture(src: &str, sampler: Sampler, encoding: Encoding, reader: &FileReader) -> Self {
         let file = async { reader.read(&ScenePath::new(src)?).await }.await;
-        match file.map_err(|error| error.kind.to_string()).and_then(|file| decode(&file)) {
-            Ok(texture) => Self { textures: vec![Arc::new(texture.read_as(sampler, encoding))], ..Self::default() },
+        match file.map_err(|error| error.kind.to_string()).and_then(|file| decode(&file, encoding)) {
+            Ok(texture) => Self { textures: vec![Arc::new(texture.with_sampler(sampler))], ..Self::default() },
             Err(cause) => Self::missing_texture(cause),
         }
     }
@@ -90,7 +94,11 @@ impl RenderData {
     pub fn gpu_bytes(&self) -> Bytes {
         let meshes = self.meshes.iter().map(|it| it.mesh.gpu_bytes());
         let morphs = self.skeleton.as_ref().map_or(0, |skeleton| size_of_val(&skeleton.morphs[..]));
-        [meshes.sum::<usize>() + morphs, self.textures.iter().map(|texture| texture.bytes().len()).sum()]
+        [meshes.sum::<usize>() + morphs, self.texture_bytes()]
+    }
+
+    fn texture_bytes(&self) -> usize {
+        self.textures.iter().map(|texture| texture.bytes().len()).sum()
     }
 }
 
@@ -99,9 +107,9 @@ fn join(model: &Model, by_node: bool) -> Result<(JoinedMeshes, Option<Skeleton>)
     model_meshes::join(model, by_node).map_err(|error| error.to_string())
 }
 
-fn decode(file: &[u8]) -> Result<Texture, String> {
+fn decode(file: &[u8], encoding: Encoding) -> Result<Texture, String> {
     crate::profile::zone!("job: render data");
-    Texture::decode(file)
+    Texture::decode_as(file, encoding)
 }
 
 /// `is_opaque` says whether the material's colour texture is.
@@ -157,13 +165,18 @@ impl TextureLoader<'_> {
             self.data.notes.push(format!("it has over {MAX_TEXTURES} textures, and the rest are not drawn"));
             return None;
         }
+        // The budget will refuse the model, so more textures would only take time and memory.
+        if self.data.texture_bytes() > SCENE_LIMITS[1] {
+            return None;
+        }
         let texture = match image {
-            Some(image) => {
-                self.decode(image).await.map_err(|cause| format!("its image {image} is shown as a chequer: {cause}"))
-            }
+            Some(image) => self
+                .decode(image, encoding)
+                .await
+                .map_err(|cause| format!("its image {image} is shown as a chequer: {cause}")),
             None => Err("a texture that names no image is shown as a chequer".to_owned()),
         };
-        let texture = texture.map(|texture| texture.read_as(sampler, encoding)).unwrap_or_else(|note| {
+        let texture = texture.map(|texture| texture.with_sampler(sampler)).unwrap_or_else(|note| {
             self.data.notes.push(note);
             Texture::placeholder()
         });
@@ -172,11 +185,13 @@ impl TextureLoader<'_> {
         Some(index)
     }
 
-    async fn decode(&self, image: u32) -> Result<Texture, String> {
+    async fn decode(&self, image: u32, encoding: Encoding) -> Result<Texture, String> {
         let source = self.model.render_data().image(image, &self.path).map_err(|error| error.to_string())?;
         match source {
-            ImageSource::Embedded(file) => decode(&file),
-            ImageSource::File(path) => decode(&self.reader.read(&path).await.map_err(|error| error.to_string())?),
+            ImageSource::Embedded(file) => decode(&file, encoding),
+            ImageSource::File(path) => {
+                decode(&self.reader.read(&path).await.map_err(|error| error.to_string())?, encoding)
+            }
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use glam::Vec2;
 
-use super::material::{DrawMaterial, linear};
+use super::material::DrawMaterial;
 use crate::assets::{Sampler, Wrap};
 use crate::protocol::pb::pb_material::{Material, PbrMaterial, UnlitMaterial};
 use crate::protocol::pb::{self, MaterialTransparencyMode as Transparency, TextureFilterMode, TextureWrapMode};
-use crate::render::texture::Encoding;
+use crate::render::texture::{Encoding, linear};
 
 /// A texture as a material asks for it.
 pub(super) struct TextureSource {
@@ -20,11 +20,14 @@ pub(super) fn convert(
     material: Option<Material>,
     tween: impl FnOnce(Vec2, Vec2) -> [Vec2; 2],
 ) -> DrawMaterial<TextureSource> {
-    let (converted, texture) = match &material {
+    let (mut converted, texture) = match &material {
         None => return DrawMaterial::unstated(),
         Some(Material::Unlit(material)) => (unlit(material), &material.texture),
         Some(Material::Pbr(material)) => (pbr(material), &material.texture),
     };
+    if is_video(texture) {
+        converted.color[..3].fill(0.0);
+    }
     // The client places every map by the colour texture's offset and tiling.
     let (offset, tiling) = file(texture).map_or((None, None), |it| (it.offset, it.tiling));
     let pair = |pair: Option<pb::Vector2>, default| pair.map_or(default, |it| Vec2::new(it.x, it.y));
@@ -66,7 +69,7 @@ fn pbr(material: &PbrMaterial) -> DrawMaterial<TextureSource> {
         Transparency::MtmAlphaTestAndAlphaBlend => (true, true),
         Transparency::MtmAuto => (color[3] >= 1.0, color[3] < 1.0),
     };
-    let glow = material.emissive_color.map_or([0.0; 3], color3);
+    let glow = material.emissive_color.filter(|_| !is_video(&material.emissive_texture)).map_or([0.0; 3], color3);
     DrawMaterial {
         emissive: glow.map(|level| level * material.emissive_intensity.unwrap_or(2.0)),
         textures: [
@@ -82,6 +85,11 @@ fn pbr(material: &PbrMaterial) -> DrawMaterial<TextureSource> {
         has_shadow: material.cast_shadows != Some(false),
         ..DrawMaterial::plain(color)
     }
+}
+
+/// No video is played, so its screen is black.
+fn is_video(union: &Option<pb::TextureUnion>) -> bool {
+    matches!(union, Some(pb::TextureUnion { tex: Some(pb::texture_union::Tex::VideoTexture(_)) }))
 }
 
 /// A video or an avatar's portrait counts as no texture.

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use glam::{Vec2, Vec3Swizzles};
 
 use super::glyph_atlas::{GlyphAtlas, GlyphImage, SPREAD};
-use super::material::{COLOR_MAP, DrawMaterial, linear};
+use super::material::{COLOR_MAP, DrawMaterial};
 use super::resource_ids::ResourceIds;
 use super::scene_material::{color3, color4};
 use crate::protocol::components::TextShape;
 use crate::render::mesh::MeshData;
+use crate::render::texture::linear;
 use crate::render::{DetailedVertex, MeshVertex, ResourceId};
 use crate::text::{Glyph, TextLayout};
 

@@ -46,8 +46,10 @@ fn has_flag(point: MeshPoint, flag: u32) -> bool {
 }
 
 fn is_discarded(point: MeshPoint, alpha: f32) -> bool {
-    let is_under_ground = point.scene != 0u && point.position.y - scene_origin(point.scene).y <= LOWEST_SHOWN;
-    return alpha < point.emissive_and_cutoff.w - ALPHA_SLACK || is_under_ground || is_clipped(point);
+    // Some drivers interpolate a centroid so roughly that it leaves its triangle, which would show a floor's seams.
+    let is_under_ground = point.scene != 0u && point.even_position.y - scene_origin(point.scene).y <= LOWEST_SHOWN;
+    let is_finite = dot(point.position, point.position) < 1e30;
+    return !is_finite || alpha < point.emissive_and_cutoff.w - ALPHA_SLACK || is_under_ground || is_clipped(point);
 }
 
 // In a shadow map. Unlit instances with no record are lines and overlays, which cast no shadow.
@@ -110,7 +112,7 @@ fn reflected(point: MeshPoint, albedo: vec3f, mask: vec3f, slopes: Slopes) -> ve
     let specular = mix(vec3f(0.04), albedo, metal);
     let finish = Finish(normal, -normalize(point.position), albedo * (1.0 - metal), specular, roughness);
 
-    var sum = reflected_sky(finish) + sunlight(point.position, face) * reflectance(finish, frame.sun);
+    var sum = reflected_sky(finish) + sunlight(point.even_position, face) * reflectance(finish, frame.sun);
     for (var index = 0u; index < frame.lights.count; index++) {
         let light = frame.lights.list[index];
         let received = light_from(light, point.position);
