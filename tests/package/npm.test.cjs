@@ -84,6 +84,15 @@ test('the archive checks a real scene', () => {
   expect(1, FAULT, [path.join(cwd, name, 'metes'), 'check', 'scene'], { cwd, env })
 })
 
+test("the C library's archive has its header, and the notices of the library alone", () => {
+  const [built, cwd, name] = [newFolder(), newFolder(), `libmetes-${version}-darwin-arm64`]
+  for (const file of ['libmetes.a', 'libmetes.dylib']) fs.writeFileSync(path.join(built, file), '')
+  pack(cwd, '--library', built, '--target', 'aarch64-apple-darwin')
+  const files = ['include/metes.h', 'lib/libmetes.a', 'lib/libmetes.dylib', 'csharp/Metes.cs', 'examples/host.c', 'LICENSE-MIT']
+  expect(0, files.map((file) => `${name}/${file}`), ['tar', '-tzf', `${name}.tar.gz`], { cwd })
+  assert.doesNotMatch(expect(0, ['\nglam '], ['tar', '-xOzf', `${name}.tar.gz`, `${name}/THIRD-PARTY.txt`], { cwd }), /rquickjs|winit/)
+})
+
 test('the launcher passes on arguments, input and exit codes', () => {
   const project = install(packagesIn(fake))
   assert.deepEqual(fs.readdirSync(path.join(project.cwd, 'node_modules')).filter((name) => name.startsWith('metes-')), [`metes-${PLATFORM}`])
