@@ -10,6 +10,7 @@ use std::sync::Arc;
 use glam::Vec4;
 
 use crate::assets::Interpolation;
+use crate::math::vec4;
 use crate::simd::{LANES, ones};
 
 pub(super) type Row = [f32; 4];
@@ -228,7 +229,7 @@ impl Track {
             track.driven |= 1 << lane;
             (track.timelines[lane], track.first_rows[lane]) = (curve.timeline, curve.first_row);
             if is_rotation && !is_cubic && !keys.timelines[curve.timeline as usize].is_step {
-                let cosines = keys.rows_of(curve).windows(2).map(|pair| Vec4::from(pair[0]).dot(pair[1].into()));
+                let cosines = keys.rows_of(curve).windows(2).map(|pair| vec4::dot(pair[0], pair[1]));
                 least_cosine = cosines.fold(least_cosine, f32::min);
             }
         }
@@ -242,5 +243,5 @@ impl Track {
 /// The unit quaternion for this rotation that is nearer to `other`. One that cannot be normalised counts as none.
 fn unit_towards(rotation: Vec4, other: Vec4) -> Vec4 {
     let unit = rotation.as_dvec4().try_normalize().map_or(Vec4::W, |unit| unit.as_vec4());
-    if unit.dot(other) < 0.0 { -unit } else { unit }
+    if vec4::dot(unit, other) < 0.0 { -unit } else { unit }
 }

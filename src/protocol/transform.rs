@@ -1,6 +1,7 @@
 use glam::{DVec3, Quat, Vec3};
 
 use super::Entity;
+use crate::math::vec4;
 
 /// Where an entity is, relative to its parent. The frame is left-handed, with +Y up and +Z north, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,7 +94,7 @@ impl Pose {
 /// The rotation normalised, or none if it is zero or not finite.
 #[inline]
 pub(crate) fn unit(rotation: Quat) -> Quat {
-    let square = rotation.length_squared();
+    let square = vec4::dot(rotation, rotation);
     if (1e-20..1e20).contains(&square) {
         return rotation / square.sqrt();
     }

@@ -5,6 +5,7 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use fastrand::Rng;
 use glam::{Quat, Vec3, Vec4};
 
+use crate::math::vec4;
 use crate::{Entity, Parcel, Transform};
 
 use super::entity;
@@ -84,7 +85,7 @@ fn between(rng: &mut Rng, low: Vec3, high: Vec3) -> Vec3 {
 }
 
 fn any_rotation(rng: &mut Rng) -> Quat {
-    Quat::from_vec4(Vec4::from_array([(); 4].map(|()| rng.f32() - 0.5)).normalize_or(Vec4::W))
+    Quat::from_vec4(vec4::normalize_or(Vec4::from_array([(); 4].map(|()| rng.f32() - 0.5)), Vec4::W))
 }
 
 /// Every tenth entity is a root. Each other entity is the child of a random earlier one, up to the maximum depth.

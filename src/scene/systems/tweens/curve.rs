@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use glam::{Quat, Vec2, Vec3, Vec4};
 
 use super::easing::{cosine, ease, overshoot_slope, sine};
+use crate::math::vec4;
 use crate::protocol::components::pb_tween::Mode;
 use crate::protocol::components::{self, TextureMovementType, Tween};
 use crate::protocol::{Transform, unit};
@@ -100,10 +101,10 @@ impl Line {
 impl Turn {
     /// It takes the shorter way round.
     fn between(start: Quat, end: Quat) -> Self {
-        let (from, to) = (Vec4::from(start), Vec4::from(if start.dot(end) < 0.0 { -end } else { end }));
-        let across = to - from * from.dot(to);
-        let angle = libm::atan2f(across.length(), from.dot(to)) / TAU;
-        Self { start: start.into(), across: across.normalize_or_zero().into(), angle, end: end.into() }
+        let (from, to) = (Vec4::from(start), Vec4::from(if vec4::dot(start, end) < 0.0 { -end } else { end }));
+        let across = to - from * vec4::dot(from, to);
+        let angle = libm::atan2f(vec4::length(across), vec4::dot(from, to)) / TAU;
+        Self { start: start.into(), across: vec4::normalize_or(across, Vec4::ZERO).into(), angle, end: end.into() }
     }
 
     /// A share of 1 is a whole revolution.
