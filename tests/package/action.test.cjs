@@ -38,9 +38,9 @@ test('inputs stay text', () => {
   const inputs = {
     binary: fakeBinary('console.log(JSON.stringify(process.argv.slice(2)))'),
     paths: '  a scene \r\n\r\n--accept\n$(touch a)\n"; touch b; "\n*\n',
-    arguments: "--seed 3\r\n--map '$(touch c).svg' `touch` ; $HOME * >d"
+    arguments: "--seed 3\r\n--map '$(touch c).svg' `touch` ; $HOME * >d out\\a.json '' --x='a b'"
   }
-  const flags = ['--seed', '3', '--map', '$(touch c).svg', '`touch`', ';', '$HOME', '*', '>d']
+  const flags = ['--seed', '3', '--map', '$(touch c).svg', '`touch`', ';', '$HOME', '*', '>d', 'out\\a.json', '', '--x=a b']
   const paths = ['a scene', '--accept', '$(touch a)', '"; touch b; "', '*']
   assert.deepEqual(JSON.parse(runStep('check', 0, [], cwd, inputs).printed), ['check', '--github', ...flags, '--', ...paths])
   assert.deepEqual(fs.readdirSync(cwd), ['file'])
