@@ -59,7 +59,7 @@ impl NoticeTracker {
         for (stage, errors, is_fatal) in stages {
             for error in errors {
                 let (what, text) = (format!("{file}: an error escaped {stage}"), error.text_in(report));
-                let key = ProblemKey { is_fatal, ..ProblemKey::of_error(&format!("{what}: {}", error.message())) };
+                let key = ProblemKey { is_fatal, ..ProblemKey::new(&format!("{what}: {}", error.message())) };
                 report.add_keyed_problem(&format!("{what} {}: {text}", error.when()), key);
             }
         }

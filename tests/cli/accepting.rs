@@ -93,7 +93,7 @@ fn a_scene_that_was_not_checked_cannot_be_accepted_and_keeps_its_file() {
 }
 
 #[test]
-fn an_error_is_known_by_all_of_its_message_but_the_numbers() {
+fn an_error_is_known_by_all_of_its_own_message() {
     for statement in ["throw Error", "console.error", "Promise.reject"] {
         let sandbox = Sandbox::new();
         sandbox.scene("s", &["0,0"], &mut Batch::default());
@@ -104,9 +104,9 @@ fn an_error_is_known_by_all_of_its_message_but_the_numbers() {
             sandbox.write(CODE, code);
             sandbox.metes(&format!("check s --frames 9 --deny errors{flags}"))
         };
-        check(1, "door1 stuck at 4 after 12ms (0x1f, c3a9)", " --accept").assert(0, &["and 1 problem"]);
-        check(4, "door1 stuck at -2.5e-7 after 3ms (0xe0, 77bd)", "").assert(0, &["and 1 problem"]);
-        for other in ["door2 stuck at 4 after 12ms (0x1f, c3a9)", "door1 stuck at 4 after 12ms (0x1f, c3a9)\\nagain"] {
+        check(1, "login 1 failed (a) (401)", " --accept").assert(0, &["and 1 problem"]);
+        check(4, "login 1 failed (a) (401)", "").assert(0, &["and 1 problem"]);
+        for other in ["login 1 failed (a) (500)", "login 2 failed (a) (401)", "login 1 failed (a) (401)\\nagain"] {
             check(1, other, "").assert(2, &["1 entry matches nothing"]);
         }
     }
@@ -116,13 +116,19 @@ fn an_error_is_known_by_all_of_its_message_but_the_numbers() {
 fn an_error_with_another_number_in_each_frame_and_copy_is_one_error() {
     let sandbox = Sandbox::new();
     sandbox.scene("s", &["0,0"], &mut Batch::default());
-    sandbox.write(CODE, "exports.onUpdate = () => { throw Error(`drew (${Math.random()})`) }");
-    sandbox.metes("check s --frames 40 --guests 2 --accept").assert(0, &["0 faults and 1 problem"]);
-    sandbox.metes("check s --frames 40 --seed 9").assert(0, &["0 faults and 1 problem"]);
     sandbox.write(
         CODE,
-        "const n = Math.random().toString(36); exports.onUpdate = () => { throw Error(`drew x${n.slice(2)}`) }",
+        "exports.onUpdate = () => { throw Error(`door1 at ${Math.random() - 0.5} after ${Date.now()}ms`) }",
     );
+    sandbox.metes("check s --frames 40 --guests 2 --accept").assert(0, &["0 faults and 1 problem"]);
+    sandbox.metes("check s --frames 40 --seed 9").assert(0, &["0 faults and 1 problem"]);
+}
+
+#[test]
+fn another_guests_error_is_listed_if_only_its_numbers_differ() {
+    let sandbox = Sandbox::new();
+    sandbox.scene("s", &["0,0"], &mut Batch::default());
+    sandbox.write(CODE, "const n = Math.random(); exports.onUpdate = () => { throw Error(`drew (${n})`) }");
     sandbox.metes("check s --frames 3 --guests 2").assert(2, &["in the copy of Guest 2"]);
 }
 

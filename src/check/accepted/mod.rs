@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use self::faults::AcceptedFault;
 use super::SceneReport;
-use super::report::without_numbers;
 use crate::assets::{as_text, read_if_present};
 use crate::{Folder, json};
 
@@ -84,21 +83,15 @@ impl Accepted {
 
     /// Gives the number of entries that no problem took.
     fn take_problems(&self, report: &mut SceneReport) -> usize {
-        let mut entries = HashMap::<_, Vec<_>>::new();
-        for entry in &self.problems {
-            let text = plain(&entry.problem);
-            entries.entry(without_numbers(&text)).or_default().push((text, entry.amount));
-        }
+        let mut amounts = HashMap::<_, Vec<_>>::new();
+        self.problems.iter().for_each(|entry| amounts.entry(plain(&entry.problem)).or_default().push(entry.amount));
         for problem in std::mem::take(&mut report.problems) {
             let key = report.problem_key(&problem);
-            let text = plain(&key.text);
-            let allows =
-                |(known, amount): &(String, _)| (key.ignores_numbers || *known == text) && key.amount <= *amount;
-            let known = entries.get_mut(&without_numbers(&text)).filter(|_| !key.is_fatal);
-            let entry = known.and_then(|list| list.iter().position(allows).map(|index| list.swap_remove(index)));
+            let known = amounts.get_mut(&plain(&key.text)).filter(|_| !key.is_fatal);
+            let entry = known.and_then(|list| list.pop_if(|amount| key.amount <= *amount));
             if entry.is_some() { &mut report.accepted_problems } else { &mut report.problems }.push(problem);
         }
-        entries.values().map(Vec::len).sum()
+        amounts.values().map(Vec::len).sum()
     }
 }
 

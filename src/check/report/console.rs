@@ -46,6 +46,8 @@ pub struct RepeatedError {
     /// Its message when it first came, and its stack. Errors that differ only in their messages' numbers count as one.
     pub text: String,
     pub(super) identity: String,
+    /// Whether it has come with other numbers.
+    pub(super) has_varied: bool,
 }
 
 impl Console {
@@ -78,9 +80,11 @@ impl RepeatedError {
         format!("at {:.2} s{times}", seconds(self.first_frame))
     }
 
-    /// Its text without its stack, whose lines move with any edit.
+    /// Its text without its stack, whose lines move with any edit, and without its numbers if they have varied.
+    /// A number that is always the same, such as a status, tells one error from another.
     pub(in crate::check) fn message(&self) -> String {
-        self.text.trim_end().lines().filter(|line| !is_stack(line)).collect::<Vec<_>>().join("\n")
+        let message = self.text.trim_end().lines().filter(|line| !is_stack(line)).collect::<Vec<_>>().join("\n");
+        if self.has_varied { without_numbers(&message) } else { message }
     }
 
     /// Its text, and then a line that says what a guest did just before it first came.
@@ -97,11 +101,12 @@ impl RepeatedError {
             lines.map(|line| if is_stack(line) { line.to_owned() } else { without_numbers(line) }).collect();
         if let Some(known) = list.iter_mut().find(|known| known.identity == identity) {
             known.times += 1;
+            known.has_varied |= known.text != text;
             return false;
         }
         let has_room = list.len() < MAX_DISTINCT_ERRORS;
         if has_room {
-            list.push(Self { first_frame: frame, times: 1, text: text.to_owned(), identity });
+            list.push(Self { first_frame: frame, times: 1, text: text.to_owned(), identity, has_varied: false });
         }
         has_room
     }
@@ -112,7 +117,7 @@ fn is_stack(line: &str) -> bool {
 }
 
 /// A text with `#` for each number, time or hexadecimal id. A name with a digit, such as `level2`, is kept.
-pub fn without_numbers(text: &str) -> String {
+fn without_numbers(text: &str) -> String {
     let (mut masked, is_break) = (String::new(), |it: char| !it.is_alphanumeric());
     for piece in text.split_inclusive(is_break) {
         let word = piece.trim_end_matches(is_break);

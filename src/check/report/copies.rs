@@ -13,8 +13,8 @@ impl SceneReport {
         self.faults.extend(copy.faults.into_iter().map(|fault| Fault { seen_by: Some(name.to_owned()), ..fault }));
         self.faults.sort_by_key(|fault| fault.entity.id);
 
-        let known: HashSet<_> = self.problems.iter().map(|problem| self.problem_key(problem).identity()).collect();
-        for (problem, key) in keyed.into_iter().filter(|(_, key)| !known.contains(&key.identity())) {
+        let known: HashSet<_> = self.problems.iter().map(|problem| self.problem_key(problem).text).collect();
+        for (problem, key) in keyed.into_iter().filter(|(_, key)| !known.contains(&key.text)) {
             self.add_keyed_problem(&format!("{problem}\nin the copy of {name}"), key);
         }
         self.console.add_copy(copy.console, name);
@@ -36,7 +36,10 @@ impl Console {
         for (list, errors) in lists.into_iter().zip([copy.errors, copy.start_errors, copy.uncaught]) {
             for error in errors {
                 match list.iter_mut().find(|known| known.identity == error.identity) {
-                    Some(known) => known.times += error.times,
+                    Some(known) => {
+                        known.times += error.times;
+                        known.has_varied |= error.has_varied || !known.text.ends_with(&error.text);
+                    }
                     None => list.push(RepeatedError { text: format!("{tag}{}", error.text), ..error }),
                 }
             }

@@ -14,7 +14,6 @@ mod problems;
 mod scene;
 mod scene_tests;
 
-pub(super) use self::console::without_numbers;
 pub use self::console::{Console, LogEntry, RepeatedError};
 pub use self::coverage::{Coverage, Tally};
 pub use self::details::EntityDetails;

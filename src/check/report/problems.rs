@@ -1,10 +1,10 @@
 //! A report's problems, and what makes one the same in another run or another copy of the scene.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::console::MAX_DISTINCT_ERRORS;
-use super::{BudgetItem, RepeatedError, SceneReport, truncate, without_numbers};
+use super::{BudgetItem, RepeatedError, SceneReport, truncate};
 
 const MAX_PROBLEMS: usize = 1000;
 const MAX_PROBLEM_CHARACTERS: usize = 4000;
@@ -20,34 +20,17 @@ pub struct ProblemKey {
     pub is_fatal: bool,
     /// Whether some of the scene went unchecked because of it.
     pub leaves_unchecked: bool,
-    /// Whether it quotes an error of the scene's code, whose numbers may differ in each run.
-    pub ignores_numbers: bool,
 }
 
 impl ProblemKey {
     pub fn new(text: &str) -> Self {
-        Self {
-            text: truncate(text, MAX_PROBLEM_CHARACTERS),
-            amount: None,
-            is_fatal: false,
-            leaves_unchecked: true,
-            ignores_numbers: false,
-        }
-    }
-
-    pub fn of_error(text: &str) -> Self {
-        Self { ignores_numbers: true, ..Self::new(text) }
+        Self { text: truncate(text, MAX_PROBLEM_CHARACTERS), amount: None, is_fatal: false, leaves_unchecked: true }
     }
 
     /// Marks a problem that keeps nothing from being checked, such as a missing sound.
     #[must_use]
     pub fn checked(self) -> Self {
         Self { leaves_unchecked: false, ..self }
-    }
-
-    /// Equal for the same problem in two copies of a scene.
-    pub fn identity(&self) -> String {
-        if self.ignores_numbers { without_numbers(&self.text) } else { self.text.clone() }
     }
 
     pub fn measured(text: &str, amount: u64) -> Self {
@@ -110,10 +93,9 @@ impl SceneReport {
     pub(in crate::check) fn add_denied(&mut self, errors: bool, budget: bool) {
         if errors {
             let lists = [self.console.errors.clone(), self.console.uncaught.clone()];
-            let messages = lists.iter().flatten().rev().map(RepeatedError::message);
-            for message in messages.map(|it| (without_numbers(&it), it)).collect::<BTreeMap<_, _>>().into_values() {
+            for message in lists.iter().flatten().map(RepeatedError::message).collect::<BTreeSet<_>>() {
                 let problem = format!("its code had errors, which --deny forbids: {message}");
-                self.add_keyed_problem(&problem, ProblemKey::of_error(&problem).checked());
+                self.add_keyed_problem(&problem, ProblemKey::new(&problem).checked());
             }
             lists.iter().for_each(|list| self.add_problem_if_full(list));
         }
