@@ -1,5 +1,5 @@
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use blake3::Hash;
 
@@ -7,6 +7,7 @@ use super::gltf::GltfFile;
 use super::loading::FileReader;
 use super::{Model, ModelErrorKind, ScenePath};
 use crate::bounds::Fit;
+use crate::jobs::lock;
 
 /// The table is not pruned while it is smaller than this.
 const MIN_PRUNED_LEN: usize = 256;
@@ -44,7 +45,7 @@ impl ModelCache {
         let mut file = {
             crate::profile::zone!("job: model");
             let entry = self.entry(file_hash);
-            let mut cached = entry.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut cached = lock(&entry);
             if let Some(model) = cached.upgrade() {
                 return Ok(model);
             }
@@ -56,12 +57,12 @@ impl ModelCache {
         };
         let entry = self.entry(read_buffers(&mut file, file_hash, path, reader).await?);
         crate::profile::zone!("job: model");
-        let mut cached = entry.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cached = lock(&entry);
         cached.upgrade().map_or_else(|| self.build(file, &mut cached), Ok)
     }
 
     fn entry(&self, hash: Hash) -> Arc<Mutex<Weak<Model>>> {
-        self.0.table.lock().unwrap_or_else(PoisonError::into_inner).entry(hash)
+        lock(&self.0.table).entry(hash)
     }
 
     fn build(&self, file: GltfFile, cached: &mut Weak<Model>) -> Result<Arc<Model>, ModelErrorKind> {

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::{ComponentId, CrdtState, Entity, Message, life};
+use crate::jobs::lock;
 use crate::protocol::{EntityMap, EntitySet, PAGE, Transform, locate, number_at};
 use crate::simd::ones;
 
@@ -89,7 +90,7 @@ impl CrdtState {
         unreported: impl Iterator<Item = (u16, ComponentId, Vec<u8>)>,
         out: &mut Vec<u8>,
     ) {
-        let mut counts = self.edit_counts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counts = lock(&self.edit_counts);
         self.transform_edits.count_into(ComponentId::TRANSFORM, &mut counts);
         self.columns.iter().for_each(|column| column.edits.count_into(column.component, &mut counts));
         let lead = |number, component| counts.get(&component).map_or(0, |leads| leads[number]);

@@ -3,11 +3,12 @@
 //! The thread pool holds no tasks, only up to one runner job for each worker. A runner pops the most urgent task, runs
 //! it, and is queued again. These tasks therefore alternate with the pool's other jobs, and neither kind starves.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use super::Background;
+use super::lock;
 
 /// A short piece of work, which must not panic.
 pub(crate) trait Task: Send + 'static {
@@ -114,7 +115,7 @@ impl<T: Task> Drop for PriorityQueue<T> {
 
 impl<T: Task> Shared<T> {
     fn lock(&self) -> MutexGuard<'_, Pending<T>> {
-        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.pending)
     }
 
     /// Returns whether the runner should be queued again.

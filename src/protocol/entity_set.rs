@@ -123,6 +123,11 @@ impl EntitySet {
         self.words().flat_map(|(page, word)| ones(word).map(move |offset| number_at(page, offset)))
     }
 
+    /// The members from `first` on, and then those before it. Work that is cut short takes turns this way.
+    pub fn iter_from(&self, first: u16) -> impl Iterator<Item = u16> {
+        self.iter().skip_while(move |&it| it < first).chain(self.iter().take_while(move |&it| it < first))
+    }
+
     /// A bit for each span of pages that has a member.
     #[inline(always)]
     pub fn spans(&self) -> u64 {

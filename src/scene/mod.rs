@@ -157,7 +157,7 @@ impl Scene {
 
     /// The source of its files, such as the images that its models name.
     pub fn files(&self) -> std::sync::Arc<dyn crate::assets::Files> {
-        self.systems.models.loader.files()
+        self.systems.models.table.loader.files()
     }
 }
 

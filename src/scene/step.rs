@@ -66,7 +66,7 @@ impl Scene {
         let origin = self.origin();
         let Self { systems, transforms, state, feed, stale, .. } = self;
         systems.models.update(frame.jobs.background(), stale, |number| feed.mark(number, ChangeKinds::SHAPE));
-        systems.preloads.iter_mut().for_each(|it| it.update(frame.jobs.background(), &mut systems.models, state));
+        systems.preloads.iter_mut().for_each(|it| it.update(frame.jobs.background(), &mut systems.models.table, state));
         let retest = |page, word| systems.bounds.retest(page, word);
         systems.models.play((frame.simd, frame.dt.as_secs_f64()), retest, |number, animator| {
             state.send(number, Animator::ID, Some(&animator.to_data()));
@@ -182,11 +182,11 @@ impl Scene {
     }
 
     pub(crate) fn start_loading(&mut self, background: &Background) {
-        self.systems.models.loader.start(background);
+        self.systems.models.table.loader.start(background);
     }
 
     pub(crate) fn finish_loading(&mut self, background: &Background) {
-        self.systems.models.finish_loads(background);
+        self.systems.models.table.finish_loads(background);
         self.systems.preloads.iter_mut().for_each(|preloads| preloads.finish_loads(background));
     }
 }

@@ -1,9 +1,9 @@
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_task::Runnable;
 
-use crate::jobs::{Background, Spawner};
+use crate::jobs::{Background, Spawner, lock};
 
 /// Reading pauses while this many loads wait for a worker, since each holds a file in memory.
 const MAX_READ_AHEAD: usize = 2;
@@ -84,7 +84,7 @@ impl Executor {
     }
 
     fn lock(&self) -> MutexGuard<'_, [Queue; 2]> {
-        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.queues)
     }
 }
 

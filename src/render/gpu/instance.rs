@@ -1,5 +1,5 @@
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ash::ext::debug_utils;
 use ash::khr::portability_enumeration;
@@ -8,6 +8,7 @@ use ash::{Entry, Instance, khr, vk};
 use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle};
 
 use super::loader;
+use crate::jobs::lock;
 use crate::render::RenderError;
 use crate::render::error::Result;
 
@@ -24,7 +25,7 @@ pub struct ValidationLog(Arc<Mutex<Vec<String>>>);
 impl ValidationLog {
     /// The messages since the last call.
     pub fn take(&self) -> Vec<String> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut lock(&self.0))
     }
 }
 
@@ -144,7 +145,7 @@ unsafe extern "system" fn note_message(
 ) -> vk::Bool32 {
     // SAFETY: Vulkan passes valid data, and the pointer that `listen` gave it.
     let (message, log) = unsafe { ((*data).message_as_c_str(), &*log.cast::<Mutex<Vec<String>>>()) };
-    log.lock().unwrap_or_else(PoisonError::into_inner).push(message.unwrap_or_default().to_string_lossy().into_owned());
+    lock(log).push(message.unwrap_or_default().to_string_lossy().into_owned());
     vk::FALSE
 }
 

@@ -1,11 +1,12 @@
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, PoisonError};
 
 use ash::{Device, vk};
 use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 
 use super::{DEPTH_FORMAT, Gpu, Owned};
+use crate::jobs::lock;
 use crate::render::RenderError;
 use crate::render::error::Result;
 
@@ -21,7 +22,7 @@ impl Memory {
         location: MemoryLocation,
         linear: bool,
     ) -> Result<Self> {
-        let mut allocator = gpu.allocator.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut allocator = lock(&gpu.allocator);
         let is_allowed = gpu.bytes_held.load(Ordering::Relaxed).saturating_add(requirements.size) <= gpu.memory_limit;
         let allocator = allocator.as_mut().filter(|_| is_allowed).ok_or(RenderError::OutOfMemory)?;
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
@@ -40,7 +41,7 @@ impl Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         self.gpu.bytes_held.fetch_sub(self.allocation.size(), Ordering::Relaxed);
-        if let Some(allocator) = &mut *self.gpu.allocator.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(allocator) = &mut *lock(&self.gpu.allocator) {
             // Freeing fails only for another allocator's allocation.
             let _ = allocator.free(std::mem::take(&mut self.allocation));
         }

@@ -14,7 +14,7 @@ const TESTS_FOR_THE_WORST: usize = 4096;
 /// The units of a budget that measuring a breach counts for, besides a share of the work that it took.
 const MEASURING_COST: usize = 64;
 
-pub(super) struct Trespasser<'a> {
+pub(super) struct OffLand<'a> {
     land: &'a Land,
     fit: Fit,
     floor: f32,
@@ -23,7 +23,7 @@ pub(super) struct Trespasser<'a> {
     pub worst: Option<(usize, Breach, Vec<f64>)>,
 }
 
-impl<'a> Trespasser<'a> {
+impl<'a> OffLand<'a> {
     pub fn new(land: &'a Land, fit: Fit, floor: f32, wants_worst: bool) -> Self {
         Self { land, fit, floor, tests_left: if wants_worst { TESTS_FOR_THE_WORST } else { 0 }, worst: None }
     }
@@ -46,7 +46,7 @@ impl<'a> Trespasser<'a> {
     }
 }
 
-impl Goal for Trespasser<'_> {
+impl Goal for OffLand<'_> {
     fn ignores(&self, bounds: &Aabb) -> bool {
         self.land.reason_outside(bounds).is_none() || bounds.is_valid() && bounds.max.y <= self.floor
     }

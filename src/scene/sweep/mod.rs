@@ -21,7 +21,7 @@ use glam::Affine3A;
 use self::axes::Axes;
 use self::chain::Chain;
 use self::clips::Clips;
-use self::goals::{Extent, Trespasser};
+use self::goals::{Extent, OffLand};
 pub use self::motion::{Moment, Motion};
 use super::EntityRef;
 use super::systems::shapes::Class;
@@ -159,7 +159,7 @@ impl Sweep<'_> {
 
     fn find_breach(&self, wants_worst: bool, budget: &mut Budget) -> Result<Option<SweptBreach>, OutOfBudget> {
         let Some(land) = self.entity.scene.land() else { return Ok(None) };
-        let mut goal = Trespasser::new(land, self.entity.scene.fit(), self.floor, wants_worst);
+        let mut goal = OffLand::new(land, self.entity.scene.fit(), self.floor, wants_worst);
         let outcome = self.search(&mut goal, budget);
         let Some((part, breach, point)) = goal.worst else { return outcome.map(|()| None) };
         let mut motions = Vec::new();

@@ -151,7 +151,7 @@ impl Systems {
         } = self;
         (*colliders, *raycasts, *triggers, *input) = Default::default();
         if let Some(preloads) = preloads.take() {
-            preloads.release(models);
+            preloads.release(&mut models.table);
         }
         (*bounds, *shapes, *anchors, *flags) = Default::default();
         (*constraints, *tweens, *billboards, *attachments, *visibility) = Default::default();

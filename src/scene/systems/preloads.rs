@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Listener;
 use super::flags::ComponentFlags;
-use super::models::{Models, State as ModelState};
+use super::models::{ModelTable, State as ModelState};
 use crate::assets::loading::{LoadQueue, Panicked};
 use crate::assets::{BodyKinds, FileErrorKind, ModelErrorKind, ScenePath};
 use crate::crdt::CrdtState;
@@ -25,7 +25,7 @@ pub(in crate::scene) struct Preloads {
     changed: BTreeMap<Entity, Vec<Arc<str>>>,
     assets: BTreeMap<Key, Asset>,
     unfinished: Vec<Key>,
-    /// Models are loaded and held. Metes has no use for other files, so it only looks for them.
+    /// ModelTable are loaded and held. Metes has no use for other files, so it only looks for them.
     searches: Option<LoadQueue<Key, LoadingState>>,
     timestamp: u32,
 }
@@ -57,7 +57,7 @@ impl Preloads {
 
     /// Tells the scene of what has finished, and then asks for what is new. So the two states of one file are never
     /// told in the same step, which the SDK counts on.
-    pub fn update(&mut self, background: &Background, models: &mut Models, state: &mut CrdtState) {
+    pub fn update(&mut self, background: &Background, models: &mut ModelTable, state: &mut CrdtState) {
         while let Some(result) = self.searches.as_mut().and_then(LoadQueue::poll) {
             self.receive(result);
         }
@@ -86,11 +86,11 @@ impl Preloads {
     }
 
     /// Gives back the models that it holds.
-    pub fn release(self, models: &mut Models) {
+    pub fn release(self, models: &mut ModelTable) {
         self.assets.into_values().filter_map(|asset| asset.model).for_each(|handle| models.release(handle));
     }
 
-    fn drop_unlisted(&mut self, entity: Entity, paths: &[Arc<str>], models: &mut Models) {
+    fn drop_unlisted(&mut self, entity: Entity, paths: &[Arc<str>], models: &mut ModelTable) {
         let listed: std::collections::BTreeSet<_> = paths.iter().collect();
         let held = self.assets.range((entity, "".into())..).map(|(key, _)| key).take_while(|key| key.0 == entity);
         for key in held.filter(|key| !listed.contains(&key.1)).cloned().collect::<Vec<_>>() {
@@ -101,7 +101,7 @@ impl Preloads {
         }
     }
 
-    fn request(&mut self, key: Key, models: &mut Models) {
+    fn request(&mut self, key: Key, models: &mut ModelTable) {
         let path = key.1.clone();
         let extension = path.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
         let model =
@@ -137,7 +137,7 @@ impl Preloads {
 }
 
 impl Asset {
-    fn state(&self, models: &Models) -> LoadingState {
+    fn state(&self, models: &ModelTable) -> LoadingState {
         match self.model.map(|handle| models.state(handle)) {
             None => self.search,
             Some(ModelState::Loading) => LoadingState::Loading,

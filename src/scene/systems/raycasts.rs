@@ -79,8 +79,7 @@ impl Raycasts {
         }
         crate::profile::zone!("raycasts");
         let (mut turns, mut budget) = (std::mem::take(&mut self.turns), TESTS_PER_TICK);
-        let (later, earlier) = (self.due.iter().skip_while(|&it| it < self.cursor), self.due.iter());
-        turns.extend(later.chain(earlier.take_while(|&it| it < self.cursor)).take(MAX_RAYS_PER_TICK));
+        turns.extend(self.due.iter_from(self.cursor).take(MAX_RAYS_PER_TICK));
         for number in turns.drain(..) {
             if budget.is_spent() {
                 break;

@@ -15,6 +15,7 @@ pub(in crate::scene) use self::playback::ClipState;
 use self::playback::Playback;
 use crate::animation::{Layer, ModelPose, Poser};
 use crate::assets::Model;
+use crate::jobs::lock;
 use crate::protocol::components::Animator;
 use crate::protocol::{EntitySet, SparseMap, locate, number_at};
 use crate::simd::{Simd, ones};
@@ -73,7 +74,7 @@ impl Animators {
         let instance = self.instances[number].as_ref().filter(|it| it.playback.layers(self.now).next().is_some());
         let Some(Instance { playback, cache }) = instance else { return ModelPose::rest(model) };
         let poser = cache.get_or_init(|| {
-            let spare = self.spare_posers.lock().unwrap_or_else(PoisonError::into_inner).pop();
+            let spare = lock(&self.spare_posers).pop();
             let (mut poser, (page, offset)) = (spare.unwrap_or_default(), locate(number));
             let layers: SmallVec<[_; 32]> = playback.layers(self.now).collect();
             poser.pose(self.simd.unwrap_or(Simd::portable()), model, &layers);

@@ -175,9 +175,8 @@ impl Triggers {
 
     fn find_colliders(&mut self, scene: &Scene) {
         let (colliders, mut budget) = (scene.colliders(), TESTS_PER_STEP);
-        let (mut dirty, first) = (std::mem::take(&mut self.dirty), self.next_area);
-        let turns = dirty.iter().skip_while(|&it| it < first).chain(dirty.iter().take_while(|&it| it < first));
-        for number in turns {
+        let mut dirty = std::mem::take(&mut self.dirty);
+        for number in dirty.iter_from(self.next_area) {
             if budget.is_spent() || self.events.is_full() {
                 self.stale.insert(number);
                 continue;

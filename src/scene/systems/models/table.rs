@@ -1,18 +1,11 @@
-//! Which entities use which models, and how far each has loaded.
+//! The models that one scene uses: their loads, their users and their limits.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::Listener;
-use super::animator::Animators;
-use super::flags::{ComponentFlags as Flags, DEFAULT_LAYERS};
-use crate::animation::ModelPose;
 use crate::assets::{BodyKinds, BuiltBodies, LoadResult, Loader, Model, ModelError, ModelErrorKind};
-use crate::crdt::Outbox;
 use crate::jobs::Background;
-use crate::protocol::components::{Animator, GltfContainer, GltfContainerLoadingState, LoadingState};
-use crate::protocol::{Entity, EntityMap, EntitySet, Keyed, Pool};
-use crate::simd::Simd;
+use crate::protocol::{EntitySet, Keyed, Pool};
 
 /// Every part of every entity may need testing in one frame, which other scenes share.
 const MAX_PLACED_PARTS: usize = 1 << 23;
@@ -23,11 +16,8 @@ const MAX_UNUSED: usize = 500;
 /// Only with preloads can a scene name more. Those past it share the one handle that is left.
 const MAX_MODELS: usize = u16::MAX as usize - 1;
 
-pub(in crate::scene) struct Models {
+pub(in crate::scene) struct ModelTable {
     pub loader: Loader,
-    pub animators: Option<Box<Animators>>,
-    /// One more than the entity's handle in `entries`, or 0 if it has no model.
-    handles: EntityMap<u16>,
     entries: Pool<Entry>,
     /// The unused models that are kept, oldest first. Each counts as a user in `entries`.
     kept: VecDeque<u16>,
@@ -38,10 +28,6 @@ pub(in crate::scene) struct Models {
     placed_parts: usize,
     deformed_vertices: usize,
     is_overloaded: bool,
-    /// The entities whose models have loaded or failed since the last step.
-    finished: EntitySet,
-    /// The entities whose loading state the scene has yet to collect.
-    unreported: EntitySet,
 }
 
 #[derive(Default)]
@@ -95,76 +81,19 @@ impl Keyed for Entry {
     }
 }
 
-impl Listener<GltfContainer> for Models {
-    fn set(&mut self, entity: Entity, container: Option<&GltfContainer>, flags: &mut Flags) {
-        let meshes = container.map_or(0, |it| it.visible_meshes_collision_mask.unwrap_or(0));
-        let colliders = container.map_or(0, |it| it.invisible_meshes_collision_mask.unwrap_or(DEFAULT_LAYERS));
-        flags.set_layers(meshes, Flags::MODEL_MESHES_BLOCK, Flags::MODEL_MESHES_TAKE_POINTER);
-        flags.set_layers(colliders, Flags::MODEL_COLLIDERS_BLOCK, Flags::MODEL_COLLIDERS_TAKE_POINTER);
-        // An empty `src` names no file, so it is an empty container and not a missing model.
-        let (number, src) = (entity.number(), container.map(|it| &it.src[..]).filter(|src| !src.is_empty()));
-        flags.set(Flags::MODEL, src.is_some());
-        let mut bodies = BodyKinds::empty();
-        bodies.set(BodyKinds::VISIBLE, meshes != 0);
-        bodies.set(BodyKinds::INVISIBLE, colliders != 0);
-        if src != self.of(number).map(|(src, _)| src) {
-            let handle = src.map_or(0, |src| 1 + self.acquire(src, bodies));
-            if let Some(before) = std::mem::replace(&mut self.handles[number], handle).checked_sub(1) {
-                self.release(before);
-            }
-            let is_finished = self.of(number).is_some_and(|(_, state)| !matches!(state, State::Loading));
-            self.finished.set(number, is_finished);
-            self.animators.iter_mut().for_each(|animators| animators.set_model(number, None));
-        }
-        // A scene that hears that its model has loaded may cast a ray at it, so the news waits for the bodies.
-        let awaits_bodies = self.handle(number).is_some_and(|handle| self.want_bodies(handle, bodies));
-        self.unreported.set(number, !awaits_bodies);
-    }
-}
-
-impl Listener<Animator> for Models {
-    fn set(&mut self, entity: Entity, animator: Option<&Animator>, _: &mut Flags) {
-        if animator.is_some() || self.animators.is_some() {
-            let model = model_of(&self.handles, &self.entries, entity.number());
-            self.animators.get_or_insert_default().set_component(entity.number(), animator, model);
-        }
-    }
-}
-
-#[inline]
-fn model_of<'a>(handles: &EntityMap<u16>, entries: &'a Pool<Entry>, number: u16) -> Option<&'a Model> {
-    Some(entries[handles[number].checked_sub(1)?].state.loaded()?)
-}
-
-impl Models {
+impl ModelTable {
     pub fn new(loader: Loader) -> Self {
-        let (handles, entries, kept, finished, unreported) = Default::default();
-        let (has_results, placed_parts, is_overloaded, animators, deformed_vertices) = Default::default();
-        Self {
-            loader,
-            animators,
-            deformed_vertices,
-            handles,
-            entries,
-            kept,
-            has_results,
-            has_refusals: false,
-            placed_parts,
-            is_overloaded,
-            finished,
-            unreported,
-        }
+        let (entries, kept, has_results, has_refusals, placed_parts, deformed_vertices, is_overloaded) =
+            Default::default();
+        Self { loader, entries, kept, has_results, has_refusals, placed_parts, deformed_vertices, is_overloaded }
     }
 
-    #[inline]
-    pub fn handle(&self, number: u16) -> Option<u16> {
-        self.handles[number].checked_sub(1)
+    pub fn src(&self, handle: u16) -> &str {
+        self.entries[handle].key()
     }
 
-    /// The `src` and the state of the entity's model.
-    #[inline]
-    pub fn of(&self, number: u16) -> Option<(&str, &State)> {
-        self.handle(number).map(|handle| (self.entries[handle].key(), &self.entries[handle].state))
+    pub fn state(&self, handle: u16) -> &State {
+        &self.entries[handle].state
     }
 
     #[inline(always)]
@@ -172,58 +101,12 @@ impl Models {
         self.entries[handle].state.loaded()
     }
 
-    /// Which bodies of the entity's model are there to use.
-    pub fn bodies(&self, number: u16) -> BuiltBodies {
-        self.handle(number).map(|handle| self.entries[handle].bodies).unwrap_or_default()
+    pub fn bodies(&self, handle: u16) -> BuiltBodies {
+        self.entries[handle].bodies
     }
 
-    pub fn state(&self, handle: u16) -> &State {
-        &self.entries[handle].state
-    }
-
-    /// Holds the entity's model in one pose.
-    pub fn freeze(&mut self, number: u16, layers: &[crate::animation::Layer]) {
-        if let Some((animators, model)) = self.animators.as_mut().zip(model_of(&self.handles, &self.entries, number)) {
-            animators.freeze(number, model, layers);
-        }
-    }
-
-    /// The entity's model as its clips pose it. Asking has the next step test the entity again, if its clips play.
-    #[inline]
-    pub fn pose(&self, number: u16) -> Option<ModelPose<'_>> {
-        let model = model_of(&self.handles, &self.entries, number)?;
-        Some(match self.animators.as_ref().filter(|_| model.rig.is_some()) {
-            Some(animators) => animators.pose(number, model, self.deformed_vertices > MAX_DEFORMED_VERTICES),
-            None => ModelPose::rest(model),
-        })
-    }
-
-    /// The entities whose poses changed in this step, or in the last if none is under way.
-    pub fn reposed(&self) -> Option<&EntitySet> {
-        self.animators.as_ref().map(|animators| &animators.reposed)
-    }
-
-    /// Whether the next step has work, although nothing else changes.
-    pub fn is_busy(&self) -> bool {
-        self.is_loading() || self.animators.as_ref().is_some_and(|animators| animators.is_busy())
-    }
-
-    /// Starts the clips of the models that have loaded, and plays all clips on. See [`Animators::play`].
-    pub fn play(&mut self, step: (Simd, f64), retest: impl FnMut(usize, u64), ended: impl FnMut(u16, &Animator)) {
-        let Self { handles, entries, animators, finished, .. } = self;
-        for number in finished.iter() {
-            let model = model_of(handles, entries, number);
-            if animators.is_some() || model.is_some_and(|model| model.rig.is_some()) {
-                animators.get_or_insert_default().set_model(number, model);
-            }
-        }
-        if let Some(animators) = animators.as_mut().filter(|animators| animators.is_busy()) {
-            animators.play(step, |number| model_of(handles, entries, number), retest, ended);
-        }
-    }
-
-    pub fn is_loading(&self) -> bool {
-        !self.loader.is_idle()
+    pub fn has_too_many_deformed_vertices(&self) -> bool {
+        self.deformed_vertices > MAX_DEFORMED_VERTICES
     }
 
     pub fn finish_loads(&mut self, background: &Background) {
@@ -232,9 +115,9 @@ impl Models {
         }
     }
 
-    /// Takes in finished loads and starts others. The entities whose models have new states are added to `stale`, and
-    /// `reshaped` gets those whose models have only new bodies.
-    pub fn update(&mut self, background: &Background, stale: &mut EntitySet, mut reshaped: impl FnMut(u16)) {
+    /// Takes in finished loads and starts others. It gives the models that have new states, and those that have new
+    /// bodies, each as one more than its handle.
+    pub fn update(&mut self, background: &Background) -> Option<[EntitySet; 2]> {
         while let Some(result) = self.loader.poll() {
             self.receive(result);
         }
@@ -243,7 +126,7 @@ impl Models {
         let is_overloaded = self.placed_parts > MAX_PLACED_PARTS;
         let has_flipped = std::mem::replace(&mut self.is_overloaded, is_overloaded) != is_overloaded;
         if !std::mem::take(&mut self.has_results) && !has_flipped {
-            return;
+            return None;
         }
         let (mut changed, mut rebuilt) = (EntitySet::default(), EntitySet::default());
         for handle in self.entries.handles().collect::<Vec<_>>() {
@@ -259,39 +142,7 @@ impl Models {
                 rebuilt.insert(handle + 1);
             }
         }
-        for (number, &handle) in self.handles.iter() {
-            if changed.contains(handle) {
-                for set in [&mut *stale, &mut self.finished, &mut self.unreported] {
-                    set.insert(number);
-                }
-            } else if rebuilt.contains(handle) {
-                self.unreported.insert(number);
-                reshaped(number);
-            }
-        }
-    }
-
-    /// Visits the entities whose models have loaded or failed since the last call.
-    pub fn take_finished(&mut self, visit: impl FnMut(u16)) {
-        self.finished.iter().for_each(visit);
-        self.finished.clear();
-    }
-
-    /// Tells the scene how its models are loading.
-    #[inline]
-    pub fn report(&mut self, outbox: &mut Outbox) {
-        if self.unreported.is_empty() {
-            return;
-        }
-        let loading_state = |state: &State| match state {
-            State::Loading => LoadingState::Loading,
-            State::Loaded(_) => LoadingState::Finished,
-            State::Failed(_) => LoadingState::FinishedWithError,
-        };
-        let component = |(_, state)| GltfContainerLoadingState { current_state: loading_state(state).into() };
-        let states = self.unreported.iter().map(|number| (number, self.of(number).map(component)));
-        outbox.put_all::<GltfContainerLoadingState>(states, true);
-        self.unreported.clear();
+        Some([changed, rebuilt])
     }
 
     pub fn acquire(&mut self, src: &str, bodies: BodyKinds) -> u16 {
@@ -331,7 +182,7 @@ impl Models {
     }
 
     /// Asks for any of these bodies that are not on their way. Says whether the model has loaded without them.
-    fn want_bodies(&mut self, handle: u16, bodies: BodyKinds) -> bool {
+    pub fn want_bodies(&mut self, handle: u16, bodies: BodyKinds) -> bool {
         let entry = &mut self.entries[handle];
         let is_more = !entry.wanted_bodies.contains(bodies);
         entry.wanted_bodies |= bodies;
