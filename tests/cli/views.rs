@@ -81,7 +81,8 @@ fn from_the_spawn_point_the_camera_stands_on_the_floor_and_faces_what_there_is()
     batch.put(512, ComponentId::MESH_COLLIDER, &Primitive::Box.to_mesh_collider()).cube(513, at(16.0, 3.0, 8.0));
     for (target, sees_the_stray) in [
         ("", true),
-        (r#", "cameraTarget": {"x": -9, "y": 3, "z": 8}"#, false),
+        (r#", "cameraTarget": {"x": -9, "y": 3, "z": 8}"#, true),
+        (r#", "cameraTarget": {"x": 5, "y": 30, "z": 8}"#, false),
         (r#", "cameraTarget": "nonsense""#, true),
     ] {
         let spawn = format!(r#"{{"spawnPoints": [{{"position": {{"x": [2, 4], "y": 6, "z": 8}}{target}}}],"#);

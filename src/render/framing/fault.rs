@@ -19,7 +19,7 @@ pub(in crate::render) struct Crossing {
     /// The direction out of the land.
     outward: Vec3,
     metres: f32,
-    /// A flat box in that limit, somewhat larger than the part.
+    /// A flat box in that limit, somewhat larger than the parts that are outside.
     pub patch: Aabb,
 }
 
@@ -27,6 +27,7 @@ impl Crossing {
     /// The furthest comes first.
     pub fn all(scene: &Scene, fault: &Fault) -> Vec<Self> {
         let (part, ceiling) = (&fault.finding().parts[0], scene.land().map_or(0.0, |land| land.ceiling()));
+        let Some(all_parts) = parts_box(fault) else { return Vec::new() };
         let new = |Overhang { side, metres }| {
             let (axis, sign, face) = match side {
                 Side::West => (0, -1.0, part.bounds.min.x),
@@ -35,7 +36,7 @@ impl Crossing {
                 Side::North => (2, 1.0, part.bounds.max.z),
                 Side::Top => (1, 1.0, part.bounds.max.y),
             };
-            let mut patch = part.bounds.grown(0.5 + 0.1 * (part.bounds.max - part.bounds.min).max_element());
+            let mut patch = all_parts.grown(0.5 + 0.1 * (all_parts.max - all_parts.min).max_element());
             let limit =
                 if axis == 1 { ceiling } else { ((face - sign * metres) / Parcel::SIZE).round() * Parcel::SIZE };
             // A border's grid stands on the ground, unless the part is under that or far above it.
@@ -45,24 +46,23 @@ impl Crossing {
             (patch.min[axis], patch.max[axis]) = (limit, limit);
             Self { outward: Vec3::AXES[axis] * sign, metres, patch }
         };
-        let mut all: Vec<_> = part.all_overhangs().filter(|_| is_drawable(&part.bounds)).map(new).collect();
+        let mut all: Vec<_> = part.all_overhangs().map(new).collect();
         all.sort_by(|a, b| b.metres.total_cmp(&a.metres));
         all
     }
 }
 
-fn is_drawable(aabb: &Aabb) -> bool {
-    aabb.is_valid() && aabb.max.max(-aabb.min).max_element() < FURTHEST
+/// The box around the parts that are outside, unless it cannot be drawn.
+fn parts_box(fault: &Fault) -> Option<Aabb> {
+    let all = fault.finding().parts.iter().map(|part| part.bounds).reduce(Aabb::union)?;
+    (all.is_valid() && all.max.max(-all.min).max_element() < FURTHEST).then_some(all)
 }
 
-/// Looks at a fault's worst part from outside the land, and nearly along the border or the ceiling that it crosses.
+/// Looks at a fault from outside the land, and nearly along the border or the ceiling that its worst part crosses.
 ///
 /// A part that has no place, such as one with a NaN, gets the overview.
 pub fn of_fault(world: &World, lens: &Camera, scene: &Scene, fault: &Fault) -> Camera {
-    let mut part = fault.finding().parts[0].bounds;
-    if !is_drawable(&part) {
-        return Framing::new(world).overview(lens, None);
-    }
+    let Some(mut part) = parts_box(fault) else { return Framing::new(world).overview(lens, None) };
     let (mut heading, mut boxes, size) = (super::OVERVIEW, Vec::new(), (part.max - part.min).max_element());
     if let Some(&Crossing { outward, metres, patch }) = Crossing::all(scene, fault).first() {
         // Of a large part, only the end that is outside matters.
@@ -72,7 +72,7 @@ pub fn of_fault(world: &World, lens: &Camera, scene: &Scene, fault: &Fault) -> C
         boxes.extend((metres < FAR_SIZES * size + FAR_METRES).then_some(patch));
         // The sun is in the south-west, so these sides are lit.
         heading = match outward.as_dvec3() {
-            DVec3::Y => DVec3::new(0.4, -0.25, 0.88),
+            DVec3::Y => DVec3::new(-0.4, -0.45, 0.88),
             outward => DVec3::new(outward.z.abs(), -0.5, outward.x.abs()) - outward * 0.55,
         };
     }

@@ -41,6 +41,14 @@ impl<'a> Framing<'a> {
         Self { world, subjects: subjects::of_world(world) }
     }
 
+    /// Adds each scene's land, for a world whose code may yet put things anywhere.
+    #[must_use]
+    pub fn with_land(mut self) -> Self {
+        let lands = self.world.scenes().filter_map(|(_, scene)| Some(Subject::new(scene, subjects::land_box(scene)?)));
+        self.subjects.extend(lands);
+        self
+    }
+
     /// The middle of it all.
     pub fn middle(&self) -> DVec3 {
         fit::middle(&self.subjects)

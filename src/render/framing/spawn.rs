@@ -9,17 +9,20 @@ use crate::input::EYE_HEIGHT;
 use crate::world::Walker;
 use crate::{Camera, Manifest, Scene, check};
 
-/// How many directions are tried, when the scene names none.
+/// How many directions are tried.
 const HEADINGS: u32 = 72;
 /// The player falls for at most so many tenths of a second before the picture.
 const FALLING_STEPS: u32 = 100;
 /// The steepest that the camera looks up or down by its own choice, as a slope.
 const STEEPEST: f64 = 0.25;
+/// A `cameraTarget` must show this share of what the best direction does.
+const LEAST_SHARE: f64 = 0.3;
 
 impl Framing<'_> {
     /// From the eyes of a player who has arrived at a scene's default spawn point, and landed on what is under it.
     ///
-    /// It faces `target`, or else the spawn point's `cameraTarget`, or else where there is most to see.
+    /// It faces `target`, or else the spawn point's `cameraTarget` if there is much to see that way, or else where
+    /// there is most.
     pub fn spawn(&self, lens: &Camera, scene: &Scene, manifest: &Manifest, target: Option<DVec3>) -> Camera {
         let mut walker = Walker::new(check::start_pose(scene, manifest).position);
         for _ in 0..FALLING_STEPS {
@@ -30,12 +33,11 @@ impl Framing<'_> {
         let feet = if walker.is_grounded() { walker.position } else { check::start_pose(scene, manifest).position };
         let eye = feet + DVec3::Y * EYE_HEIGHT;
         let stated = manifest.default_spawn_point().and_then(|point| point.camera_target());
-        // Templates leave a target that is where the player stands, and it gives no direction.
-        let stated = stated.map(|it| scene.origin() + it).filter(|&it| (it - eye).with_y(0.0).length() >= 1.0);
-        aimed(self.world, lens, eye, target.or(stated).unwrap_or_else(|| eye + self.best_direction(lens, eye)))
+        let stated = stated.map(|point| scene.origin() + point - eye);
+        aimed(self.world, lens, eye, target.unwrap_or_else(|| eye + self.best_direction(lens, eye, stated)))
     }
 
-    fn best_direction(&self, lens: &Camera, eye: DVec3) -> DVec3 {
+    fn best_direction(&self, lens: &Camera, eye: DVec3, stated: Option<DVec3>) -> DVec3 {
         let edge = (f64::from(lens.aspect) * f64::from(lens.vertical_fov / 2.0).tan()).atan().cos();
         // Each subject's direction, its slope, and how large it looks. What surrounds the eye has no direction.
         let seen: Vec<_> = (self.subjects.iter())
@@ -53,6 +55,10 @@ impl Framing<'_> {
         // Of equals the last wins, and that is north.
         let angles = (1..=HEADINGS).map(|step| f64::from(step) * TAU / f64::from(HEADINGS));
         let judged = angles.map(|angle| judge(DVec3::new(angle.sin(), 0.0, angle.cos())));
-        judged.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(DVec3::Z, |(_, direction)| direction)
+        let (most, best) = judged.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, DVec3::Z));
+        // Many scenes keep their template's target, wherever their things are.
+        let is_useful =
+            |way: &DVec3| way.with_y(0.0).try_normalize().is_some_and(|it| judge(it).0 >= LEAST_SHARE * most);
+        stated.filter(is_useful).unwrap_or(best)
     }
 }

@@ -57,8 +57,13 @@ pub(super) fn of_world(world: &World) -> Vec<Subject> {
     }
 }
 
+/// The rectangle around the land, on the ground.
+pub(super) fn land_box(scene: &Scene) -> Option<Aabb> {
+    scene.land()?.border().map(|[from, to]| Aabb::new(from, to)).reduce(Aabb::union)
+}
+
 fn of_scene(scene: &Scene) -> Vec<Subject> {
-    let land = scene.land().and_then(|land| land.border().map(|[from, to]| Aabb::new(from, to)).reduce(Aabb::union));
+    let land = land_box(scene);
     let room = match land.zip(scene.land()) {
         Some((ground, land)) => Aabb { max: ground.max.with_y(land.ceiling()), ..ground }.grown(STRAY_MARGIN),
         None => Aabb::default().grown(super::REACH as f32),

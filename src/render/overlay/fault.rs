@@ -8,9 +8,9 @@ use crate::check::Fault;
 use crate::render::framing::Crossing;
 
 /// More boxes than this would hide the entity.
-const MAX_PARTS: usize = 6;
+const MAX_PARTS: usize = 4;
 /// The grid has from this many to twice as many cells along its longer side.
-const GRID_CELLS: f32 = 7.0;
+const GRID_CELLS: f32 = 4.0;
 
 impl Overlay {
     /// Adds a box around each part of a fault, as it was at its worst, and a grid in each border or ceiling that the

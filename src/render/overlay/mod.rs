@@ -13,8 +13,8 @@ use crate::{Aabb, Camera};
 
 /// Lines are cut off this far ahead of the camera, and those on top are drawn at that depth.
 const NEAR: f32 = 0.08;
-/// A line is drawn this share of its distance nearer than it is, so that a surface under it does not hide it.
-const DEPTH_BIAS: f32 = 0.004;
+/// A line is drawn so many of its widths nearer than it is, so that a surface under it does not hide it.
+const DEPTH_BIAS: f32 = 2.0;
 /// A line is drawn in pieces whose far end is at most this many times as deep as the near one, to keep its width even.
 const MAX_DEPTH_RATIO: f32 = 1.6;
 const CIRCLE_SEGMENTS: usize = 24;
@@ -33,23 +33,25 @@ pub struct Overlay {
 pub struct Pen {
     /// Its linear colour.
     pub color: [f32; 3],
+    /// It multiplies [`Overlay::line_width`].
+    pub weight: f32,
     /// Whether it shows through what is in front of it.
     pub is_on_top: bool,
 }
 
 impl Pen {
     /// Green: a collider that stops players.
-    pub const COLLIDER: Self = Self { color: [0.05, 1.0, 0.25], is_on_top: false };
+    pub const COLLIDER: Self = Self { color: [0.05, 1.0, 0.25], weight: 1.0, is_on_top: false };
     /// Cyan: a collider that players pass through, such as one that only takes clicks.
-    pub const SENSOR: Self = Self { color: [0.0, 0.75, 1.0], is_on_top: false };
+    pub const SENSOR: Self = Self { color: [0.0, 0.75, 1.0], weight: 1.0, is_on_top: false };
     /// Magenta: a trigger area.
-    pub const TRIGGER: Self = Self { color: [1.0, 0.1, 1.0], is_on_top: true };
-    /// Red: a part at fault.
-    pub const FAULT: Self = Self { color: [1.0, 0.0, 0.0], is_on_top: true };
+    pub const TRIGGER: Self = Self { color: [1.0, 0.1, 1.0], weight: 1.0, is_on_top: true };
+    /// Bold red: a part at fault.
+    pub const FAULT: Self = Self { color: [1.0, 0.0, 0.0], weight: 2.5, is_on_top: true };
     /// Yellow: a border or a ceiling.
-    pub const BORDER: Self = Self { color: [1.0, 0.85, 0.1], is_on_top: false };
+    pub const BORDER: Self = Self { color: [1.0, 0.85, 0.1], weight: 1.0, is_on_top: false };
     /// White: what the player points at.
-    pub const TARGET: Self = Self { color: [1.0; 3], is_on_top: true };
+    pub const TARGET: Self = Self { color: [1.0; 3], weight: 1.0, is_on_top: true };
 }
 
 impl Default for Overlay {
@@ -102,13 +104,13 @@ impl Overlay {
             let at = |depth: f32| ends[0].lerp(ends[1], (depth - near) / (far - near));
             let (mut from, mut depth) = if near < NEAR { (at(NEAR), NEAR) } else { (ends[0], near) };
             if pen.is_on_top {
-                visit(rod(from * (NEAR / depth), ends[1] * (NEAR / far), width * NEAR), pen.color);
+                visit(rod(from * (NEAR / depth), ends[1] * (NEAR / far), width * pen.weight * NEAR), pen.color);
                 continue;
             }
             loop {
                 let next = far.min(depth * MAX_DEPTH_RATIO);
-                let (to, scale) = (if next < far { at(next) } else { ends[1] }, 1.0 - DEPTH_BIAS);
-                visit(rod(from * scale, to * scale, width * depth.midpoint(next)), pen.color);
+                let (to, scale) = (if next < far { at(next) } else { ends[1] }, (1.0 - DEPTH_BIAS * width).max(0.5));
+                visit(rod(from * scale, to * scale, width * pen.weight * depth.midpoint(next)), pen.color);
                 if next == far {
                     break;
                 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use metes::check::{Fault, Run};
 use metes::glam::DVec3;
-use metes::render::{Outside, Painter, Picture, RenderError, RenderSettings, Submitter, framing};
+use metes::render::{Outside, Painter, Pen, Picture, RenderError, RenderSettings, Submitter, framing};
 use metes::{Camera, SceneId, TerrainSettings, TerrainStats, World};
 
 use super::{Checked, say};
@@ -17,9 +17,9 @@ const INSET_GAP: u32 = 14;
 const INSET_FRAME: u32 = 3;
 const FAULTY_FRAME: [u8; 3] = [225, 40, 40];
 const MENDED_FRAME: [u8; 3] = [60, 200, 90];
-/// South-west of the town, looking over it to the mountains.
-const EYE: DVec3 = DVec3::new(10.0, 21.0, -39.0);
-const SIGHT: DVec3 = DVec3::new(40.0, 4.0, 32.0);
+/// South of the town, looking over it to the mountains.
+const EYE: DVec3 = DVec3::new(27.0, 20.0, -47.0);
+const SIGHT: DVec3 = DVec3::new(38.5, 3.0, 32.0);
 const FOV: f32 = 0.82;
 
 /// Writes the picture, or says why this machine cannot draw one.
@@ -51,7 +51,7 @@ pub fn write(faulty: &Checked, mended: &Checked, file: Output) -> Result<Option<
     let (mut run, overlay) = (Run::new(&mended.targets, &mended.settings)?, painter.overlay);
     let (mut painter, mut submitter) = (Painter::new(Outside::Wireframe), Submitter::new(&RenderSettings::default())?);
     (painter.draws_primary, painter.overlay.line_width) = (true, overlay.line_width);
-    for &(ends, pen) in overlay.lines().iter().filter(|(_, pen)| *pen == metes::render::Pen::BORDER) {
+    for &(ends, pen) in overlay.lines().iter().filter(|(_, pen)| *pen == Pen::BORDER) {
         painter.overlay.add_line(ends, pen);
     }
     let (world, _) = visit(&mut run, target, &without_sweep(fault))?;

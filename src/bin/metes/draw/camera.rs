@@ -79,18 +79,17 @@ impl CameraFlags {
         Camera { vertical_fov: degrees.to_radians(), ..lens }
     }
 
-    pub fn place(&self, world: &World, lens: &Camera, home: Option<&Home>) -> Result<Camera> {
+    pub fn place(&self, world: &World, framing: &Framing, lens: &Camera, home: Option<&Home>) -> Result<Camera> {
         ensure!(self.camera.is_none() || self.camera != self.look_at, "--camera and --look-at are the same point");
         ensure!(!self.local || home.is_some(), "--local needs a scene, and none was loaded");
         let origin = Home::origin(home.filter(|_| self.local), world);
         let [position, target] = [self.camera, self.look_at].map(|point| point.map(|point| origin + point));
-        let framing = || Framing::new(world);
         Ok(match (position, self.from.unwrap_or(Viewpoint::Overview)) {
-            (Some(position), _) => framing::aimed(world, lens, position, target.unwrap_or_else(|| framing().middle())),
-            (None, Viewpoint::Overview) => framing().overview(lens, target),
-            (None, Viewpoint::Top) => framing().top(lens, target),
+            (Some(position), _) => framing::aimed(world, lens, position, target.unwrap_or_else(|| framing.middle())),
+            (None, Viewpoint::Overview) => framing.overview(lens, target),
+            (None, Viewpoint::Top) => framing.top(lens, target),
             (None, Viewpoint::Spawn) => home
-                .and_then(|home| home.spawn_camera(&framing(), world, lens, target))
+                .and_then(|home| home.spawn_camera(framing, world, lens, target))
                 .context("--from spawn needs a scene, and none was loaded")?,
         })
     }

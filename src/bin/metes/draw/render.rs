@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use metes::check::{self, CheckSettings, Run, SceneReport};
-use metes::render::{Submitter, framing};
+use metes::render::Submitter;
+use metes::render::framing::{self, Framing};
 use metes::terrain::GroundError;
 use metes::{Camera, Settings, TerrainSettings};
 use serde::Serialize;
@@ -106,7 +107,8 @@ impl Render {
         } else {
             terminal::print(|out| written.iter().try_for_each(|it| writeln!(out, "{}", Escaped(&it.to_string()))))?;
         }
-        Ok(problems.is_empty())
+        // A scene that would not deploy has still been run and drawn.
+        Ok(report.scenes.iter().all(SceneReport::can_be_accepted))
     }
 
     /// Returns whether the picture has all that it should.
@@ -142,7 +144,9 @@ impl Render {
         terrain.map(|terrain| world.terrains_mut().add(terrain)).transpose()?;
         let lens =
             self.flags.camera.lens_for_a_picture(world, self.flags.view(Camera::default(), self.flags.size).camera);
-        let view = self.flags.view(self.flags.camera.place(world, &lens, home.as_ref())?, self.flags.size);
+        let view = self
+            .flags
+            .view(self.flags.camera.place(world, &Framing::new(world), &lens, home.as_ref())?, self.flags.size);
         let local_camera = view.camera.position - Home::origin(home.as_ref(), world);
         framing::turn_billboards(world, &view.camera)?;
         let mut painter = self.flags.painter();

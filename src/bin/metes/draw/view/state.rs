@@ -52,7 +52,10 @@ impl<'a> ViewerState<'a> {
     pub fn new(flags: &'a DrawFlags, settings: &Settings) -> Result<Self> {
         let mut live = Live::new(flags, settings)?;
         let (lens, home) = (flags.view(Camera::default(), flags.size).camera, live.home());
-        let view = flags.view(flags.camera.place(live.world(), &lens, home.as_ref())?, flags.size);
+        // No code has run yet, so a view from a distance takes in the land too.
+        let framing = Framing::new(live.world());
+        let framing = if flags.camera.is_from_spawn() { framing } else { framing.with_land() };
+        let view = flags.view(flags.camera.place(live.world(), &framing, &lens, home.as_ref())?, flags.size);
         let spawn = home.and_then(|home| home.spawn_camera(&Framing::new(live.world()), live.world(), &lens, None));
         let guest = Guest::new(&mut live, view.camera.pose(), spawn.map(|it| it.pose()), flags.camera.is_from_spawn())?;
         set_view(live.world_mut(), view, flags.size)?;
