@@ -58,6 +58,7 @@ fn render_names_what_stops_it() {
         ("-o a.png --at -1", "from 0 to 3600"),
         ("-o a.png --at 1 --frames 2", "cannot be used with"),
         ("-o a.png --show walls", "colliders"),
+        ("--faults out s --outside hide", "would leave out"),
         ("--faults s/scene.json s", "could not make the folder"),
         ("-o a.png --terrain hills.toml", "hills.toml"),
         ("-o nowhere/a.png --terrain none", "nowhere/a.png"),

@@ -6,12 +6,13 @@ use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use metes::components::{Component, PointerEvents, pb_pointer_events};
+use metes::components::{Component, PointerEvents, Tween, pb_pointer_events};
 use metes::{ComponentId, Primitive};
 
 use crate::Sandbox;
 use crate::drawing::sandbox_with_a_stray;
 use crate::support::batch::{Batch, at};
+use crate::support::tweens::slide;
 
 /// It is ended even if the test fails.
 struct Process(Child);
@@ -183,4 +184,36 @@ fn a_click_reaches_what_is_under_the_cursor_at_any_scale_and_its_fault_is_told()
     viewer.wait_for_title("faults: 1");
     viewer.wait_for("the fault", |_| sandbox.read("said").contains("its mesh is 3.00 m past the east border"));
     assert!(sandbox.read("said").contains("button 0 on 514") && sandbox.read("said").contains("fault: entity 600"));
+}
+
+#[test]
+fn a_platform_carries_the_guest_and_the_first_escape_frees_a_locked_pointer() {
+    let (sandbox, mut batch) = (Sandbox::new(), Batch::default());
+    let crawl = Tween { duration: 4000.0, ..slide(8.0, 10.0) };
+    batch.cube(512, at(8.0, 1.0, 8.0).sized(6.0, 0.2, 6.0)).set(512, &crawl);
+    sandbox.scene("s", &["0,0"], batch.put(512, ComponentId::MESH_COLLIDER, &Primitive::Box.to_mesh_collider()));
+    let spawn = r#"{"spawnPoints": [{"position": {"x": 8, "y": 2, "z": 8}}],"#;
+    sandbox.write("s/scene.json", sandbox.read("s/scene.json").replacen('{', spawn, 1));
+    let mut viewer = Viewer::start(&sandbox, "view s --no-script --from spawn --terrain none --size 64x64");
+    viewer.wait_for_title("walking at 10.0, 1.1, 8.0");
+    viewer.act("windowfocus --sync");
+    viewer.xdotool("key m Escape b");
+    viewer.wait_for_title("outside: Clip");
+    viewer.xdotool("key Escape");
+    assert!(viewer.process.0.wait().unwrap().success());
+}
+
+#[test]
+fn a_scene_that_throws_the_guest_to_the_limit_does_not_end_the_walk() {
+    let sandbox = sandbox_with_a_stray();
+    let code = "const { movePlayerTo } = require('~system/RestrictedActions');
+      let frame = 0;
+      exports.onUpdate = () => {
+        const y = { 1: 1e9 - 2, 5: -1e9 }[++frame];
+        if (y) movePlayerTo({ newRelativePosition: { x: 3, y, z: 4 } });
+        if (frame == 12) console.log('still here')
+      }";
+    sandbox.write("s/bin/index.js", code);
+    let viewer = Viewer::start(&sandbox, "view s --from spawn --terrain none --size 64x64");
+    viewer.wait_for("the last frame", |title| title.contains(", 0.0, ") && sandbox.read("said").contains("still here"));
 }

@@ -17,15 +17,12 @@ pub fn turn_billboards(world: &mut World, camera: &Camera) -> Result<(), WorldEr
         if held.is_empty() {
             continue;
         }
-        // A scene that has no room for the pivot keeps its camera, and so do the others.
+        // In a scene that has no room for the pivot, they go along with the picture's camera.
         let position = (old.position - scene.origin()).as_vec3();
-        let detached = scene.spawn().and_then(|pivot| {
+        _ = scene.spawn().and_then(|pivot| {
             scene.set_transform(pivot, &Transform { rotation: old.rotation, ..Transform::at(position) })?;
             held.iter().try_for_each(|&child| scene.change_transform(child, |it| it.parent = pivot))
         });
-        if detached.is_err() {
-            return Ok(());
-        }
     }
     world.players_mut().set_camera(camera.pose())?;
     world.step(Duration::ZERO);

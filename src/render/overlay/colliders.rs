@@ -36,7 +36,6 @@ impl Overlay {
                 },
             }
         }
-        creases.drop_unused();
         self.creases = creases;
     }
 

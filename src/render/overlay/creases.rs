@@ -22,7 +22,7 @@ impl CreaseCache {
         (edges.len() <= most).then_some(edges)
     }
 
-    /// Call it after each pass over the world, since another mesh may get the address of one that has gone.
+    /// Call it between frames, since another mesh may get the address of one that has gone.
     pub fn drop_unused(&mut self) {
         self.0.retain(|_, (_, is_used)| std::mem::take(is_used));
     }

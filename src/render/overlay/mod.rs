@@ -17,6 +17,8 @@ const NEAR: f32 = 0.08;
 const DEPTH_BIAS: f32 = 2.0;
 /// A line is drawn in pieces whose far end is at most this many times as deep as the near one, to keep its width even.
 const MAX_DEPTH_RATIO: f32 = 1.6;
+/// The most pieces in a frame. A long line that passes the camera takes many.
+const MAX_PIECES: usize = 1 << 18;
 const CIRCLE_SEGMENTS: usize = 24;
 
 /// Lines in the world, for [`Painter::overlay`](super::Painter::overlay). They stay until you clear them.
@@ -67,6 +69,7 @@ impl Overlay {
     /// Removes every line.
     pub fn clear(&mut self) {
         self.lines.clear();
+        self.creases.drop_unused();
     }
 
     /// The ends of each line, in the world, and its pen.
@@ -94,6 +97,7 @@ impl Overlay {
     /// Gives each piece of a line as a matrix for the metre cube, relative to the camera, and its colour.
     pub(super) fn for_each_box(&self, camera: &Camera, mut visit: impl FnMut(Affine3A, [f32; 3])) {
         let (forward, width) = (camera.rotation * Vec3A::Z, 2.0 * self.line_width * (camera.vertical_fov / 2.0).tan());
+        let mut pieces = 0..MAX_PIECES;
         for &(ends, pen) in &self.lines {
             let mut ends = ends.map(|end| (end - camera.position).as_vec3a());
             ends.sort_by(|a, b| a.dot(forward).total_cmp(&b.dot(forward)));
@@ -107,7 +111,7 @@ impl Overlay {
                 visit(rod(from * (NEAR / depth), ends[1] * (NEAR / far), width * pen.weight * NEAR), pen.color);
                 continue;
             }
-            loop {
+            for _ in &mut pieces {
                 let next = far.min(depth * MAX_DEPTH_RATIO);
                 let (to, scale) = (if next < far { at(next) } else { ends[1] }, (1.0 - DEPTH_BIAS * width).max(0.5));
                 visit(rod(from * scale, to * scale, width * pen.weight * depth.midpoint(next)), pen.color);

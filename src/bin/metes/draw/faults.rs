@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use metes::check::{CheckSettings, Fault, Report, Run, SceneReport, Target};
 use metes::render::{Submitter, framing};
 use metes::{Camera, TerrainSettings};
 use serde::Serialize;
 
-use super::{DrawFlags, begin_overlay, check_validation, draw_settled, write_png};
+use super::{DrawFlags, OutsideMode, begin_overlay, check_validation, draw_settled, write_png};
 use crate::output::{self, Output};
 use crate::{terminal, terrain_named};
 
@@ -45,6 +45,7 @@ struct Shot<'a> {
 impl<'a> FaultPictures<'a> {
     /// Fails now, and not after the check, if nothing could be drawn.
     pub fn new(folder: &'a Path, flags: &'a DrawFlags) -> Result<Self> {
+        ensure!(!matches!(flags.outside, OutsideMode::Hide), "--outside hide would leave out what --faults is to show");
         Submitter::new(&flags.render_settings())?.check_size(flags.size)?;
         let terrain = terrain_named(&flags.terrain)?;
         std::fs::create_dir_all(folder).with_context(|| format!("could not make the folder {}", folder.display()))?;
@@ -73,19 +74,31 @@ impl<'a> FaultPictures<'a> {
                 }
             }
             for shots in by_guest.into_values() {
-                self.draw(Run::new(targets, settings).context("could not start the threads")?, shots, &inputs)?;
+                self.draw(
+                    Run::new(targets, settings).context("could not start the threads")?,
+                    shots,
+                    &inputs,
+                    &mut written,
+                )?;
             }
         }
         Ok(written)
     }
 
-    fn draw(&self, mut run: Run, mut shots: Vec<Shot>, inputs: &[PathBuf]) -> Result<()> {
+    fn draw(&self, mut run: Run, mut shots: Vec<Shot>, inputs: &[PathBuf], written: &mut Vec<Written>) -> Result<()> {
         let (flags, settings) = (self.flags, self.flags.render_settings());
         let (mut painter, mut submitter) = (flags.painter(), Submitter::new(&settings)?);
         let lens = flags.view(Camera { vertical_fov: FOV.to_radians(), ..Camera::default() }, flags.size).camera;
         shots.sort_by_key(|shot| shot.fault.visiting_order());
         for Shot { target, fault, path } in shots {
-            let (world, id) = run.go_to_worst(target, fault).context("a scene has changed since it was checked")?;
+            let Some((world, id)) = run.go_to_worst(target, fault) else {
+                terminal::print_error(&format!(
+                    "{} was not drawn: its scene has changed since the check",
+                    path.display()
+                ));
+                written.retain(|it| Path::new(&it.file) != path);
+                continue;
+            };
             let terrain = self.terrain.clone().map(|it| world.terrains_mut().add(it)).transpose()?;
             let view = flags.view(framing::of_fault(world, &lens, world.scene(id)?, fault), flags.size);
             begin_overlay(&mut painter.overlay, &flags.show, world, &view, flags.size);

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use metes::check::{self, FaultMonitor, Target};
+use metes::glam::DVec3;
 use metes::host::{Host, HostSettings};
+use metes::render::framing::REACH;
 use metes::{Effect, Manifest, Notice, Player, PlayerId, PlayerUpdate, Pose, SceneId, ScriptSettings, Settings, World};
 
 use super::ground::LiveTerrain;
@@ -88,6 +90,9 @@ impl Live {
 
     /// Moves the guest, and the camera that scenes know.
     pub fn move_guest(&mut self, pose: Pose, camera: Pose) -> Result<()> {
+        // A scene may put the guest at the very limit, and one more step must not be an error.
+        let limit = DVec3::splat(REACH / 2.0);
+        let [pose, camera] = [pose, camera].map(|it| Pose { position: it.position.clamp(-limit, limit), ..it });
         let players = self.host.world_mut().players_mut();
         let time = players.get(self.guest)?.sampled_at().map_or(self.time, |last| last + Duration::from_nanos(1));
         if players.get(self.guest)?.pose() != pose {

@@ -16,9 +16,12 @@ const JUMP_HEIGHT: f32 = 1.5;
 const LEAST_MOVE: f64 = 1e-4;
 /// A platform that goes further in one frame has been put elsewhere, and leaves the walker behind.
 const LONGEST_RIDE: f32 = 4.0;
+/// A walker who is this far above or below where they last stood is lost, and goes back there.
+const LONGEST_FALL: f64 = 1000.0;
 
 pub struct Walk {
     pub walker: Walker,
+    last_ground: DVec3,
     /// The entity that the walker stands on, and its matrix when last seen.
     platform: Option<(SceneId, Entity, Affine3A)>,
 }
@@ -29,7 +32,7 @@ impl Walk {
         let mut walker = Walker::new(from);
         let under = world.raycast(&Ray::new(from + DVec3::Y, Vec3::NEG_Y, f32::INFINITY, walker.layers));
         walker.position = under.map_or(from, |hit| hit.position + DVec3::Y * 0.01);
-        Self { walker, platform: None }
+        Self { walker, last_ground: walker.position, platform: None }
     }
 
     pub fn advance(&mut self, world: &World, controls: &Controls, heading: DVec3, seconds: f32) {
@@ -46,9 +49,14 @@ impl Walk {
             self.walker.position = start;
         }
         self.platform = self.find_platform(world);
+        if (self.walker.position.y - self.last_ground.y).abs() > LONGEST_FALL {
+            self.teleport(self.last_ground);
+        } else if self.walker.is_grounded() {
+            self.last_ground = self.walker.position;
+        }
     }
 
-    /// A scene has put the guest there.
+    /// Puts the walker somewhere, at rest.
     pub fn teleport(&mut self, position: DVec3) {
         (self.walker.position, self.walker.upward_speed, self.platform) = (position, 0.0, None);
     }
