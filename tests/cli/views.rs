@@ -10,6 +10,7 @@ use crate::Sandbox;
 use crate::drawing::picture;
 use crate::support::animated_models::sliding_cube;
 use crate::support::batch::{Batch, at};
+use crate::support::glb::Glb;
 use crate::support::tweens::slide;
 
 const SMALL: &str = "--terrain none --size 160x90 --validate";
@@ -134,7 +135,8 @@ fn colliders_and_triggers_are_outlined_on_request() {
     batch.place(513, at(8.0, 2.0, 8.0).sized(3.0, 3.0, 3.0)).put(513, ComponentId::MESH_COLLIDER, b"\x08\x01\x1A\x00");
     batch.place(514, at(12.0, 2.0, 8.0).sized(3.0, 3.0, 3.0)).set(514, &TriggerArea::default());
     sandbox.scene("s", &["0,0"], &mut batch);
-    sandbox.write("s/m.glb", sliding_cube(&[]).to_bytes());
+    let [a, b, c, d] = [[-0.5, -0.5, 0.0], [-0.5, 0.5, 0.0], [0.5, 0.5, 0.0], [0.5, -0.5, 0.0_f32]];
+    sandbox.write("s/m.glb", Glb::of_triangles("Square", &[a, b, c, a, c, d]).to_bytes());
     for (flags, wanted) in
         [("", [false; 3]), ("--show triggers", [false, false, true]), ("--show Colliders,triggers", [true; 3])]
     {
@@ -147,7 +149,7 @@ fn colliders_and_triggers_are_outlined_on_request() {
     run.tick();
     overlay.add_colliders(run.world(), DVec3::ZERO);
     let solid = overlay.lines().iter().filter(|(_, pen)| *pen == metes::render::Pen::COLLIDER);
-    assert_eq!(solid.count(), 12, "a cube's faces have no diagonals");
+    assert_eq!(solid.count(), 4, "a square has no diagonal");
 }
 
 /// One fault of each kind: after a click, of a tween in the run, and of a clip, a parent's tween and a billboard that

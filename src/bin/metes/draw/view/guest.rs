@@ -41,7 +41,7 @@ impl Guest {
         self.walk.is_some()
     }
 
-    pub fn is_at_camera(&self) -> bool {
+    fn is_at_camera(&self) -> bool {
         self.placed.is_some()
     }
 

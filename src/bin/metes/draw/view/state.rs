@@ -100,7 +100,6 @@ impl<'a> ViewerState<'a> {
     fn aim(&mut self, size: [u32; 2]) -> Result<()> {
         self.view =
             View { cull_from: self.view.cull_from, ..self.flags.view(self.guest.camera(self.live.world()), size) };
-        self.painter.draws_primary = !self.guest.is_at_camera();
         set_view(self.live.world_mut(), self.view, size)
     }
 
