@@ -324,7 +324,7 @@ impl<'a> EntityRef<'a> {
         self.shape().part_shape(index, self.pose())
     }
 
-    fn part_boxes(self) -> impl Iterator<Item = Aabb> {
+    pub(crate) fn part_boxes(self) -> impl Iterator<Item = Aabb> {
         self.shape().part_boxes(self.matrix(), self.pose())
     }
 }

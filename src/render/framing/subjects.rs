@@ -84,7 +84,7 @@ fn visible_boxes(entity: EntityRef) -> Vec<Aabb> {
         return vec![entity.bounds()];
     }
     let is_collider = |source| matches!(source, PartSource::Collider | PartSource::Model { is_collider: true, .. });
-    entity.parts().filter(|part| !is_collider(part.source)).map(|part| part.bounds).collect()
+    entity.part_sources().zip(entity.part_boxes()).filter(|it| !is_collider(it.0)).map(|it| it.1).collect()
 }
 
 fn is_floor(Aabb { min, max }: &Aabb) -> bool {
