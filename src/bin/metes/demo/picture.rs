@@ -17,9 +17,9 @@ const INSET_GAP: u32 = 14;
 const INSET_FRAME: u32 = 3;
 const FAULTY_FRAME: [u8; 3] = [225, 40, 40];
 const MENDED_FRAME: [u8; 3] = [60, 200, 90];
-/// South of the town, looking over it to the mountains.
-const EYE: DVec3 = DVec3::new(27.0, 20.0, -47.0);
-const SIGHT: DVec3 = DVec3::new(38.5, 3.0, 32.0);
+/// South-west of the town, looking over it to the mountains.
+const EYE: DVec3 = DVec3::new(10.0, 21.0, -39.0);
+const SIGHT: DVec3 = DVec3::new(40.0, 4.0, 32.0);
 const FOV: f32 = 0.82;
 
 /// Writes the picture, or says why this machine cannot draw one.
