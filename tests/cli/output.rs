@@ -69,6 +69,7 @@ fn no_output_replaces_what_scenes_are_made_from() {
         sandbox.write(&format!("{folder}/bin/index.js"), "exports.onUpdate = () => {}");
     }
     sandbox.write("walk", "\n");
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut kept = vec!["a/scene.json", "b/main.crdt", "a/bin/index.js", "b/model", "./a/../b/model", "walk"];
     #[cfg(unix)]
     for (target, link) in [("a/scene.json", "one.json"), ("b/model", "other.json")] {
@@ -92,6 +93,7 @@ fn no_output_replaces_what_scenes_are_made_from() {
 #[test]
 fn an_output_that_cannot_be_written_is_found_before_the_run() {
     let sandbox = sandbox_with_many_strays();
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut paths = vec!["no/such/file", "s", "new/", "s/main.crdt/x"];
     #[cfg(unix)]
     for (target, link) in [("no/such/file", "broken"), ("loop", "loop")] {
