@@ -95,7 +95,7 @@ impl Land {
         parcels.sort_unstable();
         parcels.dedup();
 
-        let ceiling = ceiling.unwrap_or((20.0 * (parcels.len() as f64 + 1.0).log2()) as f32);
+        let ceiling = ceiling.unwrap_or((20.0 * libm::log2(parcels.len() as f64 + 1.0)) as f32);
         let grid = Grid { origin: [low.x - base.x, low.z - base.z], size: span.map(|side| 2 * side + 1), tolerance };
         let mask = Mask::new(&grid, parcels.iter().map(|parcel| [parcel.x.abs_diff(low.x), parcel.z.abs_diff(low.z)]));
         let top = sum_rounded_down(ceiling, tolerance);

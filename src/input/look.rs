@@ -1,8 +1,9 @@
 //! Turning the player and the camera, for a program that plays a scene and has no controls of its own.
 
-use glam::{DVec3, EulerRot, Quat};
+use glam::{DVec3, Quat};
 
 use super::{Input, Pointer};
+use crate::math::rotation::from_yaw_and_pitch;
 use crate::{Entity, PlayerError, PlayerUpdate, Pose};
 
 /// How far above the player's feet [`Input::look_at`] puts the camera, in metres.
@@ -32,5 +33,5 @@ impl Input<'_> {
 /// The rotation without roll that turns +Z to `direction`.
 pub(crate) fn look_along(direction: DVec3) -> Option<Quat> {
     let DVec3 { x, y, z } = direction.try_normalize()?;
-    Some(Quat::from_euler(EulerRot::YXZ, x.atan2(z) as f32, -y.clamp(-1.0, 1.0).asin() as f32, 0.0))
+    Some(from_yaw_and_pitch(libm::atan2(x, z) as f32, -libm::asin(y.clamp(-1.0, 1.0)) as f32))
 }

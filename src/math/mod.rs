@@ -7,6 +7,7 @@ mod frustum;
 mod matrix;
 mod oriented_box;
 mod ray;
+pub(crate) mod rotation;
 pub(crate) mod vec4;
 
 pub use aabb::Aabb;

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use super::ring::Ring;
+use crate::math::rotation::slerp;
 use crate::protocol::{Pose, unit};
 
 /// About three seconds, at the ten a second that clients send.
@@ -33,7 +34,7 @@ impl Samples {
         match (next.checked_sub(1).map(|before| &self.0[before]), self.0.get(next)) {
             (Some(&(start, from)), Some(&(end, to))) if start < time => {
                 let share = (time - start).div_duration_f64(end - start);
-                let rotation = unit(from.rotation).slerp(unit(to.rotation), share as f32);
+                let rotation = slerp(unit(from.rotation), unit(to.rotation), share as f32);
                 Some(Pose { position: from.position.lerp(to.position, share), rotation })
             }
             (before, after) => before.or(after).map(|&(_, pose)| pose),

@@ -29,7 +29,7 @@ pub struct Usage {
 impl Usage {
     /// The documented limits for so many parcels.
     pub fn limits(parcels: usize) -> Self {
-        let (parcels, doublings) = (parcels as u64, (parcels as f64 + 1.0).log2());
+        let (parcels, doublings) = (parcels as u64, libm::log2(parcels as f64 + 1.0));
         let (materials, textures) = ((20.0 * doublings) as u64, (10.0 * doublings) as u64);
         Self { entities: 200 * parcels, triangles: 10_000 * parcels, bodies: 300 * parcels, materials, textures }
     }

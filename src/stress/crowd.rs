@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use glam::{DVec3, Quat};
+use glam::{DVec3, Vec3};
 
+use crate::math::rotation;
 use crate::{PlayerError, PlayerId, PlayerUpdate, Pose, Profile, World};
 
 /// Each player walks round a circle that crosses the edge of their scene.
@@ -40,10 +41,10 @@ impl Crowd {
         let time = Duration::from_secs(frame.into()) / 30;
         for (index, walker) in self.0.iter().enumerate() {
             let angle = walker.start + f64::from(frame) * RADIANS_PER_FRAME;
-            let (sin, cos) = angle.sin_cos();
+            let (sin, cos) = libm::sincos(angle);
             let pose = Pose {
                 position: walker.centre + DVec3::new(cos, 0.0, sin) * RADIUS,
-                rotation: Quat::from_rotation_y(-angle as f32),
+                rotation: rotation::about(Vec3::Y, -angle as f32),
             };
             world.players_mut().update(walker.id, PlayerUpdate::Move { time, pose })?;
             if index == 0 {

@@ -122,7 +122,7 @@ impl Search<'_> {
             if (step[axis] * length).abs() < 1e-5 * (self.parent_axes * step).length().max(1.0) {
                 return position[axis];
             }
-            let per_unit = 10_f64.powf((f64::from(length) * 99.99).log10().ceil().max(2.0));
+            let per_unit = libm::exp10(libm::log10(f64::from(length) * 99.99).ceil().max(2.0));
             let (units, sign) = (f64::from(position[axis] + step[axis]) * per_unit, f64::from(step[axis].signum()));
             let [nearest, next] = [0.0, sign].map(|more| ((units.round() + more) / per_unit) as f32);
             if (nearest - position[axis]) * step[axis] > 0.0 { nearest } else { next }
@@ -176,7 +176,7 @@ fn way_back(overhangs: &[Overhang]) -> Option<Vec3> {
 
 /// Cuts a scale towards zero, to two digits. From 10 on it keeps one decimal.
 fn shortened(scale: f32) -> f32 {
-    let per_unit = 10_f64.powf((1.0 - f64::from(scale.abs()).log10().floor()).clamp(1.0, 30.0));
+    let per_unit = libm::exp10((1.0 - libm::log10(scale.abs().into()).floor()).clamp(1.0, 30.0));
     ((f64::from(scale) * per_unit).trunc() / per_unit) as f32
 }
 

@@ -5,6 +5,7 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use fastrand::Rng;
 use glam::{Quat, Vec3, Vec4};
 
+use crate::math::rotation;
 use crate::math::vec4;
 use crate::{Entity, Parcel, Transform};
 
@@ -150,6 +151,6 @@ fn borders(parcels: &[Parcel]) -> Vec<(Vec3, Vec3)> {
 fn fence((middle, out): (Vec3, Vec3), rng: &mut Rng) -> Transform {
     let along = out.cross(Vec3::Y);
     let position = middle - out * rng.f32() + along * (rng.f32() - 0.5) * 4.0 + Vec3::Y * rng.f32() * 40.0;
-    let rotation = Quat::from_rotation_y(FRAC_PI_4 + out.x * FRAC_PI_2);
+    let rotation = rotation::about(Vec3::Y, FRAC_PI_4 + out.x * FRAC_PI_2);
     Transform { rotation, ..Transform::at(position) }
 }

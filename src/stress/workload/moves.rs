@@ -105,8 +105,8 @@ impl Moves {
 pub(super) fn chosen(scene: usize, count: usize, fraction: f64, frame: u32) -> impl Iterator<Item = usize> {
     let mut rng = Rng::with_seed((u64::from(frame) + 1) << 32 | scene as u64);
     // The gaps between chosen entities are geometric, so choosing few costs little.
-    let scale = 1.0 / (-fraction).ln_1p();
-    let mut gap = move || if fraction == 1.0 { 0 } else { ((-rng.f64()).ln_1p() * scale) as u32 as usize };
+    let scale = 1.0 / libm::log1p(-fraction);
+    let mut gap = move || if fraction == 1.0 { 0 } else { (libm::log1p(-rng.f64()) * scale) as u32 as usize };
     let first = (fraction > 0.0).then(&mut gap);
     std::iter::successors(first, move |last| Some(last + 1 + gap())).take_while(move |&next| next < count)
 }
