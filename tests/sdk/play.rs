@@ -141,8 +141,8 @@ fn the_readme_shows_the_report_of_its_scene() {
 #[test]
 fn the_documented_ci_job_passes_on_a_sound_scene_with_a_react_ui() {
     let docs = fs::read_to_string(here().join("../../docs/cli.md")).unwrap();
-    let flags = docs.lines().find_map(|line| line.trim().strip_prefix("- run: metes check")).unwrap();
-    let (case, flags) = (Case::new("sound"), format!("{flags} --deny errors,budget"));
+    let flags = docs.lines().find_map(|line| line.trim().strip_prefix("arguments: ")).unwrap();
+    let (case, flags) = (Case::new("sound"), format!("--github {flags} --deny errors,budget"));
     case.assert(&flags, 0, &["controls 2/3", "nobody can click 'Ghost'", "only as the guest carries it"]);
     assert!(!case.check(&flags).1.contains("\n::"));
     let unreachable = case.report("--record visit.jsonl")["coverage"]["unreachable"].take();

@@ -40,7 +40,7 @@ fn a_file_as_windows_saves_it_is_the_same_terrain() {
 fn an_unknown_key_or_an_impossible_setting_is_named() {
     for (from, to, words) in [
         ("detail =", "detial =", ["line 10", "detial"]),
-        ("seed = 8", "sead = 8", ["line 31", "sead"]),
+        ("seed = 8", "sead = 8", ["line 32", "sead"]),
         ("\"flat\" ", "\"Flat\" ", ["`Flat`", "`flat`"]),
         ("\"flat\" ", "\"planet\" ", ["size", "planet"]),
         ("size = 8192", "", ["size", "missing"]),
