@@ -18,13 +18,13 @@ pub fn sandbox_with_a_stray() -> Sandbox {
 #[test]
 fn render_frames_the_scenes_and_exits_0_whatever_the_verdict() {
     let sandbox = sandbox_with_a_stray();
-    let [hide, wireframe, clip] = ["hide", "wireframe", "clip"].map(|mode| {
+    let [hide, wireframe, clip] = [("hide", 2), ("wireframe", 4), ("clip", 3)].map(|(mode, calls)| {
         let outcome =
             sandbox.metes(&format!("render s --no-script --validate --size 320x200 --outside {mode} -o a.png --json"));
         outcome.assert(0, &["device"]);
         assert!(outcome.json()["terrain_nodes_drawn"].as_u64() > Some(20));
-        // The sky, the terrain and the entities take one each, and so do the lines.
-        assert_eq!(outcome.json()["draw_calls"], 3 + u8::from(mode == "wireframe"));
+        // The sky, the terrain, the entities and the lines take one each.
+        assert_eq!(outcome.json()["draw_calls"], calls);
         assert_eq!(picture(&sandbox, "a.png").dimensions(), (320, 200));
         picture(&sandbox, "a.png").pixels().filter(|pixel| pixel.0.iter().all(|&level| level > 170)).count()
     });
