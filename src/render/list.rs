@@ -12,6 +12,9 @@ use super::mesh::Vertices;
 use super::{Cascade, Light, Retained, Texture};
 use crate::math::Camera;
 
+/// A queue of resource changes keeps room for this many.
+pub(super) const KEPT_UPLOADS: usize = 4096;
+
 /// One frame. Keep it from frame to frame, to reuse its memory.
 #[derive(Debug, Default)]
 pub struct DrawList {

@@ -7,7 +7,7 @@
 //! eye      the camera's parcel | its position in that parcel                          (always at address 0)
 //! scene    base parcel, mask, ceiling
 //! mask     count | a row for each tile of 8 by 8 parcels: its 64 bits, its place      (sorted by place)
-//! page     drawn and clipped bits | centre, scene | half size | 64 looks or poses | 64 matrices
+//! page     drawn and clipped bits | centre, scene | half size | 64 looks or poses | up to 64 matrices
 //! look     centre, rest pose | half size, morph deltas | for each part: matrix, material
 //! pose     look | joint matrices | morph weights
 //! cluster  the 64 bits of a page's entities that draw one mesh in one style, the page, the part's offset in their looks
@@ -32,7 +32,11 @@ pub(super) const MAX_VIEWS: usize = 8;
 /// One workgroup culls a batch, and holds this many clusters' results.
 pub(super) const CLUSTERS_IN_BATCH: u32 = 64;
 /// Every device can bind a storage buffer of this size.
-pub(super) const ROWS_ON_ANY_DEVICE: u32 = 1 << 23;
+pub(super) const MAX_BINDING: usize = 1 << 27;
+pub(super) const ROWS_ON_ANY_DEVICE: u32 = (MAX_BINDING / size_of::<Row>()) as u32;
+/// With these, a frame's batches and their entries each fit in a binding on any device.
+pub(super) const MAX_BATCHES: usize = MAX_BINDING / 128;
+pub(super) const MAX_ENTRIES: u32 = (MAX_BINDING as u32 - 32 * MAX_BATCHES as u32) / 4;
 /// An entry has room for no larger address.
 pub(super) const MAX_ROWS: u32 = 1 << 26;
 
@@ -45,6 +49,8 @@ pub struct Retained {
     /// How many rows are in use, and how many the last submitter's device could bind.
     pub(super) rows: u32,
     pub(super) device_rows: u32,
+    /// Whether any entity may be clipped to its land.
+    pub(super) clips: bool,
     pub(super) volumes: Vec<Volume>,
     /// Sorted by view.
     pub(super) runs: Vec<Run>,
@@ -59,6 +65,12 @@ impl Retained {
     pub fn instances(&self) -> usize {
         let batches = self.runs.iter().filter(|run| run.view == 0).flat_map(|run| &self.batches[run.batches.clone()]);
         batches.map(|batch| usize::from(batch.instances)).sum::<usize>() + self.sorted_entries.len()
+    }
+
+    /// Whether the submitter must leave out the last batches.
+    pub(super) fn is_over_limits(&self) -> bool {
+        let entries = || self.batches.iter().map(|batch| u64::from(batch.instances)).sum::<u64>();
+        self.batches.len() > MAX_BATCHES || entries() > MAX_ENTRIES.into()
     }
 }
 
@@ -95,6 +107,8 @@ pub(super) struct Volume {
 pub(super) struct DrawState {
     pub style: Style,
     pub vertex_kind: VertexKind,
+    /// Whether it is opaque, and no alpha test can fail. Its shader then needs no `discard`, which delays depth tests.
+    pub is_solid: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -137,6 +137,16 @@ fn emission_has_coordinates_of_its_own() {
 }
 
 #[test]
+fn emission_is_five_times_its_factor_whatever_its_strength_as_in_the_client() {
+    let mut model = poster();
+    let material = &mut model.json["materials"][0];
+    material["pbrMetallicRoughness"]["baseColorFactor"] = json!([0, 0, 0, 1]);
+    material["emissiveFactor"] = json!([0.2, 0, 0]);
+    material["extensions"]["KHR_materials_emissive_strength"] = json!({"emissiveStrength": 0.1});
+    assert_eq!(corners(&mut Harness::new(|_| ()), &model), [RED; 4]);
+}
+
+#[test]
 fn vertex_colours_are_ignored_as_in_the_client() {
     let (harness, mut model) = (&mut Harness::new(|_| ()), poster());
     model.primitive()["attributes"]["COLOR_0"] = model.floats("VEC4", &[[0.0; 4]; 4]).into();

@@ -1,15 +1,17 @@
 //! What stays on the GPU from frame to frame: it is never stale, and costs only what changed.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
+use metes::components::{TextShape, TextureMoveContinuous, Tween, Vector2, pb_tween};
 use metes::glam::{DVec3, Quat, Vec3};
-use metes::render::{DrawList, Outside, Painter};
+use metes::render::{DrawList, Outside, Painter, ResourceChange, ResourceId};
 use metes::{Camera, ComponentId, Land, MemoryFiles, Parcel, Primitive, SceneId, View, World};
 use serde_json::json;
 
 use crate::harness::{BACKGROUND, Harness, SIDE, SIZE, camera, color_at, count};
-use crate::scenes::{add, from_the_south, quarters, unlit};
+use crate::scenes::{BLUE, RED, add, from_the_south, quarters, unlit};
 use crate::support::animated_models::{animator, playing, random_model};
 use crate::support::batch::{At, Batch, at, visibility};
 use crate::support::dice::{Dice, seeded_bytes};
@@ -19,6 +21,11 @@ use crate::support::{FRAME, manifest};
 /// The numbers span three pages that are far apart.
 const NUMBERS: [u32; 12] = [512, 513, 514, 543, 544, 575, 576, 577, 639, 9000, 9001, 65_535];
 const LANDS: [&str; 4] = ["0,0", "1,0 1,1", "-1,0 -1,-1 0,-1", "0,1"];
+
+fn conveyor(speed: f32) -> Tween {
+    let motion = TextureMoveContinuous { direction: Some(Vector2 { x: 0.6, y: 0.8 }), speed, ..Default::default() };
+    Tween { mode: Some(pb_tween::Mode::TextureMoveContinuous(motion)), ..Default::default() }
+}
 
 /// A scene that makes random changes.
 struct Author {
@@ -79,7 +86,7 @@ impl Author {
                 ComponentId::TEXT_SHAPE,
                 ComponentId::LIGHT_SOURCE,
             ];
-            match rng.u8(..23) {
+            match rng.u8(..25) {
                 ..4 => batch.shape(entity, rng.choice(shapes).unwrap(), place),
                 4..7 => batch.model(entity, &format!("{}.glb", rng.u8(..4)), place),
                 7..11 => batch.place(entity, place),
@@ -94,6 +101,7 @@ impl Author {
                 }
                 21 => batch.put(entity, ComponentId::MESH_COLLIDER, &Primitive::Sphere.to_mesh_collider()),
                 22 => batch.set(entity, &crate::lights::point(20_000.0 * rng.f32())),
+                23.. => batch.set(entity, &conveyor(rng.f32())),
                 17 => batch.unset(entity, rng.choice(components).unwrap()),
                 _ => {
                     self.generations[index] += 1;
@@ -265,10 +273,9 @@ fn paint(harness: &mut Harness, list: &mut DrawList, camera: Camera) -> (usize, 
     (list.retained.instances(), harness.painter.take_notes())
 }
 
-#[test]
-fn a_scene_with_too_many_meshes_draws_those_in_view_and_harms_no_other() {
-    let (mut harness, batch, mut model) =
-        (Harness::new(|_| ()), &mut Batch::default(), Glb::of_boxes(&[("Box", [0.0; 3], [0.1; 3])]));
+/// A small box, 256 times over, each with its own material.
+fn many_meshes() -> Glb {
+    let mut model = Glb::of_boxes(&[("Box", [0.0; 3], [0.1; 3])]);
     let primitive = model.primitive().clone();
     for material in 0..256 {
         model.push("materials", json!({}));
@@ -276,6 +283,136 @@ fn a_scene_with_too_many_meshes_draws_those_in_view_and_harms_no_other() {
         model.json["meshes"][0]["primitives"][material]["material"] = material.into();
     }
     model.json["meshes"][0]["primitives"].as_array_mut().unwrap().pop();
+    model
+}
+
+#[test]
+fn texts_past_the_limit_on_looks_are_not_queued_and_harm_no_other_scene() {
+    let (mut harness, batch) = (Harness::new(|_| ()), &mut Batch::default());
+    harness.painter.omits_shadows = true;
+    // These looks leave 112 of the 16 MiB, and a text needs 144.
+    for index in 0..582 + 43 {
+        let (entity, place) = (512 + index, at(8.0, 4.0, 8.0));
+        batch.cube(entity, place).put(entity, ComponentId::MATERIAL, &unlit([index as f32, 0.0, 0.0, 1.0], ""));
+        if index < 582 {
+            batch.model(entity, "a.glb", place);
+        }
+    }
+    let greedy = add(&mut harness, "0,0", &[("a.glb", many_meshes().to_bytes())], batch);
+    add(&mut harness, "1,0", &[], batch.cube(512, at(1.0, 4.0, 15.0)));
+    let full = harness.shoot(from_the_south());
+    assert_eq!(harness.painter.take_notes(), []);
+
+    for entity in 2000..3000 {
+        let text =
+            TextShape { text: format!("{entity}{}", "H".repeat(8000)), font_size: Some(0.001), ..Default::default() };
+        batch.place(entity, at(8.0, 6.0, 8.0)).set(entity, &text);
+    }
+    harness.world.scene_mut(greedy).unwrap().apply(&batch.take()).unwrap();
+    harness.world.step(FRAME);
+    harness.painter.paint(&mut harness.world, &from_the_south().into(), &mut harness.list);
+    let queued = harness.list.changes.iter().map(|change| match change {
+        ResourceChange::UrgentBlob(_, blob) => blob.bytes().len(),
+        _ => 0,
+    });
+    assert!(queued.sum::<usize>() < 8 << 20);
+    assert!(harness.develop() == full && color_at(&full, &from_the_south(), [17.0, 4.0, 15.0]) != BACKGROUND);
+    let notes = harness.painter.take_notes();
+    assert!(matches!(&notes[..], [(id, note)] if *id == greedy && note.contains("16 MiB")), "{notes:?}");
+}
+
+#[test]
+fn meshes_that_are_replaced_in_every_frame_do_not_exhaust_the_pool() {
+    let (mut harness, blob) = (Harness::new(|it| it.upload_budget = 4096), Arc::new(vec![0_u8; 600 << 20]));
+    for _ in 0..4 {
+        harness.list.changes.push(ResourceChange::Blob(ResourceId(0), blob.clone()));
+        assert_eq!(harness.submitter.submit(&mut harness.list, SIZE), Ok(()));
+    }
+}
+
+#[test]
+fn a_texture_tween_uploads_only_its_own_rows() {
+    let (mut harness, batch) = (Harness::new(|_| ()), &mut Batch::default());
+    grid(batch, 9000).cube(512, at(8.0, 4.0, 0.6)).put(512, ComponentId::MATERIAL, &unlit([1.0; 4], "t.png"));
+    add(&mut harness, "0,0", &[("t.png", quarters())], batch.set(512, &conveyor(1.0)));
+    let [_, first, last] = [(); 3].map(|()| {
+        harness.world.step(Duration::from_millis(100));
+        harness.shoot(from_the_south())
+    });
+    assert!(first != last);
+    assert_eq!(harness.submitter.stats().bytes_uploaded, 48 + 64 + 32, "the eye, a matrix and the texture's place");
+}
+
+#[test]
+fn only_what_is_drawn_is_sent_and_a_wireframe_reaches_what_has_left_its_land() {
+    let (mut harness, batch) = (Harness::new(|_| ()), &mut Batch::default());
+    (harness.painter.omits_shadows, harness.painter.outside) = (true, Outside::Wireframe);
+    harness.shoot(from_the_south());
+    let behind = add(&mut harness, "0,-9", &[], grid(batch, 9000));
+    assert_eq!(count(&harness.shoot(from_the_south()), BACKGROUND), SIDE * SIDE);
+    assert_eq!(harness.submitter.stats().bytes_uploaded, 48, "only the eye");
+    for x in [4.0, 12.0] {
+        harness.world.scene_mut(behind).unwrap().apply(&batch.place(512, at(x, 4.0, 152.0)).take()).unwrap();
+        harness.world.step(FRAME);
+        let picture = harness.shoot(from_the_south());
+        let [here, there] = [x, 16.0 - x].map(|x| color_at(&picture, &from_the_south(), [x.into(), 4.0, 8.0]));
+        assert!(here != BACKGROUND && there == BACKGROUND && count(&picture, RED) > 0);
+    }
+
+    harness.painter.outside = Outside::Hide;
+    let view = camera([8.0, 4.0, -170.0], [8.0, 4.0, 0.0], DVec3::Y);
+    harness.shoot(view);
+    harness.world.scene_mut(behind).unwrap().apply(&batch.place(512, at(8.0, 4.0, 152.0)).take()).unwrap();
+    harness.world.step(FRAME);
+    harness.shoot(view);
+    assert_eq!(harness.submitter.stats().bytes_uploaded, 48, "a hidden entity's move sends nothing");
+}
+
+#[test]
+fn solid_and_cut_out_meshes_take_a_call_each_and_both_end_at_the_ground() {
+    let (mut harness, batch) = (Harness::new(|_| ()), &mut Batch::default());
+    harness.painter.outside = Outside::Wireframe;
+    let materials = [unlit([0.0, 0.0, 1.0, 1.0], ""), unlit([0.0, 0.0, 1.0, 1.0], "t.png")];
+    for index in 0..200 {
+        batch.cube(512 + index, at(5.0 + 6.0 * (index % 2) as f32, 0.0, 8.0).sized(3.0, 4.0, 0.1));
+        batch.put(512 + index, ComponentId::MATERIAL, &materials[index as usize % 2]);
+    }
+    add(&mut harness, "0,0", &[("t.png", crate::materials::png([[255; 3]; 4]))], batch);
+    let picture = harness.shoot(from_the_south());
+    for x in [5.0, 11.0] {
+        assert_eq!([0.4, -0.4].map(|y| color_at(&picture, &from_the_south(), [x, y, 8.0])), [BLUE, BACKGROUND]);
+    }
+    assert_eq!(harness.submitter.stats().draw_calls, 4, "with the sky's and the borders'");
+}
+
+#[test]
+fn a_frame_with_more_than_it_can_draw_gets_one_note() {
+    let (mut harness, list, files) =
+        (Harness::new(|_| ()), &mut DrawList::default(), [("a.glb", many_meshes().to_bytes())]);
+    // Each scene is in the camera's view and in four cascades.
+    let ids: [_; 20] = std::array::from_fn(|index| {
+        let batch = &mut Batch::default();
+        (0..1000 + index as u32)
+            .for_each(|index| _ = batch.model(512 + index, "a.glb", at(8.0, 4.0, 8.0).sized(30.0, 30.0, 30.0)));
+        let mut manifest = manifest("0,0");
+        manifest.is_portable = true;
+        let mut contents = MemoryFiles::default();
+        contents.insert(files[0].0, files[0].1.clone()).unwrap();
+        let id = harness.world.add_scene(&manifest, contents).unwrap();
+        harness.world.scene_mut(id).unwrap().apply(&batch.take()).unwrap();
+        id
+    });
+    let largest = ids[19];
+    harness.world.finish_loading();
+    harness.world.step(FRAME);
+    let (_, notes) = paint(&mut harness, list, from_the_south());
+    assert!(matches!(&notes[..], [(id, note)] if *id == largest && note.contains("25165824")), "{notes:?}");
+    assert_eq!(paint(&mut harness, list, from_the_south()).1, []);
+}
+
+#[test]
+fn a_scene_with_too_many_meshes_draws_those_in_view_and_harms_no_other() {
+    let (mut harness, batch, model) = (Harness::new(|_| ()), &mut Batch::default(), many_meshes());
     (0..1600)
         .for_each(|index| _ = batch.model(512 + index, "a.glb", at(8.0, 4.0, if index < 1000 { 2.0 } else { 14.0 })));
     let greedy = add(&mut harness, "0,0", &[("a.glb", model.to_bytes())], batch);
@@ -298,10 +435,10 @@ fn a_scene_with_too_many_meshes_draws_those_in_view_and_harms_no_other() {
 fn scenes_out_of_view_make_room_when_the_records_are_full() {
     let (mut harness, list) = (Harness::new(|_| ()), &mut DrawList::default());
     harness.painter.omits_shadows = true;
-    // A scene with an entity in each page takes 3.3 MiB, and a list that was never submitted assumes 128 MiB.
+    // A scene with an entity at the end of each page takes 3.3 MiB, and a list that was never submitted assumes 128 MiB.
     for x in (1..=21).flat_map(|x| [x, -x - 1]) {
         let batch = &mut Batch::default();
-        (512..65_536).step_by(64).for_each(|entity| _ = batch.cube(entity, at(8.0, 4.0, 8.0)));
+        (575..65_536).step_by(64).for_each(|entity| _ = batch.cube(entity, at(8.0, 4.0, 8.0)));
         add(&mut harness, &format!("{x},0"), &[], batch);
     }
     for x in [1.0, -1.0, 1.0] {
@@ -318,7 +455,7 @@ fn scenes_out_of_view_make_room_when_the_records_are_full() {
     let middle = harness.world.scene(refused).unwrap().origin() + DVec3::new(8.0, 4.0, 8.0);
     let close = Camera { vertical_fov: 0.2, ..camera(middle - DVec3::Z * 10.0, middle, DVec3::Y) };
     assert_eq!(paint(&mut harness, list, close).0, 1016);
-    harness.world.scene_mut(refused).unwrap().apply(&Batch::default().delete(512).take()).unwrap();
+    harness.world.scene_mut(refused).unwrap().apply(&Batch::default().delete(575).take()).unwrap();
     harness.world.step(FRAME);
     assert_eq!(paint(&mut harness, list, close).0, 1015);
 }

@@ -172,6 +172,14 @@ fn a_scene_over_its_memory_loses_only_its_own_and_gets_room_by_giving_up_what_it
     harness.world.scene_mut(greedy).unwrap().apply(&batch.take()).unwrap();
     harness.world.step(FRAME);
     assert_eq!(paint(&mut harness), (90 + 1, Vec::new()));
+
+    // In time, what only casts a shadow loads its files again.
+    batch.cube(700, at(1.0, 14.0, 1.0)).put(700, ComponentId::MATERIAL, &unlit([1.0; 4], "700/../t.png"));
+    harness.world.scene_mut(greedy).unwrap().apply(&batch.take()).unwrap();
+    for (steps, drawn) in [(1, 90 + 1), (60, 91 + 1)] {
+        (0..steps).for_each(|_| harness.world.step(FRAME));
+        assert_eq!(paint(&mut harness), (drawn, Vec::new()));
+    }
 }
 
 #[test]

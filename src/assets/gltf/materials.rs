@@ -27,6 +27,7 @@ fn read(json: &Value, texture: impl Fn(&Value) -> Option<TextureRef>) -> Materia
         false => (&pbr["baseColorFactor"], &pbr["baseColorTexture"]),
     };
     let strength = lenient(&extensions["KHR_materials_emissive_strength"]["emissiveStrength"]).unwrap_or(1.0);
+    let emissive_factor: [f32; 3] = lenient(&json["emissiveFactor"]).unwrap_or_default();
     let fraction = |value, default: f32| lenient(value).unwrap_or(default).clamp(0.0, 1.0);
     let (metallic, roughness) = match glossy.is_object() {
         true => (0.0, 1.0 - fraction(&glossy["glossinessFactor"], 1.0)),
@@ -36,7 +37,9 @@ fn read(json: &Value, texture: impl Fn(&Value) -> Option<TextureRef>) -> Materia
         name: lenient(&json["name"]),
         color: lenient(color).unwrap_or([1.0; 4]),
         color_texture: texture(color_texture),
-        emissive: lenient(&json["emissiveFactor"]).unwrap_or([0.0; 3]).map(|level| level * strength),
+        emissive: emissive_factor.map(|level| level * strength),
+        #[cfg(feature = "render")]
+        emissive_factor,
         emissive_texture: texture(&json["emissiveTexture"]),
         metallic,
         roughness,

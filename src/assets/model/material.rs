@@ -12,6 +12,9 @@ pub struct Material {
     pub color_texture: Option<TextureRef>,
     /// The light that it gives off, with its strength applied.
     pub emissive: [f32; 3],
+    /// The same without its strength, which the official client ignores.
+    #[cfg(feature = "render")]
+    pub(crate) emissive_factor: [f32; 3],
     /// The texture that multiplies `emissive`.
     pub emissive_texture: Option<TextureRef>,
     /// How metallic it is, from 0 to 1. A specular-glossiness material has 0.

@@ -76,6 +76,9 @@ impl Choice {
         if !depth.contains(vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT) {
             return Err("it has no 32-bit depth buffer".to_owned());
         }
+        if has.shader_clip_distance != vk::TRUE {
+            return Err("it has no clip distances".to_owned());
+        }
         let presents = |&family: &u32| {
             vulkan.surface == vk::SurfaceKHR::null()
                 // SAFETY: the family is this device's, and the surface this instance's.
@@ -91,6 +94,7 @@ impl Choice {
             robust_buffer_access: has.robust_buffer_access,
             multi_draw_indirect: has.multi_draw_indirect,
             draw_indirect_first_instance: has.draw_indirect_first_instance,
+            shader_clip_distance: has.shader_clip_distance,
             sampler_anisotropy: has.sampler_anisotropy,
             ..Default::default()
         };

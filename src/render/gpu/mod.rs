@@ -22,6 +22,6 @@ pub use instance::ValidationLog;
 pub(super) use instance::{Vulkan, Window};
 pub(super) use memory::{Buffer, Image};
 pub(super) use pipelines::{
-    COLOR_FORMAT, DEPTH_FORMAT, IMMEDIATE_INPUTS, MeshPipelines, PatchData, Pipelines, SHADOW_MAP_BINDING,
+    COLOR_FORMAT, DEPTH_FORMAT, IMMEDIATE_INPUTS, MeshPipelines, PatchData, Pipelines, SHADOW_MAP_BINDING, SOLID_INPUTS,
 };
 pub(super) use swapchain::Swapchain;

@@ -49,8 +49,10 @@ const MESH_INPUTS: [(&CStr, [&[Attribute]; 2]); 5] = [
 
 /// How many of those are for immediate instances.
 pub const IMMEDIATE_INPUTS: usize = 2;
+/// Where the pipelines with no `discard` start, among those that are not blended.
+pub const SOLID_INPUTS: usize = MESH_INPUTS.len();
 
-/// A pipeline for each of the vertex stage's entry points.
+/// A pipeline for each of the vertex stage's entry points. Unless they blend, the retained ones come again for solid meshes.
 pub type MeshPipelines = Vec<Owned<vk::Pipeline>>;
 
 /// `Node` in terrain.wgsl.
@@ -113,14 +115,17 @@ impl Pipelines {
         };
         let terrain = Recipe { code: &shaders.terrain, input: &TERRAIN_INPUT, is_ground: true, ..mesh };
         let make = |recipe| pipeline(gpu, *layout, samples, recipe);
-        let mesh_pipelines = |recipe| -> Result<MeshPipelines> {
-            MESH_INPUTS.iter().map(|(vertex, input)| make(Recipe { vertex, input, ..recipe })).collect()
+        let each_input = |recipe, first: usize| {
+            MESH_INPUTS[first..].iter().map(move |(vertex, input)| make(Recipe { vertex, input, ..recipe }))
+        };
+        let with_solid = |recipe, fragment| -> Result<MeshPipelines> {
+            each_input(recipe, 0).chain(each_input(Recipe { fragment, ..recipe }, IMMEDIATE_INPUTS)).collect()
         };
         Ok(Self {
             terrain: make(terrain)?,
             fading_terrain: make(Recipe { fragment: Some(c"fading"), ..terrain })?,
-            opaque: mesh_pipelines(mesh)?,
-            blended: mesh_pipelines(Recipe { blended: true, ..mesh })?,
+            opaque: with_solid(mesh, Some(c"solid"))?,
+            blended: each_input(Recipe { blended: true, ..mesh }, 0).collect::<Result<_>>()?,
             sky: make(Recipe { code: &shaders.sky, ..mesh })?,
             terrain_casters: make(Recipe {
                 code: &shaders.terrain,
@@ -130,7 +135,7 @@ impl Pipelines {
                 is_depth_only: true,
                 ..mesh
             })?,
-            mesh_casters: mesh_pipelines(Recipe { fragment: Some(c"caster"), is_depth_only: true, ..mesh })?,
+            mesh_casters: with_solid(Recipe { fragment: Some(c"caster"), is_depth_only: true, ..mesh }, None)?,
             layout,
             samplers: Samplers::new(gpu)?,
             frame_set,

@@ -1,5 +1,6 @@
 //! What an entity draws. Entities whose components are equal share one look.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec2};
@@ -35,8 +36,27 @@ pub(super) struct Look {
     pub load: [usize; 2],
     /// It has one if clips move its model.
     pub skeleton: Option<Arc<Skeleton>>,
+    rare: Option<Box<Rare>>,
+}
+
+/// What few looks have.
+#[derive(Default)]
+struct Rare {
     /// The meshes that were made for this look alone.
     own_meshes: Vec<(MeshIds, Reservation)>,
+    tweened: Vec<Tweened>,
+}
+
+/// Parts whose textures a tween moves.
+pub(super) struct Tweened {
+    pub parts: Range<usize>,
+    /// Their material's own offset and tiling.
+    pub own: [Vec2; 2],
+}
+
+fn has_texture_tween(entity: EntityRef) -> bool {
+    // A tween may replace the material's values or add to them, so one probe could miss it.
+    [Vec2::ZERO, Vec2::ONE].into_iter().any(|own| entity.tweened_texture(own, own) != [own; 2])
 }
 
 pub(super) struct LookContext<'a> {
@@ -61,9 +81,8 @@ pub(super) fn write_key(entity: EntityRef, key: &mut Vec<u8>) {
     field(entity.model().and_then(|_| entity.model_src()).map(str::as_bytes));
     field(modifiers);
     if material.or(modifiers).is_some() {
-        // A tween may replace the material's values or add to them. Two probes tell those apart.
-        let probes = [Vec2::ZERO, Vec2::ONE].map(|own| entity.tweened_texture(own, own).map(|it| it.to_array()));
-        field(Some(bytemuck::cast_slice(&probes)).filter(|_| probes != [[[0.0; 2]; 2], [[1.0; 2]; 2]]));
+        // The look is then the entity's own, so that each frame can rewrite it in place.
+        field(Some(&entity.id().number().to_le_bytes()[..]).filter(|_| has_texture_tween(entity)));
     }
     if entity.has_figure() {
         field(entity.component(ComponentId::TEXT_SHAPE).filter(|_| !entity.lacks_transform()));
@@ -100,19 +119,28 @@ impl Look {
         }
         let reservation = context.assets.reserve([mesh.gpu_bytes(), 0])?;
         let mesh = context.ids.add_mesh(mesh, ResourceChange::UrgentBlob);
-        self.own_meshes.push((mesh, reservation));
+        self.rare.get_or_insert_default().own_meshes.push((mesh, reservation));
         Some(mesh)
     }
 
     pub fn has_own_meshes(&self) -> bool {
-        !self.own_meshes.is_empty()
+        self.rare.as_ref().is_some_and(|rare| !rare.own_meshes.is_empty())
     }
 
-    /// Empties the look.
-    pub fn release(&mut self, ids: &mut ResourceIds) {
-        self.own_meshes.drain(..).flat_map(|(mesh, _)| mesh).for_each(|id| ids.release(id));
-        self.parts.clear();
-        (self.load, self.skeleton) = Default::default();
+    pub fn tweened(&self) -> &[Tweened] {
+        self.rare.as_ref().map_or(&[], |rare| &rare.tweened)
+    }
+
+    /// Notes the parts from `first` on, if a tween moves their textures.
+    fn add_tweened(&mut self, entity: EntityRef, first: usize, own: Option<[Vec2; 2]>) {
+        if let Some(own) = own.filter(|_| has_texture_tween(entity)) {
+            self.rare.get_or_insert_default().tweened.push(Tweened { parts: first..self.parts.len(), own });
+        }
+    }
+
+    pub fn release(self, ids: &mut ResourceIds) {
+        let own_meshes = self.rare.into_iter().flat_map(|rare| rare.own_meshes);
+        own_meshes.flat_map(|(mesh, _)| mesh).for_each(|id| ids.release(id));
     }
 
     fn add_primitive(&mut self, entity: EntityRef, context: &mut LookContext) -> Option<()> {
@@ -120,7 +148,11 @@ impl Look {
             return Some(());
         };
         let material = entity.get::<PbMaterial>().and_then(|it| it.material);
-        let material = scene_material::convert(material, |offset, tiling| entity.tweened_texture(offset, tiling));
+        let mut untweened = None;
+        let material = scene_material::convert(material, |offset, tiling| {
+            untweened = Some([offset, tiling]);
+            entity.tweened_texture(offset, tiling)
+        });
         let material = context.assets.material(material)?;
         let (mesh, scale) = context.shapes.of((&shape).into(), context.ids);
         let mesh = match &shape {
@@ -131,6 +163,7 @@ impl Look {
             _ => mesh,
         };
         self.parts.push(Part { mesh, material, matrix: Affine3A::from_scale(scale) });
+        self.add_tweened(entity, self.parts.len() - 1, untweened);
         Some(())
     }
 
@@ -149,6 +182,7 @@ impl Look {
             material: overrides.apply(material, node),
             matrix: Affine3A::IDENTITY,
         }));
+        self.add_tweened(entity, self.parts.len() - asset.meshes.len(), overrides.untweened);
         Some(())
     }
 

@@ -1,17 +1,21 @@
 //! One scene's looks. Entities with equal keys share one, which is filled when one of them first comes into view.
 
 use std::hash::{BuildHasher, RandomState};
+use std::mem::offset_of;
 use std::ops::{Index, IndexMut};
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::look::{self, Look};
+use super::look::{self, Look, Part, Tweened};
 use super::material::MaterialRecord;
 use super::records::{Rows, Writer, row};
-use super::resource_ids::ResourceIds;
+use super::reserve_sparingly;
+use super::resource_ids::{MeshIds, ResourceIds};
+use super::scene_material::uv_transform;
 use crate::math::Matrix;
-use crate::render::retained::{DrawState, Row, VertexKind};
+use crate::render::Cull;
+use crate::render::retained::{DrawState, Row};
 use crate::{Aabb, EntityRef};
 
 const HEADER_ROWS: usize = 2;
@@ -28,12 +32,20 @@ pub(super) struct Entry {
     /// A box that holds its parts in every pose.
     pub bounds: Aabb,
     pub look: Look,
-    /// The kind of vertex of each part.
-    vertex_kinds: Vec<VertexKind>,
+    /// These take the place of the look's own parts once it is sent.
+    pub parts: Box<[SentPart]>,
     /// It has none until it is ready to be drawn.
     pub rows: Rows,
     /// The last pass that tried to fill it.
     pub tried_in: u32,
+}
+
+/// What the CPU keeps of a part whose matrix and material are on the GPU.
+pub(super) struct SentPart {
+    pub mesh: MeshIds,
+    pub casts_shadows: bool,
+    /// For an entity that is not mirrored.
+    state: DrawState,
 }
 
 #[derive(Default)]
@@ -72,15 +84,13 @@ impl LookTable {
     pub fn acquire(&mut self, entity: EntityRef, hasher: &mut KeyHasher) -> u16 {
         let hash = hasher.hash(entity);
         let handle = *self.handles.entry(hash).or_insert_with(|| {
-            let (entities, attached, look, vertex_kinds, rows, tried_in) = Default::default();
-            let entry =
-                Entry { hash, entities, attached, bounds: entity.local_bounds(), look, vertex_kinds, rows, tried_in };
+            let (entities, attached, look, parts, rows, tried_in) = Default::default();
+            let entry = Entry { hash, entities, attached, bounds: entity.local_bounds(), look, parts, rows, tried_in };
             let handle = self.free.pop().unwrap_or(self.entries.len() as u16);
             match self.entries.get_mut(usize::from(handle)) {
                 Some(free) => *free = entry,
                 None => {
-                    // Most scenes have few looks, and a world may have many scenes.
-                    self.entries.reserve_exact(usize::from(self.entries.is_empty()));
+                    reserve_sparingly(&mut self.entries, usize::from(handle) + 1);
                     self.entries.push(entry);
                 }
             }
@@ -105,10 +115,10 @@ impl LookTable {
         let entry = &mut self.entries[usize::from(handle)];
         entry.rows = writer.allocate(entry.rows_needed())?;
         self.rows += entry.rows.len as usize;
-        entry.look.parts.shrink_to_fit();
-        entry.vertex_kinds = entry.look.parts.iter().map(|part| ids.vertex_kind(part.mesh)).collect();
+        let parts = std::mem::take(&mut entry.look.parts);
+        entry.parts = parts.iter().map(|part| SentPart::new(part, ids)).collect();
 
-        let (Aabb { min, max }, parts) = (entry.bounds, &entry.look.parts);
+        let Aabb { min, max } = entry.bounds;
         let [pose, morphs] =
             entry.look.skeleton.as_ref().map_or([&[][..]; 2], |it| [&it.rest_pose[..], &it.morphs[..]]);
         let rest_pose = entry.rows.address + part_offset(parts.len());
@@ -138,7 +148,7 @@ impl LookTable {
     }
 
     pub fn release_unused(&mut self, ids: &mut ResourceIds) {
-        self.unused.drain(..).for_each(|mut look| look.release(ids));
+        self.unused.drain(..).for_each(|look| look.release(ids));
     }
 
     pub fn release_all(mut self, ids: &mut ResourceIds, writer: &mut Writer) {
@@ -150,6 +160,7 @@ impl LookTable {
         let entry = &mut self.entries[usize::from(handle)];
         self.rows -= entry.rows.len as usize;
         writer.free(&mut entry.rows);
+        entry.parts = Box::default();
         self.unused.extend(Some(std::mem::take(&mut entry.look)).filter(Look::has_own_meshes));
     }
 }
@@ -164,10 +175,31 @@ impl Entry {
         part_offset(self.look.parts.len()) as usize + skeleton
     }
 
-    pub fn draw_state(&self, part: usize, is_mirrored: bool) -> DrawState {
-        let part_material = &self.look.parts[part].material;
-        let is_mirrored = is_mirrored != (self.look.parts[part].matrix.matrix3.determinant() < 0.0);
-        DrawState { style: part_material.style(is_mirrored), vertex_kind: self.vertex_kinds[part] }
+    /// Rewrites the texture coordinates that a tween moves. A look that has those belongs to one entity.
+    pub fn send_tween(&self, entity: EntityRef, writer: &mut Writer) {
+        const UV_ROW: usize = (size_of::<Matrix>() + offset_of!(MaterialRecord, uv_transform)) / size_of::<Row>();
+        for Tweened { parts, own: [offset, tiling] } in self.look.tweened() {
+            let row = uv_transform(entity.tweened_texture(*offset, *tiling)).map(f32::to_bits);
+            parts.clone().for_each(|part| writer.write(self.rows.address + part_offset(part) + UV_ROW as u32, &[row]));
+        }
+    }
+}
+
+impl SentPart {
+    fn new(Part { mesh, material, matrix }: &Part, ids: &ResourceIds) -> Self {
+        let style = material.style(matrix.matrix3.determinant() < 0.0);
+        let state = DrawState { style, vertex_kind: ids.vertex_kind(*mesh), is_solid: material.is_solid() };
+        Self { mesh: *mesh, casts_shadows: material.casts_shadows(), state }
+    }
+
+    pub fn state(&self, is_mirrored: bool) -> DrawState {
+        let mut state = self.state;
+        state.style.cull = match state.style.cull {
+            Cull::Back if is_mirrored => Cull::Front,
+            Cull::Front if is_mirrored => Cull::Back,
+            cull => cull,
+        };
+        state
     }
 }
 

@@ -66,6 +66,12 @@ impl DrawMaterial<ResourceId> {
         Style { blended: self.blended, textures: self.textures, cull }
     }
 
+    /// As [`DrawState::is_solid`](crate::render::retained::DrawState::is_solid).
+    pub fn is_solid(&self) -> bool {
+        let least_alpha = if self.textures[COLOR_MAP].is_some() { self.color[3].min(0.0) } else { self.color[3] };
+        !self.blended && least_alpha >= self.cutoff
+    }
+
     pub fn casts_shadows(&self) -> bool {
         self.has_shadow && !self.blended
     }

@@ -39,9 +39,17 @@ use self::shapes::Shapes;
 use self::streamer::Streamer;
 use self::terrain::TerrainPainter;
 use super::DrawList;
+use super::list::KEPT_UPLOADS;
 use super::retained::{MAX_VIEWS, Volume};
 use crate::profile::zone;
 use crate::{SceneId, View, World};
+
+/// Makes room for `len` items, and a quarter more at most. Scenes' lists are short, and a world may have many scenes.
+fn reserve_sparingly<T>(list: &mut Vec<T>, len: usize) {
+    if list.capacity() < len {
+        list.reserve_exact(len.max(list.len() + list.len() / 4) - list.len());
+    }
+}
 
 /// How an entity that is outside is drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -103,6 +111,7 @@ impl Painter {
         outlines::overlay(&mut self.batcher, self.shapes.cube, &self.overlay, &view.camera);
         self.batcher.finish(list);
         list.changes.append(&mut self.ids.changes);
+        self.ids.changes.shrink_to(KEPT_UPLOADS);
     }
 
     /// Paints until everything in view has loaded. Use it for a single picture.
@@ -125,6 +134,7 @@ impl Painter {
         let (Self { ids, records, shapes, scenes, streamer, scratch, outside, runs, batcher, lights, .. }, eye) =
             (self, view.camera.position);
         records.begin(eye, &mut list.retained);
+        list.retained.clips = *outside == Outside::Clip;
         list.retained.volumes.clear();
         list.retained.volumes.push(Volume::of_view(view));
         let casters = list.cascades.iter().map(|it| Volume { planes: it.planes(), smallest: it.smallest_caster() });
@@ -136,7 +146,7 @@ impl Painter {
         scenes.cull(frame);
         scenes.update(frame);
         let mut writer = records.writer();
-        let mut shared = Shared { shapes, ids, writer: &mut writer, scratch };
+        let mut shared = Shared { shapes, ids, writer: &mut writer, scratch, step: world.revision().steps };
         streamer.stream(scenes, frame, &mut shared);
         scenes.send(frame, &mut streamer.notes);
         streamer.evict_scenes(scenes, frame, &mut shared);
@@ -159,6 +169,7 @@ impl Painter {
             }
         }
         runs.finish(&mut list.retained);
+        streamer.note_frame_limits(scenes, &list.retained);
         records.finish(&mut list.retained);
         lights.finish(world, view, list);
     }

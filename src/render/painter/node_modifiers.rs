@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use glam::Vec2;
+
 use super::asset_cache::AssetCache;
 use super::material::DrawMaterial;
 use super::scene_material;
@@ -24,6 +26,8 @@ enum Override {
 pub(super) struct Overrides {
     /// `None` stands for the whole model.
     by_node: HashMap<Option<u32>, Override>,
+    /// The offset and the tiling of a material for the whole model, before any tween.
+    pub untweened: Option<[Vec2; 2]>,
 }
 
 impl Overrides {
@@ -40,7 +44,7 @@ impl Overrides {
         }
         // An empty path means the whole model only if there is no other modifier.
         let is_global = matches!(&modifiers[..], [only] if only.path.is_empty());
-        let (mut by_node, mut is_ready) = (HashMap::new(), true);
+        let (mut by_node, mut is_ready, mut untweened) = (HashMap::new(), true, None);
         for modifier in modifiers.into_iter().take(MAX_MODIFIERS).filter(|it| is_global || !it.path.is_empty()) {
             let node = (!is_global).then(|| paths?.find(&modifier.path));
             if node == Some(None) {
@@ -49,8 +53,10 @@ impl Overrides {
                 continue;
             }
             // The client's texture tweens reach only a material of the whole model.
-            let tween =
-                |offset, tiling| if is_global { entity.tweened_texture(offset, tiling) } else { [offset, tiling] };
+            let tween = |offset, tiling| {
+                untweened = is_global.then_some([offset, tiling]);
+                if is_global { entity.tweened_texture(offset, tiling) } else { [offset, tiling] }
+            };
             let change = match modifier.material.and_then(|it| it.material) {
                 None => Some(Override::HasShadow(modifier.cast_shadows != Some(false))),
                 material => assets.material(scene_material::convert(material, tween)).map(Override::Material),
@@ -58,7 +64,7 @@ impl Overrides {
             is_ready &= change.is_some();
             by_node.extend(change.map(|change| (node.flatten(), change)));
         }
-        is_ready.then_some(Self { by_node })
+        is_ready.then_some(Self { by_node, untweened })
     }
 
     pub fn apply(&self, own: DrawMaterial<ResourceId>, node: Option<u32>) -> DrawMaterial<ResourceId> {

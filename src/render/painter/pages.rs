@@ -3,6 +3,7 @@
 use glam::{Vec3, Vec3A, Vec4};
 
 use super::records::{Rows, Writer, row};
+use super::reserve_sparingly;
 use super::volumes::FAR;
 use crate::Aabb;
 use crate::protocol::{FIRST_PAGE, PAGE};
@@ -13,7 +14,6 @@ use crate::scene::MatrixRun;
 const BOX: u32 = 1;
 const LOOKS: u32 = 3;
 const MATRICES: u32 = LOOKS + PAGE as u32 / 4;
-const PAGE_ROWS: u32 = MATRICES + 3 * PAGE as u32;
 
 /// Each mask has a bit for each of the page's entities.
 #[repr(C)]
@@ -49,6 +49,7 @@ impl Pages {
 
     pub fn get_or_add(&mut self, index: usize) -> &mut Page {
         if self.0.len() <= index - FIRST_PAGE {
+            reserve_sparingly(&mut self.0, index - FIRST_PAGE + 1);
             self.0.resize_with(index - FIRST_PAGE + 1, || None);
         }
         self.0[index - FIRST_PAGE].get_or_insert_with(|| Box::new(Page::new()))
@@ -96,20 +97,29 @@ impl Page {
         self.reach = self.reach.max(look.min.abs()).max(look.max.abs());
     }
 
-    /// Gives the page its rows, if it has none. `None` if the records are full.
-    pub fn allocate(&mut self, writer: &mut Writer) -> Option<()> {
-        if self.rows.len == 0 {
-            self.rows = writer.allocate_page(PAGE_ROWS)?;
-            // No verdicts give these masks, so the real ones will be sent.
-            self.masks = [0, u64::MAX];
+    /// Gives the page rows for all that it shows. Returns whether they are new, or `None` if the records are full.
+    pub fn allocate(&mut self, writer: &mut Writer) -> Option<bool> {
+        let rows_for = |lanes: u32| MATRICES + 3 * lanes;
+        let needed = rows_for(u64::BITS - self.shown.leading_zeros());
+        if self.rows.len >= needed {
+            return Some(false);
         }
-        Some(())
+        // A small scene pays only for the lanes that it uses, and one that grows moves each page once.
+        let len = if self.rows.len == 0 { needed } else { rows_for(PAGE as u32) };
+        writer.free(&mut self.rows);
+        self.rows = writer.allocate_page(len)?;
+        // No verdicts give these masks, so the real ones will be sent.
+        (self.masks, self.bounds) = ([0, u64::MAX], None);
+        Some(true)
     }
 
-    pub fn send_masks(&mut self, masks: [u64; 2], writer: &mut Writer) {
-        if std::mem::replace(&mut self.masks, masks) != masks {
+    /// Returns the entities that were not drawn before.
+    pub fn send_masks(&mut self, masks: [u64; 2], writer: &mut Writer) -> u64 {
+        let before = std::mem::replace(&mut self.masks, masks);
+        if before != masks {
             writer.write(self.rows.address, &[bytemuck::cast(masks)]);
         }
+        masks[0] & !before[0]
     }
 
     pub fn send_looks(&self, words: &[u32; PAGE], writer: &mut Writer) {

@@ -20,6 +20,8 @@ use crate::render::texture::Encoding;
 const MAX_TEXTURES: usize = 256;
 /// Blending dims its reflections too, so clear glass would vanish.
 const GLASS_OPACITY: f32 = 0.25;
+/// The official client gives every model's emission this strength.
+const EMISSIVE_STRENGTH: f32 = 5.0;
 
 /// One of a model's meshes.
 #[derive(Clone, Copy)]
@@ -120,7 +122,7 @@ fn untextured(material: &Material, is_opaque: bool) -> DrawMaterial<usize> {
     // Exporters often mark solid things as blended, and their far faces would then be drawn over the near ones.
     let is_solid = alpha >= 1.0 && is_opaque;
     DrawMaterial {
-        emissive: material.emissive,
+        emissive: material.emissive_factor.map(|level| level * EMISSIVE_STRENGTH),
         cutoff: if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff * opacity } else { 0.0 },
         blended: (material.alpha_mode == AlphaMode::Blend && !is_solid) || opacity < 1.0,
         double_sided: material.is_double_sided,

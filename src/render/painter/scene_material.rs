@@ -31,9 +31,12 @@ pub(super) fn convert(
     // The client places every map by the colour texture's offset and tiling.
     let (offset, tiling) = file(texture).map_or((None, None), |it| (it.offset, it.tiling));
     let pair = |pair: Option<pb::Vector2>, default| pair.map_or(default, |it| Vec2::new(it.x, it.y));
-    let [offset, tiling] = tween(pair(offset, Vec2::ZERO), pair(tiling, Vec2::ONE));
-    // Scenes count V from the bottom.
-    DrawMaterial { uv_transform: [tiling.x, tiling.y, offset.x, 1.0 - tiling.y - offset.y], ..converted }
+    DrawMaterial { uv_transform: uv_transform(tween(pair(offset, Vec2::ZERO), pair(tiling, Vec2::ONE))), ..converted }
+}
+
+/// Scenes count V from the bottom.
+pub(super) fn uv_transform([offset, tiling]: [Vec2; 2]) -> [f32; 4] {
+    [tiling.x, tiling.y, offset.x, 1.0 - tiling.y - offset.y]
 }
 
 pub(super) fn color3(pb::Color3 { r, g, b }: pb::Color3) -> [f32; 3] {

@@ -14,10 +14,12 @@ use super::gpu_budget::GpuUsage;
 use super::records::{Records, Writer};
 use super::resource_ids::ResourceIds;
 use super::scene::{PrefetchPainters, ScenePainter, Scratch, Views};
-use super::volumes::{EVERYWHERE, FAR, NOWHERE, SceneBoxes, SceneInView};
+use super::volumes::{EVERYWHERE, FAR, NOWHERE, SceneBoxes, SceneInView, merge};
 use crate::jobs::Divisible;
+use crate::protocol::{PAGE, number_at};
 use crate::render::retained::Volume;
-use crate::scene::{Changes, Prefetch, Purpose};
+use crate::scene::{ChangeKinds, Changes, Prefetch, Purpose};
+use crate::simd::ones;
 use crate::world::Revision;
 use crate::{Aabb, Scene, SceneId, World};
 
@@ -172,6 +174,9 @@ impl SceneTable {
             }
         }
         self.changed.extend(world.scenes_reshaped_since_step().map(SceneId::index));
+        if outside == Outside::Wireframe {
+            (0..self.changed.len()).for_each(|position| self.extend_reach(self.changed[position], world));
+        }
         self.changed.retain(|&index| self.slots[index as usize].painter.is_some());
         self.changed.sort_unstable();
         self.changed.dedup();
@@ -259,6 +264,22 @@ impl SceneTable {
         frame.volumes.iter().any(|volume| volume.touches(&self.slots[index as usize].boxes[0], -frame.eye))
     }
 
+    /// Makes a changed scene's reach hold the entities that have gone outside.
+    fn extend_reach(&mut self, index: u32, world: &World) {
+        let slot = &mut self.slots[index as usize];
+        let Some((id, changes)) = slot.id.and_then(|id| Some((id, world.changes(id).ok()?))) else { return };
+        let (scene, revision) = (changes.scene(), world.scene_revision(id));
+        let is_in_feed = revision.wrapping_sub(slot.revision) == 1 && !changes.is_empty();
+        slot.boxes[0] = match is_in_feed && !scene.is_reshaped_since_step() {
+            true => merge(slot.boxes[0], reach_outside(scene, changes.words(ChangeKinds::all()))),
+            false => reach(scene, Outside::Wireframe),
+        };
+        if slot.painter.is_none() {
+            slot.revision = revision;
+        }
+        self.mark_stale(index);
+    }
+
     fn mark_stale(&mut self, index: u32) {
         let slot = &mut self.slots[index as usize];
         slot.is_stale = true;
@@ -298,7 +319,18 @@ impl SceneTable {
 
 /// A box that holds whatever a scene could draw.
 fn reach(scene: &Scene, outside: Outside) -> Aabb {
-    scene.land().filter(|_| outside != Outside::Wireframe).map_or(EVERYWHERE, |land| in_world(scene, land.outer()))
+    let land = scene.land().map_or(EVERYWHERE, |land| in_world(scene, land.outer()));
+    let pages = scene.matrix_runs().map(|run| (usize::from(run.first_number) / PAGE, u64::MAX));
+    if outside == Outside::Wireframe { merge(land, reach_outside(scene, pages)) } else { land }
+}
+
+/// A box that holds those of some pages' entities that are outside.
+fn reach_outside(scene: &Scene, words: impl Iterator<Item = (usize, u64)>) -> Aabb {
+    let numbers = words.flat_map(|(page, lanes)| {
+        ones(scene.matrix_run(page, lanes).map_or(0, |run| run.outside & lanes)).map(move |lane| number_at(page, lane))
+    });
+    let boxes = numbers.filter_map(|number| scene.entity_by_number(number)).map(|entity| entity.loose_bounds());
+    boxes.map(|it| if it.is_valid() { it } else { EVERYWHERE }).reduce(merge).map_or(NOWHERE, |it| in_world(scene, it))
 }
 
 fn in_world(scene: &Scene, Aabb { min, max }: Aabb) -> Aabb {

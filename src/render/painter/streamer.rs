@@ -4,6 +4,7 @@ use super::scene::Shared;
 use super::scene_table::{Frame, SceneTable};
 use crate::SceneId;
 use crate::jobs::Background;
+use crate::render::retained::{MAX_BATCHES, MAX_ENTRIES, Retained};
 
 #[derive(Default)]
 pub(super) struct Streamer {
@@ -15,6 +16,8 @@ pub(super) struct Streamer {
     evictions: u64,
     /// Whether the last paint made room for something that it did not draw.
     pub has_made_room: bool,
+    /// Whether the last paint had more than a frame can draw.
+    is_over_limits: bool,
     pub notes: Vec<(SceneId, String)>,
 }
 
@@ -49,6 +52,20 @@ impl Streamer {
         }
         if is_out_of_memory {
             self.evict_files(table, frame, shared);
+        }
+    }
+
+    /// When a frame comes to have more than it can draw, the scene with the most meshes gets a note.
+    pub fn note_frame_limits(&mut self, table: &SceneTable, list: &Retained) {
+        if !std::mem::replace(&mut self.is_over_limits, list.is_over_limits()) && self.is_over_limits {
+            let slots = table.visible.iter().map(|&(index, _)| &table.slots[index as usize]);
+            let largest =
+                slots.max_by_key(|slot| slot.batches.iter().map(|it| u64::from(it.batch.instances)).sum::<u64>());
+            let note = format!(
+                "some shadows or meshes are not drawn: the scenes in view have over {MAX_ENTRIES} meshes, or over \
+                 {MAX_BATCHES} kinds, and this scene has the most"
+            );
+            self.notes.extend(largest.and_then(|slot| Some((slot.id?, note))));
         }
     }
 

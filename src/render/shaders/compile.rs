@@ -31,7 +31,8 @@ pub fn compile(own: &str, frame: Option<&str>) -> Result<Vec<u32>, String> {
         }
         _ => error.emit_to_string(&source),
     })?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::IMMEDIATES).validate(&module);
+    let info = Validator::new(ValidationFlags::all(), Capabilities::IMMEDIATES | Capabilities::CLIP_DISTANCES)
+        .validate(&module);
     let info = info.map_err(|error| error.emit_to_string(&source))?;
     let is_own = |span: naga::Span| span.to_range().is_some_and(|range| range.start < own.len());
     let has_own_input = module.global_variables.iter().any(|(handle, global)| {

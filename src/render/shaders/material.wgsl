@@ -18,8 +18,6 @@ const HAS_MASK_MAP = 32u;
 
 // An opacity that equals the cutoff passes, however its interpolation rounds.
 const ALPHA_SLACK = 1e-5;
-// The official client shows nothing of a scene at or below this height.
-const LOWEST_SHOWN = -0.01;
 // These two are in glyph_atlas.rs as well.
 const TEXELS_PER_EM = 64.0;
 const GLYPH_SPREAD = 0.125;
@@ -30,6 +28,13 @@ struct Slopes {
     position_y: vec3f,
     uv_x: vec2f,
     uv_y: vec2f,
+}
+
+// What needs a pixel's neighbours, and so must be read before any is discarded.
+struct Samples {
+    slopes: Slopes,
+    texel: vec4f,
+    glow: vec3f,
 }
 
 struct Finish {
@@ -46,10 +51,7 @@ fn has_flag(point: MeshPoint, flag: u32) -> bool {
 }
 
 fn is_discarded(point: MeshPoint, alpha: f32) -> bool {
-    // Some drivers interpolate a centroid so roughly that it leaves its triangle, which would show a floor's seams.
-    let is_under_ground = point.scene != 0u && point.even_position.y - scene_origin(point.scene).y <= LOWEST_SHOWN;
-    let is_finite = dot(point.position, point.position) < 1e30;
-    return !is_finite || alpha < point.emissive_and_cutoff.w - ALPHA_SLACK || is_under_ground || is_clipped(point);
+    return !is_finite(point) || alpha < point.emissive_and_cutoff.w - ALPHA_SLACK || is_clipped(point);
 }
 
 // In a shadow map. Unlit instances with no record are lines and overlays, which cast no shadow.
@@ -67,21 +69,36 @@ fn caster(point: MeshPoint) {
 
 @fragment
 fn fragment(point: MeshPoint) -> @location(0) vec4f {
-    let uv = point.uvs.xy;
-    let slopes = Slopes(dpdx(point.even_position), dpdy(point.even_position), dpdx(uv), dpdy(uv));
-    let texel = textureSample(color_map, color_sampler, uv);
-    let emission = point.emissive_and_cutoff.rgb * textureSample(emissive_map, emissive_sampler, point.uvs.zw).rgb;
-    var color = point.color * texel;
-    var mask = vec3f(1.0);
-    if has_flag(point, HAS_MASK_MAP) {
-        mask = textureSampleGrad(mask_map, mask_sampler, uv, slopes.uv_x, slopes.uv_y).rgb;
-    }
-    if is_discarded(point, color.a) {
+    let samples = samples_at(point);
+    if is_discarded(point, point.color.a * samples.texel.a) {
         discard;
     }
+    return shaded(point, samples);
+}
 
+// With no `discard`, a GPU tests and writes depth before it shades.
+@fragment
+fn solid(point: MeshPoint) -> @location(0) vec4f {
+    return shaded(point, samples_at(point));
+}
+
+fn samples_at(point: MeshPoint) -> Samples {
+    let uv = point.uvs.xy;
+    let slopes = Slopes(dpdx(point.even_position), dpdy(point.even_position), dpdx(uv), dpdy(uv));
+    let glow = textureSample(emissive_map, emissive_sampler, point.uvs.zw).rgb;
+    return Samples(slopes, textureSample(color_map, color_sampler, uv), glow);
+}
+
+fn shaded(point: MeshPoint, samples: Samples) -> vec4f {
+    let slopes = samples.slopes;
+    let emission = point.emissive_and_cutoff.rgb * samples.glow;
+    var color = point.color * samples.texel;
+    var mask = vec3f(1.0);
+    if has_flag(point, HAS_MASK_MAP) {
+        mask = textureSampleGrad(mask_map, mask_sampler, point.uvs.xy, slopes.uv_x, slopes.uv_y).rgb;
+    }
     if has_flag(point, IS_TEXT) {
-        color = glyph_color(point, texel.r, slopes);
+        color = glyph_color(point, samples.texel.r, slopes);
     } else if has_flag(point, IS_LIT) {
         color = vec4f(tone(reflected(point, color.rgb, mask, slopes) + emission), color.a);
     } else {

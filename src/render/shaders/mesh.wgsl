@@ -1,10 +1,14 @@
 // The vertex stage of meshes, immediate or retained, and their clipping.
 
+enable clip_distances;
+
 @group(0) @binding(1) var<storage> clip_regions: array<u32>;
 @group(0) @binding(2) var<storage> records: array<vec4u>;
 
 // A wall exactly on a border is on the land, whichever way its pixels round.
 const CLIP_SLACK = 0.002;
+// The official client shows nothing of a scene at or below y = -0.01. The rest of this covers rounding.
+const LOWEST_SHOWN = -0.0099;
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -52,6 +56,22 @@ struct MeshPoint {
     @location(9) @interpolate(flat) scene: u32,
 }
 
+// A `MeshPoint` that the rasteriser cuts off at the ground. WGSL lets no fragment's input have a clip distance.
+struct CutPoint {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(perspective, centroid) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uvs: vec4f,
+    @location(3) @interpolate(perspective, centroid) color: vec4f,
+    @location(4) @interpolate(flat) emissive_and_cutoff: vec4f,
+    @location(5) even_position: vec3f,
+    @location(6) @interpolate(flat) lit: u32,
+    @location(7) @interpolate(flat) region: u32,
+    @location(8) @interpolate(flat) material: u32,
+    @location(9) @interpolate(flat) scene: u32,
+    @builtin(clip_distances) height: array<f32, 1>,
+}
+
 @vertex
 fn vertex(local: Vertex, instance: Instance) -> MeshPoint {
     return place(local, Details(local.uv, vec4f(1.0)), instance);
@@ -64,17 +84,17 @@ fn detailed_vertex(local: Vertex, details: Details, instance: Instance) -> MeshP
 
 // `entry` is a cluster's address times 64, plus the entity's lane in its page.
 @vertex
-fn retained_vertex(local: Vertex, @location(8) entry: u32) -> MeshPoint {
+fn retained_vertex(local: Vertex, @location(8) entry: u32) -> CutPoint {
     return place_retained(local, Details(local.uv, vec4f(1.0)), entry);
 }
 
 @vertex
-fn retained_detailed_vertex(local: Vertex, details: Details, @location(8) entry: u32) -> MeshPoint {
+fn retained_detailed_vertex(local: Vertex, details: Details, @location(8) entry: u32) -> CutPoint {
     return place_retained(local, details, entry);
 }
 
 @vertex
-fn skinned_vertex(rest: Vertex, details: Details, skin: Skin, @location(8) entry: u32) -> MeshPoint {
+fn skinned_vertex(rest: Vertex, details: Details, skin: Skin, @location(8) entry: u32) -> CutPoint {
     let cluster = records[entry / 64u];
     let addresses = look_and_pose(cluster.z, entry % 64u);
     var local = rest;
@@ -108,7 +128,7 @@ fn transformed(local: Vertex, matrix: mat3x4f) -> Vertex {
     return Vertex(vec4f(local.position, 1.0) * matrix, normal / max(length(normal), 1e-30), local.uv);
 }
 
-fn place_retained(local: Vertex, details: Details, entry: u32) -> MeshPoint {
+fn place_retained(local: Vertex, details: Details, entry: u32) -> CutPoint {
     let cluster = records[entry / 64u];
     let page = cluster.z;
     let lane = entry % 64u;
@@ -119,10 +139,17 @@ fn place_retained(local: Vertex, details: Details, entry: u32) -> MeshPoint {
     let instance = Instance(
         rows[0], rows[1], rows[2], floats_at(material), floats_at(material + 1u), floats_at(material + 2u), lit_and_clip,
     );
-    var point = place(transformed(local, matrix_at(part)), details, instance);
-    point.material = material;
-    point.scene = records[page + 1u].w;
-    return point;
+    let point = place(transformed(local, matrix_at(part)), details, instance);
+    let scene = records[page + 1u].w;
+    let height = select(-1e30, point.position.y - scene_origin(scene).y - LOWEST_SHOWN, is_finite(point));
+    return CutPoint(
+        point.clip, point.position, point.normal, point.uvs, point.color, point.emissive_and_cutoff, point.even_position,
+        point.lit, point.region, material, scene, array(height),
+    );
+}
+
+fn is_finite(point: MeshPoint) -> bool {
+    return dot(point.position, point.position) < 1e30;
 }
 
 fn place(local: Vertex, details: Details, instance: Instance) -> MeshPoint {

@@ -6,19 +6,16 @@ use std::sync::Arc;
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
 
-use super::culling::{Culling, Job, MAX_BINDING};
+use super::culling::{Culling, Job};
 use super::frame::{Frame, Inputs};
 use super::resources::Resources;
 use crate::render::error::Result;
-use crate::render::gpu::{Commands, Gpu, IMMEDIATE_INPUTS, MeshPipelines, Pipelines};
-use crate::render::retained::{DrawState, Retained, VertexKind};
+use crate::render::gpu::{Commands, Gpu, IMMEDIATE_INPUTS, MeshPipelines, Pipelines, SOLID_INPUTS};
+use crate::render::retained::{DrawState, MAX_BATCHES, MAX_ENTRIES, Retained, VertexKind};
 use crate::render::{Batch, Cull, DrawList, RenderError, ResourceChange, ResourceId};
 use crate::terrain::TerrainVertex;
 
 const MAX_RESOURCES: u32 = 1 << 24;
-/// With these, a frame's jobs and their output each fit in a binding on any device.
-const MAX_JOBS: usize = MAX_BINDING / 128;
-const MAX_ENTRIES: u32 = (MAX_BINDING as u32 - 32 * MAX_JOBS as u32) / 4;
 
 /// `VkDrawIndexedIndirectCommand`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,8 +40,17 @@ enum Source {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pass {
-    Terrain { fading: bool },
-    Meshes { source: Source, blended: bool, vertex_kind: VertexKind, textures: [vk::DescriptorSet; 4], cull: Cull },
+    Terrain {
+        fading: bool,
+    },
+    Meshes {
+        source: Source,
+        blended: bool,
+        is_solid: bool,
+        vertex_kind: VertexKind,
+        textures: [vk::DescriptorSet; 4],
+        cull: Cull,
+    },
 }
 
 #[derive(Default)]
@@ -110,9 +116,10 @@ pub(super) fn command(
 }
 
 /// `None` until its textures have been uploaded.
-fn mesh_pass(resources: &Resources, source: Source, DrawState { style, vertex_kind }: DrawState) -> Option<Pass> {
+fn mesh_pass(resources: &Resources, source: Source, state: DrawState) -> Option<Pass> {
+    let DrawState { style, vertex_kind, is_solid } = state;
     let textures = resources.textures(&style)?;
-    Some(Pass::Meshes { source, blended: style.blended, vertex_kind, textures, cull: style.cull })
+    Some(Pass::Meshes { source, blended: style.blended, is_solid, vertex_kind, textures, cull: style.cull })
 }
 
 impl Draws {
@@ -170,7 +177,11 @@ impl Draws {
         let immediate = |batch: &Batch| {
             let vertex_kind =
                 if resources.has_details(batch.vertices) { VertexKind::Detailed } else { VertexKind::Plain };
-            (DrawState { style: batch.style, vertex_kind }, [batch.vertices, batch.indices], batch.instances.clone())
+            (
+                DrawState { style: batch.style, vertex_kind, is_solid: false },
+                [batch.vertices, batch.indices],
+                batch.instances.clone(),
+            )
         };
         self.add_commands(resources, Source::Immediate, opaque.iter().map(immediate));
         self.add_commands(resources, Source::Sorted, list.retained.sorted_batches.iter().cloned());
@@ -201,14 +212,15 @@ impl Draws {
         let mut entries = 0;
         self.jobs.clear();
         for run in &list.runs {
-            let Some(pass) = mesh_pass(resources, Source::Culled(run.view), run.state) else { continue };
+            let state = DrawState { is_solid: run.state.is_solid && !list.clips, ..run.state };
+            let Some(pass) = mesh_pass(resources, Source::Culled(run.view), state) else { continue };
             let (start, stride, view) = (self.jobs.len(), run.state.vertex_kind.stride(), run.view as u32);
             for batch in &list.batches[run.batches.clone()] {
                 let end = entries + u32::from(batch.instances);
                 if let Some(Command { index_count, first_index, first_vertex, .. }) =
                     command(resources, batch.mesh, stride, 0..0)
                     && end <= MAX_ENTRIES
-                    && self.jobs.len() < MAX_JOBS
+                    && self.jobs.len() < MAX_BATCHES
                 {
                     let (first_cluster, clusters) = (batch.first_cluster, batch.clusters.into());
                     let (first_entry, first_instance) =
@@ -297,10 +309,11 @@ impl Draws {
                 size_of::<TerrainVertex>(),
                 Cull::Back,
             ),
-            Pass::Meshes { source, blended, vertex_kind, cull, .. } => {
+            Pass::Meshes { source, blended, is_solid, vertex_kind, cull, .. } => {
                 let (first_input, instances) = match source {
                     Source::Immediate => (0, (inputs.buffer, inputs.instances)),
                     Source::Sorted => (IMMEDIATE_INPUTS, self.culling.sorted),
+                    Source::Culled(_) if is_solid => (SOLID_INPUTS, self.culling.culled),
                     Source::Culled(_) => (IMMEDIATE_INPUTS, self.culling.culled),
                 };
                 let pipelines = casters.unwrap_or(if blended { &pipelines.blended } else { &pipelines.opaque });

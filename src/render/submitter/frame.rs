@@ -5,7 +5,7 @@ use bytemuck::cast_slice;
 use gpu_allocator::MemoryLocation;
 
 use super::draws::Draws;
-use super::resources::Resource;
+use super::resources::GpuTexture;
 use super::terrain_casters::TerrainCasters;
 use super::uniforms::Uniforms;
 use crate::render::error::Result;
@@ -25,7 +25,7 @@ pub(super) struct Frame {
     pub staging: Option<Buffer>,
     pub terrain_casters: TerrainCasters,
     /// Resources that were released in this frame, which the previous frame may still be reading.
-    pub retired: Vec<Resource>,
+    pub retired_textures: Vec<GpuTexture>,
     pub retired_buffers: Vec<Buffer>,
 }
 
@@ -39,7 +39,7 @@ pub(super) struct Inputs {
 
 impl Frame {
     pub fn new(gpu: &Arc<Gpu>, pipelines: &Pipelines) -> Result<Self> {
-        let ((set, set_pool), (inputs, staging, retired, retired_buffers)) =
+        let ((set, set_pool), (inputs, staging, retired_textures, retired_buffers)) =
             (pipelines.frame_set()?, Default::default());
         Ok(Self {
             commands: Commands::new(gpu)?,
@@ -49,7 +49,7 @@ impl Frame {
             inputs,
             staging,
             terrain_casters: TerrainCasters::default(),
-            retired,
+            retired_textures,
             retired_buffers,
         })
     }

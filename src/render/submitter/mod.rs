@@ -114,7 +114,8 @@ impl Submitter {
         Target::check_size(&self.gpu, size)
     }
 
-    /// Draws a frame of `size` pixels, and shows it if there is a window. It waits only for the frame before last.
+    /// Draws a frame of `size` pixels, and shows it if there is a window. It waits only for the frame before last,
+    /// and for the last frame's changes to entities to be copied.
     ///
     /// A window with no area, as when it is minimised, gets the list's uploads and no picture.
     pub fn submit(&mut self, list: &mut DrawList, size: [u32; 2]) -> Result<()> {
@@ -219,7 +220,7 @@ impl Submitter {
             memory: self.gpu.bytes_held.load(Ordering::Relaxed),
             recording: started.elapsed(),
         };
-        Ok(())
+        self.draws.culling.submit_uploads()
     }
 
     /// Until a list has cascades, the maps are of one texel, since the shaders' binding cannot be empty.

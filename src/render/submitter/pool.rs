@@ -19,6 +19,8 @@ const MAX_UNITS: u64 = (1 << 30) / UNIT;
 pub(super) struct Pool {
     pub buffer: Buffer,
     units: RangeAllocator<u64>,
+    /// The ranges that this frame and the one before have released, which frames in flight may still be reading.
+    retired: [Vec<Range<u64>>; 2],
 }
 
 fn buffer_of(gpu: &Arc<Gpu>, units: u64) -> Result<Buffer> {
@@ -29,7 +31,21 @@ fn buffer_of(gpu: &Arc<Gpu>, units: u64) -> Result<Buffer> {
 
 impl Pool {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        Ok(Self { buffer: buffer_of(gpu, FIRST_UNITS)?, units: RangeAllocator::new(0..FIRST_UNITS) })
+        let (buffer, units) = (buffer_of(gpu, FIRST_UNITS)?, RangeAllocator::new(0..FIRST_UNITS));
+        Ok(Self { buffer, units, retired: Default::default() })
+    }
+
+    /// Frees what the frame before last retired. That frame must have finished.
+    pub fn begin_frame(&mut self) {
+        self.retired.rotate_left(1);
+        while let Some(bytes) = self.retired[0].pop() {
+            self.free(bytes);
+        }
+    }
+
+    /// Frees a range once the frames in flight have finished.
+    pub fn retire(&mut self, bytes: Range<u64>) {
+        self.retired[0].push(bytes);
     }
 
     /// A range of bytes. It may lie beyond the buffer until [`Pool::grow_buffer`].
@@ -37,8 +53,15 @@ impl Pool {
         loop {
             match self.units.allocate_range((bytes as u64).div_ceil(UNIT).max(1)) {
                 Ok(units) => return Ok(units.start * UNIT..units.start * UNIT + bytes as u64),
-                Err(_) if self.units.initial_range().end == MAX_UNITS => return Err(RenderError::OutOfMemory),
-                Err(_) => self.units.grow_to((2 * self.units.initial_range().end).min(MAX_UNITS)),
+                Err(_) if self.units.initial_range().end < MAX_UNITS => {
+                    self.units.grow_to((2 * self.units.initial_range().end).min(MAX_UNITS));
+                }
+                Err(_) if self.retired.iter().all(Vec::is_empty) => return Err(RenderError::OutOfMemory),
+                // Scenes that replace their meshes in every frame hold three times their budgets.
+                Err(_) => {
+                    self.buffer.handle.gpu.wait_until_idle()?;
+                    (0..self.retired.len()).for_each(|_| self.begin_frame());
+                }
             }
         }
     }

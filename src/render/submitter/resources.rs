@@ -11,10 +11,11 @@ use super::frame::Frame;
 use super::pool::Pool;
 use crate::render::error::Result;
 use crate::render::gpu::{Access, Buffer, COLOR_FORMAT, Commands, Gpu, Image, Owned, Pipelines};
+use crate::render::list::KEPT_UPLOADS;
 use crate::render::texture::Encoding;
 use crate::render::{Blob, ResourceChange, ResourceId, Style, Texture};
 
-pub(super) enum Resource {
+enum Resource {
     Bytes(Range<u64>),
     Texture(Box<GpuTexture>),
 }
@@ -118,11 +119,8 @@ impl Resources {
     ) -> Result<usize> {
         crate::profile::zone!("uploads");
         frame.retired_buffers.clear();
-        for resource in frame.retired.drain(..) {
-            if let Resource::Bytes(range) = resource {
-                self.pool.free(range);
-            }
-        }
+        frame.retired_textures.clear();
+        self.pool.begin_frame();
         if self.slots.is_empty() {
             self.add(pipelines, 0, Source::Texture(Arc::new(Texture::white())), true)?;
         }
@@ -147,7 +145,13 @@ impl Resources {
         }
         self.pool.grow_buffer(frame)?;
         self.take_due(budget);
-        self.stage(frame)
+        let bytes = self.stage(frame)?;
+        // A burst of uploads does not hold its queues' memory for ever.
+        changes.shrink_to(KEPT_UPLOADS);
+        self.due.shrink_to(KEPT_UPLOADS);
+        self.copies.shrink_to(KEPT_UPLOADS);
+        self.waiting.shrink_to(KEPT_UPLOADS.max(4 * self.waiting.len()));
+        Ok(bytes)
     }
 
     /// Returns whether it had an upload to come. The GPU has never used a resource from `first_serial` on.
@@ -156,7 +160,8 @@ impl Resources {
         self.spans[index] = [0; 2];
         match slot.resource {
             Resource::Bytes(range) if slot.serial >= first_serial => self.pool.free(range),
-            resource => frame.retired.push(resource),
+            Resource::Bytes(range) => self.pool.retire(range),
+            Resource::Texture(texture) => frame.retired_textures.push(*texture),
         }
         !slot.is_uploaded
     }

@@ -10,6 +10,7 @@ mod streaming;
 
 use glam::DVec3;
 
+use self::per_frame::Outlines;
 use self::poses::Poses;
 use self::prefetch::PrefetchPage;
 pub(super) use self::prefetch::PrefetchPainters;
@@ -58,12 +59,15 @@ pub(super) struct ScenePainter {
     is_selective: bool,
     /// Whether it has had to free files, so that only what the camera sees may load any.
     has_evicted: bool,
+    /// How many times that has begun, and the step from which it may end.
+    evictions: u8,
+    retries_casters_at: u64,
     has_reported_limit: bool,
     /// Counts the passes over the waiting entities.
     pass: u32,
     /// The painter's count of evictions when the scene last asked again for the files that did not fit.
     pub evictions_seen: u64,
-    borders: Option<Vec<Aabb>>,
+    outlines: Option<Box<Outlines>>,
     pub assets: AssetCache,
 }
 
@@ -97,7 +101,7 @@ impl Views<'_> {
 impl ScenePainter {
     pub fn new(scene: &Scene, world: GpuUsage) -> Self {
         let (touched, reshaped, pages, rows, mask, waiting, relinked, looks, clusters, poses) = Default::default();
-        let (load, is_selective, has_reported_limit, pass, evictions_seen, borders) = Default::default();
+        let (load, is_selective, has_reported_limit, pass, evictions_seen, outlines) = Default::default();
         let (assets, look_revision, bounds) = (AssetCache::new(scene.files(), world), scene.look_revision(), NOWHERE);
         Self {
             touched,
@@ -116,10 +120,12 @@ impl ScenePainter {
             load,
             is_selective,
             has_evicted: false,
+            evictions: 0,
+            retries_casters_at: 0,
             has_reported_limit,
             pass,
             evictions_seen,
-            borders,
+            outlines,
             assets,
         }
     }
@@ -168,6 +174,7 @@ impl ScenePainter {
             if let Some(&(next, lanes)) = words.peek() {
                 simd.run_wide(PrefetchPage(self.pages.get(next), scene.matrix_run(next, lanes)));
             }
+            self.outlines.iter_mut().for_each(|outlines| outlines.invalidate(index, lanes));
             let run = scene.matrix_run(index, u64::MAX);
             if run.is_none() && self.pages.get(index).is_none() {
                 continue;
@@ -180,14 +187,17 @@ impl ScenePainter {
 
             let page = self.pages.get_or_add(index);
             let Some(run) = run.filter(|_| page.shown != 0) else { continue };
-            page.allocate(writer)?;
+            if page.allocate(writer)? && page.attached != 0 {
+                self.clusters.has_moved_page = true;
+                self.relinked.insert_word(index, page.attached);
+            }
             let masks = match outside {
                 Outside::Hide => [judged & !is_outside, 0],
                 Outside::Wireframe => [judged, 0],
                 Outside::Clip => [judged, if self.mask.len > 0 { is_outside } else { 0 }],
             };
-            page.send_masks(masks, writer);
-            let lanes = (lanes | reshaped) & page.shown;
+            // What is hidden sends its matrix only when it comes to be drawn.
+            let lanes = (lanes | reshaped | page.send_masks(masks, writer)) & page.drawn();
             if lanes != 0 {
                 let flipped = (page.send_matrices(&run, lanes, self.rows.address, writer) ^ page.mirrored) & lanes;
                 self.bounds = merge(self.bounds, page.bounds.unwrap_or(NOWHERE));
@@ -271,9 +281,10 @@ impl ScenePainter {
             (page.shown, page.looks[lane]) = after.map_or((page.shown & !bit, 0), |look| (page.shown | bit, look));
             after.inspect(|&look| page.make_room_for(self.looks[look].bounds));
             self.waiting.set(number_at(index, lane), after.is_some());
-        } else if let Some(poses) = &mut self.poses {
+        } else {
             // Another entity may have taken its number.
-            poses.invalidate(index, bit);
+            self.poses.iter_mut().for_each(|poses| poses.invalidate(index, bit));
+            entity.zip(after).inspect(|&(entity, look)| self.looks[look].send_tween(entity, writer));
         }
         before.inspect(|&look| self.looks.release(look, writer));
     }

@@ -1,6 +1,7 @@
 //! What a scene adds to every frame: its transparent meshes in order, its lights, and the lines of a preview.
 
 use glam::Vec3;
+use rustc_hash::FxHashMap;
 
 use super::{ScenePainter, Views};
 use crate::protocol::number_at;
@@ -13,6 +14,21 @@ use crate::{Aabb, Effect, EntityRef, Scene, Verdict};
 
 /// More frames than this on one entity would only be a red blur.
 const MAX_FRAMED_PARTS: usize = 32;
+
+/// The lines of a preview, in the scene's coordinates.
+pub(super) struct Outlines {
+    borders: Vec<Aabb>,
+    /// The boxes of the parts at fault, by entity number, since finding them tests surfaces.
+    faults: FxHashMap<u16, Box<[Aabb]>>,
+}
+
+impl Outlines {
+    pub fn invalidate(&mut self, page: usize, lanes: u64) {
+        if !self.faults.is_empty() {
+            ones(lanes).for_each(|lane| _ = self.faults.remove(&number_at(page, lane)));
+        }
+    }
+}
 
 impl ScenePainter {
     pub fn add_blended(&self, scene_index: u32, scene: &Scene, views: Views, runs: &mut Runs) {
@@ -39,6 +55,11 @@ impl ScenePainter {
 
     /// Frames the parts that are outside, and draws the land's borders.
     pub fn add_outlines(&mut self, scene: &Scene, views: Views, batcher: &mut Batcher, cube: MeshIds) {
+        let Some(land) = scene.land() else { return };
+        let Outlines { borders, faults } = &mut **self.outlines.get_or_insert_with(|| {
+            let borders = land.border().map(|[from, to]| Aabb::new(from, to)).collect();
+            Box::new(Outlines { borders, faults: FxHashMap::default() })
+        });
         let outside =
             self.pages.iter().flat_map(|(index, page)| ones(page.outside).map(move |lane| number_at(index, lane)));
         for entity in outside.filter_map(|number| scene.entity_by_number(number)) {
@@ -46,16 +67,28 @@ impl ScenePainter {
                 && entity.state_with(Effect::Preview).wireframe
                 && views.touch(&entity.loose_bounds())
             {
-                let faults = entity.parts().filter(|part| part.fault.is_some() && part.bounds.is_valid());
-                for edge in faults.take(MAX_FRAMED_PARTS).flat_map(|part| outlines::edges(part.bounds)) {
-                    outlines::line(batcher, cube, scene.origin(), edge, outlines::FAULT);
+                let frame = |bounds| {
+                    outlines::edges(bounds)
+                        .for_each(|it| outlines::line(batcher, cube, scene.origin(), it, outlines::FAULT));
+                };
+                let at_fault = || {
+                    let parts = entity.parts().filter(|part| part.fault.is_some() && part.bounds.is_valid());
+                    parts.take(MAX_FRAMED_PARTS).map(|part| part.bounds)
+                };
+                // A pose may change with no word from the change feed.
+                if entity.layers().next().is_some() {
+                    at_fault().for_each(frame);
+                } else {
+                    faults
+                        .entry(entity.id().number())
+                        .or_insert_with(|| at_fault().collect())
+                        .iter()
+                        .copied()
+                        .for_each(frame);
                 }
             }
         }
-        let Some(land) = scene.land() else { return };
-        for &border in
-            &*self.borders.get_or_insert_with(|| land.border().map(|[from, to]| Aabb::new(from, to)).collect())
-        {
+        for &border in &*borders {
             outlines::line(batcher, cube, scene.origin(), border, outlines::BORDER);
         }
     }

@@ -15,6 +15,8 @@ const MAX_MESHES: usize = 1 << 18;
 const MAX_TRIANGLES: usize = 1 << 25;
 /// The limit on the records of a scene's looks.
 const MAX_LOOK_BYTES: usize = 16 << 20;
+/// The steps after an eviction in which shadow casters load no files. Each eviction doubles them, up to 64 times.
+const CASTER_DELAY: u64 = 60;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Limit {
@@ -46,6 +48,8 @@ pub(in crate::render::painter) struct Shared<'a, 'w> {
     pub ids: &'a mut ResourceIds,
     pub writer: &'a mut Writer<'w>,
     pub scratch: &'a mut Scratch,
+    /// The world's count of steps.
+    pub step: u64,
 }
 
 impl ScenePainter {
@@ -71,6 +75,7 @@ impl ScenePainter {
     /// Attaches the waiting entities that are in view, and adds a note the first time that some have no room.
     /// `None` if the records are full.
     pub fn stream(&mut self, scene: &Scene, views: Views, shared: &mut Shared, notes: &mut Vec<String>) -> Option<()> {
+        self.has_evicted &= shared.step < self.retries_casters_at;
         let views = if self.has_evicted { views.of_camera() } else { views };
         if self.attach_in_view(scene, views, shared)?.is_none() {
             return Some(());
@@ -91,7 +96,11 @@ impl ScenePainter {
     /// Frees the files that nothing in the camera's view needs, and returns whether it is worth asking again.
     pub fn evict(&mut self, scene: &Scene, views: Views, shared: &mut Shared) -> bool {
         // Until now whole pages asked for their files, so more may be freed in the next frame.
-        let is_first = !std::mem::replace(&mut self.has_evicted, true) && self.assets.is_out_of_memory();
+        let is_first = !std::mem::replace(&mut self.has_evicted, true);
+        // The casters may still not fit, and trying decodes their files.
+        self.evictions = self.evictions.saturating_add(is_first.into());
+        self.retries_casters_at = shared.step + (CASTER_DELAY << (self.evictions - 1).min(6));
+        let is_first = is_first && self.assets.is_out_of_memory();
         self.detach_out_of_view(scene, views.of_camera(), shared);
         self.pass = self.pass.wrapping_add(1);
         // Filling a look marks its files as used.
@@ -148,7 +157,8 @@ impl ScenePainter {
         {
             return Some(Some(Limit::Load));
         }
-        let (Shared { shapes, ids, writer, scratch }, used, entry) = (shared, self.looks.rows, &mut self.looks[handle]);
+        let (Shared { shapes, ids, writer, scratch, .. }, used, entry) =
+            (shared, self.looks.rows, &mut self.looks[handle]);
         let is_ready =
             entry.look.fill(entity, &mut LookContext { assets: &mut self.assets, shapes, ids, is_dry_run: false });
         if is_ready && (used + entry.rows_needed()) * size_of::<Row>() <= MAX_LOOK_BYTES {
