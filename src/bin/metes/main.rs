@@ -21,7 +21,6 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use metes::bounds::Fit;
-use metes::check::FRAME;
 use metes::{Jobs, Settings, Simd, TerrainSettings};
 
 #[cfg(feature = "render")]

@@ -70,6 +70,7 @@ pub fn clear() {
 }
 
 /// The bar shows on standard error, and only if that is a terminal.
+#[cfg(feature = "render")]
 pub fn progress_bar(frames: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} frames, {eta} left");
     ProgressBar::new(frames).with_style(style.expect("the template is well formed"))

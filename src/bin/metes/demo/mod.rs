@@ -38,6 +38,7 @@ pub struct Demo {
 }
 
 /// The town on disk, and its check.
+#[cfg_attr(not(feature = "render"), expect(dead_code, reason = "only the picture runs the town again"))]
 struct Checked {
     targets: Vec<Target>,
     settings: CheckSettings,

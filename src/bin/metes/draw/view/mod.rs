@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use clap::Args;
 use metes::Settings;
+use metes::check::FRAME;
 use metes::render::{RenderSettings, Submitter};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
@@ -25,7 +26,7 @@ use winit::window::{Window, WindowId};
 use self::controls::Controls;
 use self::state::ViewerState;
 use super::{DrawFlags, check_validation};
-use crate::{FRAME, terminal};
+use crate::terminal;
 
 const KEYS: &str = "\
 Tab: walk or fly    W A S D: move    Shift: faster    drag, or the arrows: look    click: use    M: mouse look
