@@ -47,6 +47,15 @@ pub struct DrawList {
     pub clip_regions: Vec<u32>,
 }
 
+impl DrawList {
+    /// The style of each batch and run, with repeats.
+    pub(super) fn styles(&self) -> impl Iterator<Item = &Style> {
+        let sorted = self.retained.sorted_batches.iter().map(|(state, ..)| &state.style);
+        let culled = self.retained.runs.iter().map(|run| &run.state.style);
+        self.batches.iter().map(|batch| &batch.style).chain(sorted).chain(culled)
+    }
+}
+
 /// The sun and the atmosphere.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sky {

@@ -2,7 +2,6 @@
 
 use ash::vk::{self, PhysicalDeviceType as Kind};
 
-use super::pipelines::DESCRIPTOR_SETS;
 use super::{DEPTH_FORMAT, Vulkan};
 use crate::render::RenderError;
 use crate::render::error::Result;
@@ -60,10 +59,6 @@ impl Choice {
         let (instance, version) = (&vulkan.instance, properties.api_version);
         if version < vk::API_VERSION_1_3 {
             return Err(format!("it has Vulkan {}.{}", vk::api_version_major(version), vk::api_version_minor(version)));
-        }
-        let sets = properties.limits.max_bound_descriptor_sets;
-        if sets < DESCRIPTOR_SETS {
-            return Err(format!("it can bind {sets} descriptor sets, and {DESCRIPTOR_SETS} are needed"));
         }
         // SAFETY: these only ask about a device of this instance.
         let (has, queues, depth) = unsafe {

@@ -13,8 +13,6 @@ use crate::render::shaders::Shaders;
 
 pub const COLOR_FORMAT: Format = Format::R8G8B8A8_SRGB;
 pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
-/// The frame's set, and one for each of a material's textures. Vulkan promises only four.
-pub(super) const DESCRIPTOR_SETS: u32 = 5;
 /// The frame's set has this binding after its buffers, and then the map's sampler.
 pub const SHADOW_MAP_BINDING: u32 = 14;
 
@@ -72,7 +70,8 @@ pub struct Pipelines {
     pub layout: Owned<vk::PipelineLayout>,
     pub samplers: Samplers,
     frame_set: Owned<vk::DescriptorSetLayout>,
-    texture_set: Owned<vk::DescriptorSetLayout>,
+    /// For one texture, and for two.
+    texture_sets: [Owned<vk::DescriptorSetLayout>; 2],
     _shadow_sampler: Owned<vk::Sampler>,
 }
 
@@ -95,12 +94,13 @@ impl Pipelines {
         let [map, sampler] = [0, 1].map(|n| binding((SHADOW_MAP_BINDING + n, TEXTURE_BINDINGS[n as usize])));
         let shadows = [map, sampler.immutable_samplers(&fixed)];
         let frame_set = set_layout(gpu, (0..).zip(FRAME_BINDINGS).map(binding).chain(shadows))?;
-        let texture_set = set_layout(gpu, (0..).zip(TEXTURE_BINDINGS).map(binding))?;
-        let sets: [_; DESCRIPTOR_SETS as usize] = [*frame_set, *texture_set, *texture_set, *texture_set, *texture_set];
+        let texture_set = |count| set_layout(gpu, (0..).zip(TEXTURE_BINDINGS.repeat(count)).map(binding));
+        let texture_sets = [texture_set(1)?, texture_set(2)?];
+        let sets = [*frame_set, *texture_sets[0], *texture_sets[0], *texture_sets[1]];
         let projection = vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::VERTEX);
         let projection = [projection.size(size_of::<Mat4>() as u32)];
         let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&projection);
-        // SAFETY: the description is within the limits by which the device was chosen.
+        // SAFETY: the description is within the limits of every device.
         let layout =
             gpu.own(unsafe { gpu.device.create_pipeline_layout(&layout, None) }?, Device::destroy_pipeline_layout);
 
@@ -139,7 +139,7 @@ impl Pipelines {
             layout,
             samplers: Samplers::new(gpu)?,
             frame_set,
-            texture_set,
+            texture_sets,
             _shadow_sampler: shadow_sampler,
         })
     }
@@ -166,8 +166,9 @@ impl Pipelines {
         lone_set(&self.frame_set, &[&FRAME_BINDINGS[..], &TEXTURE_BINDINGS].concat())
     }
 
-    pub fn texture_set(&self) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {
-        lone_set(&self.texture_set, &TEXTURE_BINDINGS)
+    /// A set for one texture or two.
+    pub fn texture_set(&self, count: usize) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {
+        lone_set(&self.texture_sets[count - 1], &TEXTURE_BINDINGS.repeat(count))
     }
 }
 

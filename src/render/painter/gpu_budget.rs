@@ -1,6 +1,8 @@
 //! How much GPU memory scenes may use.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use crate::jobs::lock;
 
 /// Bytes of meshes, and bytes of textures.
 pub(super) type Bytes = [usize; 2];
@@ -31,12 +33,12 @@ pub(super) struct GpuBudget {
 impl GpuUsage {
     /// Whether the world's limit may refuse a scene that is within its own.
     pub fn is_world_nearly_full(&self) -> bool {
-        let used = *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let used = *lock(&self.0);
         (0..2).any(|kind| used[kind] + SCENE_LIMITS[kind] > WORLD_LIMITS[kind])
     }
 
     fn reserve(&self, bytes: Bytes, limits: Bytes) -> Option<Share> {
-        let mut used = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut used = lock(&self.0);
         let total = [used[0] + bytes[0], used[1] + bytes[1]];
         (total[0] <= limits[0] && total[1] <= limits[1]).then(|| {
             *used = total;
@@ -47,7 +49,7 @@ impl GpuUsage {
 
 impl Drop for Share {
     fn drop(&mut self) {
-        let mut used = self.0.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut used = lock(&self.0.0);
         *used = [used[0] - self.1[0], used[1] - self.1[1]];
     }
 }

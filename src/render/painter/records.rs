@@ -1,11 +1,12 @@
 //! Allocates rows of the retained records, and gathers a paint's writes to them from any thread.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use glam::{DVec3, Vec3};
 
 use crate::Parcel;
+use crate::jobs::lock;
 use crate::render::retained::{Block, ROWS_ON_ANY_DEVICE, Retained, Row, Write};
 use crate::simd::ones;
 
@@ -55,10 +56,6 @@ pub(super) struct Writer<'a> {
 /// A row of three floats and a word.
 pub(super) fn row(vector: Vec3, word: u32) -> Row {
     [vector.x.to_bits(), vector.y.to_bits(), vector.z.to_bits(), word]
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Records {

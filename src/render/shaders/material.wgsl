@@ -7,8 +7,8 @@
 @group(3) @binding(0) var normal_map: texture_2d<f32>;
 @group(3) @binding(1) var normal_sampler: sampler;
 // Metal and roughness if the material is lit, and opacity if it is not.
-@group(4) @binding(0) var mask_map: texture_2d<f32>;
-@group(4) @binding(1) var mask_sampler: sampler;
+@group(3) @binding(2) var mask_map: texture_2d<f32>;
+@group(3) @binding(3) var mask_sampler: sampler;
 
 // The low bits of `MeshPoint::lit`. Above them are 8 bits of metal, 8 of smoothness, and the normal map's scale in 64ths.
 const IS_LIT = 1u;

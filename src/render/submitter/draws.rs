@@ -48,7 +48,7 @@ enum Pass {
         blended: bool,
         is_solid: bool,
         vertex_kind: VertexKind,
-        textures: [vk::DescriptorSet; 4],
+        textures: [vk::DescriptorSet; 3],
         cull: Cull,
     },
 }

@@ -5,8 +5,8 @@ use bytemuck::cast_slice;
 use gpu_allocator::MemoryLocation;
 
 use super::draws::Draws;
-use super::resources::GpuTexture;
 use super::terrain_casters::TerrainCasters;
+use super::textures::{GpuTexture, TextureSet};
 use super::uniforms::Uniforms;
 use crate::render::error::Result;
 use crate::render::gpu::{Buffer, Commands, Gpu, Owned, PatchData, Pipelines};
@@ -26,6 +26,7 @@ pub(super) struct Frame {
     pub terrain_casters: TerrainCasters,
     /// Resources that were released in this frame, which the previous frame may still be reading.
     pub retired_textures: Vec<GpuTexture>,
+    pub retired_sets: Vec<TextureSet>,
     pub retired_buffers: Vec<Buffer>,
 }
 
@@ -50,6 +51,7 @@ impl Frame {
             staging,
             terrain_casters: TerrainCasters::default(),
             retired_textures,
+            retired_sets: Vec::new(),
             retired_buffers,
         })
     }

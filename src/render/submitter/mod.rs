@@ -12,6 +12,7 @@ mod settings;
 mod shadow_maps;
 mod target;
 mod terrain_casters;
+mod textures;
 mod uniforms;
 
 use std::sync::Arc;
@@ -190,6 +191,7 @@ impl Submitter {
         plot!("bytes uploaded", bytes_uploaded);
         #[cfg(feature = "tracy")]
         self.gpu_zones.end_zone(&frame.commands);
+        self.resources.pair_textures(&self.pipelines, list.styles())?;
         let bytes_uploaded = bytes_uploaded + self.draws.prepare(list, &self.resources, frame)?;
         let uniforms = Uniforms::new(list, list.sea.filter(|_| self.shows_sea), size[1], shadow_maps.side);
         let inputs = frame.write_inputs(list, &self.draws, uniforms)?;

@@ -6,24 +6,19 @@ use std::sync::Arc;
 
 use ash::vk;
 use gpu_allocator::MemoryLocation;
+use rustc_hash::FxHashMap;
 
 use super::frame::Frame;
 use super::pool::Pool;
+use super::textures::{GpuTexture, TextureSet};
 use crate::render::error::Result;
-use crate::render::gpu::{Access, Buffer, COLOR_FORMAT, Commands, Gpu, Image, Owned, Pipelines};
+use crate::render::gpu::{Access, Buffer, Gpu, Pipelines};
 use crate::render::list::KEPT_UPLOADS;
-use crate::render::texture::Encoding;
 use crate::render::{Blob, ResourceChange, ResourceId, Style, Texture};
 
 enum Resource {
     Bytes(Range<u64>),
     Texture(Box<GpuTexture>),
-}
-
-pub(super) struct GpuTexture {
-    set: vk::DescriptorSet,
-    _pool: Owned<vk::DescriptorPool>,
-    image: Image,
 }
 
 struct Slot {
@@ -65,6 +60,8 @@ pub(super) struct Resources {
     slots: Vec<Option<Slot>>,
     /// The start and length of each uploaded blob, and zeros for the rest. Every node reads it in every frame.
     spans: Vec<[u32; 2]>,
+    /// A normal map and a mask share a set, since Vulkan promises only four. The keys are their slots.
+    pairs: FxHashMap<[usize; 2], TextureSet>,
     waiting: VecDeque<Upload>,
     added: u64,
     /// Scratch: this frame's uploads, and the copies of its blobs.
@@ -74,8 +71,8 @@ pub(super) struct Resources {
 
 impl Resources {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let (slots, spans, waiting, due, copies) = Default::default();
-        Ok(Self { gpu: gpu.clone(), pool: Pool::new(gpu)?, slots, spans, waiting, added: 0, due, copies })
+        let (slots, spans, pairs, waiting, due, copies) = Default::default();
+        Ok(Self { gpu: gpu.clone(), pool: Pool::new(gpu)?, slots, spans, pairs, waiting, added: 0, due, copies })
     }
 
     pub fn geometry(&self) -> vk::Buffer {
@@ -96,15 +93,29 @@ impl Resources {
         matches!(self.slots.get(id.0 as usize + 1), Some(Some(Slot { has_details: true, .. })))
     }
 
-    /// The sets of a style's textures, once all are uploaded.
-    pub fn textures(&self, style: &Style) -> Option<[vk::DescriptorSet; 4]> {
-        let [color, emissive, normal, mask] = style.textures.map(|id| self.texture(id));
-        Some([color?, emissive?, normal?, mask?])
+    /// The sets of a style's textures, once all are uploaded and [paired](Self::pair_textures).
+    pub fn textures(&self, style: &Style) -> Option<[vk::DescriptorSet; 3]> {
+        let [color, emissive, normal, mask] = texture_slots(style);
+        let sets = [&self.texture(color)?.set, &self.texture(emissive)?.set, self.pairs.get(&[normal, mask])?];
+        Some(sets.map(|set| set.handle))
     }
 
-    fn texture(&self, id: Option<ResourceId>) -> Option<vk::DescriptorSet> {
-        match self.slots.get(id.map_or(0, |id| id.0 as usize + 1))? {
-            Some(Slot { resource: Resource::Texture(texture), is_uploaded: true, .. }) => Some(texture.set),
+    /// Makes the sets that these styles lack.
+    pub fn pair_textures<'a>(&mut self, pipelines: &Pipelines, styles: impl Iterator<Item = &'a Style>) -> Result<()> {
+        for [.., normal, mask] in styles.map(texture_slots) {
+            if !self.pairs.contains_key(&[normal, mask])
+                && let (Some(first), Some(second)) = (self.texture(normal), self.texture(mask))
+            {
+                let set = TextureSet::new(&self.gpu, pipelines, &[first.descriptors(), second.descriptors()])?;
+                self.pairs.insert([normal, mask], set);
+            }
+        }
+        Ok(())
+    }
+
+    fn texture(&self, slot: usize) -> Option<&GpuTexture> {
+        match self.slots.get(slot)? {
+            Some(Slot { resource: Resource::Texture(texture), is_uploaded: true, .. }) => Some(texture),
             _ => None,
         }
     }
@@ -120,6 +131,7 @@ impl Resources {
         crate::profile::zone!("uploads");
         frame.retired_buffers.clear();
         frame.retired_textures.clear();
+        frame.retired_sets.clear();
         self.pool.begin_frame();
         if self.slots.is_empty() {
             self.add(pipelines, 0, Source::Texture(Arc::new(Texture::white())), true)?;
@@ -136,6 +148,11 @@ impl Resources {
             upload
                 .into_iter()
                 .try_for_each(|(source, is_urgent)| self.add(pipelines, id.0 as usize + 1, source, is_urgent))?;
+        }
+        if !frame.retired_textures.is_empty() {
+            // A slot that has been filled again is not uploaded yet.
+            let is_uploaded = |&slot: &usize| self.slots[slot].as_ref().is_some_and(|slot| slot.is_uploaded);
+            frame.retired_sets.extend(self.pairs.extract_if(|slots, _| !slots.iter().all(is_uploaded)).map(|it| it.1));
         }
         if has_cancelled {
             let is_live =
@@ -255,53 +272,6 @@ impl Resources {
     }
 }
 
-impl GpuTexture {
-    fn new(gpu: &Arc<Gpu>, pipelines: &Pipelines, texture: &Texture) -> Result<Self> {
-        let (usage, levels) =
-            (vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST, texture.levels().count() as u32);
-        let format = match texture.encoding {
-            Encoding::Srgb => COLOR_FORMAT,
-            Encoding::Linear => vk::Format::R8G8B8A8_UNORM,
-            Encoding::Distance => vk::Format::R8_UNORM,
-        };
-        let image = Image::new(gpu, texture.size(), format, usage, vk::SampleCountFlags::TYPE_1, levels)?;
-        let (set, pool) = pipelines.texture_set()?;
-        let view = [vk::DescriptorImageInfo::default()
-            .image_view(*image.view)
-            .image_layout(vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL)];
-        let sampler = [vk::DescriptorImageInfo::default().sampler(pipelines.samplers.get(texture.sampler))];
-        let write =
-            |binding, kind| vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(kind);
-        let writes = [
-            write(0, vk::DescriptorType::SAMPLED_IMAGE).image_info(&view),
-            write(1, vk::DescriptorType::SAMPLER).image_info(&sampler),
-        ];
-        // SAFETY: the set is new, and is not bound before the image has been filled.
-        unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };
-        Ok(Self { set, _pool: pool, image })
-    }
-
-    fn fill(&self, commands: &Commands, staging: vk::Buffer, offset: usize, texture: &Texture) {
-        let copy = |(level, (start, [width, height])): (u32, (usize, [u32; 2]))| {
-            let layer = vk::ImageSubresourceLayers::default()
-                .aspect_mask(vk::ImageAspectFlags::COLOR)
-                .mip_level(level)
-                .layer_count(1);
-            let copy = vk::BufferImageCopy::default().buffer_offset((offset + start) as u64).image_subresource(layer);
-            copy.image_extent(vk::Extent3D { width, height, depth: 1 })
-        };
-        let (copies, image) = ((0..).zip(texture.levels()).map(copy).collect::<Vec<_>>(), *self.image.handle);
-        commands.transition(image, self.image.range, Access::CopyTo, Access::CopyTo, false);
-        // SAFETY: the commands are recording, and the staging buffer has every level where `levels` says.
-        unsafe {
-            commands.device().cmd_copy_buffer_to_image(
-                commands.buffer,
-                staging,
-                image,
-                vk::ImageLayout::TRANSFER_DST_OPTIMAL,
-                &copies,
-            )
-        };
-        commands.transition(image, self.image.range, Access::CopyTo, Access::Sampled, true);
-    }
+fn texture_slots(style: &Style) -> [usize; 4] {
+    style.textures.map(|id| id.map_or(0, |id| id.0 as usize + 1))
 }
