@@ -9,6 +9,7 @@ use super::reach::{radius_of, stretch_of, transformed};
 use super::rig::{NONE, Rig};
 use super::{Layer, sample};
 use crate::assets::Model;
+use crate::math::vec4;
 use crate::simd::{LANES, Lanes, Portable};
 
 /// An upper bound on a change, and the axis of a sweep that causes most of it. With no axis there is no change.
@@ -192,8 +193,8 @@ impl NodeDrift {
 
 impl Sum {
     fn add(&mut self, value: Vec4, drift: Drift, weight: f32, is_rotation: bool) {
-        let alignment = if is_rotation { self.value.dot(value) } else { 0.0 };
-        let doubt = self.drift + drift * (self.value.length() + self.drift.most);
+        let alignment = if is_rotation { vec4::dot(self.value, value) } else { 0.0 };
+        let doubt = self.drift + drift * (vec4::length(self.value) + self.drift.most);
         // A rotation that is about as near to the sum as its negation may be added with either sign.
         let flip = doubt.cause.filter(|_| is_rotation && alignment.abs() <= doubt.most);
         let flip = flip.map_or_else(Drift::default, |(axis, _)| Drift::new(axis, 2.0));
@@ -220,8 +221,8 @@ fn hull_points(clip: &ClipKeys, curve: &Curve, [first, last]: [Cursor; 2]) -> im
 /// Rotations are normalised, which keeps a curve among its points only while those are in a narrow cone.
 fn furthest(middle: Vec4, points: impl Iterator<Item = Vec4>, is_rotation: bool) -> f32 {
     let distance = |point: Vec4| match is_rotation {
-        true => Some(point.normalize().distance(middle)).filter(|&distance| distance < 1.0).unwrap_or(2.0),
-        false => point.distance(middle),
+        true => Some(vec4::length(point / vec4::length(point) - middle)).filter(|&it| it < 1.0).unwrap_or(2.0),
+        false => vec4::length(point - middle),
     };
     points.map(distance).fold(0.0, f32::max)
 }

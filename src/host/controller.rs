@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::Call;
 use super::actions::{Action, Move};
-use crate::input::look_along;
+use crate::math::facing::look_along;
 use crate::{Entity, Parcel, PlayerUpdate, Players, Pose, SceneId, World};
 
 /// Carries out scenes' actions. There is one primary player, so one move is under way at a time.
@@ -40,10 +40,12 @@ impl PlayerController {
             Action::Move(Move { goal, .. }) if !contains(world, call.scene, origin + goal) => finish(call, false),
             Action::Move(Move { goal, camera_target, avatar_target, seconds }) => {
                 let (from, players) = (pose.position, world.players_mut());
-                let facing = avatar_target.or(camera_target).and_then(|target| look_along((target - goal).with_y(0.0)));
+                let facing = avatar_target
+                    .or(camera_target)
+                    .and_then(|target| look_along((target - goal).as_vec3().with_y(0.0)));
                 if let Some(camera) = players.camera()
                     && let Some(target) = camera_target
-                    && let Some(rotation) = look_along(target - goal - (camera.position - from))
+                    && let Some(rotation) = look_along((target - goal - (camera.position - from)).as_vec3())
                 {
                     // The position is unchanged and the rotation is finite, so this cannot fail.
                     let _ = players.set_camera(Pose { rotation, ..camera });

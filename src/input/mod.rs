@@ -29,7 +29,6 @@ use self::focus::Focus;
 use self::keys::Held;
 pub use self::look::EYE_HEIGHT;
 #[cfg(feature = "script")]
-pub(crate) use self::look::look_along;
 pub use self::ui::{InputError, UiControl, UiKind, ui_controls};
 use crate::scene::{Cursor, InputEvent};
 use crate::{Entity, Parcel, SceneId, World};

@@ -3,6 +3,7 @@
 mod aabb;
 mod boxes;
 mod camera;
+pub(crate) mod facing;
 mod frustum;
 mod matrix;
 mod oriented_box;

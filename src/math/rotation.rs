@@ -13,12 +13,6 @@ pub(crate) fn about(axis: Vec3, angle: f32) -> Quat {
     Quat::from_vec4((axis * sine).extend(cosine))
 }
 
-/// Turns by `yaw` about Y, and then by `pitch` about its own X.
-pub(crate) fn from_yaw_and_pitch(yaw: f32, pitch: f32) -> Quat {
-    let (yaw, pitch) = (about(Vec3::Y, yaw), about(Vec3::X, pitch));
-    Quat::from_xyzw(yaw.w * pitch.x, yaw.y * pitch.w, -yaw.y * pitch.x, yaw.w * pitch.w)
-}
-
 /// Goes a `share` of the shorter way between two unit rotations.
 pub(crate) fn slerp(from: Quat, to: Quat, share: f32) -> Quat {
     let cosine = vec4::dot(from, to);
@@ -43,7 +37,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for round in 0..1000 {
             let [yaw, pitch, turn] = [(); 3].map(|()| 12.0 * rng.f32() - 6.0);
-            let (from, share) = (from_yaw_and_pitch(yaw, pitch), rng.f32());
+            let (from, share) = (about(Vec3::Y, yaw) * about(Vec3::X, pitch), rng.f32());
             assert!(from.abs_diff_eq(Quat::from_euler(EulerRot::YXZ, yaw, pitch, 0.0), 1e-6));
             let to = from * about(Vec3::Z, turn * [1.0, 1e-3, 0.0][round % 3]);
             assert!(slerp(from, to, share).abs_diff_eq(from.slerp(to, share), 1e-4), "{from} {to} {share}");

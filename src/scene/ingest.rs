@@ -15,12 +15,12 @@ pub(super) fn malformed(entity: Entity, component: ComponentId) -> impl FnOnce(M
 
 /// The latest puts in a row whose entities share a page.
 #[derive(Default)]
-struct Run {
+struct PageStreak {
     page: usize,
     puts: usize,
 }
 
-impl Run {
+impl PageStreak {
     /// A batch that has written much of a page is likely to write much of the next, which this then gives.
     #[inline(always)]
     fn page_after(&mut self, entity: Entity) -> Option<usize> {
@@ -54,10 +54,10 @@ impl Scene {
         let mut checked = CheckedBatch::default();
         checked.check(batch, self)?;
         checked.add_columns(&mut self.state);
-        let mut run = Run::default();
+        let mut streak = PageStreak::default();
         for message in Messages::new(batch).flatten() {
             if let Message::Put { entity, .. } = message
-                && let Some(page) = run.page_after(entity)
+                && let Some(page) = streak.page_after(entity)
             {
                 self.simd.run_wide(PrefetchPage(self, page, &checked));
             }

@@ -13,6 +13,14 @@ impl Budget {
         self.0 = self.0.saturating_sub(tests);
     }
 
+    /// Runs one query with a whole `allowance`, so that its answer does not depend on its turn, and spends what it used.
+    #[inline(always)]
+    pub fn charge(&mut self, allowance: Self, query: impl FnOnce(&mut Self)) {
+        let mut left = allowance;
+        query(&mut left);
+        self.spend(allowance.0 - left.0);
+    }
+
     #[inline(always)]
     pub fn is_spent(self) -> bool {
         self.0 == 0

@@ -182,6 +182,7 @@ impl Hierarchy {
         }
     }
 
+    /// A prefetch changes no result, so it need not be on the world's back end.
     #[cold]
     fn prefetch(&self) {
         let simd = Simd::detect();

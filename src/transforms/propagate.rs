@@ -21,8 +21,8 @@ impl Transforms {
             self.scan_parents();
         }
         if is_order_stale {
-            let (order, mut listed) = (std::mem::take(&mut self.late_order), std::mem::take(&mut self.listed));
-            (self.late_order, self.listed) = (self.parents_first(&self.late, order, &mut listed), listed);
+            let order = std::mem::take(&mut self.late_order);
+            self.late_order = self.parents_first(|this| &this.late, order);
         }
         for index in 0..self.late_order.len() {
             let number = self.late_order[index];
@@ -48,14 +48,14 @@ impl Transforms {
         }
         queue.clear();
         if !self.late.is_empty() {
-            let mut listed = std::mem::take(&mut self.listed);
-            (queue, self.listed) = (self.parents_first(&self.dirty, queue, &mut listed), listed);
+            queue = self.parents_first(|this| &this.dirty, queue);
         }
         self.late_queue = queue;
     }
 
     /// Lists the late entities among `chosen`, each after its parent.
-    fn parents_first(&self, chosen: &EntitySet, mut order: Vec<u16>, listed: &mut EntitySet) -> Vec<u16> {
+    fn parents_first(&mut self, chosen: fn(&Self) -> &EntitySet, mut order: Vec<u16>) -> Vec<u16> {
+        let (mut listed, chosen) = (std::mem::take(&mut self.listed), chosen(self));
         // Climbing to a listed ancestor reads only the array of parents, where going down would follow links.
         listed.clear();
         for (page, word) in chosen.words() {
@@ -71,6 +71,7 @@ impl Transforms {
                 order[start..].reverse();
             }
         }
+        self.listed = listed;
         order
     }
 

@@ -7,8 +7,8 @@ use super::axes::{Axes, Cell, middle};
 use super::facing::Facing;
 use crate::animation::{Drift, stretch_of};
 use crate::bounds::Parcel;
+use crate::math::facing::roll_of;
 use crate::protocol::{Entity, Transform, unit};
-use crate::scene::systems::billboards::roll_of;
 use crate::scene::systems::tweens::{Path, Plan};
 use crate::scene::{EntityRef, Scene};
 

@@ -84,9 +84,7 @@ impl Raycasts {
             if budget.is_spent() {
                 break;
             }
-            let mut left = TESTS_PER_TICK;
-            self.answer(number, scene, players, others, &mut left);
-            budget.spend(TESTS_PER_TICK.0 - left.0);
+            budget.charge(TESTS_PER_TICK, |left| self.answer(number, scene, players, others, left));
             self.cursor = number.wrapping_add(1);
         }
         (self.turns, self.ticks_waited) = (turns, MAX_TICKS_WAITED);

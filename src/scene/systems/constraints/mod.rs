@@ -10,7 +10,8 @@ use glam::{Affine3A, Quat};
 
 use super::ancestors::AncestorCache;
 use super::attachments::Attachments;
-use super::billboards::{Billboards, Turns, roll_of};
+use super::billboards::{Billboards, Turns};
+use crate::math::facing::roll_of;
 use crate::protocol::{Entity, EntitySet, Transform, unit};
 use crate::simd::{Arithmetic, Simd, WideKernel};
 use crate::transforms::{Local, Transforms};

@@ -181,12 +181,13 @@ impl Triggers {
                 self.stale.insert(number);
                 continue;
             }
-            let (area, found, mut left) = (&mut self.areas[number], &mut self.found, TESTS_PER_STEP);
+            let (area, found) = (&mut self.areas[number], &mut self.found);
             found.clear();
             if let Some(volume) = self.volumes.of(number).next() {
-                colliders.touching(&volume.solid(), volume.layers, &mut left, |it| found.push((it.entity, it.layers)));
+                budget.charge(TESTS_PER_STEP, |left| {
+                    colliders.touching(&volume.solid(), volume.layers, left, |it| found.push((it.entity, it.layers)));
+                });
             }
-            budget.spend(TESTS_PER_STEP.0 - left.0);
             found.retain(|&(entity, _)| entity != area.entity);
             found.sort_unstable_by_key(|&(entity, layers)| (entity, layers.bits()));
             found.dedup_by(|later, first| (later.0 == first.0).then(|| first.1 |= later.1).is_some());

@@ -68,10 +68,9 @@ impl Visitors {
                     self.put_off = Some(number);
                     return;
                 }
-                let mut left = TESTS_PER_STEP;
                 self.present.set(number, wanted.contains(number));
-                self.look_up(number, players.anchor(number), scene, areas, events, &mut left);
-                budget.spend(TESTS_PER_STEP.0 - left.0);
+                let anchor = players.anchor(number);
+                budget.charge(TESTS_PER_STEP, |left| self.look_up(number, anchor, scene, areas, events, left));
             });
         }
     }

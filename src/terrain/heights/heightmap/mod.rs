@@ -142,7 +142,8 @@ impl Heightmap {
         match shape {
             Shape::Flat { .. } => DVec2::new(point.x, -point.z) * density + self.last() / 2.0,
             Shape::Planet { radius } => {
-                DVec2::new(point.x.atan2(point.y) + PI, point.truncate().length().atan2(point.z)) * (density * radius)
+                let angles = [libm::atan2(point.x, point.y) + PI, libm::atan2(point.truncate().length(), point.z)];
+                DVec2::from(angles) * (density * radius)
             }
         }
     }
