@@ -9,7 +9,7 @@ use super::reach::{radius_of, stretch_of, transformed};
 use super::rig::{NONE, Rig};
 use super::{Layer, sample};
 use crate::assets::Model;
-use crate::math::vec4;
+use crate::simd::vec4;
 use crate::simd::{LANES, Lanes, Portable};
 
 /// An upper bound on a change, and the axis of a sweep that causes most of it. With no axis there is no change.

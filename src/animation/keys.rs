@@ -10,7 +10,7 @@ use std::sync::Arc;
 use glam::Vec4;
 
 use crate::assets::Interpolation;
-use crate::math::vec4;
+use crate::simd::vec4;
 use crate::simd::{LANES, ones};
 
 pub(super) type Row = [f32; 4];

@@ -10,7 +10,7 @@ use super::Layer;
 use super::keys::Row;
 use super::reach::{include, transformed};
 use super::rig::{NONE, Rig};
-use crate::assets::{Model, ModelPart, bounds_of};
+use crate::assets::{Model, ModelPart};
 use crate::bounds::{PartShape, Surface};
 use crate::math::{Aabb, Matrix, OrientedBox, PartBlock};
 use crate::simd::Simd;
@@ -191,7 +191,7 @@ impl<'a> ModelPose<'a> {
             positions.clear();
             positions.extend_from_slice(&primitive.positions);
             primitive.deform(positions, self.morph_weights(part.node), joints);
-            bounds_of(positions).unwrap_or_default()
+            Aabb::around(positions).unwrap_or_default()
         })
     }
 }

@@ -19,7 +19,6 @@ pub use error::{FileError, FileErrorKind, ModelError, ModelErrorKind};
 pub use files::{FileReply, Files, MemoryFiles};
 pub(crate) use files::{as_text, read_if_present};
 pub use folder::Folder;
-pub(crate) use gltf::bounds_of;
 pub use gltf::{ImageSource, RenderDataReader};
 pub(crate) use loader::{LoadResult, Loader};
 pub use model::{

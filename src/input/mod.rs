@@ -28,7 +28,6 @@ pub use self::clickables::{Binding, Clickable, bindings, clickables};
 use self::focus::Focus;
 use self::keys::Held;
 pub use self::look::EYE_HEIGHT;
-#[cfg(feature = "script")]
 pub use self::ui::{InputError, UiControl, UiKind, ui_controls};
 use crate::scene::{Cursor, InputEvent};
 use crate::{Entity, Parcel, SceneId, World};

@@ -1,4 +1,4 @@
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -14,6 +14,17 @@ impl Aabb {
     #[inline]
     pub fn new(min: impl Into<Vec3>, max: impl Into<Vec3>) -> Self {
         Self { min: min.into(), max: max.into() }
+    }
+
+    /// The box around some points. It is `None` without points, and NaN if any point is not finite.
+    pub(crate) fn around(points: &[Vec3]) -> Option<Self> {
+        let first = Vec3A::from(*points.first()?);
+        // Zero times infinity or NaN is NaN, so the last sum is zero only if every point is finite.
+        let (min, max, poison) = points.iter().fold((first, first, Vec3A::ZERO), |(min, max, poison), &point| {
+            let point = Vec3A::from(point);
+            (min.min(point), max.max(point), poison + point * 0.0)
+        });
+        Some(if poison.is_nan() { Self::new(Vec3::NAN, Vec3::NAN) } else { Self::new(min, max) })
     }
 
     /// Whether the box is finite, and `min` nowhere exceeds `max`.

@@ -9,7 +9,6 @@ mod matrix;
 mod oriented_box;
 mod ray;
 pub(crate) mod rotation;
-pub(crate) mod vec4;
 
 pub use aabb::Aabb;
 pub use boxes::Boxes;

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3, Vec4};
 
-use super::vec4;
+use crate::simd::vec4;
 
 /// Beyond this cosine, the arc between two rotations is too short to divide by.
 const NEARLY_EQUAL: f32 = 1.0 - 1e-6;

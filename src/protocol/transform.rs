@@ -1,7 +1,7 @@
 use glam::{DVec3, Quat, Vec3};
 
 use super::Entity;
-use crate::math::vec4;
+use crate::simd::vec4;
 
 /// Where an entity is, relative to its parent. The frame is left-handed, with +Y up and +Z north, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,6 +10,7 @@ mod portable;
 mod prefetch;
 #[cfg(target_arch = "x86_64")]
 mod transpose;
+pub(crate) mod vec4;
 mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;

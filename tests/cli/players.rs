@@ -22,6 +22,13 @@ fn sandbox_with(lines: &[&str]) -> Sandbox {
 const CHECK: &str = "check a b --no-script --players p.jsonl";
 
 #[test]
+fn a_file_that_is_longer_than_an_hour_is_played_for_an_hour() {
+    let sandbox = sandbox_with(&[JOIN, &step(400, 20.0), &step(420, 8.0), &step(200_000, 9.0)]);
+    sandbox.metes(CHECK).assert(1, &["outside from 13.33 s"]);
+    sandbox.metes("check a --no-script --play").assert(2, &["cannot play with --no-script"]);
+}
+
+#[test]
 fn more_than_three_frames_outside_is_a_fault_with_its_time_and_its_worst() {
     sandbox_with(&[JOIN, &step(30, 20.0), &step(33, 8.0)]).metes(CHECK).assert(0, &["No faults"]);
     sandbox_with(&[JOIN, &step(299, 20.0)]).metes(CHECK).assert(1, &["from 9.97 s to the end"]);

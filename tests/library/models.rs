@@ -241,6 +241,16 @@ fn a_damaged_model_never_panics() {
 }
 
 #[test]
+fn json_that_would_take_too_much_memory_is_refused_before_it_is_parsed() {
+    for (entry, count, words) in [("{},", 1 << 20, "1048576 objects and lists"), ("0,", 1 << 22, "4194304 values")] {
+        // It is cut short, so parsing it would give another error.
+        let text = format!(r#"{{"asset":{{"version":"2.0"}},"samplers":[{}"#, entry.repeat(count));
+        let stage = load(&[("m.glb", text.into_bytes())], at(0.0, 0.0, 0.0));
+        assert_mentions(stage.entity(512).model_error().unwrap(), &["m.glb", words]);
+    }
+}
+
+#[test]
 fn a_deep_tree_of_nodes_is_read() {
     let mut model = unit_box();
     let chain = (1..=100_000).map(|child| json!({"children": [child], "translation": [0, 0.001, 0]}));

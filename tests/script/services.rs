@@ -51,6 +51,16 @@ fn timers_run_in_order_of_simulated_time() {
 }
 
 #[test]
+fn a_timer_waits_its_whole_delay_after_a_busy_wait_and_a_string_can_clear_one() {
+    let code = "exports.onStart = () => {
+        const first = Date.now(); while (Date.now() - first < 100) {}
+        const set = Date.now(); setTimeout(() => console.log(Date.now() - set >= 80), 80);
+        clearTimeout(String(setTimeout(console.log, 1, 'never')))
+      }";
+    assert_eq!(run(code, 12), logs(["true"]));
+}
+
+#[test]
 fn the_system_calls_answer() {
     let mut harness = Harness::new(|it| it.is_preview = true);
     harness.world.players_mut().join(primary("0xAB"), Pose::default()).unwrap();

@@ -112,6 +112,39 @@ fn a_tiff_with_a_mask_is_refused_unless_no_data_is_set() {
     assert_mentions(opened.unwrap_err(), &["map.tif", "mask"]);
 }
 
+/// Two tiles of bytes side by side. The first is all sevens, and the second is left out of the file.
+fn open_sparse_tiff(size: [u32; 2], tile: [u32; 2], no_data: Option<f32>) -> Result<Heightmap, metes::TerrainError> {
+    let bytes = tile[0] * tile[1];
+    let mut file: Vec<u8> = [0x2A_4949, 24 + bytes, 24, 0, bytes, 0].into_iter().flat_map(u32::to_le_bytes).collect();
+    file.resize(24 + bytes as usize, 7);
+    // TIFF 6.0, sections 8 and 15: the size, the depth, black is zero, and the tiles' size, offsets and lengths.
+    let tags =
+        [(256, size[0]), (257, size[1]), (258, 8), (262, 1), (322, tile[0]), (323, tile[1]), (324, 8), (325, 16)];
+    file.extend((tags.len() as u16).to_le_bytes());
+    for (tag, value) in tags {
+        let count = if tag < 324 { 1 } else { 2 };
+        file.extend([tag | 4 << 16, count, value].into_iter().flat_map(u32::to_le_bytes));
+    }
+    file.extend([0; 4]);
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("map.tif"), file).unwrap();
+    let mut settings = HeightmapSettings::new(HeightmapFormat::Tiff);
+    settings.no_data = no_data;
+    Heightmap::open(folder.path().join("map.tif"), &settings)
+}
+
+#[test]
+fn a_tile_that_a_tiff_leaves_out_is_zeros_which_may_mark_gaps() {
+    let lowest = |no_data| metes::HeightSource::range(&open_sparse_tiff([32, 16], [16, 16], no_data).unwrap()).min;
+    assert_eq!([lowest(None), lowest(Some(0.0))].map(f32::round), [0.0, 7.0]);
+}
+
+#[test]
+fn tiles_that_would_be_slow_to_decode_are_refused() {
+    assert_mentions(open_sparse_tiff([2, 2], [1 << 16, 1], None).unwrap_err(), &["map.tif", "far wider"]);
+    assert_mentions(open_sparse_tiff([4128, 2064], [2064; 2], None).unwrap_err(), &["map.tif", "smaller tiles"]);
+}
+
 #[test]
 fn tiles_with_a_level_seam_repeat_their_edges_only_if_their_sides_are_odd() {
     let (file, mut settings) = (tempfile::NamedTempFile::new().unwrap(), HeightmapSettings::new(HeightmapFormat::Raw));

@@ -22,7 +22,8 @@ const MIN_READ_COST: usize = 8;
 pub(super) struct AccessorReader<'a> {
     pub buffers: &'a Buffers,
     pub budget: DecodeBudget,
-    meshopt_views: HashMap<Index<View>, Vec<u8>>,
+    /// Failures are kept too, since any number of morph targets may name one bad view.
+    meshopt_views: HashMap<Index<View>, Result<Vec<u8>>>,
     draco_meshes: HashMap<Index<View>, DracoMesh>,
 }
 
@@ -171,21 +172,16 @@ impl<'a> AccessorReader<'a> {
 
     /// The bytes of a view, and the budget to count their use against.
     fn view(&mut self, index: Index<View>) -> Result<(&[u8], &mut DecodeBudget)> {
-        let unknown = match self.meshopt_views.entry(index) {
-            Entry::Occupied(known) => return Ok((known.into_mut(), &mut self.budget)),
-            Entry::Vacant(unknown) => unknown,
+        let (buffers, budget) = (self.buffers, &mut self.budget);
+        let decoded = match self.meshopt_views.entry(index) {
+            Entry::Occupied(known) => known.into_mut(),
+            // A compressed view's fallback is never used, since clients do not use it and it might differ.
+            Entry::Vacant(unknown) => match decompress_view(buffers, index, budget).transpose() {
+                Some(decoded) => unknown.insert(decoded),
+                None => return Ok((buffers.stored_view(index)?, budget)),
+            },
         };
-        let view = self.buffers.view(index)?;
-        // A compressed view's fallback is never used, since clients do not use it and it might differ.
-        let Some(meshopt) = MeshoptView::of(view).map_err(|error| malformed_meshopt(index, error))? else {
-            return Ok((self.buffers.stored_view(index)?, &mut self.budget));
-        };
-        let stream = self.buffers.slice(index, meshopt.buffer, meshopt.byte_offset, meshopt.byte_length)?;
-        self.budget.decompress(meshopt.decoded_length().max(stream.len()))?;
-        if meshopt.decoded_length() as u64 != view.byte_length.0 {
-            return Err(malformed_meshopt(index, "its count and byteStride do not make the view's byteLength"));
-        }
-        Ok((unknown.insert(decode_meshopt(index, &meshopt, stream)?), &mut self.budget))
+        Ok((decoded.as_ref().map_err(Clone::clone)?, budget))
     }
 
     fn draco_mesh(&mut self, index: Index<View>) -> Result<(&DracoMesh, &mut DecodeBudget)> {
@@ -196,6 +192,20 @@ impl<'a> AccessorReader<'a> {
         }
         Ok((&self.draco_meshes[&index], &mut self.budget))
     }
+}
+
+/// `None` if meshopt has not compressed the view.
+fn decompress_view(buffers: &Buffers, index: Index<View>, budget: &mut DecodeBudget) -> Result<Option<Vec<u8>>> {
+    let view = buffers.view(index)?;
+    let Some(meshopt) = MeshoptView::of(view).map_err(|error| malformed_meshopt(index, error))? else {
+        return Ok(None);
+    };
+    let stream = buffers.slice(index, meshopt.buffer, meshopt.byte_offset, meshopt.byte_length)?;
+    budget.decompress(meshopt.decoded_length().max(stream.len()))?;
+    if meshopt.decoded_length() as u64 != view.byte_length.0 {
+        return Err(malformed_meshopt(index, "its count and byteStride do not make the view's byteLength"));
+    }
+    decode_meshopt(index, &meshopt, stream).map(Some)
 }
 
 pub(super) fn malformed_accessor(index: Index<Accessor>, cause: &str) -> ModelErrorKind {

@@ -12,6 +12,9 @@ use crate::assets::{ModelErrorKind, as_text};
 
 const GLB_HEADER_BYTES: u32 = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
+/// Each takes up to 700 bytes once parsed, and as few as three in the file.
+const MAX_JSON_CONTAINERS: usize = 1 << 20;
+const MAX_JSON_VALUES: usize = 1 << 22;
 
 /// The JSON that Metes needs. Materials and animations stay untyped here, so that a fault in one does not fail the model.
 #[derive(Deserialize)]
@@ -67,6 +70,7 @@ impl Document {
         // Some exporters pad the chunk with zeros in place of spaces.
         let text = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
         let text = as_text(text).map_err(malformed_json)?;
+        check_json_size(text)?;
         // Parsing straight into types is much faster, and nearly every file allows it.
         let mut document: Self = serde_json::from_str(text).or_else(|_| Self::parse_leniently(text))?;
         document.untyped_values().for_each(make_whole_numbers_integers);
@@ -94,6 +98,19 @@ impl Document {
         let lists = [&mut self.materials, &mut self.samplers, &mut self.textures];
         extensions.flat_map(|by_name| by_name.values_mut()).chain(lists).chain(&mut self.images)
     }
+}
+
+/// It counts within strings too, which errs little, since base64 has no punctuation.
+fn check_json_size(text: &str) -> Result<()> {
+    for (what, limit, [first, second]) in
+        [("objects and lists in its JSON", MAX_JSON_CONTAINERS, b"{["), ("values in its JSON", MAX_JSON_VALUES, b",,")]
+    {
+        if text.len() > limit && text.as_bytes().iter().filter(|&byte| byte == first || byte == second).count() > limit
+        {
+            return Err(ModelErrorKind::OverLimit { what, limit });
+        }
+    }
+    Ok(())
 }
 
 fn malformed_json(error: impl ToString) -> ModelErrorKind {

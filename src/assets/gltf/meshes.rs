@@ -1,7 +1,7 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3;
 use gltf::json::buffer::View;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
@@ -11,7 +11,7 @@ use super::accessors::{AccessorReader, Attribute, malformed_accessor};
 use super::compression::DracoPrimitive;
 use super::document::Document;
 use super::render_data::RenderAttributes;
-use super::topology::{Renumbering, UsedVertices, clockwise_triangles};
+use super::topology::{Renumbering, UsedVertices, clockwise_triangles, triangle_count};
 use super::{Result, skins, space};
 use crate::assets::{MeshPrimitive, MorphTarget};
 use crate::bvh::MeshTree;
@@ -63,7 +63,11 @@ impl PrimitiveReader {
             && let Some(corners) = reader.stated_corners(positions)?
         {
             let corners = corners.map(space::vector);
-            return Ok(MeshPrimitive { positions: corners.into(), bounds: bounds_of(&corners), ..Default::default() });
+            return Ok(MeshPrimitive {
+                positions: corners.into(),
+                bounds: Aabb::around(&corners),
+                ..Default::default()
+            });
         }
         let Geometry { positions, triangles, bounds, used, tree } = self.geometry(reader, primitive, positions)?;
         let influences = joints.map(|joints| skins::read_influences(reader, primitive, joints, &used)).transpose()?;
@@ -126,14 +130,13 @@ impl PrimitiveReader {
             }
             None => stored.clone(),
         };
+        // A strip's triangles take three times the memory of its indices, so they are counted before they are made.
+        reader.budget.keep_bytes(triangle_count(mode, indices.len()) * size_of::<[u32; 3]>())?;
         let mut triangles = clockwise_triangles(mode, &indices);
-        if let Some(triangles) = &mut triangles {
-            if self.has_bad_indices {
-                triangles.retain(|triangle| triangle.iter().all(|&index| (index as usize) < positions.len()));
-            }
-            reader.budget.keep(triangles)?;
+        if let Some(triangles) = triangles.as_mut().filter(|_| self.has_bad_indices) {
+            triangles.retain(|triangle| triangle.iter().all(|&index| (index as usize) < positions.len()));
         }
-        let (bounds, triangles) = (bounds_of(&positions), triangles.map(Arc::from));
+        let (bounds, triangles) = (Aabb::around(&positions), triangles.map(Arc::from));
         let geometry = Geometry { bounds, positions, triangles, used, tree: Arc::default() };
         self.geometries.insert(key, geometry.clone());
         Ok(geometry)
@@ -159,15 +162,4 @@ pub(super) fn read_morph_targets(
         primitive.targets.iter().flatten().map(|it| it.positions).map(read).collect::<Result<_>>()?;
     reader.budget.keep(&targets)?;
     Ok(targets)
-}
-
-/// `None` without points, and NaN if any point is not finite.
-pub(crate) fn bounds_of(points: &[Vec3]) -> Option<Aabb> {
-    let first = Vec3A::from(*points.first()?);
-    // Zero times infinity or NaN is NaN, so the last sum is zero only if every point is finite.
-    let (min, max, poison) = points.iter().fold((first, first, Vec3A::ZERO), |(min, max, poison), &point| {
-        let point = Vec3A::from(point);
-        (min.min(point), max.max(point), poison + point * 0.0)
-    });
-    Some(if poison.is_nan() { Aabb::new(Vec3::NAN, Vec3::NAN) } else { Aabb::new(min, max) })
 }

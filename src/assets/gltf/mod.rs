@@ -34,7 +34,6 @@ use self::accessors::AccessorReader;
 use self::budget::DecodeBudget;
 use self::buffers::Buffers;
 use self::document::Document;
-pub(crate) use self::meshes::bounds_of;
 #[cfg(not(feature = "decoders"))]
 use self::no_decoders as decoders;
 use self::nodes::NodeTree;

@@ -8,7 +8,7 @@ use gltf::json::{self, Index};
 
 use super::accessors::{AccessorReader, Attribute, malformed_accessor};
 use super::document::{Document, item};
-use super::meshes::{PrimitiveReader, bounds_of, read_morph_targets};
+use super::meshes::{PrimitiveReader, read_morph_targets};
 use super::nodes::{NodeTree, read_instances};
 use super::{Result, skins};
 use crate::assets::model::Cost;
@@ -189,5 +189,5 @@ fn rest_bounds(
     {
         return Err(malformed_accessor(attribute.accessor, "it names a joint that the skin lacks"));
     }
-    Ok(bounds_of(&primitive.deformed_positions(&node.morph_weights, &joints)))
+    Ok(Aabb::around(&primitive.deformed_positions(&node.morph_weights, &joints)))
 }

@@ -50,6 +50,14 @@ impl Renumbering {
     }
 }
 
+pub(super) fn triangle_count(mode: Mode, indices: usize) -> usize {
+    match mode {
+        Mode::Triangles => indices / 3,
+        Mode::TriangleStrip | Mode::TriangleFan => indices.saturating_sub(2),
+        Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => 0,
+    }
+}
+
 /// The triangles of a list, a strip or a fan, or `None` for points and lines. glTF's run anticlockwise, and still do
 /// after the change of space, so each is reversed.
 pub(super) fn clockwise_triangles(mode: Mode, indices: &[u32]) -> Option<Vec<[u32; 3]>> {

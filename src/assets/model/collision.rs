@@ -65,8 +65,7 @@ impl Model {
         let (placements, mut bodies) = (std::cell::LazyCell::new(|| self.placements()), BTreeMap::new());
         for part in self.parts_of(kind) {
             let (primitive, (anchor, matrix)) = (self.primitive(part), placements[part.node as usize]);
-            let instance = self.nodes[part.node as usize].instances.get(part.instance as usize);
-            let matrix = instance.map_or(matrix, |&instance| matrix * instance);
+            let matrix = matrix * self.instance_matrix(part);
             let bounds = primitive.bounds.map(|bounds| Matrix::from(matrix).transform_aabb(&bounds));
             let Some(bounds) = bounds.filter(|it| it.is_valid() && !primitive.triangles.is_empty()) else { continue };
             let ((all, parts), extent) =

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use glam::{Affine3A, Vec3};
 
 use super::{MeshPrimitive, Model, ModelPart};
-use crate::assets::gltf::bounds_of;
 use crate::bounds::{PartShape, Surface, Triangles};
 use crate::bvh::MeshTree;
+use crate::math::Aabb;
 
 impl Model {
     /// The shape of one of its parts, in the rest pose.
@@ -27,7 +27,7 @@ impl Model {
         let primitive = self.primitive(part);
         assert_eq!(positions.len(), primitive.positions.len(), "each vertex needs one position");
         let is_rigid = std::ptr::eq(&*positions, &*primitive.positions);
-        let bounds = if is_rigid { primitive.bounds } else { bounds_of(&positions) }.unwrap_or_default();
+        let bounds = if is_rigid { primitive.bounds } else { Aabb::around(&positions) }.unwrap_or_default();
         let surface = match &*primitive.triangles {
             // Points and lines are judged by their box.
             [] => Surface::Box,

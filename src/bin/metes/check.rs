@@ -49,7 +49,7 @@ pub struct Check {
     /// Write a plan and a side view of the land and the entities, with the faults in red
     #[arg(long, value_name = "FILE.svg")]
     map: Option<PathBuf>,
-    /// Print all of the console output, and not just its start
+    /// Print up to 10,000 entries of console output, and not just its start
     #[arg(long)]
     log: bool,
     /// Print the report as JSON
@@ -192,6 +192,7 @@ impl Check {
         let plays = !self.no_play && (is_asked || self.frames.is_none() && settings.players.is_none());
         let runs_code = settings.host.scripts.is_some();
         ensure!(runs_code || self.record.is_none(), "--record has nothing to write with --no-script");
+        ensure!(runs_code || !is_asked, "the guest cannot play with --no-script");
         let has_steps = plays || settings.players.is_some();
         ensure!(has_steps || self.record.is_none(), "--record has nothing to write unless the guest plays: add --play");
         settings.play_frames = if plays { self.play_frames.unwrap_or(settings.play_frames) } else { 0 };

@@ -32,7 +32,7 @@ impl PlayerFlags {
         if let Some(scripts) = &mut settings.host.scripts {
             scripts.seed = self.seed;
         }
-        let needed = settings.players.as_ref().map(Replay::frames).filter(|&frames| frames <= MAX_FRAMES_FOR_A_FILE);
+        let needed = settings.players.as_ref().map(|replay| replay.frames().min(MAX_FRAMES_FOR_A_FILE));
         settings.frames =
             frames.unwrap_or(needed.and_then(NonZeroU32::new).map_or(settings.frames, |it| it.max(settings.frames)));
         Ok(())

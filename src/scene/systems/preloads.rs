@@ -25,7 +25,7 @@ pub(in crate::scene) struct Preloads {
     changed: BTreeMap<Entity, Vec<Arc<str>>>,
     assets: BTreeMap<Key, Asset>,
     unfinished: Vec<Key>,
-    /// ModelTable are loaded and held. Metes has no use for other files, so it only looks for them.
+    /// Models are loaded and held. Metes has no use for other files, so it only looks for them.
     searches: Option<LoadQueue<Key, LoadingState>>,
     timestamp: u32,
 }

@@ -49,7 +49,9 @@ function takeSoonest() {
 
 /** @type {(callback: Function, args: unknown[], delay: number, period?: number) => Timer} */
 function addTimer(callback, args, delay, period) {
-  const timer = { id: ++lastTimer, due: tickTime + delay, run: () => callback(...args), period }
+  // A loop that waited on the clock has moved it past the tick's time.
+  const start = tickTime + Math.max(Math.floor(lastReading - tickTime), 0)
+  const timer = { id: ++lastTimer, due: start + delay, run: () => callback(...args), period }
   timers.set(timer.id, timer)
   return timer
 }
@@ -67,9 +69,9 @@ function addImmediate(callback, ...args) {
   return lastTimer
 }
 
-/** @type {(id: number) => void} */
+/** @type {(id: number | string) => void} */
 function clearTimer(id) {
-  timers.delete(id)
+  timers.delete(Number(id))
   // A sorted array is a heap.
   if (heap.length > 2 * timers.size + 64) heap = heap.filter((timer) => timers.has(timer.id)).sort(byDueTime)
 }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use glam::{Quat, Vec3, Vec4};
 
 use crate::math::rotation;
-use crate::math::vec4;
+use crate::simd::vec4;
 use crate::{Entity, Parcel, Transform};
 
 use super::entity;

@@ -103,7 +103,8 @@ impl Render {
         if self.json {
             terminal::print_json(&serde_json::json!({"pictures": written, "problems": problems}))?;
         } else if written.is_empty() {
-            terminal::print(|out| writeln!(out, "No fault was found, so there is no picture."))?;
+            let new = if report.scenes.iter().all(|it| it.accepted_faults.is_empty()) { "" } else { "new " };
+            terminal::print(|out| writeln!(out, "No {new}fault was found, so there is no picture."))?;
         } else {
             terminal::print(|out| written.iter().try_for_each(|it| writeln!(out, "{}", Escaped(&it.to_string()))))?;
         }

@@ -6,10 +6,10 @@ use glam::{Quat, Vec2, Vec3, Vec4};
 
 use super::easing::{cosine, ease, overshoot_slope, sine};
 use crate::math::facing::look_along;
-use crate::math::vec4;
 use crate::protocol::components::pb_tween::Mode;
 use crate::protocol::components::{self, TextureMovementType, Tween};
 use crate::protocol::{Transform, unit};
+use crate::simd::vec4;
 use crate::simd::{Arithmetic, Portable};
 
 /// Its values are functions of a share, which runs from 0 to 1 over the curve. A continuous curve's has no end.

@@ -5,6 +5,7 @@
 mod encoding;
 mod extremes;
 mod gaps;
+mod map_file;
 mod misread;
 mod mosaic;
 mod placement;

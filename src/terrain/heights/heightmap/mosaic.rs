@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use glam::DVec2;
 
+use super::map_file::{MAX_DECODED_BYTES, MapFile};
 use super::placement::{Placement, join_across_date_line};
-use super::raster::{Flipped, MAX_DECODED_BYTES, MapFile, Raster, Visitor, Window, check_size, part_in};
+use super::raster::{Flipped, Raster, Visitor, Window, check_size, part_in};
 use super::raw::RawFile;
 use super::{FirstRow, HeightmapFormat, HeightmapSettings, Tiles, png, tiff};
 use crate::terrain::TerrainError;

@@ -6,7 +6,8 @@ use image::ImageDecoder;
 use image::codecs::png::PngDecoder;
 
 use super::encoding::Encoding;
-use super::raster::{MapFile, Pixels};
+use super::map_file::MapFile;
+use super::raster::Pixels;
 use super::{ByteOrder, HeightmapSettings, SampleType};
 use crate::terrain::TerrainError;
 

@@ -3,7 +3,8 @@
 use std::io::{Read, Seek, SeekFrom};
 
 use super::encoding::Encoding;
-use super::raster::{MapFile, Raster, Visitor, Window, check_size};
+use super::map_file::MapFile;
+use super::raster::{Raster, Visitor, Window, check_size};
 use super::{ByteOrder, HeightmapSettings, SampleType, misread};
 use crate::terrain::TerrainError;
 

@@ -9,10 +9,12 @@ use tiff::tags::Tag;
 use tiff::{ColorType, TiffError, TiffResult, TiffUnsupportedError};
 
 use super::encoding::Encoding;
+use super::map_file::MapFile;
 use super::mosaic::Opened;
 use super::placement::Placement;
-use super::raster::{MapFile, Pixels, Raster, Visitor, Window, part_in};
+use super::raster::{Pixels, Raster, Visitor, Window, part_in};
 use super::{ByteOrder, HeightmapSettings, SampleType};
+use crate::assets::error::shortened;
 use crate::terrain::TerrainError;
 
 const GDAL_METADATA: Tag = Tag::Unknown(42_112);
@@ -57,17 +59,21 @@ pub(super) fn open(file: MapFile, settings: &HeightmapSettings, budget: &mut u64
     let (placement, (columns, rows)) = (placement(&mut reader), reader.chunk_dimensions());
     let is_strip = reader.get_chunk_type() == ChunkType::Strip;
     let chunk = [columns as usize, if is_strip { size[1].min(rows as usize) } else { rows as usize }];
+    // The padding is decoded too.
+    if chunk[0] > 2 * size[0] + 4096 {
+        return Err(file.error("its tiles are far wider than it is"));
+    }
+    let lengths = reader.get_tag_u64_vec(if is_strip { Tag::StripByteCounts } else { Tag::TileByteCounts });
+    let is_chunk_absent: Vec<_> = lengths.map_err(error)?.iter().map(|&bytes| bytes == 0).collect();
     if chunk[0].saturating_mul(chunk[1]) > LARGEST_CHUNK {
-        if chunk[0] > 2 * size[0] + 4096 {
-            return Err(file.error("its tiles are far wider than it is"));
+        if is_chunk_absent.contains(&true) {
+            return Err(file.error("it is sparse and its tiles are large: save it with smaller tiles"));
         }
         let mut data = file.allocate(size[0] as u64 * size[1] as u64 * sample.bytes() as u64, budget)?;
         reader.with_limits(tiff::decoder::Limits::unlimited()).read_image_bytes(&mut data).map_err(error)?;
         return Ok((Box::new(Pixels { data, size, channels: 1, encoding }), placement));
     }
-    let lengths = reader.get_tag_u64_vec(if is_strip { Tag::StripByteCounts } else { Tag::TileByteCounts });
-    let is_chunk_absent = lengths.map_err(error)?.iter().map(|&bytes| bytes == 0).collect();
-    let absent_height = if no_data.is_some() { f32::NAN } else { encoding.offset };
+    let absent_height = if no_data.is_some() || settings.no_data == Some(0.0) { f32::NAN } else { encoding.offset };
     Ok((Box::new(TiffFile { file, size, chunk, is_chunk_absent, absent_height, encoding }), placement))
 }
 
@@ -76,10 +82,7 @@ fn explain(file: &MapFile, error: TiffError) -> TerrainError {
         TiffError::UnsupportedError(TiffUnsupportedError::UnsupportedCompressionMethod(method)) => {
             file.error(format_args!("its compression is {method:?}, and must be none, Deflate, LZW or PackBits"))
         }
-        _ => file.error(format_args!(
-            "it is not a readable TIFF: {}",
-            error.to_string().chars().take(200).collect::<String>()
-        )),
+        _ => file.error(format_args!("it is not a readable TIFF: {}", shortened(&error.to_string()))),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Scenes that run by the wall clock, reload when their files change, and tell the terminal what happens in them.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
@@ -36,6 +37,7 @@ impl Live {
     pub fn new(flags: &DrawFlags, world: &Settings) -> Result<Self> {
         let (mut settings, mut scripts) = (HostSettings::default(), ScriptSettings::client_limits());
         (scripts.is_preview, scripts.traces_entities) = (true, true);
+        scripts.threads = world.jobs.threads().try_into().unwrap_or(NonZeroUsize::MIN);
         (settings.world, settings.scripts) = (world.clone(), flags.code.apply_to(scripts)?);
         settings.world.effect = Effect::Preview;
         let mut host = Host::new(settings).context("could not start the threads")?;
