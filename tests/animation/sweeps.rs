@@ -124,6 +124,16 @@ fn an_easing_that_overshoots_and_a_later_step_of_a_sequence_count() {
 }
 
 #[test]
+fn the_start_of_a_step_counts_though_its_easing_jumps_away_from_it() {
+    // 7 is the exponential easing, which starts with a jump of a thousandth of its way.
+    let steps = [Tween { easing_function: 7, duration: 700.0, ..slide(15.0, -985.0) }, slide(5.0, 8.0)];
+    let stage = staged(
+        Batch::default().cube(512, at(5.0, 1.0, 8.0)).set(512, &slide(5.0, 8.0)).set(512, &sequence(&steps, None)),
+    );
+    assert_near(stage.entity(512).sweep().bounds(&mut Sweep::BUDGET.clone()).unwrap().max.x, 15.5, 0.01);
+}
+
+#[test]
 fn a_paused_tween_is_not_swept_and_a_move_without_end_leaves() {
     let paused = Tween { playing: Some(false), ..slide(8.0, 30.0) };
     assert!(staged(Batch::default().cube(512, at(8.0, 1.0, 8.0)).set(512, &paused)).entity(512).sweep().is_still());

@@ -4,6 +4,8 @@ use super::chain::Chain;
 use super::clips::Clips;
 use crate::scene::systems::tweens::Path;
 
+/// A narrower range of an axis is only its two ends, which is how a jump between two keys is passed.
+pub(super) const NARROWEST: f64 = 1.0 / (1 << 24) as f64;
 /// Loops whose periods differ by less than this share keep in step.
 const SAME_PERIOD: f64 = 1e-6;
 
@@ -58,6 +60,12 @@ impl Axes {
     pub fn time(&self, axis: usize, share: f64) -> f64 {
         let [start, end] = self.spans[axis];
         start * (1.0 - share) + end * share
+    }
+
+    /// The seconds that the narrowest range of an axis spans.
+    pub fn resolution(&self, axis: usize) -> f64 {
+        let [start, end] = self.spans[axis];
+        (end - start) * NARROWEST
     }
 
     /// One of `count` points that are spread over the axes: evenly on the first, and by irrational steps on the others.

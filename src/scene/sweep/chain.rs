@@ -126,7 +126,8 @@ impl Chain {
         for ((link, path), facing) in self.links.iter().zip(&axes.paths).zip(&axes.facings) {
             let (mut local, mut spread, mut axis) = (link.local, Default::default(), 0);
             if let Some((path, own_axis)) = path {
-                (local, axis) = (path.at(axes.time(*own_axis, middle(cell[*own_axis]))), *own_axis);
+                axis = *own_axis;
+                local = path.at(axes.time(axis, middle(cell[axis])), axes.resolution(axis));
                 let (own, legs) = path.spread(&local, cell[axis].map(|share| axes.time(axis, share)));
                 (spread, work) = (own, work + 2 * legs);
             }

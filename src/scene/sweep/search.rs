@@ -10,15 +10,13 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Vec3A};
 
-use super::axes::{Cell, middle};
+use super::axes::{Cell, NARROWEST, middle};
 use super::chain::PlacedLink;
 use super::{OutOfBudget, Sweep};
 use crate::animation::{Drift, LayerRange, ModelPose, PoseDrift, Poser};
 use crate::bounds::{Budget, PartShape, Surface};
 use crate::math::Aabb;
 
-/// A narrower range of an axis is only its two ends, which is how a jump between two keys is passed.
-const NARROWEST: f64 = 1.0 / (1 << 24) as f64;
 /// What rounding may have moved a part by, in metres, and as a share of its distance from the scene's origin.
 const ROUNDING: [f32; 2] = [1e-4, 4.0 * f32::EPSILON];
 /// The units of a budget that a cell counts for, and a part in it, apart from what grows with the model.

@@ -114,9 +114,10 @@ impl Plan {
 }
 
 impl Path {
-    pub fn at(&self, time: f64) -> Transform {
+    /// A time within `resolution` of a step's start or end gives that very pose, since exponential easings jump there.
+    pub fn at(&self, time: f64, resolution: f64) -> Transform {
         let time = self.folded(time);
-        self.legs[self.leg_at(time)].at(time)
+        self.legs[self.leg_at(time)].at(time, resolution)
     }
 
     /// The index of the step that is under way, and the seconds from that step's start.
@@ -171,9 +172,11 @@ impl Leg {
         if self.is_reversed { self.curve.seconds - seconds } else { seconds }
     }
 
-    fn at(&self, time: f64) -> Transform {
-        let mut transform = self.base;
-        self.curve.sample(self.seconds_at(time), &mut transform, &mut TextureMotion::default());
+    fn at(&self, time: f64, resolution: f64) -> Transform {
+        let (mut transform, seconds) = (self.base, self.seconds_at(time));
+        let nearest_end = if 2.0 * seconds < self.curve.seconds { 0.0 } else { self.curve.seconds };
+        let seconds = if (seconds - nearest_end).abs() <= resolution { nearest_end } else { seconds };
+        self.curve.sample(seconds, &mut transform, &mut TextureMotion::default());
         transform
     }
 
