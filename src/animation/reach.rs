@@ -7,7 +7,7 @@ use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
 use super::rig::{NONE, Rig};
 use crate::assets::{MeshPrimitive, Model, ModelErrorKind, ModelPart, MorphTarget};
 use crate::math::{Aabb, Matrix, OrientedBox};
-use crate::simd::LANES;
+use crate::simd::{LANES, vec4};
 
 /// Unit quaternions this near to one rotation are within 90 degrees of each other, so their blends are as near.
 const NARROW_CONE: f32 = 0.7;
@@ -184,10 +184,13 @@ fn spans(rig: &Rig) -> Vec<Span> {
     for (clip, curve) in rig.clips.iter().flat_map(|clip| clip.curves.iter().map(move |curve| (clip, curve))) {
         let (rows, span) = (clip.rows_of(curve), &mut spans[curve.target as usize]);
         let rest = rig.rest_value(curve.target as usize);
-        let rest = if rest.dot(rows[0].into()) < 0.0 { -rest } else { rest };
+        let rest = if vec4::dot(rest, rows[0]) < 0.0 { -rest } else { rest };
         for row in rows.iter().map(|&row| Vec4::from(row)) {
-            *span =
-                Span { low: span.low.min(row), high: span.high.max(row), spread: span.spread.max(row.distance(rest)) };
+            *span = Span {
+                low: span.low.min(row),
+                high: span.high.max(row),
+                spread: span.spread.max(vec4::length(row - rest)),
+            };
         }
     }
     spans

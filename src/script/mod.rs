@@ -5,7 +5,8 @@
 mod call;
 mod error;
 mod natives;
-mod notices;
+mod notice;
+mod notice_queue;
 mod pool;
 mod raw;
 mod settings;
@@ -16,7 +17,8 @@ mod token_bucket;
 mod vm;
 
 pub use call::{Call, CallHandler, Payload};
-pub use error::{Notice, ScriptError, Stop, TestResult};
+pub use error::{ScriptError, Stop};
+pub use notice::{Notice, TestResult};
 pub(crate) use pool::{Finished, Job, Pool, RunId};
 pub use settings::ScriptSettings;
 pub(crate) use sources::Insertion;

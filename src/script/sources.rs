@@ -11,6 +11,8 @@ const MAP_COMMENT: &str = "//# sourceMappingURL=";
 const MAX_MAP_BYTES: usize = 32 << 20;
 /// A mapping may be two bytes in the file and is 24 in memory.
 const MAX_MAPPINGS: usize = 2 << 20;
+/// A source may be four bytes in the file, and is a whole path in memory.
+const MAX_SOURCES: usize = 1 << 14;
 const PACKAGES: &str = "node_modules/";
 
 /// Text that was added within a line of the bundle, and so moved the columns after it.
@@ -107,7 +109,7 @@ impl Sources {
             source if let Some(start) = source.rfind(PACKAGES) => ScenePath::new(&source[start..]).ok(),
             source => self.bundle.sibling(source).ok(),
         };
-        (self.files, self.tokens) = (map.sources.into_iter().map(file).collect(), map.tokens);
+        (self.files, self.tokens) = (map.sources.into_iter().take(MAX_SOURCES).map(file).collect(), map.tokens);
         Some(())
     }
 }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::call::Answer;
-use super::notices::NoticeQueue;
+use super::notice_queue::NoticeQueue;
 use super::thread::ThreadHandle;
 use super::{Notice, Stop};
 use crate::jobs::lock;

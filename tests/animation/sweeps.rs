@@ -124,6 +124,22 @@ fn an_easing_that_overshoots_and_a_later_step_of_a_sequence_count() {
 }
 
 #[test]
+fn every_easing_is_swept_to_its_extremes_on_a_small_budget() {
+    for easing_function in 0..=30 {
+        let tween = Tween { easing_function, ..slide(-4.0, 20.0) };
+        let mut stage = staged(Batch::default().cube(512, at(-4.0, 1.0, 8.0)).set(512, &tween));
+        let swept = stage.entity(512).sweep().bounds(&mut Budget::new(1 << 21)).unwrap();
+        let mut seen = stage.entity(512).bounds();
+        for _ in 0..2000 {
+            stage.world.step(std::time::Duration::from_micros(500));
+            seen = seen.union(stage.entity(512).bounds());
+        }
+        assert_eq!(swept.union(seen), swept, "easing {easing_function}");
+        assert_eq!(seen.grown(0.01).union(swept), seen.grown(0.01), "easing {easing_function}");
+    }
+}
+
+#[test]
 fn the_start_of_a_step_counts_though_its_easing_jumps_away_from_it() {
     // 7 is the exponential easing, which starts with a jump of a thousandth of its way.
     let steps = [Tween { easing_function: 7, duration: 700.0, ..slide(15.0, -985.0) }, slide(5.0, 8.0)];

@@ -163,7 +163,12 @@ fn integers_may_have_a_fraction_and_keys_may_repeat_anywhere() {
 }
 
 #[test]
-fn too_many_objects_or_external_buffers_are_refused() {
+fn too_many_objects_keys_or_external_buffers_are_refused() {
+    let mut keys = unit_box();
+    keys.even_channel("slide", (0, "translation"), 1e5, &vec![[0.0; 3]; 1 << 17]);
+    keys.json["animations"] = vec![keys.json["animations"][0].clone(); 129].into();
+    assert_mentions(load_glb(&keys).entity(512).model_error().unwrap(), &["m.glb", "16777216 keys"]);
+
     let (mut materials, mut buffers) = (unit_box(), unit_box());
     materials.json["materials"] = vec![0; 1 << 19].into();
     for index in 1..=1025 {

@@ -61,6 +61,15 @@ fn a_timer_waits_its_whole_delay_after_a_busy_wait_and_a_string_can_clear_one() 
 }
 
 #[test]
+fn timers_do_not_lag_in_a_scene_that_waits_for_longer_than_each_frame() {
+    let code = "let frame = 0; exports.onUpdate = () => {
+        const first = Date.now(); while (Date.now() - first < 60) {}
+        if (++frame === 4) setTimeout(() => console.log(frame), 0)
+      }";
+    assert_eq!(run(code, 10), logs(["4"]));
+}
+
+#[test]
 fn the_system_calls_answer() {
     let mut harness = Harness::new(|it| it.is_preview = true);
     harness.world.players_mut().join(primary("0xAB"), Pose::default()).unwrap();
@@ -298,6 +307,8 @@ fn what_metes_lacks_is_named_only_when_the_code_needs_it() {
     }
     let probes = "exports.onStart = () => { try { require('long') } catch {} console.log(typeof Intl) }";
     assert_eq!(run(probes, 1), logs(["undefined"]));
+    let long = run(&format!("require('{}')", "x".repeat(2000)), 1);
+    assert!(!long.is_empty() && !long.iter().any(|it| matches!(it, Notice::Unsupported(_))), "{long:?}");
 }
 
 #[test]

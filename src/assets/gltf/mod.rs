@@ -50,6 +50,8 @@ type Result<T> = std::result::Result<T, ModelErrorKind>;
 const MAX_NOTES: usize = 8;
 /// Each takes hundreds of bytes in memory, and as few as two in the file.
 const MAX_OBJECTS: usize = 1 << 19;
+/// Each takes up to 48 bytes in the rig.
+const MAX_KEYS: usize = 1 << 24;
 const MAX_EXTERNAL_BUFFERS: usize = 1024;
 /// About what an accessor, a material or a primitive takes in memory, apart from its arrays.
 const BYTES_PER_OBJECT: usize = 384;
@@ -125,6 +127,11 @@ impl GltfFile {
             render_source,
         };
         if !model.clips.is_empty() {
+            // Channels may share their keys, but the rig has a copy for each.
+            let keys: usize = model.clips.iter().flat_map(|clip| &clip.channels).map(|it| it.times.len()).sum();
+            if keys > MAX_KEYS {
+                return Err(ModelErrorKind::OverLimit { what: "keys in its clips", limit: MAX_KEYS });
+            }
             let rig = Rig::new(&model, boxes, |numbers| budget.spend(numbers))?;
             budget.keep_bytes(rig.bytes())?;
             model.set_rig(rig);

@@ -76,7 +76,11 @@ function clearTimer(id) {
   if (heap.length > 2 * timers.size + 64) heap = heap.filter((timer) => timers.has(timer.id)).sort(byDueTime)
 }
 
-const advanceClock = (/** @type {number} */ milliseconds) => void (tickTime += milliseconds)
+/** @type {(milliseconds: number) => void} */
+function advanceClock(milliseconds) {
+  // A tick that waited for longer than a frame delays the next, or else timers would lag further and further.
+  tickTime = Math.max(tickTime + milliseconds, Math.floor(lastReading))
+}
 
 /** @type {(onlyImmediate: boolean) => Timer[] | undefined} */
 function takeDueTimers(onlyImmediate) {

@@ -180,7 +180,7 @@ impl Curve {
             return if ends[0] == ends[1] { 0.0 } else { linear };
         }
         let of_ends = ends.map(|end| (self.share(end) - self.share(seconds)).abs());
-        of_ends[0].max(of_ends[1]).max(linear * overshoot_slope(self.easing))
+        of_ends[0].max(of_ends[1]).max(linear * overshoot_slope(self.easing, ends.map(|end| (end * self.rate) as f32)))
     }
 
     fn share(&self, seconds: f64) -> f32 {

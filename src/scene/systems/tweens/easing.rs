@@ -11,6 +11,9 @@ use crate::simd::{Arithmetic, Portable};
 const OVERSHOOT: f32 = 1.70158;
 /// Adding this to a small float and taking it away again rounds it to a whole number.
 const ROUNDER: f32 = 12_582_912.0;
+/// Each swing of a curve is many samples wide.
+const SAMPLES: u16 = 1024;
+const STEP: f32 = 1.0 / SAMPLES as f32;
 
 /// How far along a tween is at `t`, from 0 to 1. Some curves go beyond both ends on the way.
 ///
@@ -34,25 +37,43 @@ pub(super) fn ease<L: Arithmetic>(lanes: L, easing: u8, t: L::Floats) -> L::Floa
     lanes.select(lanes.at_most(t, zero), zero, lanes.select(lanes.at_most(one, t), one, eased))
 }
 
-/// The steepest slope of a curve that turns back on its way. It is 0 for the others, which stay between their ends.
-pub(super) fn overshoot_slope(easing: u8) -> f32 {
-    match (easing - 1) / 3 {
+/// The steepest slope of a curve that may turn back between two values of `t`. It is 0 if it stays between its ends there.
+pub(super) fn overshoot_slope(easing: u8, [first, last]: [f32; 2]) -> f32 {
+    let slope = match (easing - 1) / 3 {
         3 => 23.0,
         4 | 9 => 6.0,
-        _ => 0.0,
-    }
+        _ => return 0.0,
+    };
+    let near = first.min(last) - STEP..=first.max(last) + STEP;
+    if Extremes::of(easing).turns.iter().any(|turn| near.contains(turn)) { slope } else { 0.0 }
 }
 
 /// The least and the greatest share that a tween's easing reaches. They are 0 and 1 unless it overshoots.
 pub(crate) fn eased_range(tween: &Tween) -> [f32; 2] {
-    const SAMPLES: u16 = 1024;
-    static RANGES: [OnceLock<[f32; 2]>; 32] = [const { OnceLock::new() }; 32];
-    let easing = tween.easing_function() as u8;
-    *RANGES[usize::from(easing)].get_or_init(|| {
-        let times = (0..SAMPLES).filter(|_| easing > 0).map(|n| Portable.splat(f32::from(n) / f32::from(SAMPLES)));
-        let shares = times.map(|t| ease(Portable, easing, t).to_array()[0]);
-        shares.fold([0.0, 1.0], |[least, most], share| [share.min(least), share.max(most)])
-    })
+    match tween.easing_function() as u8 {
+        0 => [0.0, 1.0],
+        easing => Extremes::of(easing).range,
+    }
+}
+
+struct Extremes {
+    range: [f32; 2],
+    /// The curve turns back within a `STEP` of each of these values of `t`, and nowhere else.
+    turns: Vec<f32>,
+}
+
+impl Extremes {
+    fn of(easing: u8) -> &'static Self {
+        static CACHE: [OnceLock<Extremes>; 32] = [const { OnceLock::new() }; 32];
+        CACHE[usize::from(easing)].get_or_init(|| {
+            let sample = |t| (t, ease(Portable, easing, Portable.splat(t)).to_array()[0]);
+            let samples: Vec<_> = (0..=SAMPLES).map(|n| sample(f32::from(n) * STEP)).collect();
+            let range = samples.iter().fold([0.0, 1.0], |[least, most], it| [it.1.min(least), it.1.max(most)]);
+            let turns = samples.array_windows().filter(|[a, b, c]| (b.1 - a.1) * (c.1 - b.1) <= 0.0).map(|it| it[1].0);
+            // The first and the last step may hide a jump.
+            Self { range, turns: turns.chain([0.0, 1.0]).collect() }
+        })
+    }
 }
 
 /// Two curves have other constants when each is half of an ease in and out.

@@ -7,6 +7,7 @@ use super::timeline::Timeline;
 use super::{Phase, Tweens};
 use crate::protocol::components::{Tween, TweenLoop, TweenSequence};
 use crate::protocol::{Transform, unit};
+use crate::simd::vec4;
 
 /// A timeline and the seconds that it has played, from which a [`Path`] is made.
 #[derive(Clone, Debug)]
@@ -186,7 +187,7 @@ impl Leg {
         curve.sample(seconds, &mut anchor, &mut TextureMotion::default());
         let share = curve.share_spread(seconds, ends);
         let [turned, rotation] = [anchor.rotation, middle.rotation].map(|rotation| Vec4::from(unit(rotation)));
-        let apart = turned.distance(rotation).min(turned.distance(-rotation));
+        let apart = vec4::length(turned - rotation).min(vec4::length(turned + rotation));
         Spread {
             position: anchor.position.distance(middle.position)
                 + curve.position.map_or(0.0, |it| it.change.length() * share),

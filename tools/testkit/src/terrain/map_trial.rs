@@ -57,5 +57,8 @@ fn check(map: Heightmap) {
         let mesh = rig.terrain().make_mesh(key).unwrap().unwrap();
         assert!(mesh.vertices.iter().flat_map(|vertex| [vertex.position, vertex.normal]).flatten().all(f32::is_finite));
     }
-    assert!(rig.terrain().raycast(DVec3::new(-300.0, 2e7, 9.0), DVec3::new(3e-5, -1.0, 0.0), f64::INFINITY).is_some());
+    // It is still over the square at the lowest height that a map may have.
+    assert!(
+        rig.terrain().raycast(DVec3::new(-300.0, 2e7, 9.0), DVec3::new(2.5e-5, -1.0, 0.0), f64::INFINITY).is_some()
+    );
 }

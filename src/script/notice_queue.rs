@@ -8,6 +8,8 @@ use super::token_bucket::{OVERHEAD, TokenBucket};
 /// One tick that reports this many bytes is in an endless loop.
 const FLOOD_BYTES: usize = 64 << 20;
 const MAX_REQUESTS_NAMED: usize = 100;
+/// Names are kept outside the scene's memory limit, and its code can make them up.
+const MAX_NAME_BYTES: usize = 1024;
 
 /// Each kind of notice has an allowance of its own, so that a full log hides no error.
 #[derive(Debug)]
@@ -51,7 +53,7 @@ impl NoticeQueue {
             }
             Notice::Unsupported(name) | Notice::Unserved(name) | Notice::Offline(name) | Notice::Undelivered(name) => {
                 // The set is never emptied, so it is capped. A scene has a few dozen real names to call.
-                if self.given.len() < 1000 && self.given.insert(name.clone()) {
+                if name.len() <= MAX_NAME_BYTES && self.given.len() < 1000 && self.given.insert(name.clone()) {
                     self.notices.push(notice);
                 }
                 return;
