@@ -135,7 +135,9 @@ impl Land {
         for _ in 0..MAX_GAPS_CLEARED {
             // Moving the gaps forwards is moving the surface back.
             let (offset, back) = (forwards * shift, (forwards * shift).as_vec3());
-            let moved = Aabb::new(aabb.min - back, aabb.max - back);
+            // Rounding must not hide the next gap from a flat surface that has only just left one.
+            let rounding = 4.0 * f32::EPSILON * (aabb.min.abs().max(aabb.max.abs()).max_element() + shift as f32);
+            let moved = Aabb::new(aabb.min - back, aabb.max - back).grown(rounding);
             let Some(gap) = self.find_gap(&moved, &mut |gap| placed.touches(&gap.moved(offset), budget)) else {
                 return Some(shift);
             };
