@@ -55,6 +55,19 @@ fn sweeps_hold_every_small_step_and_are_loose_by_1_cm_at_most() {
 }
 
 #[test]
+fn the_last_key_of_a_loop_counts_though_it_is_held_for_no_time() {
+    let mut model = sliding_cube(&[("jump", 0.35, &[[0.0; 3], [0.0; 3], [0.0, 0.0, 9.0]])]);
+    model.json["animations"][0]["samplers"][0]["interpolation"] = "STEP".into();
+    for speed in [1.0, -0.7] {
+        let mut stage = stage_of(&model);
+        let state = PbAnimationState { speed: Some(speed), ..playing("jump") };
+        stage.edit().set(id(512), &animator(vec![state])).unwrap();
+        (0..2).for_each(|_| stage.step());
+        assert_near(worst(&stage.entity(512).sweep()).unwrap().breach.metres(), 1.5, 0.01);
+    }
+}
+
+#[test]
 fn the_worst_of_a_clip_is_found_between_its_keys() {
     let mut stage = stage_of(&blade(10.0));
     stage.step();

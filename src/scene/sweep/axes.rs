@@ -62,10 +62,10 @@ impl Axes {
         start * (1.0 - share) + end * share
     }
 
-    /// The seconds that the narrowest range of an axis spans.
+    /// A search that narrows down on a jump looks within this many seconds of it, on each side.
     pub fn resolution(&self, axis: usize) -> f64 {
         let [start, end] = self.spans[axis];
-        (end - start) * NARROWEST
+        2.0 * NARROWEST * (end - start)
     }
 
     /// One of `count` points that are spread over the axes: evenly on the first, and by irrational steps on the others.

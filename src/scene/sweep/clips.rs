@@ -51,7 +51,12 @@ impl Clips {
             };
             let at = |share: f64| f64::from(clip.layer.time) + axes.time(axis, share) * clip.speed;
             let lap = |time: f64| if clip.loops { (time / clip.duration).floor() } else { 0.0 };
-            let within = |time: f64| (time - lap(time) * clip.duration).clamp(0.0, clip.duration) as f32;
+            // A loop is at its last key for no time at all, but a frame may still land there.
+            let almost_over = clip.duration - axes.resolution(axis) * clip.speed.abs();
+            let within = |time: f64| match time - lap(time) * clip.duration {
+                time if time >= almost_over => clip.duration as f32,
+                time => time.max(0.0) as f32,
+            };
             let [one, other] = cell[axis].map(at);
             let (first, last, end) = (one.min(other), one.max(other), clip.duration as f32);
             let times = match lap(last) - lap(first) {
