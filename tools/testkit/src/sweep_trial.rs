@@ -42,6 +42,8 @@ pub fn run(dice: &mut Dice) -> Outcome {
         let once = |state| PbAnimationState { speed: None, r#loop: Some(false), ..state };
         states = states.into_iter().take(1).map(once).collect();
     }
+    // A rotation that is blended with the rest pose jumps where it changes sign, and may jump back between two steps.
+    let steps_see_all = is_lone && states.iter().all(|state| state.weight.is_none_or(|weight| weight >= 1.0));
     stage.edit().set(id(512), &animator(states)).unwrap();
     for _ in 0..if is_lone { 1 } else { 1 + dice.below(2) } {
         if kinds & 2 != 0 {
@@ -57,7 +59,7 @@ pub fn run(dice: &mut Dice) -> Outcome {
     if !is_lone {
         stage.world.step(Duration::from_secs_f32(dice.between(0.0, 1.5)));
     }
-    compare(&mut stage, is_lone, kinds & 4 != 0)
+    compare(&mut stage, is_lone, steps_see_all, kinds & 4 != 0)
 }
 
 /// Entity 512 hangs from 513, which hangs from 514.
@@ -99,7 +101,7 @@ fn add_tween(stage: &mut Stage, dice: &mut Dice, is_lone: bool) {
     }
 }
 
-fn compare(stage: &mut Stage, is_lone: bool, has_billboard: bool) -> Outcome {
+fn compare(stage: &mut Stage, is_lone: bool, steps_see_all: bool, has_billboard: bool) -> Outcome {
     let sweep = stage.entity(512).sweep();
     let (bounds, worst) = (sweep.bounds(&mut BUDGET.clone()), sweep.worst(&mut BUDGET.clone()));
     assert!(!is_lone || has_billboard || bounds.is_ok() && worst.is_ok(), "one motion used up the budget");
@@ -115,7 +117,10 @@ fn compare(stage: &mut Stage, is_lone: bool, has_billboard: bool) -> Outcome {
     if let (Ok(bounds), false) = (bounds, has_endless_move) {
         assert_eq!(bounds.union(seen), bounds, "the swept box is tight: {seen:?}");
         let reach = seen.grown(LOOSENESS + stride);
-        assert!(!is_lone || reach.union(bounds) == reach, "the swept box {bounds:?} is loose: {seen:?}, by {stride}");
+        assert!(
+            !steps_see_all || reach.union(bounds) == reach,
+            "the swept box {bounds:?} is loose: {seen:?}, by {stride}"
+        );
     }
     match worst {
         Err(OutOfBudget) => Outcome::Undecided,
