@@ -5,7 +5,7 @@ use std::time::Duration;
 use metes::animation::Poser;
 use metes::bounds::{Budget, Fit};
 use metes::components::pb_tween::Mode;
-use metes::components::{Billboard, PbAnimationState, Tween};
+use metes::components::{Billboard, PbAnimationState, Tween, TweenSequence};
 use metes::glam::Vec3;
 use metes::scene::{Motion, OutOfBudget, Sweep};
 use metes::{Aabb, Pose, Primitive, Transform, Verdict};
@@ -103,7 +103,10 @@ fn add_tween(stage: &mut Stage, dice: &mut Dice, is_lone: bool) {
 
 fn compare(stage: &mut Stage, is_lone: bool, steps_see_all: bool, has_billboard: bool) -> Outcome {
     let sweep = stage.entity(512).sweep();
-    let (bounds, worst) = (sweep.bounds(&mut BUDGET.clone()), sweep.worst(&mut BUDGET.clone()));
+    // The work follows the length of the path, and a sequence may take each of its steps three times.
+    let is_long = is_lone && stage.scene().query::<TweenSequence>().next().is_some();
+    let budget = if is_long { Sweep::BUDGET } else { BUDGET };
+    let (bounds, worst) = (sweep.bounds(&mut budget.clone()), sweep.worst(&mut budget.clone()));
     assert!(!is_lone || has_billboard || bounds.is_ok() && worst.is_ok(), "one motion used up the budget");
     if let Ok(Some(worst)) = &worst {
         assert_is_reached(stage, &sweep, worst.part, &worst.moment);
