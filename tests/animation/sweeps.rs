@@ -62,7 +62,7 @@ fn the_last_key_of_a_loop_counts_though_it_is_held_for_no_time() {
         let mut stage = stage_of(&model);
         let state = PbAnimationState { speed: Some(speed), ..playing("jump") };
         stage.edit().set(id(512), &animator(vec![state])).unwrap();
-        (0..2).for_each(|_| stage.step());
+        (0..2).for_each(|_| _ = stage.step());
         assert_near(worst(&stage.entity(512).sweep()).unwrap().breach.metres(), 1.5, 0.01);
     }
 }
