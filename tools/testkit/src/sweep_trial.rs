@@ -136,7 +136,10 @@ fn compare(stage: &mut Stage, is_lone: bool, steps_see_all: bool, has_billboard:
             let is_smooth = is_lone && stage.scene().land().unwrap().parcels().len() != 3;
             let (metres, deepest) = (worst.breach.metres(), deepest.unwrap_or(0.0));
             assert!(!is_smooth || metres + LOOSENESS >= deepest, "{metres} m is not the worst: {deepest} m was seen");
-            if let (true, [Motion::Billboard { towards, .. }]) = (is_lone, &worst.motions[..]) {
+            // From straight above or below, the direction does not say which way the billboard has turned.
+            if let (true, [Motion::Billboard { towards, .. }]) = (is_lone, &worst.motions[..])
+                && towards.with_y(0.0).length() > 1e-3
+            {
                 look_from(stage, *towards);
                 assert!(stage.entity(512).world_matrix().abs_diff_eq(worst.moment.world_matrix, 5e-3));
             }
